@@ -1,0 +1,9 @@
+"""What every graph reader gives."""
+
+from cairn.graph.model import Graph
+from cairn.values import Value
+
+
+class ReadGraph(Value):
+    graph: Graph
+    warnings: tuple[str, ...] = ()  # whatever the file holds that the graph does not

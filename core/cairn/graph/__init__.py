@@ -1,0 +1,1 @@
+"""The graph of procedures, the edits that change it, and its checks."""

@@ -1,0 +1,121 @@
+"""Every change to a graph is a list of edits: from the canvas, a refiner or a diff alike."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import Field, ValidationError
+
+from cairn.errors import CairnError, explain_invalid
+from cairn.graph.model import Edge, Graph, Node
+from cairn.values import Value
+
+Element = TypeVar("Element", Node, Edge)
+
+
+class _Edit(Value, Generic[Element]):
+    """Holds both sides, so it can be undone. An update keeps the element's key."""
+
+    before: Element | None = None
+    after: Element | None = None
+
+    @property
+    def action(self) -> Literal["add", "update", "remove"]:
+        return "add" if self.before is None else "remove" if self.after is None else "update"
+
+    @property
+    def element(self) -> Element:
+        element = self.after or self.before
+        assert element is not None
+        return element
+
+    @property
+    def changed_fields(self) -> list[str]:
+        """The fields that an update changes."""
+        if self.before is None or self.after is None:
+            return []
+        return [name for name, old in self.before if getattr(self.after, name) != old]
+
+
+class NodeEdit(_Edit[Node]):
+    kind: Literal["node"] = "node"
+
+
+class EdgeEdit(_Edit[Edge]):
+    kind: Literal["edge"] = "edge"
+
+
+Edit = Annotated[NodeEdit | EdgeEdit, Field(discriminator="kind")]
+
+
+class StaleEditError(CairnError):
+    """The graph is not as the edit expects to find it."""
+
+
+def add(element: Node | Edge) -> Edit:
+    return NodeEdit(after=element) if isinstance(element, Node) else EdgeEdit(after=element)
+
+
+def remove(element: Node | Edge) -> Edit:
+    return NodeEdit(before=element) if isinstance(element, Node) else EdgeEdit(before=element)
+
+
+def update(element: Node | Edge, **fields: Any) -> Edit:
+    if isinstance(element, Node):
+        return NodeEdit(before=element, after=Node.model_validate(dict(element) | fields))
+    return EdgeEdit(before=element, after=Edge.model_validate(dict(element) | fields))
+
+
+def remove_nodes(graph: Graph, node_ids: Iterable[str]) -> list[Edit]:
+    """Removes nodes with their edges, spelled out so that undoing it brings the edges back."""
+    gone = set(node_ids)
+    edges = [edge for edge in graph.edges if edge.source in gone or edge.target in gone]
+    return [*map(remove, edges), *(remove(node) for node in graph.nodes if node.id in gone)]
+
+
+def apply(graph: Graph, edits: Iterable[Edit]) -> Graph:
+    """The graph after the edits, or `StaleEditError` if one of them does not fit."""
+    nodes: dict[Any, Any] = dict(graph.node_by_id)
+    edges: dict[Any, Any] = dict(graph.edge_by_key)
+    for edit in edits:
+        elements = nodes if edit.kind == "node" else edges
+        key = edit.element.key
+        if elements.get(key) != edit.before:
+            raise StaleEditError(
+                f"The graph has changed at the {edit.kind} that this edit would {edit.action}. "
+                "Make the edit again on the current graph."
+            )
+        if edit.after is None:
+            del elements[key]
+        else:
+            elements[key] = edit.after
+    try:
+        return Graph(nodes=tuple(nodes.values()), edges=tuple(edges.values()))
+    except ValidationError as error:
+        raise CairnError(f"These edits do not give a graph: {explain_invalid(error)}.") from error
+
+
+def invert(edits: Sequence[Edit]) -> list[Edit]:
+    """The edits that undo these."""
+    return [
+        edit.model_copy(update={"before": edit.after, "after": edit.before})
+        for edit in reversed(edits)
+    ]
+
+
+def diff(source: Graph, target: Graph) -> list[Edit]:
+    """The fewest edits that turn `source` into `target`: nodes first, then edges."""
+    edits: list[Edit] = [
+        NodeEdit(before=source.node_by_id.get(node_id), after=target.node_by_id.get(node_id))
+        for node_id in source.node_by_id | target.node_by_id
+        if source.node_by_id.get(node_id) != target.node_by_id.get(node_id)
+    ]
+    edits += [
+        EdgeEdit(before=source.edge_by_key.get(key), after=target.edge_by_key.get(key))
+        for key in source.edge_by_key | target.edge_by_key
+        if source.edge_by_key.get(key) != target.edge_by_key.get(key)
+    ]
+    return edits
+
+
+def touches_lock(edit: Edit) -> bool:
+    return edit.before is not None and edit.before.locked

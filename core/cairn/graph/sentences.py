@@ -1,0 +1,80 @@
+"""Edits in plain language."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from cairn.graph.edits import Edit
+from cairn.graph.model import Edge, Graph, Node, NodeType
+from cairn.text import count, listed
+
+NODE_NOUNS = {NodeType.ACTION: "step", NodeType.REASONING: "decision", NodeType.STATE: "state"}
+_FIELD_NAMES = {
+    "label": "name",
+    "high_risk": "high-risk mark",
+    "locked": "lock",
+    "patterns": "argument patterns",
+    "phrases": "example phrases",
+}
+
+
+def describe(edit: Edit, before: Graph, after: Graph) -> str:
+    """One edit as a sentence. The graphs on either side of it give the nodes their names."""
+    graph = before if edit.after is None else after
+    subject = name_element(edit.before or edit.element, graph)
+    if edit.action == "remove":
+        return f"Remove {subject}."
+    if edit.action == "add":
+        return f"Add {subject}.{_details(edit.element)}"
+    changes = [
+        "its notes"
+        if field == "metadata"
+        else f"its {_FIELD_NAMES.get(field, field)} from {_shown(getattr(edit.before, field))} "
+        f"to {_shown(getattr(edit.after, field))}"
+        for field in edit.changed_fields
+    ]
+    return f"On {subject}, change {listed(changes)}."
+
+
+def summarize(edits: Sequence[Edit]) -> str:
+    """Such as "Adds 2 nodes and removes 1 edge"."""
+    tally = Counter((edit.action, edit.kind) for edit in edits)
+    parts = [
+        f"{verb} {listed(amounts)}"
+        for action, verb in (("add", "adds"), ("update", "changes"), ("remove", "removes"))
+        if (amounts := [count(n, kind) for kind in ("node", "edge") if (n := tally[action, kind])])
+    ]
+    return ", ".join(parts).capitalize() or "Changes nothing"
+
+
+def name_element(element: Node | Edge, graph: Graph) -> str:
+    if isinstance(element, Node):
+        return f"the {NODE_NOUNS[element.type]} “{element.name}”"
+    source, target = graph.name_of(element.source), graph.name_of(element.target)
+    if element.is_flow:
+        return f"the edge “{source}” {element.relation.phrase} “{target}”"
+    return f"the rule that “{target}” comes before “{source}”"
+
+
+def _details(element: Node | Edge) -> str:
+    fields = (
+        ("description", "tools", "patterns", "phrases")
+        if isinstance(element, Node)
+        else ("condition", "guidance", "pitfalls")
+    )
+    return "".join(
+        f" {_FIELD_NAMES.get(field, field).capitalize()}: {_shown(value)}."
+        for field in fields
+        if (value := getattr(element, field))
+    )
+
+
+def _shown(value: object) -> str:
+    match value:
+        case bool():
+            return "on" if value else "off"
+        case NodeType():
+            return NODE_NOUNS[value]
+        case tuple():
+            return listed(map(_shown, value)) or "none"
+        case _:
+            return f"“{value}”" if value else "nothing"

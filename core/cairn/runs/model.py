@@ -1,0 +1,82 @@
+"""One episode of an agent: a task, its steps, and a score if it is known."""
+
+import json
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from cairn.values import Value, digest
+
+MAX_STEPS = 20_000
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VALIDATION = "validation"
+    TEST = "test"
+
+
+def as_text(content: Any) -> str:
+    """A result or an argument as text, whatever JSON value it is."""
+    if content is None or isinstance(content, str):
+        return content or ""
+    return json.dumps(content, ensure_ascii=False, default=str)
+
+
+def _in_utc(time: datetime) -> datetime:
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+Text = Annotated[str, BeforeValidator(as_text)]
+Score = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+
+
+class Step(Value):
+    """A tool call or, with no tool, a message."""
+
+    tool: str | None = None
+    arguments: Any = None
+    result: Text = ""
+    ok: bool = True
+    actor: str = "agent"
+    text: str = ""
+    advice: str = ""  # what the agent was told before it took this step
+
+    @model_validator(mode="after")
+    def _is_call_or_message(self) -> Self:
+        if not self.tool and not self.text:
+            raise ValueError("a step needs a “tool” or, as a message, a “text”")
+        return self
+
+
+class Run(Value):
+    steps: tuple[Step, ...] = Field(max_length=MAX_STEPS)
+    id: str | None = None  # as its source names it; not always unique
+    task_id: str | None = None
+    task: Text = ""  # only what the agent saw
+    task_type: str | None = None
+    score: Score | None = None
+    split: Split | None = None
+    time: Annotated[datetime, AfterValidator(_in_utc)] | None = None
+    model: str | None = None
+    number: int | None = None  # the store's, once it is stored
+
+    @property
+    def calls(self) -> list[Step]:
+        return [step for step in self.steps if step.tool]
+
+    @property
+    def task_key(self) -> str:
+        """The same for all runs of a task: by task id, else task text, else the run itself."""
+        if self.task_id:
+            return digest(["id", self.task_id])
+        if text := " ".join(self.task.casefold().split()):
+            return digest(["text", text])
+        return digest(["run", self.id, [step.model_dump(mode="json") for step in self.steps]])
+
+
+def succeeded(score: float | None, success_mark: float) -> bool | None:
+    """None if the outcome is unknown, which is never a failure."""
+    return None if score is None else score >= success_mark
