@@ -1,1 +1,27 @@
-"""Cairn."""
+"""Cairn keeps an agent's know-how as a graph that suggests the next step.
+
+The names in `__all__` are the public interface. The modules under this package are not.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cairn.errors import CairnError
+    from cairn.evolution.gate import compare
+    from cairn.workspace.workspace import Workspace
+
+__all__ = ["CairnError", "Workspace", "compare"]
+
+# Loaded on first use, so that an agent pays only for what it calls.
+_HOMES = {
+    "CairnError": "cairn.errors",
+    "Workspace": "cairn.workspace.workspace",
+    "compare": "cairn.evolution.gate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cairn' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 
 
+@lru_cache(maxsize=65_536)
 def slug(name: str) -> str:
     """A name as a tool would spell it: "Get order" and "getOrder" both give "get_order"."""
     return "_".join(part for part in _WORD_BREAK.split(name) if part).casefold() or name

@@ -44,7 +44,7 @@ def _dangling_edges(graph: Graph) -> Iterator[Finding]:
         ends = (edge.source, edge.target)
         if missing := [end for end in ends if end not in graph.node_by_id]:
             yield Finding(
-                message=f"An edge joins {_names(graph, ends)}, but there is no node “{missing[0]}”.",
+                message=f"An edge joins {_names(graph, ends)}, but “{missing[0]}” is no node.",
                 nodes=tuple(end for end in ends if end not in missing),
                 blocking=True,
             )

@@ -37,7 +37,7 @@ def describe(edit: Edit, before: Graph, after: Graph) -> str:
 
 def summarize(edits: Sequence[Edit]) -> str:
     """Such as "Adds 2 nodes and removes 1 edge"."""
-    tally = Counter((edit.action, edit.kind) for edit in edits)
+    tally = Counter[tuple[str, str]]((edit.action, edit.kind) for edit in edits)
     parts = [
         f"{verb} {listed(amounts)}"
         for action, verb in (("add", "adds"), ("update", "changes"), ("remove", "removes"))

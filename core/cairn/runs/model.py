@@ -61,6 +61,8 @@ class Run(Value):
     split: Split | None = None
     time: Annotated[datetime, AfterValidator(_in_utc)] | None = None
     model: str | None = None
+    version_id: int | None = None  # of the graph that guided it
+    snapshot_id: int | None = None
     number: int | None = None  # the store's, once it is stored
 
     @property

@@ -1,0 +1,98 @@
+"""`cairn evolve` and `cairn evolutions`"""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from typing import Annotated
+
+import typer
+
+from cairn.cli.review import one_line
+from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
+from cairn.errors import CairnError
+from cairn.evolution import reading
+from cairn.store.evolutions import Progress
+from cairn.workspace import evolutions, gating, reports
+from cairn.workspace.evolutions import Evolution
+from cairn.workspace.project import Project
+
+commands = typer.Typer()  # those at the top level
+app = group("Follow and cancel evolutions.")
+EvolutionId = Annotated[int, typer.Argument(metavar="ID", help="The evolution's number.")]
+_POLL_SECONDS = 0.25
+
+
+@commands.command()
+def evolve(
+    project: ProjectName,
+    rounds: Annotated[int, typer.Option(help="At most this many proposals.")] = 5,
+    auto_approve: Annotated[
+        bool, typer.Option("--auto-approve", help="Make passed rounds live without review.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Propose edits from the training runs, and gate each on held-out tasks."""
+    opened = desk().open(project)
+    started = evolutions.start(opened, rounds, auto_approve)
+    tell(str(gating.readiness(opened)))
+    _follow(opened, started.id, json)
+
+
+@app.command("list")
+def list_evolutions(project: ProjectName, json: Json = False) -> None:
+    """List the evolutions, newest first."""
+    rows = evolutions.every(desk().open(project))
+    listed = [{"id": row.id, "status": row.progress, "note": row.note} for row in rows]
+    show(listed, json, [f"#{row.id} [{row.progress}] {row.note}" for row in rows] or "None yet.")
+
+
+@app.command("show")
+def show_evolution(project: ProjectName, evolution_id: EvolutionId, json: Json = False) -> None:
+    """Show an evolution's rounds and its test scores."""
+    evolution = evolutions.get(desk().open(project), evolution_id)
+    show(reports.of_evolution(evolution), json, _lines(evolution))
+
+
+@app.command()
+def resume(project: ProjectName, evolution_id: EvolutionId, json: Json = False) -> None:
+    """Wait for a running evolution, and take it over if its process has died."""
+    _follow(desk().open(project), evolution_id, json)
+
+
+@app.command()
+def cancel(project: ProjectName, evolution_id: EvolutionId, json: Json = False) -> None:
+    """Stop an evolution. Its finished rounds stay."""
+    evolutions.cancel(desk().open(project), evolution_id)
+    show_evolution(project, evolution_id, json)
+
+
+def _follow(project: Project, evolution_id: int, as_json: bool) -> None:
+    from cairn.workspace import jobs  # DBOS is slow to load, and only this command needs it
+
+    note = ""
+    with ExitStack() as own_runner:
+        try:
+            while (row := evolutions.get(project, evolution_id).row).progress is Progress.RUNNING:
+                if not jobs.has_runner(project.database, row):
+                    own_runner.close()
+                    own_runner.enter_context(jobs.JobRunner(project.database, only=row))
+                if row.note != note:
+                    tell(note := row.note)
+                time.sleep(_POLL_SECONDS)
+        except KeyboardInterrupt:
+            with suppress(CairnError):  # it may have just ended by itself
+                evolutions.cancel(project, evolution_id)
+    evolution = evolutions.get(project, evolution_id)
+    if evolution.row.progress is not Progress.FINISHED:
+        raise CairnError(f"Evolution {evolution_id} did not finish. {evolution.row.note}")
+    show(reports.of_evolution(evolution), as_json, _lines(evolution))
+
+
+def _lines(evolution: Evolution) -> Iterator[str]:
+    row = evolution.row
+    yield f"Evolution {row.id}, with {row.evidence} evidence. {row.note}."
+    for proposal in evolution.rounds:
+        yield f"Round {proposal.row.round}: {one_line(proposal)}"
+    if row.test_before and row.test_after:
+        yield f"Test score before: {reading.points(row.test_before)}"
+        yield f"Test score after:  {reading.points(row.test_after)}"

@@ -1,0 +1,45 @@
+"""Puts the commands together, and turns refusals into messages."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from cairn.cli import evolve, graph, projects, review, runs, serve
+from cairn.cli.shared import group, tell
+from cairn.errors import CairnError
+
+app = group("Procedure graphs that guide AI agents, and learn from their runs.")
+app.pretty_exceptions_enable = False
+app.command("serve")(serve.serve)
+app.add_typer(projects.app, name="projects")
+app.add_typer(runs.app, name="runs")
+app.add_typer(graph.app, name="graph")
+app.add_typer(evolve.commands)
+app.add_typer(evolve.app, name="evolutions")
+app.add_typer(review.app, name="proposals")
+app.command("history")(review.history)
+
+
+@app.callback()
+def choose_database(
+    db: Annotated[
+        str | None,
+        typer.Option(metavar="PATH_OR_URL", help="Also CAIRN_DB. Default: your data directory."),
+    ] = None,
+    user: Annotated[
+        str | None, typer.Option(help="Your name in the history. Also CAIRN_USER.")
+    ] = None,
+) -> None:
+    for name, value in (("CAIRN_DB", db), ("CAIRN_USER", user)):
+        if value:
+            os.environ[name] = value
+
+
+def main() -> None:
+    try:
+        app(prog_name="cairn")
+    except CairnError as refusal:
+        tell(str(refusal))
+        sys.exit(1)

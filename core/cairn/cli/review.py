@@ -1,0 +1,124 @@
+"""`cairn proposals` and `cairn history`"""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from cairn.cli.shared import Json, ProjectName, desk, group, show
+from cairn.evolution import reading
+from cairn.store.history import Action
+from cairn.store.proposals import Status
+from cairn.workspace import gating, proposals, proposing, reports, review
+from cairn.workspace.project import Project
+from cairn.workspace.proposals import Proposal
+
+app = group("Review proposals.")
+ProposalId = Annotated[int, typer.Argument(metavar="ID", help="The proposal's number.")]
+Reason = Annotated[str, typer.Option(help="Why. It is kept in the history.")]
+
+
+class Decider(StrEnum):
+    GATE = "gate"
+    PERSON = "person"
+
+
+@app.command("list")
+def list_proposals(
+    project: ProjectName,
+    every: Annotated[bool, typer.Option("--all", help="Also those that are decided.")] = False,
+    json: Json = False,
+) -> None:
+    """List the proposals that wait for review."""
+    found = proposals.find(desk().open(project), None if every else Status.WAITING)
+    show([*map(reports.of_proposal, found)], json, [*map(one_line, found)] or "Nothing waits.")
+
+
+@app.command("show")
+def show_proposal(project: ProjectName, proposal_id: ProposalId, json: Json = False) -> None:
+    """Show a proposal's edits, rationale, runs and verdict."""
+    proposal = proposals.get(desk().open(project), proposal_id)
+    lines = [one_line(proposal), "", proposal.row.rationale, ""]
+    lines += [f"- {sentence}" for sentence in proposal.sentences]
+    if proposal.row.runs:
+        lines += ["", f"Runs behind it: {', '.join(map(str, proposal.row.runs))}"]
+    show(reports.of_proposal(proposal), json, lines)
+
+
+@app.command()
+def approve(
+    project: ProjectName, proposal_id: ProposalId, reason: Reason = "", json: Json = False
+) -> None:
+    """Make a proposal live, with the rounds before it. Needs a reason unless the gate passed it."""
+    opened = desk().open(project)
+    review.approve(opened, proposal_id, reason)
+    _report(opened, proposal_id, json)
+
+
+@app.command()
+def reject(
+    project: ProjectName, proposal_id: ProposalId, reason: Reason = "", json: Json = False
+) -> None:
+    """Reject a proposal, with a reason. Its edits are not proposed again."""
+    opened = desk().open(project)
+    review.reject(opened, proposal_id, reason)
+    _report(opened, proposal_id, json)
+
+
+@app.command()
+def lift(
+    project: ProjectName, proposal_id: ProposalId, reason: Reason = "", json: Json = False
+) -> None:
+    """Lift a rejection, so that its edits may be proposed again."""
+    opened = desk().open(project)
+    review.lift(opened, proposal_id, reason)
+    show(reports.of_proposal(proposals.get(opened, proposal_id)), json, "The rejection is lifted.")
+
+
+@app.command()
+def validate(project: ProjectName, proposal_id: ProposalId, json: Json = False) -> None:
+    """Put a person's proposal to the gate."""
+    opened = desk().open(project)
+    gating.validate(opened, proposal_id)
+    _report(opened, proposal_id, json)
+
+
+@app.command()
+def rebase(project: ProjectName, proposal_id: ProposalId, json: Json = False) -> None:
+    """Move an out-of-date proposal onto the live version, and validate it again."""
+    opened = desk().open(project)
+    _report(opened, proposing.bring_up_to_date(opened, proposal_id) or proposal_id, json)
+
+
+def history(
+    project: ProjectName,
+    action: Annotated[list[Action] | None, typer.Option(help="Only these actions.")] = None,
+    by: Annotated[Decider | None, typer.Option(help="Only the gate's, or people's.")] = None,
+    search: Annotated[str, typer.Option(help="Text in the subject, reason or name.")] = "",
+    json: Json = False,
+) -> None:
+    """Show every decision, newest first."""
+    by_gate = None if by is None else by is Decider.GATE
+    entries = proposals.decisions(
+        desk().open(project), actions=action or (), by_gate=by_gate, text=search
+    )
+    lines = [
+        f"{entry.created_at:%Y-%m-%d %H:%M} UTC  {entry.action} by {entry.person or 'the gate'}: "
+        f"{f'#{entry.proposal_id} ' if entry.proposal_id else ''}{entry.subject}. {entry.reason}"
+        for entry in entries
+    ]
+    show([*map(reports.of_history, entries)], json, lines or "No entries.")
+
+
+def one_line(proposal: Proposal) -> str:
+    row, validation = proposal.row, proposal.validation
+    verdict = "Not validated."
+    if validation:
+        verdict = f"{reading.headline(validation)} {reading.figures(validation)}"
+    status = "out of date" if proposal.is_out_of_date else row.status
+    return f"#{row.id} [{status}] {row.title}. {verdict}"
+
+
+def _report(project: Project, proposal_id: int, as_json: bool) -> None:
+    proposal = proposals.get(project, proposal_id)
+    show(reports.of_proposal(proposal), as_json, one_line(proposal))

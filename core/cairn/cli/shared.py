@@ -1,0 +1,55 @@
+"""What all commands share: the database, arguments, and the two ways to print."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from pydantic_core import to_json
+
+from cairn.errors import CairnError
+from cairn.formats.files import File
+from cairn.workspace.project import Desk
+from cairn.workspace.workspace import process_desk
+
+ProjectName = Annotated[str, typer.Argument(metavar="PROJECT", help="The project's name.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value instead of text.")]
+
+_CONTROL_CHARACTERS = {c: " " for c in (*range(32), *range(127, 160)) if chr(c) not in "\n\t"}
+
+
+def group(summary: str) -> typer.Typer:
+    return typer.Typer(help=summary, no_args_is_help=True, add_completion=False)
+
+
+def desk() -> Desk:
+    return process_desk()
+
+
+def show(value: Any, as_json: bool, lines: str | Iterable[str]) -> None:
+    if as_json:
+        sys.stdout.buffer.write(to_json(value) + b"\n")
+    else:
+        typer.echo(plain(lines if isinstance(lines, str) else "\n".join(lines)))
+
+
+def tell(message: str) -> None:
+    """For progress and refusals, which must stay out of standard output."""
+    typer.echo(plain(message), err=True)
+
+
+def plain(text: str) -> str:
+    """Text from logs must not steer the terminal."""
+    return text.translate(_CONTROL_CHARACTERS)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[File]:
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        raise CairnError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+    with stream:
+        yield File(path.name, stream) if stream.seekable() else File.of(path.name, stream.read())

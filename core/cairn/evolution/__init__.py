@@ -1,0 +1,1 @@
+"""How a graph is learned from runs, and how each change to it is proposed and gated."""

@@ -1,0 +1,95 @@
+"""Learns a whole graph from training runs."""
+
+from collections.abc import Iterator
+
+import networkx as nx
+
+from cairn.errors import CairnError
+from cairn.evolution.junctions import Junction, find_junctions
+from cairn.evolution.traffic import (
+    Move,
+    Traffic,
+    least_support,
+    nodes_for_new_tools,
+    unused_id,
+    walk_runs,
+)
+from cairn.graph.model import END, START, Edge, Graph, Node, NodeType, Relation
+from cairn.guidance.routes import FINISH
+from cairn.runs.splits import Training
+from cairn.text import listed
+
+USUAL_SHARE = 0.03  # of the moves that leave a node; rarer ones get no edge
+MAIN_PATH_SHARE = 0.3
+_MOST_NODES = 300
+_MOST_NAMED = 4
+
+
+def induce(training: Training, least_share: float = USUAL_SHARE, start: Node = START) -> Graph:
+    """A node for each tool and an edge for each usual move, in runs not known to have failed."""
+    runs = training.exemplary
+    support = least_support(runs)
+    bare = Graph(nodes=(start,))
+    steps = nodes_for_new_tools(bare, runs, support)[:_MOST_NODES]
+    if not steps:
+        raise CairnError(_why_nothing_is_learned(training))
+    end = END.model_copy(update={"id": unused_id(bare, END.id)})
+    graph = Graph(nodes=(start, *steps, end))
+    traffic = Traffic.of(walk_runs(graph, runs))
+    by_traffic = [move for move, _ in traffic.steps.most_common()]
+    usual = [
+        m for m in by_traffic if traffic.support(m) >= support and traffic.share(m) >= least_share
+    ]
+    moves = _connected(usual, by_traffic, start.id)
+
+    nodes, edges = list(graph.nodes), list[Edge]()
+    for number, junction in enumerate(find_junctions(moves, traffic, start.id), 1):
+        moves = [move for move in moves if move not in junction.moves]
+        node_id = unused_id(graph, f"decision_{number}")
+        nodes.append(
+            Node(id=node_id, type=NodeType.REASONING, label=_name(junction, graph, traffic))
+        )
+        edges += _junction_edges(junction, node_id, end.id)
+    direct = [Edge(source=source, target=target or end.id) for source, target in moves]
+    return Graph(nodes=tuple(nodes), edges=(*direct, *edges))
+
+
+def _why_nothing_is_learned(training: Training) -> str:
+    if not training.runs:
+        return "There are no training runs to learn from. Import some runs first."
+    if not training.exemplary:
+        return "Every training run failed, so none is worth imitating. Import successful runs."
+    return "No tool call recurs in the training runs. Import more runs, or draw the graph."
+
+
+def _connected(usual: list[Move], by_traffic: list[Move], origin: str) -> list[Move]:
+    """Adds the commonest rare moves until each node lies on a path from the start to the end."""
+    network = nx.DiGraph(usual)
+    network.add_nodes_from((origin, FINISH))
+    moves = list(usual)
+    for reach, root, inner, outer in ((nx.descendants, origin, 0, 1), (nx.ancestors, FINISH, 1, 0)):
+        while True:
+            reached = reach(network, root) | {root}
+            bridges = (m for m in by_traffic if m[inner] in reached and m[outer] not in reached)
+            if (bridge := next(bridges, None)) is None:
+                break
+            network.add_edge(*bridge)
+            moves.append(bridge)
+    return moves
+
+
+def _junction_edges(junction: Junction, node_id: str, end_id: str) -> Iterator[Edge]:
+    for source in junction.sources:
+        yield Edge(source=source, target=node_id, relation=Relation.CONVERGES_TO)
+    for target in junction.targets:
+        yield Edge(source=node_id, target=target or end_id)
+
+
+def _name(junction: Junction, graph: Graph, traffic: Traffic) -> str:
+    """From the first words of its busiest targets, which in tool names are mostly verbs."""
+    busiest = sorted(
+        junction.targets, key=lambda t: -sum(traffic.steps[s, t] for s in junction.sources)
+    )
+    names = (graph.name_of(target) if target else END.label for target in busiest)
+    verbs = list(dict.fromkeys(name.partition(" ")[0].lower() for name in names))
+    return f"Decide: {listed(verbs[:_MOST_NAMED], 'or')}"

@@ -1,0 +1,122 @@
+"""Remembers edits that were turned down, so that a repeat never costs a validation."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from rapidfuzz import fuzz
+
+from cairn.graph.edits import Edit
+from cairn.graph.model import Graph, Node
+from cairn.text import slug, words
+from cairn.values import Value, digest
+
+_SAME_WORDING = 88  # of 100
+_TEXT_FIELDS = ("description", "condition", "guidance", "pitfalls")
+_REVERSING_WORDS = re.compile(r"\b(?:not|no|never|without|unless|avoid|before|after)\b|n['’]t\b")
+
+
+class Trace(Value):
+    """What is kept of one edit: enough to know it again under other ids or in other words."""
+
+    shape: str
+    wording: str
+    place: str  # the name of the node whose advice it changes
+    surroundings: str  # a digest of what the base offered at that node
+
+
+class Rejection(Value):
+    """All that a refiner may know of a rejection: never validation tasks or scores."""
+
+    edits: tuple[Edit, ...]
+    traces: tuple[Trace, ...]
+    by_gate: bool
+    reason: str = ""  # a reviewer's
+
+
+def traces_of(edits: Sequence[Edit], base: Graph, *drawn_on: Graph) -> tuple[Trace, ...]:
+    """`drawn_on` holds the nodes that the edits name but neither add nor find in the base."""
+    names = {node.id: _name(node) for graph in (*drawn_on, base) for node in graph.nodes}
+    names |= {edit.element.id: _name(edit.element) for edit in edits if edit.kind == "node"}
+    surroundings = _Surroundings(base)
+    traces = []
+    for edit in edits:
+        if edit.kind == "node":
+            place = _name(edit.element)
+            shape = [place]
+        else:
+            edge = edit.element
+            place = names.get(edge.source, edge.source)
+            shape = [place, names.get(edge.target, edge.target), "flow" if edge.is_flow else "rule"]
+        after = dict(edit.after) if edit.after else {}
+        changed = edit.changed_fields or [name for name in _TEXT_FIELDS if name in after]
+        traces.append(
+            Trace(
+                shape=digest([edit.kind, edit.action, shape, edit.changed_fields]),
+                wording=" ".join(str(after[name]) for name in changed).strip(),
+                place=place,
+                surroundings=surroundings.at(place),
+            )
+        )
+    return tuple(traces)
+
+
+class RejectionMemory:
+    """The rejections that stand against one base. The gate's lapse where the base has changed."""
+
+    def __init__(self, base: Graph, rejections: Iterable[Rejection] = ()) -> None:
+        self._base = base
+        self._wordings: dict[str, list[str]] = defaultdict(list)
+        self.rejections: list[Rejection] = []
+        surroundings = _Surroundings(base)
+        for rejection in rejections:
+            standing = [
+                trace
+                for trace in rejection.traces
+                if not rejection.by_gate or trace.surroundings == surroundings.at(trace.place)
+            ]
+            if standing:
+                self.rejections.append(rejection)
+            self.hold_back(standing)
+
+    def hold_back(self, traces: Iterable[Trace]) -> None:
+        """Also for edits that were not rejected, but would only be inconclusive again."""
+        for trace in traces:
+            self._wordings[trace.shape].append(trace.wording)
+
+    def repeats(self, edits: Sequence[Edit], graph: Graph) -> list[Edit]:
+        """Those of the edits, made on `graph`, that are remembered."""
+        if not self._wordings:
+            return []
+        return [
+            edit
+            for edit, trace in zip(edits, traces_of(edits, self._base, graph), strict=True)
+            if any(_same(trace.wording, old) for old in self._wordings.get(trace.shape, ()))
+        ]
+
+
+class _Surroundings:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._node_by_name = {_name(node): node for node in graph.nodes}
+
+    def at(self, place: str) -> str:
+        node, nodes = self._node_by_name.get(place), self._graph.node_by_id
+        edges = self._graph.edges_from(node.id) if node else []
+        return digest(
+            sorted((_name(nodes[e.target]), e.is_flow) for e in edges if e.target in nodes)
+        )
+
+
+def _name(node: Node) -> str:
+    """What a node stands for, whatever its id."""
+    if node.is_start or node.is_end:
+        return "<start>" if node.is_start else "<end>"
+    return " ".join([*sorted(map(slug, node.tools or [node.name])), *sorted(node.patterns)])
+
+
+def _same(new: str, old: str) -> bool:
+    """Alike but for counts and small rewordings. A "not" more or less is no small rewording."""
+    if _REVERSING_WORDS.findall(new.casefold()) != _REVERSING_WORDS.findall(old.casefold()):
+        return False
+    return fuzz.token_sort_ratio(" ".join(words(new)), " ".join(words(old))) >= _SAME_WORDING

@@ -1,0 +1,56 @@
+"""What a validator is, and what it reports."""
+
+from enum import StrEnum
+from typing import Protocol
+
+from cairn.evolution.gate import Comparison, Estimate, Verdict
+from cairn.guidance.advisor import Advisor
+from cairn.values import Value
+
+
+class Evidence(StrEnum):
+    REPLAY = "replay"  # fit to recorded runs
+    SIMULATED = "simulated"  # a scripted agent in a sandbox
+    LIVE = "live"  # a real agent
+
+
+class TaskScores(Value):
+    task: str  # its key
+    base: float
+    candidate: float
+
+
+class Validation(Value):
+    evidence: Evidence
+    comparison: Comparison
+    base: Estimate
+    candidate: Estimate
+    tasks: tuple[TaskScores, ...]
+    measurable: bool = True  # replay cannot see a change of wording
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.comparison.verdict
+
+    @property
+    def helped(self) -> list[TaskScores]:
+        return [task for task in self.tasks if task.candidate > task.base]
+
+    @property
+    def hurt(self) -> list[TaskScores]:
+        return [task for task in self.tasks if task.candidate < task.base]
+
+
+class Validator(Protocol):
+    """Holds the tasks of one held-out split. A task that cannot be scored is left out."""
+
+    @property
+    def evidence(self) -> Evidence: ...
+
+    @property
+    def margin(self) -> float:
+        """How much score a simpler graph may cost."""
+
+    def validate(self, base: Advisor, candidate: Advisor) -> Validation: ...
+
+    def score(self, advisor: Advisor) -> Estimate: ...

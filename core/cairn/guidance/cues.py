@@ -1,0 +1,40 @@
+"""The facts about a run so far that the ranking weighs. Each is named "kind:value"."""
+
+import math
+
+from cairn.guidance.trail import Trail
+from cairn.text import words
+
+Cues = dict[str, float]
+WORD_KINDS = ("task", "result")
+_CHARACTERS_READ = 1_000
+_LONGEST_STAY = 5
+_MOST_LEADS = 2
+
+
+def task_cues(task: str) -> Cues:
+    return _word_cues("task", task)
+
+
+def done_cue(node_id: str) -> str:
+    return f"done:{node_id}"
+
+
+def moment_cues(trail: Trail) -> Cues:
+    """The cues that hold only until the next step."""
+    here, last = trail.position, trail.last
+    names = ["usual:", f"position:{here}"]
+    if last is not None and not last.ok:
+        names.append(f"error:{last.tool}")
+    else:
+        names += [f"path:{trail.previous}>{here}", f"stay:{here}*{min(trail.stay, _LONGEST_STAY)}"]
+        if trail.leads.left is not None:
+            names.append(f"leads:{here}*{min(trail.leads.left, _MOST_LEADS)}")
+    said = _word_cues("result", last.result or last.text) if last else {}
+    return dict.fromkeys(names, 1.0) | said
+
+
+def _word_cues(kind: str, text: str) -> Cues:
+    found = words(text[:_CHARACTERS_READ])
+    # Scaled so that a long text does not outweigh the path.
+    return {f"{kind}:{word}": min(1.0, 3 / math.sqrt(len(found))) for word in found}

@@ -1,0 +1,29 @@
+"""What training runs say about one version of a graph, as plain JSON."""
+
+from pydantic import Field
+
+from cairn.graph.model import EdgeKey
+from cairn.models.embedder import HashedEmbedder
+from cairn.values import Value
+
+
+class Reliability(Value):
+    """The record of one edge over the scored training runs that took it, each counted once."""
+
+    edge: EdgeKey
+    trials: int
+    reward: float
+    tasks: tuple[float, ...]  # the reward-weighted sum of their tasks' embeddings
+
+    def success_rate(self, usual: float) -> float:
+        """Smoothed towards the usual rate, so that one lucky run proves little."""
+        return (self.reward + 2 * usual) / (self.trials + 2)
+
+
+class Snapshot(Value):
+    embedder: str = HashedEmbedder.name
+    runs: int = 0
+    usual_reward: float = 0.5
+    records: tuple[Reliability, ...] = ()
+    weights: dict[str, dict[str, float]] = Field(default_factory=dict)  # by cue, then option key
+    tools: dict[str, str] = Field(default_factory=dict)  # by node: its tool as runs spell it

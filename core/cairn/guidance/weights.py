@@ -1,0 +1,80 @@
+"""Learns ranking weights: a logistic regression of the step taken among the steps on offer."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, sparse, special
+
+from cairn.guidance.cues import WORD_KINDS, Cues
+from cairn.models.embedder import Vector
+
+_PENALTY = 1.0  # on squared weights
+_FEWEST_TASKS_FOR_A_WORD = 3  # rarer words are one task's particulars, such as a customer's name
+_MOST_CUES = 3_000
+_SMALLEST_WEIGHT = 0.01
+
+
+@dataclass(frozen=True)
+class Choice:
+    task: str
+    cues: Cues
+    offered: tuple[str, ...]
+    taken: str
+
+
+def fit_weights(choices: Sequence[Choice]) -> dict[str, dict[str, float]]:
+    if not choices:
+        return {}
+    cues = {cue: row for row, cue in enumerate(_common_cues(choices))}
+    taken_keys = {choice.taken for choice in choices}
+    keys = {key: column for column, key in enumerate(sorted(taken_keys))}
+    entries = [
+        (value, n, cues[cue])
+        for n, choice in enumerate(choices)
+        for cue, value in choice.cues.items()
+        if cue in cues
+    ]
+    values, rows, columns = zip(*entries, strict=True)
+    inputs = sparse.csr_array((values, (rows, columns)), shape=(len(choices), len(cues)))
+    # The last column stands for the offered steps that no run ever took. They keep a weight of 0.
+    log_rivals = np.full((len(choices), len(keys) + 1), -np.inf)
+    for n, choice in enumerate(choices):
+        log_rivals[n, [keys[key] for key in (*choice.offered, choice.taken) if key in keys]] = 0
+        if untaken := sum(key not in keys for key in choice.offered):
+            log_rivals[n, -1] = np.log(untaken)
+    taken = (np.arange(len(choices)), np.array([keys[choice.taken] for choice in choices]))
+
+    def loss_and_slope(flat: Vector) -> tuple[float, Vector]:
+        logits = log_rivals.copy()
+        logits[:, :-1] += inputs @ flat.reshape(len(cues), len(keys))
+        log_chances = special.log_softmax(logits, axis=1)
+        errors = np.exp(log_chances[:, :-1])
+        errors[taken] -= 1
+        loss = -log_chances[taken].sum() + _PENALTY / 2 * np.square(flat).sum()
+        return loss, (inputs.T @ errors).ravel() + _PENALTY * flat
+
+    start = np.zeros(len(cues) * len(keys))
+    options = {"maxiter": 60, "ftol": 1e-5, "maxcor": 5}
+    fitted = optimize.minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", options=options)
+    weights = {
+        cue: {
+            key: round(w, 3) for key, w in zip(keys, row, strict=True) if abs(w) >= _SMALLEST_WEIGHT
+        }
+        for cue, row in zip(cues, fitted.x.reshape(len(cues), len(keys)).tolist(), strict=True)
+    }
+    return {cue: row for cue, row in weights.items() if row}
+
+
+def _common_cues(choices: Sequence[Choice]) -> list[str]:
+    tasks = defaultdict(set)
+    for choice in choices:
+        for cue in choice.cues:
+            tasks[cue].add(choice.task)
+    usable = [
+        cue
+        for cue, seen_in in tasks.items()
+        if len(seen_in) >= _FEWEST_TASKS_FOR_A_WORD or cue.partition(":")[0] not in WORD_KINDS
+    ]
+    return sorted(usable, key=lambda cue: (-len(tasks[cue]), cue))[:_MOST_CUES]

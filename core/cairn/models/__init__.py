@@ -1,0 +1,1 @@
+"""Chat models and embedders. Nothing else in Cairn imports `openai`."""

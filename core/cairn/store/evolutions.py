@@ -1,0 +1,69 @@
+"""Evolutions, and the processes that can run them."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any
+from uuid import uuid4
+
+from sqlmodel import Field, Session, SQLModel, col, delete, select
+
+from cairn.evolution.gate import Estimate
+from cairn.evolution.validation import Evidence
+from cairn.store.columns import ProjectPart, enum_field, json_field, now
+
+SILENCE_OF_THE_DEAD = timedelta(seconds=10)
+
+
+class Progress(StrEnum):
+    RUNNING = "running"
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+
+class EvolutionRow(ProjectPart, table=True):
+    """Each of its rounds is a proposal."""
+
+    __tablename__ = "evolution"
+
+    job_id: str = Field(default_factory=lambda: f"evolution-{uuid4().hex}")
+    author: str
+    base_id: int = Field(foreign_key="version.id")
+    rounds: int
+    auto_approve: bool
+    evidence: Evidence = enum_field(Evidence)
+    progress: Progress = enum_field(Progress, default=Progress.RUNNING, index=True)
+    note: str = ""  # what it is doing, or why it ended
+    repeats: int = 0
+    start_score: Estimate | None = json_field(Estimate, default=None)
+    test_before: Estimate | None = json_field(Estimate, default=None)
+    test_after: Estimate | None = json_field(Estimate, default=None)
+
+
+class WorkerRow(SQLModel, table=True):
+    __tablename__ = "worker"
+
+    executor_id: str = Field(primary_key=True)
+    queue: str
+    seen_at: datetime
+
+
+def find(session: Session, **equal_to: Any) -> list[EvolutionRow]:
+    """Newest first."""
+    query = select(EvolutionRow).filter_by(**equal_to).order_by(col(EvolutionRow.id).desc())
+    return list(session.exec(query))
+
+
+def beat(session: Session, executor_id: str, queue: str) -> None:
+    session.merge(WorkerRow(executor_id=executor_id, queue=queue, seen_at=now()))
+
+
+def retire(session: Session, executor_id: str) -> None:
+    """Also clears away the workers that died long ago."""
+    long_dead = col(WorkerRow.seen_at) < now() - timedelta(days=1)
+    session.exec(delete(WorkerRow).where((col(WorkerRow.executor_id) == executor_id) | long_dead))
+
+
+def living_workers(session: Session) -> list[WorkerRow]:
+    query = select(WorkerRow).where(WorkerRow.seen_at > now() - SILENCE_OF_THE_DEAD)
+    return list(session.exec(query))

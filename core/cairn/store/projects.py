@@ -1,0 +1,39 @@
+"""Projects and their settings."""
+
+from pydantic import Field as ValueField
+from sqlmodel import Field, Session, col, select
+
+from cairn.store.columns import Row, json_field
+from cairn.values import Value
+
+
+class ProjectSettings(Value):
+    success_mark: float = ValueField(default=1.0, gt=0, le=1)
+    auto_approve: bool = False  # takes passed proposals only
+
+
+class ProjectRow(Row, table=True):
+    __tablename__ = "project"
+
+    name: str = Field(unique=True)
+    settings: ProjectSettings = json_field(ProjectSettings, default=ProjectSettings())
+    runs_stamp: int = 0  # goes up whenever the runs, or what counts as their success, change
+    validation_uses: int = 0
+    test_looks: int = 0
+
+
+def by_name(session: Session, name: str) -> ProjectRow | None:
+    return session.exec(select(ProjectRow).where(ProjectRow.name == name)).first()
+
+
+def every(session: Session) -> list[ProjectRow]:
+    return list(session.exec(select(ProjectRow).order_by(col(ProjectRow.name))))
+
+
+def get(session: Session, project_id: int) -> ProjectRow:
+    return session.get_one(ProjectRow, project_id)
+
+
+def lock(session: Session, project_id: int) -> ProjectRow:
+    """Makes the project's writers take turns."""
+    return session.get_one(ProjectRow, project_id, with_for_update=True)

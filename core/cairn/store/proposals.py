@@ -1,0 +1,71 @@
+"""Proposals, their validations, and the rejections that are remembered."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlmodel import Field, Session, col, select
+
+from cairn.evolution.memory import Rejection, Trace
+from cairn.evolution.round import Outcome
+from cairn.evolution.validation import Validation
+from cairn.store.columns import ProjectPart, enum_field, json_field
+
+
+class Status(StrEnum):
+    WAITING = "waiting"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    SUPERSEDED = "superseded"
+
+
+class ProposalRow(ProjectPart, table=True):
+    """Its edits are the diff of its two versions. Once decided, it is never decided again."""
+
+    __tablename__ = "proposal"
+
+    base_id: int = Field(foreign_key="version.id")
+    candidate_id: int = Field(foreign_key="version.id", index=True)
+    author: str
+    title: str
+    rationale: str = ""
+    runs: tuple[int, ...] = json_field(tuple[int, ...], default=())
+    status: Status = enum_field(Status, default=Status.WAITING)
+    outcome: Outcome | None = enum_field(Outcome, default=None)  # the gate's, if it has been asked
+    evolution_id: int | None = Field(default=None, foreign_key="evolution.id", index=True)
+    round: int | None = None
+    builds_on_id: int | None = Field(default=None, foreign_key="proposal.id")
+    new_traces: tuple[Trace, ...] = json_field(tuple[Trace, ...], default=())  # less carried edits
+
+
+class ValidationRow(ProjectPart, table=True):
+    __tablename__ = "validation"
+
+    proposal_id: int = Field(foreign_key="proposal.id", index=True)
+    base_snapshot_id: int = Field(foreign_key="snapshot.id")
+    candidate_snapshot_id: int = Field(foreign_key="snapshot.id")
+    runs_stamp: int
+    content: Validation = json_field(Validation)
+
+
+class RejectionRow(ProjectPart, table=True):
+    __tablename__ = "rejection"
+
+    proposal_id: int = Field(foreign_key="proposal.id", unique=True)
+    lifted: bool = False
+    content: Rejection = json_field(Rejection)
+
+
+def find(session: Session, project_id: int, **equal_to: Any) -> list[ProposalRow]:
+    """Oldest first."""
+    query = select(ProposalRow).filter_by(project_id=project_id, **equal_to)
+    return list(session.exec(query.order_by(col(ProposalRow.id))))
+
+
+def last_validation(session: Session, proposal_id: int) -> ValidationRow | None:
+    query = select(ValidationRow).where(ValidationRow.proposal_id == proposal_id)
+    return session.exec(query.order_by(col(ValidationRow.id).desc()).limit(1)).first()
+
+
+def rejections(session: Session, project_id: int, **equal_to: Any) -> list[RejectionRow]:
+    query = select(RejectionRow).filter_by(project_id=project_id, **equal_to)
+    return list(session.exec(query.order_by(col(RejectionRow.id))))

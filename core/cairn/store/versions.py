@@ -1,0 +1,82 @@
+"""Versions, their snapshots, and the log of which was live. None of these rows ever changes."""
+
+import sqlalchemy as sa
+from sqlmodel import Field, Session, col, func, select
+
+from cairn.graph.model import Graph
+from cairn.guidance.snapshot import Snapshot
+from cairn.store.columns import ProjectPart, json_field
+from cairn.store.database import save
+
+
+class VersionRow(ProjectPart, table=True):
+    __tablename__ = "version"
+    __table_args__ = (sa.UniqueConstraint("project_id", "number"),)
+
+    number: int  # within its project
+    parent_id: int | None = Field(default=None, foreign_key="version.id")
+    author: str
+    reason: str
+    graph: Graph = json_field(Graph)
+
+
+class SnapshotRow(ProjectPart, table=True):
+    __tablename__ = "snapshot"
+
+    version_id: int = Field(foreign_key="version.id", index=True)
+    runs_stamp: int
+    content: Snapshot = json_field(Snapshot)
+
+
+class LiveRow(ProjectPart, table=True):
+    """The last entry of a project is what its agents get."""
+
+    __tablename__ = "live"
+
+    version_id: int = Field(foreign_key="version.id")
+    snapshot_id: int = Field(foreign_key="snapshot.id")
+    author: str
+    reason: str
+
+
+def add(
+    session: Session, project_id: int, graph: Graph, parent_id: int | None, author: str, reason: str
+) -> VersionRow:
+    last = select(func.max(VersionRow.number)).where(VersionRow.project_id == project_id)
+    number = (session.exec(last).one() or 0) + 1
+    row = VersionRow(
+        project_id=project_id,
+        number=number,
+        parent_id=parent_id,
+        graph=graph,
+        author=author,
+        reason=reason,
+    )
+    return save(session, row)
+
+
+def get(session: Session, version_id: int) -> VersionRow:
+    return session.get_one(VersionRow, version_id)
+
+
+def snapshot(session: Session, snapshot_id: int) -> SnapshotRow:
+    return session.get_one(SnapshotRow, snapshot_id)
+
+
+def snapshot_at(session: Session, version_id: int, runs_stamp: int) -> SnapshotRow | None:
+    query = select(SnapshotRow).where(SnapshotRow.version_id == version_id)
+    return session.exec(query.where(SnapshotRow.runs_stamp == runs_stamp).limit(1)).first()
+
+
+def snapshot_stamp(session: Session, snapshot_id: int) -> int:
+    return session.exec(select(SnapshotRow.runs_stamp).where(SnapshotRow.id == snapshot_id)).one()
+
+
+def live_log(session: Session, project_id: int, limit: int | None = None) -> list[LiveRow]:
+    """Newest first."""
+    query = select(LiveRow).where(LiveRow.project_id == project_id)
+    return list(session.exec(query.order_by(col(LiveRow.id).desc()).limit(limit)))
+
+
+def live(session: Session, project_id: int) -> LiveRow | None:
+    return next(iter(live_log(session, project_id, limit=1)), None)

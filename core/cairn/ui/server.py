@@ -1,0 +1,45 @@
+"""Serves `app.py`: its static files, and the job runner that lives as long as it does."""
+
+import asyncio
+import runpy
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+import uvicorn
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+from streamlit import config
+
+from cairn.paths import app_folder
+from cairn.workspace.jobs import JobRunner
+from cairn.workspace.workspace import process_desk
+
+
+def run_server(host: str, port: int) -> None:
+    """Under uvicorn, which answers keep-alive API calls far faster than `streamlit run` does."""
+    app = runpy.run_path(str(app_folder() / "app.py"))["app"]
+    flags = {"server.address": host, "server.port": port}
+    config.get_config_options(force_reparse=True, options_from_flags=flags)
+    uvicorn.run(app, host=host, port=port, log_level="warning", timeout_graceful_shutdown=3)
+
+
+def static_routes() -> list[Mount]:
+    """vis-network comes from the installed pyvis, so no page asks another host for it."""
+    pyvis = find_spec("pyvis")  # importing it would load IPython
+    assert pyvis and pyvis.origin
+    return [
+        Mount("/vis", StaticFiles(directory=Path(pyvis.origin).parent / "lib" / "vis-9.1.2")),
+        Mount("/canvas", StaticFiles(directory=Path(__file__).parent / "canvas" / "static")),
+    ]
+
+
+@asynccontextmanager
+async def run_jobs(_app: object) -> AsyncIterator[None]:
+    runner = JobRunner(process_desk().database)
+    await asyncio.to_thread(runner.__enter__)  # DBOS must not boot on the event loop
+    try:
+        yield
+    finally:
+        await asyncio.to_thread(runner.__exit__)

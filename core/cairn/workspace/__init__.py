@@ -1,0 +1,1 @@
+"""Use cases, each one transaction, and durable jobs. The front doors call only these."""

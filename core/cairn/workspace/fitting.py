@@ -1,0 +1,65 @@
+"""Fits snapshots outside of any write, so that nobody waits for the arithmetic."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from cairn.evolution.replay import ReplayValidator
+from cairn.graph.model import Graph
+from cairn.guidance.advisor import Advisor
+from cairn.guidance.fitting import fit_snapshot
+from cairn.runs.model import Run, Split
+from cairn.runs.splits import Sample, Training
+from cairn.store import runs, versions
+from cairn.store.database import Session, save
+from cairn.store.versions import SnapshotRow, VersionRow
+from cairn.workspace.project import Project
+
+
+@dataclass(frozen=True)
+class Fitted:
+    advisor: Advisor
+    runs_stamp: int
+    snapshot_id: int | None = None  # None until it is stored
+
+    def stored(self, session: Session, version: VersionRow) -> int:
+        """The id of the snapshot, which is stored for the version if it is new."""
+        if self.snapshot_id is not None:
+            return self.snapshot_id
+        row = SnapshotRow(
+            project_id=version.project_id,
+            version_id=version.id,
+            runs_stamp=self.runs_stamp,
+            content=self.advisor.snapshot,
+        )
+        return save(session, row).id
+
+
+class Bench:
+    """A project's runs as they are now. All that is fitted on one bench sees the same runs."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        row = project.row()
+        self.runs_stamp = row.runs_stamp
+        self._success_mark = row.settings.success_mark
+
+    @cached_property
+    def training(self) -> Training:
+        return Training(self._runs(Split.TRAIN), self._success_mark)
+
+    def replay(self, split: Split) -> ReplayValidator:
+        return ReplayValidator(Sample(self._runs(split), self._success_mark))
+
+    def fit(self, graph: Graph) -> Fitted:
+        return Fitted(Advisor(graph, fit_snapshot(graph, self.training)), self.runs_stamp)
+
+    def fit_version(self, version: VersionRow) -> Fitted:
+        with self._project.read() as session:
+            row = versions.snapshot_at(session, version.id, self.runs_stamp)
+        if row is None or row.content.runs != len(self.training.runs):
+            return self.fit(version.graph)
+        return Fitted(Advisor(version.graph, row.content), self.runs_stamp, row.id)
+
+    def _runs(self, split: Split) -> list[Run]:
+        with self._project.read() as session:
+            return runs.of_split(session, self._project.id, split)

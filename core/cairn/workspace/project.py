@@ -1,0 +1,98 @@
+"""A project in the hands of one person: what every use case takes first."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from cairn.errors import CairnError
+from cairn.store import projects
+from cairn.store.database import Database, Session, save
+from cairn.store.history import Action, HistoryRow
+from cairn.store.projects import ProjectRow, ProjectSettings
+from cairn.text import listed
+
+MAX_NAME_LENGTH = 100
+
+
+@dataclass(frozen=True)
+class Project:
+    database: Database
+    id: int
+    name: str
+    person: str
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with self.database.read() as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """One transaction, during which nobody else writes to this project."""
+        with self.database.write() as session:
+            projects.lock(session, self.id)
+            yield session
+
+    def row(self) -> ProjectRow:
+        with self.read() as session:
+            return projects.get(session, self.id)
+
+    def log(self, session: Session, action: Action, subject: str, reason: str = "") -> None:
+        entry = HistoryRow(
+            project_id=self.id, action=action, person=self.person, subject=subject, reason=reason
+        )
+        save(session, entry)
+
+
+@dataclass(frozen=True)
+class Desk:
+    """A database in the hands of one person."""
+
+    database: Database
+    person: str
+
+    def names(self) -> list[str]:
+        with self.database.read() as session:
+            return [row.name for row in projects.every(session)]
+
+    def open(self, name: str) -> Project:
+        with self.database.read() as session:
+            row = projects.by_name(session, name.strip())
+        if row is None:
+            names = [f"“{known}”" for known in self.names()[:10]]
+            choice = f"Choose {listed(names, 'or')}, or create" if names else "Create"
+            raise CairnError(
+                f"There is no project “{name}”. {choice} it by importing runs or a graph."
+            )
+        return self._project(row)
+
+    def create(self, name: str) -> Project:
+        with self.database.write() as session:
+            if projects.by_name(session, name.strip()):
+                raise CairnError(f"There is already a project “{name}”. Choose another name.")
+            return self.find_or_create(session, name)
+
+    def find_or_create(self, session: Session, name: str) -> Project:
+        """Within the caller's transaction, so that a refused import leaves no project behind."""
+        name = name.strip()
+        if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+            raise CairnError(f"Give the project a name of one line, up to {MAX_NAME_LENGTH} long.")
+        row = projects.by_name(session, name) or save(session, ProjectRow(name=name))
+        return self._project(projects.lock(session, row.id))
+
+    def _project(self, row: ProjectRow) -> Project:
+        return Project(self.database, row.id, row.name, self.person)
+
+
+def configure(project: Project, settings: ProjectSettings) -> None:
+    with project.write() as session:
+        row = projects.get(session, project.id)
+        changed = [name for name, value in settings if value != getattr(row.settings, name)]
+        if "success_mark" in changed:
+            row.runs_stamp += 1
+        if changed:
+            row.settings = settings
+            what = listed(
+                f"{name.replace('_', ' ')}: {getattr(settings, name)}" for name in changed
+            )
+            project.log(session, Action.CONFIGURED, "Settings", what)

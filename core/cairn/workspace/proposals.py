@@ -1,0 +1,126 @@
+"""Reads proposals, and what has been decided about them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from cairn.errors import CairnError
+from cairn.evolution.memory import RejectionMemory
+from cairn.evolution.validation import Validation
+from cairn.graph.edits import Edit, diff
+from cairn.graph.model import Graph
+from cairn.graph.sentences import describe
+from cairn.store import history, proposals, versions
+from cairn.store.database import Session
+from cairn.store.history import Action, HistoryRow
+from cairn.store.proposals import ProposalRow, Status
+from cairn.store.versions import VersionRow
+from cairn.workspace import live
+from cairn.workspace.project import Project
+
+
+@dataclass(frozen=True)
+class Proposal:
+    row: ProposalRow
+    base: VersionRow
+    candidate: VersionRow
+    validation: Validation | None
+    earlier: tuple[ProposalRow, ...] | None  # waiting under it; None if its base is out of date
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        return diff(self.base.graph, self.candidate.graph)
+
+    @property
+    def sentences(self) -> list[str]:
+        return [describe(edit, self.base.graph, self.candidate.graph) for edit in self.edits]
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.row.status is Status.WAITING
+
+    @property
+    def is_out_of_date(self) -> bool:
+        return self.is_waiting and self.earlier is None
+
+
+def get(project: Project, proposal_id: int) -> Proposal:
+    with project.read() as session:
+        return load(session, project, find_row(session, project, proposal_id))
+
+
+def find(project: Project, status: Status | None = None) -> list[Proposal]:
+    with project.read() as session:
+        rows = proposals.find(session, project.id, **({"status": status} if status else {}))
+        return [load(session, project, row) for row in rows]
+
+
+def count_waiting(project: Project) -> int:
+    with project.read() as session:
+        return len(proposals.find(session, project.id, status=Status.WAITING))
+
+
+def decisions(
+    project: Project,
+    *,
+    actions: Collection[Action] = (),
+    by_gate: bool | None = None,
+    text: str = "",
+    proposal_id: int | None = None,
+    limit: int | None = None,
+) -> list[HistoryRow]:
+    """The history, newest first."""
+    with project.read() as session:
+        return history.find(
+            session,
+            project.id,
+            actions=actions,
+            by_gate=by_gate,
+            text=text,
+            proposal_id=proposal_id,
+            limit=limit,
+        )
+
+
+def find_row(session: Session, project: Project, proposal_id: int) -> ProposalRow:
+    if 0 < proposal_id < 2**31 and (rows := proposals.find(session, project.id, id=proposal_id)):
+        return rows[0]
+    raise CairnError(f"The project “{project.name}” has no proposal {proposal_id}.")
+
+
+def load(session: Session, project: Project, row: ProposalRow) -> Proposal:
+    validation = proposals.last_validation(session, row.id)
+    return Proposal(
+        row=row,
+        base=versions.get(session, row.base_id),
+        candidate=versions.get(session, row.candidate_id),
+        validation=validation.content if validation else None,
+        earlier=waiting_under(session, project, row),
+    )
+
+
+def waiting_under(
+    session: Session, project: Project, row: ProposalRow
+) -> tuple[ProposalRow, ...] | None:
+    """The waiting proposals that lead from the live version to this one's base, oldest first."""
+    live_id = live.version_id(session, project)
+    chain: list[ProposalRow] = []
+    while row.base_id != live_id:
+        under = proposals.find(session, project.id, candidate_id=row.base_id, status=Status.WAITING)
+        if not under:
+            return None
+        row = under[0]
+        chain.insert(0, row)
+    return tuple(chain)
+
+
+def memory(session: Session, project: Project, base: Graph) -> RejectionMemory:
+    rows = proposals.rejections(session, project.id, lifted=False)
+    return RejectionMemory(base, [row.content for row in rows])
+
+
+def rejected_before(project: Project, proposal: Proposal) -> list[Edit]:
+    """Those of its edits that a standing rejection holds."""
+    with project.read() as session:
+        remembered = memory(session, project, proposal.base.graph)
+    return remembered.repeats(proposal.edits, proposal.base.graph)

@@ -1,0 +1,155 @@
+"""A person's ways to change the graph: each makes the first version, or else a proposal."""
+
+from dataclasses import dataclass
+
+from cairn.errors import CairnError
+from cairn.evolution.induction import induce
+from cairn.evolution.refiner import cite
+from cairn.formats.files import File
+from cairn.formats.graphs.catalog import read_graph
+from cairn.formats.graphs.result import ReadGraph
+from cairn.graph.checks import require_sound
+from cairn.graph.edits import apply, diff
+from cairn.graph.model import Graph
+from cairn.graph.rebase import rebase
+from cairn.store import proposals as stored_proposals
+from cairn.store import versions
+from cairn.store.database import Session, save
+from cairn.store.history import Action
+from cairn.store.proposals import ProposalRow, Status
+from cairn.store.versions import VersionRow
+from cairn.text import count
+from cairn.workspace import gating, live, proposals, review
+from cairn.workspace.fitting import Bench
+from cairn.workspace.project import Desk, Project
+
+
+@dataclass(frozen=True)
+class Submitted:
+    """With no proposal, the graph is live: as the first version, or because it already was."""
+
+    graph: Graph
+    proposal_id: int | None = None
+    is_new: bool = True
+
+    def __str__(self) -> str:
+        size = f"{count(len(self.graph.nodes), 'node')} and {count(len(self.graph.edges), 'edge')}"
+        if self.proposal_id is not None:
+            return f"The graph ({size}) waits for review as proposal {self.proposal_id}."
+        return f"The graph ({size}) is {'now' if self.is_new else 'already'} live."
+
+
+def propose(
+    project: Project,
+    graph: Graph,
+    title: str,
+    rationale: str = "",
+    *,
+    base: VersionRow | None = None,
+    runs: tuple[int, ...] = (),
+) -> Submitted:
+    """On the live version, unless another base is given. Validates it if the runs allow."""
+    require_sound(graph)
+    if live.publish_first(project, graph, title):
+        return Submitted(graph)
+    base = base or live.required_version(project)
+    if graph == base.graph:
+        return Submitted(graph, is_new=False)
+    with project.write() as session:
+        for row in stored_proposals.find(
+            session, project.id, base_id=base.id, status=Status.WAITING
+        ):
+            if versions.get(session, row.candidate_id).graph == graph:
+                return Submitted(graph, row.id, is_new=False)
+        row = add_proposal(session, project, base, graph, title, rationale, runs)
+    validate_if_new(project, row.id)
+    return Submitted(graph, row.id)
+
+
+def add_proposal(
+    session: Session,
+    project: Project,
+    base: VersionRow,
+    graph: Graph,
+    title: str,
+    rationale: str,
+    runs: tuple[int, ...] = (),
+) -> ProposalRow:
+    candidate = versions.add(session, project.id, graph, base.id, project.person, title)
+    row = ProposalRow(
+        project_id=project.id,
+        base_id=base.id,
+        candidate_id=candidate.id,
+        author=project.person,
+        title=title,
+        rationale=rationale,
+        runs=runs,
+    )
+    review.note(session, save(session, row), Action.PROPOSED, project.person, "")
+    return row
+
+
+def validate_if_new(project: Project, proposal_id: int) -> None:
+    """A repeat of a rejected edit costs no validation, unless a reviewer asks for one."""
+    proposal = proposals.get(project, proposal_id)
+    if not proposals.rejected_before(project, proposal) and not gating.readiness(project).lack:
+        gating.validate(project, proposal_id)
+
+
+def import_graph(desk: Desk, project_name: str, file: File) -> tuple[ReadGraph, Submitted]:
+    """Creates the project if need be."""
+    read = read_graph(file)
+    try:
+        require_sound(read.graph)
+    except CairnError as error:
+        raise CairnError(f"{file.name}: {error}") from error
+    with desk.database.write() as session:
+        project = desk.find_or_create(session, project_name)
+    return read, propose(project, read.graph, f"Import {file.name}")
+
+
+def learn_from_runs(project: Project) -> Submitted:
+    training = Bench(project).training
+    graph = induce(training)
+    if current := live.version(project):
+        graph = _with_locked_parts(graph, current.graph)
+    rationale = (
+        f"The tools and the usual moves of {count(len(training.exemplary), 'training run')} "
+        "that are not known to have failed."
+    )
+    return propose(project, graph, "Learn from runs", rationale, runs=cite(training.exemplary))
+
+
+def _with_locked_parts(learned: Graph, current: Graph) -> Graph:
+    edges = {edge.key: edge for edge in current.edges if edge.locked}
+    ends = {end for edge in edges.values() for end in (edge.source, edge.target)}
+    nodes = {node.id: node for node in current.nodes if node.locked or node.id in ends}
+    return Graph(
+        nodes=tuple((learned.node_by_id | nodes).values()),
+        edges=tuple((learned.edge_by_key | edges).values()),
+    )
+
+
+def bring_up_to_date(project: Project, proposal_id: int) -> int | None:
+    """Moves a proposal onto the live version, as a new one. None if nothing of it is left."""
+    old = proposals.get(project, proposal_id)
+    if old.is_waiting and not old.is_out_of_date:
+        return proposal_id
+    current = live.required_version(project)
+    rebased = rebase(diff(old.base.graph, old.candidate.graph), current.graph)
+    graph = apply(current.graph, rebased.edits)
+    require_sound(graph)
+    left_out = f"{count(len(rebased.conflicts), 'edit')} gave way to the live version."
+    with project.write() as session:
+        row = review.waiting_row(session, project, proposal_id)
+        if not rebased.edits:
+            why = "The live version already has, or overrides, all of its edits"
+            review.decide(session, row, Status.SUPERSEDED, project.person, why)
+            return None
+        rationale = f"{row.rationale}\n{left_out}".strip() if rebased.conflicts else row.rationale
+        new = add_proposal(session, project, current, graph, row.title, rationale, row.runs)
+        new.author = row.author
+        why = f"Brought up to date as proposal {new.id}"
+        review.decide(session, row, Status.SUPERSEDED, project.person, why)
+    validate_if_new(project, new.id)
+    return new.id

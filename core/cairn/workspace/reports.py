@@ -1,0 +1,69 @@
+"""Proposals, evolutions and history as JSON. The CLI and the API promise these keys."""
+
+from typing import Any
+
+from cairn.store.history import HistoryRow
+from cairn.workspace.evolutions import Evolution
+from cairn.workspace.proposals import Proposal
+
+
+def of_proposal(proposal: Proposal) -> dict[str, Any]:
+    row, validation = proposal.row, proposal.validation
+    return {
+        "id": row.id,
+        "title": row.title,
+        "author": row.author,
+        "status": row.status,
+        "out_of_date": proposal.is_out_of_date,
+        "evolution": row.evolution_id,
+        "round": row.round,
+        "rationale": row.rationale,
+        "edits": proposal.sentences,
+        "runs": row.runs,
+        "nodes": len(proposal.candidate.graph.nodes),
+        "edges": len(proposal.candidate.graph.edges),
+        "outcome": row.outcome,
+        "evidence": validation and validation.evidence,
+        "measurable": validation and validation.measurable,
+        "score": validation and validation.candidate.mean,
+        **(
+            validation.comparison.model_dump()
+            if validation
+            else dict.fromkeys(("verdict", "n", "gain", "interval"))
+        ),
+    }
+
+
+def of_evolution(evolution: Evolution) -> dict[str, Any]:
+    row = evolution.row
+    before, after = row.test_before, row.test_after
+    test = None
+    if before and after:
+        test = {
+            "before": before.mean,
+            "after": after.mean,
+            "n": after.n,
+            "before_interval": before.interval,
+            "after_interval": after.interval,
+        }
+    return {
+        "id": row.id,
+        "status": row.progress,
+        "note": row.note,
+        "evidence": row.evidence,
+        "start_score": row.start_score and row.start_score.mean,
+        "rounds": [of_proposal(proposal) for proposal in evolution.rounds],
+        "test": test,
+    }
+
+
+def of_history(entry: HistoryRow) -> dict[str, Any]:
+    return {
+        "time": entry.created_at,
+        "action": entry.action,
+        "by": "gate" if entry.person is None else "person",
+        "person": entry.person,
+        "proposal": entry.proposal_id,
+        "subject": entry.subject,
+        "reason": entry.reason,
+    }

@@ -1,0 +1,119 @@
+"""Decides on proposals. Nothing but a first version goes live any other way."""
+
+from cairn.errors import CairnError
+from cairn.evolution.memory import Rejection, traces_of
+from cairn.evolution.round import Outcome
+from cairn.store import history, proposals
+from cairn.store.database import Session, save
+from cairn.store.history import Action, HistoryRow
+from cairn.store.proposals import ProposalRow, RejectionRow, Status
+from cairn.store.versions import VersionRow
+from cairn.workspace import live
+from cairn.workspace.fitting import Bench, Fitted
+from cairn.workspace.project import Project
+from cairn.workspace.proposals import find_row, get, waiting_under
+
+
+def approve(project: Project, proposal_id: int, reason: str = "") -> VersionRow:
+    """Makes the proposal live, and with it the waiting rounds that it builds on."""
+    candidate = get(project, proposal_id).candidate
+    fitted = Bench(project).fit_version(candidate)
+    with project.write() as session:
+        row = waiting_row(session, project, proposal_id)
+        if row.outcome is not Outcome.PASSED and not reason.strip():
+            raise CairnError(
+                "The gate has not passed this proposal, so approving it needs a reason."
+            )
+        if not go_live(session, project, row, candidate, fitted, reason.strip(), project.person):
+            raise CairnError(
+                "The live graph has changed since this was proposed. "
+                "Bring the proposal up to date, then decide on it."
+            )
+    return candidate
+
+
+def go_live(
+    session: Session,
+    project: Project,
+    row: ProposalRow,
+    candidate: VersionRow,
+    fitted: Fitted,
+    reason: str,
+    person: str | None,
+) -> bool:
+    """False, with nothing changed, if the proposal's base is out of date."""
+    earlier = waiting_under(session, project, row)
+    if earlier is None:
+        return False
+    for under in earlier:
+        decide(session, under, Status.APPROVED, person, f"Approved with proposal {row.id}")
+    decide(session, row, Status.APPROVED, person, reason)
+    live.point_to(session, project, candidate, fitted, reason or row.title)
+    return True
+
+
+def reject(project: Project, proposal_id: int, reason: str) -> None:
+    """Remembers the edits, and supersedes the rounds that build on them."""
+    if not reason.strip():
+        raise CairnError("Say why you reject it. Refiners are told the reason.")
+    proposal = get(project, proposal_id)
+    traces = traces_of(proposal.edits, proposal.base.graph)
+    rejection = Rejection(
+        edits=tuple(proposal.edits), traces=traces, by_gate=False, reason=reason.strip()
+    )
+    with project.write() as session:
+        row = waiting_row(session, project, proposal_id)
+        decide(session, row, Status.REJECTED, project.person, rejection.reason)
+        save(session, RejectionRow(project_id=project.id, proposal_id=row.id, content=rejection))
+        fallen = {row.id}
+        for later in proposals.find(session, project.id, evolution_id=row.evolution_id):
+            if later.builds_on_id in fallen:
+                fallen.add(later.id)
+                if later.status is Status.WAITING:
+                    why = f"It builds on proposal {row.id}, which was rejected"
+                    decide(session, later, Status.SUPERSEDED, project.person, why)
+
+
+def lift(project: Project, proposal_id: int, reason: str = "") -> None:
+    """Lets refiners propose a rejected proposal's edits again."""
+    with project.write() as session:
+        row = find_row(session, project, proposal_id)
+        standing = proposals.rejections(session, project.id, proposal_id=row.id, lifted=False)
+        if not standing:
+            raise CairnError(f"Proposal {row.id} has no rejection to lift.")
+        standing[0].lifted = True
+        note(session, row, Action.LIFTED, project.person, reason.strip())
+
+
+def waiting_row(session: Session, project: Project, proposal_id: int) -> ProposalRow:
+    row = find_row(session, project, proposal_id)
+    if row.status is not Status.WAITING:
+        (entry, *_) = history.find(
+            session, project.id, actions=[Action(row.status)], proposal_id=row.id
+        )
+        raise CairnError(
+            f"Proposal {row.id} was already {row.status} by {entry.person or 'the gate'}."
+        )
+    return row
+
+
+def decide(
+    session: Session, row: ProposalRow, status: Status, person: str | None, reason: str
+) -> None:
+    row.status = status
+    note(session, row, Action(status), person, reason)
+
+
+def note(
+    session: Session, row: ProposalRow, action: Action, person: str | None, reason: str
+) -> None:
+    """Adds to the proposal's history. No person means the gate."""
+    entry = HistoryRow(
+        project_id=row.project_id,
+        proposal_id=row.id,
+        action=action,
+        person=person,
+        subject=row.title,
+        reason=reason,
+    )
+    save(session, entry)

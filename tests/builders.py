@@ -1,0 +1,77 @@
+"""Short ways to write graphs and runs."""
+
+import json
+import random
+from itertools import pairwise
+
+from cairn.formats.files import File
+from cairn.graph.model import Edge, Graph, Node, NodeType, Relation
+from cairn.runs.model import Run, Split, Step
+from cairn.runs.splits import Training
+from cairn.workspace.importing import import_runs
+
+
+def graph(*paths):
+    """graph("start>a>b>end", "b needs a"). A name that ends in ? is a reasoning node."""
+    names, edges = [], []
+    for path in paths:
+        relation = Relation.DEPENDS_ON if " needs " in path else Relation.LEADS_TO
+        stops = path.replace(" needs ", ">").split(">")
+        names += stops
+        edges += [
+            Edge(source=source, target=target, relation=relation)
+            for source, target in pairwise(stops)
+        ]
+    nodes = [
+        Node(id=name, type=NodeType.REASONING if name.endswith("?") else NodeType.ACTION)
+        for name in dict.fromkeys(names)
+    ]
+    return Graph(nodes=nodes, edges={edge.key: edge for edge in edges}.values())
+
+
+def step(name):
+    """A name that ends in ! is a failed call."""
+    failed = name.endswith("!")
+    return Step(tool=name.rstrip("!"), ok=not failed, result="Error: refused" if failed else "")
+
+
+def run(tools, score=1.0, **fields):
+    return Run(steps=[step(name) for name in tools.split()], score=score, **fields)
+
+
+def training(*groups):
+    """training(("a b", 1.0, 12), ...): twelve successful runs of a then b, each its own task."""
+    runs = [(tools, score) for tools, score, times in groups for _ in range(times)]
+    return Training(
+        run(tools, score, task_id=f"t{n}", number=n, split=Split.TRAIN)
+        for n, (tools, score) in enumerate(runs, 1)
+    )
+
+
+def shop_runs(tasks=100, seed=0):
+    """A scripted support agent, one run a task. Runs that refund before verifying fail."""
+    chance = random.Random(seed)
+    kinds = [
+        ("refund my order", "find_user verify get_order refund", 1.0, 5),
+        ("refund my order", "find_user get_order refund!", 0.0, 2),
+        ("cancel my order", "find_user verify get_order cancel", 1.0, 3),
+        ("where is my order", "find_user verify get_order", 1.0, 2),
+        ("change my address", "find_user verify set_address", 1.0, 2),
+        ("cancel, then change my address", "find_user verify get_order cancel set_address", 1.0, 1),
+    ]
+    drawn = chance.choices(kinds, [kind[3] for kind in kinds], k=tasks)
+    return [
+        run(tools, score, id=f"run-{seed}-{n}", task_id=f"task-{seed}-{n}", task=f"Please {task}")
+        for n, (task, tools, score, _) in enumerate(drawn)
+    ]
+
+
+def jsonl(runs):
+    return "".join(
+        json.dumps(each.model_dump(mode="json", exclude_defaults=True)) + "\n" for each in runs
+    )
+
+
+def project_with(desk, runs, name="shop"):
+    import_runs(desk, name, [File.of("runs.jsonl", jsonl(runs))])
+    return desk.open(name)
