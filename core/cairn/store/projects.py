@@ -3,6 +3,7 @@
 from pydantic import Field as ValueField
 from sqlmodel import Field, Session, col, select
 
+from cairn.models.choice import ModelChoice, Role
 from cairn.store.columns import Row, json_field
 from cairn.values import Value
 
@@ -10,6 +11,7 @@ from cairn.values import Value
 class ProjectSettings(Value):
     success_mark: float = ValueField(default=1.0, gt=0, le=1)
     auto_approve: bool = False  # takes passed proposals only
+    models: dict[Role, ModelChoice] = ValueField(default_factory=dict)
 
 
 class ProjectRow(Row, table=True):

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from cairn.errors import CairnError
-from cairn.store import projects
+from cairn.store import evolutions, projects, proposals, runs  # noqa: F401 (history refers to them)
 from cairn.store.database import Database, Session, save
 from cairn.store.history import Action, HistoryRow
 from cairn.store.projects import ProjectRow, ProjectSettings
@@ -91,8 +92,15 @@ def configure(project: Project, settings: ProjectSettings) -> None:
         if "success_mark" in changed:
             row.runs_stamp += 1
         if changed:
+            what = listed(_changes(row.settings.model_dump(), settings.model_dump()))
             row.settings = settings
-            what = listed(
-                f"{name.replace('_', ' ')}: {getattr(settings, name)}" for name in changed
-            )
             project.log(session, Action.CONFIGURED, "Settings", what)
+
+
+def _changes(old: dict[str, Any], new: dict[str, Any], within: str = "") -> Iterator[str]:
+    for key in old | new:
+        before, after, name = old.get(key), new.get(key), within + key.replace("_", " ")
+        if isinstance(after, dict):
+            yield from _changes(before or {}, after, f"{name} ")
+        elif before != after:
+            yield f"{name}: {'none' if after is None else after}"

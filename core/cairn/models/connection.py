@@ -1,0 +1,72 @@
+"""One server that speaks the OpenAI protocol, with its failures put in plain words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from cairn.errors import CairnError
+from cairn.models.choice import ModelChoice
+from cairn.text import shorten
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+
+class ModelError(CairnError):
+    """The model gave no usable answer. That is missing data, never a zero or a rejection."""
+
+
+class BadReplyError(ModelError):
+    """The server works, but refused this request or answered it in the wrong form."""
+
+
+class Connection:
+    def __init__(self, choice: ModelChoice, key: str = "") -> None:
+        self.choice = choice
+        self._key = key
+
+    @cached_property
+    def _client(self) -> "OpenAI":
+        from openai import OpenAI  # slow to load, and most agents never need it
+
+        return OpenAI(
+            base_url=self.choice.url,
+            api_key=self._key or "none",
+            timeout=self.choice.timeout,
+            max_retries=self.choice.retries,
+        )
+
+    @contextmanager
+    def calling(self) -> Iterator["OpenAI"]:
+        """Raises only ModelError. The cause is left off, since servers repeat keys in errors."""
+        import openai
+
+        choice = self.choice
+        try:
+            yield self._client
+        except openai.APITimeoutError:
+            raise ModelError(
+                f"{choice} did not answer in {choice.timeout:g} seconds. Raise its time-out."
+            ) from None
+        except openai.APIConnectionError:
+            raise ModelError(
+                f"{choice.url} cannot be reached. Check the address, and that the server is up."
+            ) from None
+        except (openai.AuthenticationError, openai.PermissionDeniedError):
+            raise ModelError(
+                f"{choice.url} refused the key. Set CAIRN_MODEL_KEY, or type one in Settings."
+            ) from None
+        except openai.RateLimitError:
+            raise ModelError(f"{choice} is over its rate limit or quota. Try later.") from None
+        except openai.APIStatusError as error:
+            said = str(error.body.get("message", "") if isinstance(error.body, dict) else "")
+            said = said or error.response.text
+            said = shorten(said.replace(self._key, "…") if self._key else said, 300)
+            kind = ModelError if error.status_code == 404 else BadReplyError
+            raise kind(f"{choice} answered with error {error.status_code}: {said}") from None
+        except (openai.OpenAIError, ValueError, TypeError, AttributeError, LookupError):
+            # The client does not check a reply's shape, so a stranger's fails in any of these ways.
+            raise BadReplyError(
+                f"{choice.url} sent a broken reply. Check the address; it often ends in /v1."
+            ) from None

@@ -1,0 +1,21 @@
+"""Finds a model server's key. Keys are never stored."""
+
+import os
+
+from cairn.models.choice import OPENAI_URL, Role
+
+_typed: dict[str, str] = {}  # by server, so that a changed address does not inherit a key
+
+
+def hold(url: str, key: str) -> None:
+    """Keeps a typed key until this process ends. An empty one forgets it."""
+    _typed[url] = key.strip()
+
+
+def find(role: Role, url: str) -> tuple[str, str]:
+    """The key and the name of its source, or two empty strings."""
+    names = [f"CAIRN_{role.upper()}_KEY", "CAIRN_MODEL_KEY"]
+    if url in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/")):
+        names.append("OPENAI_API_KEY")  # other servers have no business with it
+    found = [(_typed.get(url, ""), "typed"), *((os.environ.get(n, "").strip(), n) for n in names)]
+    return next((pair for pair in found if pair[0]), ("", ""))
