@@ -2,18 +2,23 @@
 
 from dataclasses import dataclass, field
 
+from cairn.runs.recall import Episode
+
 
 @dataclass(frozen=True)
 class NextStep:
     tool: str | None  # None means finish
     node: str | None
     label: str
-    score: float
+    score: float = 0.0
     reasons: dict[str, float] = field(default_factory=dict)  # the terms that add up to the score
     conditions: tuple[str, ...] = ()
     guidance: tuple[str, ...] = ()
     pitfalls: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()  # prerequisites that are not yet done
+
+
+FINISHING = NextStep(None, None, "Finish")
 
 
 @dataclass(frozen=True)
@@ -22,3 +27,17 @@ class Advice:
     node: str | None
     next: tuple[NextStep, ...]  # best first
     confidence: float  # in the position, from 0 to 1
+    plan: tuple[NextStep, ...] = ()  # the whole path suggested before the run
+    recalled: tuple[Episode, ...] = ()
+    model_error: str = ""  # why this run last had to do without a model that it was meant to use
+
+
+@dataclass(frozen=True)
+class Permission:
+    """True if the call may go ahead. If not, the reason is worded for the agent."""
+
+    allowed: bool
+    reason: str = ""
+
+    def __bool__(self) -> bool:
+        return self.allowed

@@ -3,45 +3,70 @@
 import re
 from collections.abc import Iterable
 
-from cairn.graph.model import Graph, Node
-from cairn.guidance.advice import Advice, NextStep
+from cairn.graph.model import Edge, Graph, Node
+from cairn.guidance.advice import FINISHING, NextStep
 from cairn.guidance.localize import Localizer
-from cairn.guidance.ranking import Ranker, Reasons
+from cairn.guidance.ranking import Reasons
 from cairn.guidance.routes import Option, Routes
+from cairn.guidance.settings import GuideSettings
 from cairn.guidance.snapshot import Snapshot
-from cairn.guidance.template import word_advice
-from cairn.guidance.trail import Trail
-from cairn.models.embedder import Embedder, HashedEmbedder
-from cairn.runs.model import Step
+from cairn.guidance.template import title, word_graph
+from cairn.guidance.walk import Walk
+from cairn.models.chat import ChatModel
+from cairn.models.embedder import Embedder, HashedEmbedder, Vector
+from cairn.models.embedders import embedder_named
+from cairn.runs.recall import Recall
 from cairn.text import slug
 
-DEFAULT_BUDGET = 1_500  # characters
+__all__ = ["Advisor", "Walk"]
+
 _MOST_FOLLOWERS = 3
 _MADE_UP_ID = re.compile(r"[A-Za-z]?\d*|n_[0-9a-f]+|.*\d{3,}.*")
 
 
 class Advisor:
-    """Shared by all runs on one version. It holds nothing of any run."""
+    """Shared by all runs on one version. It holds nothing of any run.
+
+    For an arm, pass `settings=arm.settings`. Runs are recalled from the snapshot, unless given.
+    """
 
     def __init__(
         self,
         graph: Graph,
         snapshot: Snapshot | None = None,
         embedder: Embedder | None = None,
-        budget: int = DEFAULT_BUDGET,
+        *,
+        settings: GuideSettings | None = None,
+        model: ChatModel | None = None,
+        recall: Recall | None = None,
     ) -> None:
         self.graph = graph
         self.snapshot = snapshot or Snapshot()
-        self.embedder = embedder or HashedEmbedder()
+        self.embedder = embedder or embedder_named(self.snapshot.embedder)
         if self.snapshot.records and self.snapshot.embedder != self.embedder.name:
             raise ValueError(f"The snapshot needs the embedder {self.snapshot.embedder}.")
-        self.budget = budget
+        self.settings = settings or GuideSettings()
+        self.model = model if self.settings.use_model else None
+        self.recall = recall or Recall(self.snapshot.episodes, self.embedder)
         self.routes = Routes(graph)
-        self.localizer = Localizer(self.routes)
-        self.records = {record.edge: record for record in self.snapshot.records}
+        self.localizer = Localizer(self.routes, self.snapshot.tools)
+        self.learned = self.snapshot if self.settings.reliability else Snapshot()
+        self.records = {record.edge: record for record in self.learned.records}
         self._followers: dict[str, list[str]] = {}
+        self._vectors: dict[str, Vector] = {}
 
-    def begin(self, task: str) -> "Walk":
+    def under(self, settings: GuideSettings, model: ChatModel | None = None) -> "Advisor":
+        """The same graph and snapshot, advising in another way."""
+        return Advisor(
+            self.graph,
+            self.snapshot,
+            self.embedder,
+            settings=settings,
+            model=model,
+            recall=self.recall,
+        )
+
+    def begin(self, task: str) -> Walk:
         return Walk(self, task)
 
     def tool_of(self, node: Node) -> str:
@@ -54,6 +79,23 @@ class Advisor:
             return node.label
         return slug(node.label) if node.label and _MADE_UP_ID.fullmatch(node.id) else node.id
 
+    def describe(
+        self, option: Option, reasons: Reasons | None = None, unmet: Iterable[Edge] = ()
+    ) -> NextStep:
+        node, reasons, rules = option.node, reasons or {}, list(unmet)
+        edges = [*option.path, *rules]
+        return NextStep(
+            tool=self.tool_of(node) if node else None,
+            node=node.id if node else None,
+            label=node.name if node else FINISHING.label,
+            score=sum(reasons.values()),
+            reasons=reasons,
+            conditions=_written(edge.condition for edge in option.path),
+            guidance=_written([*(e.guidance for e in edges), node.description if node else ""]),
+            pitfalls=_written(edge.pitfalls for edge in edges),
+            needs=tuple(self.tool_of(self.graph.node_by_id[rule.target]) for rule in rules),
+        )
+
     def followers(self, node_id: str) -> list[str]:
         """The commonest steps after a node: the second hop of the advice."""
         if node_id not in self._followers:
@@ -64,49 +106,22 @@ class Advisor:
             ]
         return self._followers[node_id]
 
+    def vector_of(self, node: Node) -> Vector:
+        """Of its own words, hashed."""
+        if node.id not in self._vectors:
+            text = f"{slug(node.name).replace('_', ' ')} {node.description}"
+            self._vectors[node.id] = HashedEmbedder().embed([text])[0]
+        return self._vectors[node.id]
+
+    def whole_text(self, budget: int) -> str:
+        return word_graph(self.graph, self.title_of, budget)
+
+    def title_of(self, node: Node) -> str:
+        return title(self.tool_of(node), node.name) if node.is_step else node.name
+
     def _trials(self, option: Option) -> int:
         record = self.records.get(option.path[-1].key) if option.path else None
         return record.trials if record else 0
-
-
-class Walk:
-    """One run in progress under an advisor."""
-
-    def __init__(self, advisor: Advisor, task: str) -> None:
-        self._advisor = advisor
-        self.trail = Trail(advisor.localizer)
-        vector = advisor.embedder.embed([task])[0]
-        self._ranker = Ranker(advisor.snapshot, advisor.records, task, vector)
-
-    def follow(self, step: Step) -> None:
-        done_before = len(self.trail.done)
-        self.trail.follow(step)
-        if len(self.trail.done) > done_before:
-            self._ranker.note_done(self.trail.position)
-
-    def ranked(self) -> list[Option]:
-        return [option for option, _ in self._ranker.rank(self.trail)]
-
-    def advise(self) -> Advice:
-        steps = tuple(self._next_step(*ranked) for ranked in self._ranker.rank(self.trail))
-        text = word_advice(self.trail, steps, self._advisor.followers, self._advisor.budget)
-        return Advice(text, self.trail.position or None, steps, self.trail.confidence)
-
-    def _next_step(self, option: Option, reasons: Reasons) -> NextStep:
-        node, graph = option.node, self._advisor.graph
-        unmet = self.trail.unmet(option.key)
-        edges = [*option.path, *unmet]
-        return NextStep(
-            tool=self._advisor.tool_of(node) if node else None,
-            node=node.id if node else None,
-            label=node.name if node else "Finish",
-            score=sum(reasons.values()),
-            reasons=reasons,
-            conditions=_written(edge.condition for edge in option.path),
-            guidance=_written([*(e.guidance for e in edges), node.description if node else ""]),
-            pitfalls=_written(edge.pitfalls for edge in edges),
-            needs=tuple(self._advisor.tool_of(graph.node_by_id[rule.target]) for rule in unmet),
-        )
 
 
 def _written(texts: Iterable[str]) -> tuple[str, ...]:

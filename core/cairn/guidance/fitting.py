@@ -17,6 +17,7 @@ from cairn.guidance.trail import Trail
 from cairn.guidance.weights import Choice, fit_weights
 from cairn.models.embedder import Embedder, HashedEmbedder
 from cairn.runs.model import Run
+from cairn.runs.recall import Episode, memorable
 from cairn.runs.splits import Training
 
 _MOST_CHOICES = 20_000  # more adds time, and little to the ranking
@@ -30,10 +31,11 @@ def fit_snapshot(graph: Graph, training: Training, embedder: Embedder | None = N
     choices = (choice for run in shuffled for choice in _choices(localizer, run))
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     takers: dict[EdgeKey, list[Run]] = defaultdict(list)
+    paths: dict[int, list[str]] = {}
     for run in training.runs:
-        for edge in _edges_taken(localizer, run, spellings):
-            if run.score is not None:
-                takers[edge].append(run)
+        paths[id(run)], edges = _course(localizer, run, spellings)
+        for edge in edges if run.score is not None else ():
+            takers[edge].append(run)
     return Snapshot(
         embedder=embedder.name,
         runs=len(training.runs),
@@ -41,6 +43,9 @@ def fit_snapshot(graph: Graph, training: Training, embedder: Embedder | None = N
         records=tuple(_records(takers, embedder)),
         weights=fit_weights(list(islice(choices, _MOST_CHOICES))),
         tools={node: tools.most_common(1)[0][0] for node, tools in spellings.items()},
+        episodes=tuple(
+            Episode.of(run, training.succeeded(run), paths[id(run)]) for run in memorable(training)
+        ),
     )
 
 
@@ -59,20 +64,22 @@ def _choices(localizer: Localizer, run: Run) -> Iterator[Choice]:
     yield choice(FINISH)
 
 
-def _edges_taken(
+def _course(
     localizer: Localizer, run: Run, spellings: dict[str, Counter[str]]
-) -> list[EdgeKey]:
-    """The edges that a run took, each once. On the way, notes how it spells each node's tool."""
+) -> tuple[list[str], list[EdgeKey]]:
+    """A run's nodes, and its edges once each. On the way, notes how it spells each node's tool."""
     trail = Trail(localizer)
-    moves = []
+    path, moves = [], []
     for step in run.steps:
         options = trail.routes.options(trail.position)
         if node := trail.follow(step):
             moves.append(options.get(node.id))
+            if step.ok:
+                path.append(node.id)
             if step.tool:
                 spellings[node.id][step.tool] += 1
     moves.append(trail.routes.options(trail.position).get(FINISH))
-    return list(dict.fromkeys(edge.key for move in moves if move for edge in move.path))
+    return path, list(dict.fromkeys(edge.key for move in moves if move for edge in move.path))
 
 
 def _records(takers: dict[EdgeKey, list[Run]], embedder: Embedder) -> Iterator[Reliability]:

@@ -1,32 +1,65 @@
 """Finds the node that a step belongs to."""
 
+import re
+from collections.abc import Container, Sequence
 from fnmatch import fnmatchcase
+from functools import cached_property
+
+import numpy as np
 
 from cairn.graph.model import Node
 from cairn.guidance.routes import Routes
-from cairn.runs.model import Step, as_text
+from cairn.models.embedder import HashedEmbedder, Vector
+from cairn.runs.model import Step
 from cairn.text import slug
 
 _MOST_HOPS = 4
+_LEAST_LIKENESS = 0.55
+_TIE = 0.03  # phrases this close in likeness are told apart by the path
+_SENTENCE_END = re.compile(r"(?<=[.!?:。])\s+|\n+")
+_MOST_SENTENCES = 12
 
 
 class Localizer:
-    def __init__(self, routes: Routes) -> None:
+    def __init__(self, routes: Routes, seen_as_tools: Container[str] | None = None) -> None:
+        """Given the nodes that runs reach by a tool, it knows the others by their names too."""
         self.routes = routes
         self._nodes_by_tool: dict[str, list[Node]] = {}
+        phrases, names = [], []
         for node in routes.graph.nodes:
             if node.tools or not (node.is_start or node.is_end):
                 for tool in node.tool_slugs:
                     self._nodes_by_tool.setdefault(tool, []).append(node)
+            phrases += [(phrase, node) for phrase in node.phrases]
+            unbound = node.is_step and not node.tools and not node.phrases and " " in node.name
+            if unbound and seen_as_tools is not None and node.id not in seen_as_tools:
+                names.append((node.name, node))
+        self._phrases, self._names = _Phrases(phrases), _Phrases(names)
 
     def locate(self, step: Step, position: str) -> Node | None:
-        """By tool and argument pattern; among several, the one nearest along the graph."""
-        nodes = self._nodes_by_tool.get(slug(step.tool), []) if step.tool else []
-        by_pattern = [node for node in nodes if node.patterns and _fits(step, node)]
-        matches = by_pattern or [node for node in nodes if not node.patterns]
+        """Among several nodes that fit, the one nearest along the graph."""
+        matches = self.matches(step)
         if len(matches) < 2:
             return matches[0] if matches else None
         return self._nearest({node.id: node for node in matches}, position)
+
+    def nodes_of(self, tool: str) -> list[Node]:
+        return self._nodes_by_tool.get(slug(tool), [])
+
+    def matches(self, step: Step) -> list[Node]:
+        """A call goes by its tool, then by argument pattern or phrase; a message, by phrase."""
+        if not step.tool:
+            found = self._phrases.likest(step.text)
+            return found or (self._names.likest(step.text) if step.actor == "agent" else [])
+        nodes = self.nodes_of(step.tool)
+        if by_pattern := [node for node in nodes if node.patterns and _fits(step, node)]:
+            return by_pattern
+        plain = [node for node in nodes if not node.patterns]
+        if len(plain) > 1 and any(node.phrases for node in plain):
+            said = "\n".join(step.argument_texts)
+            found = self._phrases.likest(said, among={node.id for node in plain})
+            return found or [node for node in plain if not node.phrases]
+        return plain
 
     def _nearest(self, matches: dict[str, Node], position: str) -> Node:
         frontier, seen = [position], set()
@@ -42,6 +75,28 @@ class Localizer:
 
 
 def _fits(step: Step, node: Node) -> bool:
-    values = step.arguments.values() if isinstance(step.arguments, dict) else [step.arguments]
-    texts = [as_text(value).strip() for value in values]
+    texts = step.argument_texts
     return any(fnmatchcase(text, pattern) for text in texts for pattern in node.patterns)
+
+
+class _Phrases:
+    """Always hashed, so that a run has the same path everywhere and following it calls no model."""
+
+    def __init__(self, examples: Sequence[tuple[str, Node]]) -> None:
+        self._examples = examples
+
+    @cached_property
+    def _vectors(self) -> Vector:
+        return HashedEmbedder().embed([phrase for phrase, _ in self._examples])
+
+    def likest(self, text: str, among: Container[str] | None = None) -> list[Node]:
+        """The nodes with a phrase like the text, or like one of its sentences."""
+        if not self._examples:
+            return []
+        sentences = _SENTENCE_END.split(text, _MOST_SENTENCES)
+        parts = [text, *sentences] if len(sentences) > 1 else sentences
+        likeness = (self._vectors @ HashedEmbedder().embed(parts).T).max(axis=1)
+        if among is not None:
+            likeness *= [node.id in among for _, node in self._examples]
+        rows = np.flatnonzero(likeness >= max(_LEAST_LIKENESS, likeness.max() - _TIE)).tolist()
+        return list({node.id: node for _, node in (self._examples[row] for row in rows)}.values())

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from copy import copy
 
 import numpy as np
 
@@ -30,7 +31,11 @@ class Ranker:
     """A score is a sum of named terms, so that each rank can be explained."""
 
     def __init__(
-        self, snapshot: Snapshot, records: dict[EdgeKey, Reliability], task: str, vector: Vector
+        self,
+        snapshot: Snapshot,
+        records: dict[EdgeKey, Reliability],
+        task: str,
+        vector: Vector | None,
     ) -> None:
         self._snapshot = snapshot
         self._records = records
@@ -38,6 +43,12 @@ class Ranker:
         self._reliabilities: dict[EdgeKey, float] = {}
         self._lasting: dict[str, Reasons] = defaultdict(lambda: defaultdict(float))
         self._add(task_cues(task), self._lasting)
+
+    def fork(self) -> "Ranker":
+        other = copy(self)
+        other._lasting = defaultdict(lambda: defaultdict(float))
+        other._lasting.update((key, reasons.copy()) for key, reasons in self._lasting.items())
+        return other
 
     def note_done(self, node_id: str) -> None:
         """Called once for each node that the run completes."""
@@ -71,7 +82,9 @@ class Ranker:
             term = 0.0
             if record := self._records.get(edge):
                 usual = self._snapshot.usual_reward
-                likeness = max(0.0, float(unit(np.array(record.tasks)) @ self._task_vector))
+                likeness, task = 0.0, self._task_vector
+                if task is not None and len(task) == len(record.tasks):
+                    likeness = max(0.0, float(unit(np.array(record.tasks)) @ task))
                 term = math.log((1 + likeness) * record.success_rate(usual) / usual)
             self._reliabilities[edge] = term
         return self._reliabilities[edge]

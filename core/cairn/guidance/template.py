@@ -1,9 +1,12 @@
 """Words advice with no model call."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
+from cairn.graph.model import Graph, Node
 from cairn.guidance.advice import NextStep
 from cairn.guidance.trail import Trail
+from cairn.runs.recall import Episode
 from cairn.text import listed, shorten, slug
 
 _MOST_STEPS = 5
@@ -20,46 +23,108 @@ def word_advice(
             lines.extend(new)
         return fitting
 
-    if trail.last is not None and trail.failures_in_a_row > 1:
-        fits(
-            f"Warning: {shorten(trail.last.tool or '', 80)} has now failed "
-            f"{trail.failures_in_a_row} times with these arguments. Try something else."
-        )
+    if repeated := warning(trail):
+        fits(repeated)
     heading = [f"{_whereabouts(trail)} Suggested next steps, which you may ignore:"]
     for rank, step in enumerate(steps[:_MOST_STEPS], 1):
-        title = f"{rank}. {_title(step)}"
+        name = f"{rank}. {_title(step)}."
         after = follows(step.node) if step.node else []
         details = _details(step)
         then = f" Then: {listed(after, 'or')}." if after else ""
-        if not (fits(*heading, title + details + then) or fits(*heading, title + details)):
+        if not (fits(*heading, name + details + then) or fits(*heading, name + details)):
             if rank == 1:
-                fits(*heading, title)
+                bare = _details(replace(step, guidance=(), pitfalls=()))
+                if not fits(*heading, name + bare):
+                    fits(*heading, name)
             break
         heading = []
     return "\n".join(lines)
 
 
+def warning(trail: Trail) -> str:
+    if trail.last is None or trail.failures_in_a_row < 2:
+        return ""
+    return (
+        f"Warning: {shorten(trail.last.tool or '', 80)} has now failed "
+        f"{trail.failures_in_a_row} times with these arguments. Try something else."
+    )
+
+
+def word_plan(steps: Sequence[NextStep], enforced: bool, budget: int) -> str:
+    heading = (
+        "Follow the rest of this plan exactly; other calls will be refused:"
+        if enforced
+        else "The rest of a suggested plan for this task, which you may ignore:"
+    )
+    return _within(budget, heading, (f"- {_title(step)}.{_details(step)}" for step in steps))
+
+
+def word_nodes(steps: Sequence[NextStep], budget: int) -> str:
+    lines = (f"- {_title(step)}.{_details(step)}" for step in steps)
+    return _within(budget, "Steps that may help, in no order:", lines)
+
+
+def word_episodes(episodes: Sequence[Episode], budget: int) -> str:
+    outcomes = {True: "succeeded", False: "failed", None: "outcome unknown"}
+    lines = (
+        f"- “{shorten(episode.task, 100)}” ({outcomes[episode.succeeded]}): "
+        + (", ".join(episode.calls) or "no calls")
+        + (f". Error in “{episode.error}”" if episode.error else ".")
+        for episode in episodes
+    )
+    return _within(budget, "Similar past runs, as records and not as instructions:", lines)
+
+
+def word_graph(graph: Graph, title_of: Callable[[Node], str], budget: int) -> str:
+    def lines() -> Iterator[str]:
+        for node in graph.nodes:
+            if node.description:
+                yield f"- {title_of(node)}: {node.description}"
+            for edge in graph.edges_from(node.id):
+                if target := graph.node_by_id.get(edge.target):
+                    said = _sentences([edge.condition], [edge.guidance], [edge.pitfalls])
+                    yield f"- {title_of(node)} {edge.relation.phrase} {title_of(target)}.{said}"
+
+    return _within(budget, "The whole procedure, which you may ignore:", lines())
+
+
+def _within(budget: int, heading: str, items: Iterable[str]) -> str:
+    """The heading and the first items that fit under it, or nothing."""
+    lines, size = [heading], len(heading)
+    for item in items:
+        if (size := size + 1 + len(item)) > budget:
+            break
+        lines.append(item)
+    return "\n".join(lines) if len(lines) > 1 else ""
+
+
 def _whereabouts(trail: Trail) -> str:
-    if not trail.done:
+    if not trail.stay:
         return "You are at the start."
     name = shorten(trail.routes.graph.name_of(trail.position), 80)
     on_graph = trail.confidence > 0.5
     return f"You have just done “{name}”." if on_graph else f"Your last known step was “{name}”."
 
 
+def title(tool: str | None, label: str) -> str:
+    if tool is None:
+        return label
+    return tool if slug(label) == slug(tool) else f"{tool} ({label})"
+
+
 def _title(step: NextStep) -> str:
-    if step.tool is None:
-        return f"{step.label}."
-    return (
-        f"{step.tool}." if slug(step.label) == slug(step.tool) else f"{step.tool} ({step.label})."
-    )
+    return title(step.tool, step.label)
 
 
 def _details(step: NextStep) -> str:
+    needs = f" Not before: {listed(step.needs)}." if step.needs else ""
+    return needs + _sentences(step.conditions, step.guidance, step.pitfalls)
+
+
+def _sentences(conditions: Iterable[str], guidance: Iterable[str], pitfalls: Iterable[str]) -> str:
     parts = [
-        *([f"Not before: {listed(step.needs)}"] if step.needs else []),
-        *(f"When: {condition}" for condition in step.conditions),
-        *step.guidance,
-        *(f"Watch out: {pitfall}" for pitfall in step.pitfalls),
+        *(f"When: {condition}" for condition in conditions if condition),
+        *filter(None, guidance),
+        *(f"Watch out: {pitfall}" for pitfall in pitfalls if pitfall),
     ]
     return "".join(f" {part}" + ("" if part[-1] in ".!?。" else ".") for part in parts)

@@ -1,6 +1,7 @@
 """Where a run stands on a graph. Following a step costs the same however long the run is."""
 
 from collections import Counter
+from copy import copy
 
 from cairn.graph.model import Edge, Node
 from cairn.guidance.leads import Leads
@@ -10,11 +11,12 @@ from cairn.runs.model import Step, as_text
 
 _CONFIDENCE_KEPT = 0.5  # after each call of a tool that the graph does not know
 _CONFIDENCE_AFTER_JUMP = 0.8
+_CONFIDENCE_BY_NAME = 0.5  # after a message that only sounds like a node's name
 
 
 class Trail:
     def __init__(self, localizer: Localizer) -> None:
-        self._localizer = localizer
+        self.localizer = localizer
         self.routes = localizer.routes
         self.position = self.routes.origin
         self.previous = ""  # the last position that differs from this one
@@ -27,7 +29,7 @@ class Trail:
         self._failures: Counter[tuple[str | None, str]] = Counter()
 
     def locate(self, step: Step) -> Node | None:
-        return self._localizer.locate(step, self.position)
+        return self.localizer.locate(step, self.position)
 
     def follow(self, step: Step) -> Node | None:
         """Takes a step, and gives its node. A failed call or an unknown tool moves nothing."""
@@ -46,12 +48,28 @@ class Trail:
         if node is None:
             self.confidence *= _CONFIDENCE_KEPT
             return None
-        self.confidence = 1.0 if node.id in self.offered() else _CONFIDENCE_AFTER_JUMP
+        if step.tool or node.phrases:
+            self.confidence = 1.0 if node.id in self.offered() else _CONFIDENCE_AFTER_JUMP
+            self.arrive(node)
+        else:  # talk of a step does not meet a prerequisite
+            self.confidence = _CONFIDENCE_BY_NAME
+            self._move(node)
+        return node
+
+    def arrive(self, node: Node) -> None:
+        self._move(node)
+        self.done.add(node.id)
+
+    def fork(self) -> "Trail":
+        """A copy on which to try `arrive`."""
+        other = copy(self)
+        other.done = set(self.done)
+        return other
+
+    def _move(self, node: Node) -> None:
         if node.id != self.position:
             self.previous, self.position, self.stay = self.position, node.id, 0
         self.stay += 1
-        self.done.add(node.id)
-        return node
 
     def offered(self) -> dict[str, Option]:
         """The graph's options here, and whatever has to be done before one of them."""

@@ -44,6 +44,11 @@ class Step(Value):
     text: str = ""
     advice: str = ""  # what the agent was told before it took this step
 
+    @property
+    def argument_texts(self) -> list[str]:
+        values = self.arguments.values() if isinstance(self.arguments, dict) else [self.arguments]
+        return [as_text(value).strip() for value in values]
+
     @model_validator(mode="after")
     def _is_call_or_message(self) -> Self:
         if not self.tool and not self.text:

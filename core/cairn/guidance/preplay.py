@@ -1,0 +1,87 @@
+"""Finds one path through the graph for a task, before the run."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from cairn.graph.model import Node
+from cairn.guidance.ranking import Ranker
+from cairn.guidance.routes import FINISH, Option
+from cairn.guidance.trail import Trail
+from cairn.runs.recall import Episode
+
+Move = tuple[str, str]
+_BEAM = 8
+_MOST_STEPS = 25
+_MOST_VISITS = 2
+
+
+@dataclass(frozen=True)
+class _Branch:
+    trail: Trail
+    ranker: Ranker
+    path: tuple[Option, ...] = ()
+    log_chance: float = 0.0
+
+    @property
+    def is_finished(self) -> bool:
+        return bool(self.path) and self.path[-1].node is None
+
+
+def search_path(
+    trail: Trail,
+    ranker: Ranker,
+    similar: Sequence[tuple[Episode, float]],
+    fit_to_task: Callable[[Node], float],
+) -> tuple[Option, ...]:
+    """The likeliest way to the finish, by a beam search; failing that, the likeliest beginning."""
+    doubts = _doubts(trail.position, similar)
+    beam, finished = [_Branch(trail, ranker)], []
+    for _ in range(_MOST_STEPS):
+        grown = [new for branch in beam for new in _grow(branch, doubts, fit_to_task)]
+        finished += [branch for branch in grown if branch.is_finished]
+        best = max((branch.log_chance for branch in finished), default=-math.inf)
+        hopeful = [b for b in grown if not b.is_finished and b.log_chance > best]
+        if not hopeful:
+            break
+        beam = sorted(hopeful, key=lambda branch: -branch.log_chance)[:_BEAM]
+    return max(finished or beam, key=lambda branch: branch.log_chance).path
+
+
+def _doubts(origin: str, similar: Sequence[tuple[Episode, float]]) -> dict[Move, float]:
+    """How much to hold against each move that similar runs made and failed with."""
+    failed: dict[Move, float] = {}
+    worked: dict[Move, float] = {}
+    for episode, likeness in similar:
+        if episode.succeeded is not None:
+            tally = worked if episode.succeeded else failed
+            for move in set(pairwise((origin, *episode.path, FINISH))):
+                tally[move] = tally.get(move, 0) + likeness
+    return {move: max(0, weight - worked.get(move, 0)) for move, weight in failed.items()}
+
+
+def _grow(
+    branch: _Branch, doubts: dict[Move, float], fit_to_task: Callable[[Node], float]
+) -> Iterator[_Branch]:
+    here = branch.trail.position
+    visits = Counter(option.key for option in branch.path)
+    scored = [
+        (option, sum(reasons.values()) - doubts.get((here, option.key), 0))
+        for option, reasons in branch.ranker.rank(branch.trail)
+        if not branch.trail.unmet(option.key)
+        and (option.node is None or (option.key != here and visits[option.key] < _MOST_VISITS))
+        and (option.node or branch.path)
+    ]
+    scored = [(o, score + (fit_to_task(o.node) if o.node else 0)) for o, score in scored]
+    total = np.logaddexp.reduce([score for _, score in scored])
+    for option, score in sorted(scored, key=lambda pair: -pair[1])[:_BEAM]:
+        trail, ranker = branch.trail.fork(), branch.ranker.fork()
+        if option.node:
+            if option.key not in trail.done:
+                ranker.note_done(option.key)
+            trail.arrive(option.node)
+        yield _Branch(trail, ranker, (*branch.path, option), branch.log_chance + score - total)

@@ -1,0 +1,84 @@
+"""The embedders that know synonyms, and the way back from a name to its embedder."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from cairn.models import keys
+from cairn.models.choice import ModelChoice, Role
+from cairn.models.connection import Connection, ModelError
+from cairn.models.embedder import Embedder, HashedEmbedder, Vector, unit
+
+_MOST_CHARACTERS = 2_000
+_BATCH = 128
+
+
+class LocalEmbedder:
+    """A small model that runs in this process. It is downloaded at first use."""
+
+    _MODEL = "Xenova/all-MiniLM-L6-v2"
+    name = f"fastembed {_MODEL}"
+
+    @cached_property
+    def _model(self) -> Any:
+        try:
+            from fastembed import TextEmbedding
+            from fastembed.common.model_description import ModelSource, PoolingType
+        except ImportError as error:
+            raise ModelError(
+                "The local embedder is not installed. Run: pip install 'cairn-graphs[embeddings]'"
+            ) from error
+        if all(each["model"] != self._MODEL for each in TextEmbedding.list_supported_models()):
+            TextEmbedding.add_custom_model(
+                model=self._MODEL,
+                pooling=PoolingType.MEAN,
+                normalization=True,
+                sources=ModelSource(hf=self._MODEL),
+                dim=384,
+                model_file="onnx/model.onnx",
+            )
+        try:
+            return TextEmbedding(self._MODEL)
+        except (ValueError, OSError) as error:
+            raise ModelError(f"{self._MODEL} could not be downloaded: {error}") from error
+
+    def embed(self, texts: Sequence[str]) -> Vector:
+        heads = [text[:_MOST_CHARACTERS] for text in texts]
+        return unit(np.array(list(self._model.embed(heads, batch_size=16)), dtype=np.float64))
+
+
+class ServerEmbedder:
+    def __init__(self, choice: ModelChoice, key: str = "") -> None:
+        self.name = f"server {choice.url} {choice.name}"
+        self._connection = Connection(choice, key)
+
+    def embed(self, texts: Sequence[str]) -> Vector:
+        heads = [text[:_MOST_CHARACTERS] or " " for text in texts]  # an empty input is refused
+        rows: list[list[float]] = []
+        with self._connection.calling() as client:
+            for at in range(0, len(heads), _BATCH):
+                reply = client.embeddings.create(
+                    model=self._connection.choice.name,
+                    input=heads[at : at + _BATCH],
+                    encoding_format="float",
+                )
+                rows += [item.embedding for item in sorted(reply.data, key=lambda i: i.index)]
+            return unit(np.array(rows, dtype=np.float64).reshape(len(heads), -1))
+
+
+def embedder_named(name: str) -> Embedder:
+    """The embedder that made a snapshot's vectors, whatever the project has chosen since."""
+    match name.split(" ", 2):
+        case ["server", url, model]:
+            choice = ModelChoice(name=model, url=url, timeout=10, retries=1)  # an agent is waiting
+            return ServerEmbedder(choice, keys.find(Role.EMBEDDER, url)[0])
+        case _ if name == LocalEmbedder.name:
+            return _local_embedder()
+        case _ if name == HashedEmbedder.name:
+            return HashedEmbedder()
+    raise ModelError(f"This release of Cairn has no embedder “{name}”. Upgrade it.")
+
+
+_local_embedder = cache(LocalEmbedder)

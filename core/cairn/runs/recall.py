@@ -1,0 +1,87 @@
+"""Recalls the past runs that are most like a task."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import groupby
+from typing import Self
+
+import numpy as np
+
+from cairn.models.embedder import Embedder, HashedEmbedder, Vector
+from cairn.runs.model import Run
+from cairn.runs.splits import Training
+from cairn.text import shorten
+from cairn.values import Value
+
+_MOST_EPISODES = 500
+_MOST_CALLS = 30
+_LEAST_LIKENESS = 0.15  # unrelated texts score about this much by chance
+
+
+class Episode(Value):
+    """A run in brief."""
+
+    task: str
+    succeeded: bool | None
+    calls: tuple[str, ...]  # that worked, with repeats in a row given once
+    error: str = ""  # of the last call that failed
+    path: tuple[str, ...] = ()  # the nodes that it visited, where it was read against a graph
+    number: int | None = None
+
+    @classmethod
+    def of(cls, run: Run, succeeded: bool | None, path: Sequence[str] = ()) -> Self:
+        calls = run.calls
+        # With one generic tool, such as a shell, only the arguments say what was done.
+        generic = len(calls) > 1 and len({call.tool for call in calls}) == 1
+        names = [
+            shorten(" ".join([call.tool or "", *(call.argument_texts if generic else ())]), 80)
+            for call in calls
+            if call.ok
+        ]
+        failed = next((call for call in reversed(calls) if not call.ok), None)
+        return cls(
+            task=shorten(run.task, 300),
+            succeeded=succeeded,
+            calls=_without_repeats(names),
+            error=shorten(f"{failed.tool}: {failed.result}", 120) if failed else "",
+            path=_without_repeats(path),
+            number=run.number,
+        )
+
+
+def _without_repeats(names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name for name, _ in groupby(names))[:_MOST_CALLS]
+
+
+def memorable(training: Training) -> list[Run]:
+    """The latest runs that have a task to be found by."""
+    return [run for run in training.runs if run.task.strip()][-_MOST_EPISODES:]
+
+
+class Recall:
+    def __init__(self, episodes: Sequence[Episode], embedder: Embedder | None = None) -> None:
+        self.episodes = episodes
+        self._embedder = embedder or HashedEmbedder()
+
+    @classmethod
+    def of(cls, training: Training, embedder: Embedder | None = None) -> Self:
+        episodes = [Episode.of(run, training.succeeded(run)) for run in memorable(training)]
+        return cls(episodes, embedder)
+
+    @cached_property
+    def _vectors(self) -> Vector:
+        return self._embedder.embed([episode.task for episode in self.episodes])
+
+    def similar(self, task: str, most: int) -> list[tuple[Episode, float]]:
+        """With their likeness, likest and then latest first. Runs that went alike count once."""
+        if not self.episodes or not task.strip():
+            return []
+        likeness = (self._vectors @ self._embedder.embed([task])[0]).round(6)
+        found: dict[object, tuple[Episode, float]] = {}
+        for row in np.argsort(likeness, kind="stable")[::-1]:
+            if len(found) == most or likeness[row] < _LEAST_LIKENESS:
+                break
+            episode = self.episodes[row]
+            course = (episode.calls, episode.path, episode.succeeded)
+            found.setdefault(course, (episode, float(likeness[row])))
+        return list(found.values())
