@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli import evolve, graph, projects, review, runs, serve
+from cairn.cli import evolve, graph, projects, review, runs, serve, versions
 from cairn.cli.shared import group, tell
 from cairn.errors import CairnError
 
@@ -19,6 +19,7 @@ app.add_typer(graph.app, name="graph")
 app.add_typer(evolve.commands)
 app.add_typer(evolve.app, name="evolutions")
 app.add_typer(review.app, name="proposals")
+app.add_typer(versions.app, name="versions")
 app.command("history")(review.history)
 
 

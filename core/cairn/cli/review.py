@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from cairn.cli.shared import Json, ProjectName, desk, group, show
+from cairn.errors import CairnError
 from cairn.evolution import reading
 from cairn.store.history import Action
 from cairn.store.proposals import Status
-from cairn.workspace import gating, proposals, proposing, reports, review
+from cairn.workspace import gating, proposals, reports, review, revising, triage
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
 
@@ -47,11 +48,30 @@ def show_proposal(project: ProjectName, proposal_id: ProposalId, json: Json = Fa
 
 @app.command()
 def approve(
-    project: ProjectName, proposal_id: ProposalId, reason: Reason = "", json: Json = False
+    project: ProjectName,
+    proposal_ids: Annotated[list[int], typer.Argument(metavar="ID...")],
+    reason: Reason = "",
+    json: Json = False,
 ) -> None:
-    """Make a proposal live, with the rounds before it. Needs a reason unless the gate passed it."""
+    """Make proposals live as one version, with the rounds before them.
+
+    Needs a reason unless the gate passes them.
+    """
     opened = desk().open(project)
-    review.approve(opened, proposal_id, reason)
+    if len(proposal_ids) == 1:
+        review.approve(opened, proposal_ids[0], reason)
+        return _report(opened, proposal_ids[0], json)
+    joint = triage.approve_together(opened, proposal_ids, reason)
+    if joint.is_waiting:
+        raise CairnError(f"Together they did not pass, and now wait: {one_line(joint)}")
+    return _report(opened, joint.row.id, json)
+
+
+@app.command()
+def comment(project: ProjectName, proposal_id: ProposalId, text: str, json: Json = False) -> None:
+    """Add a comment to a proposal's history."""
+    opened = desk().open(project)
+    review.comment(opened, proposal_id, text)
     _report(opened, proposal_id, json)
 
 
@@ -87,7 +107,7 @@ def validate(project: ProjectName, proposal_id: ProposalId, json: Json = False) 
 def rebase(project: ProjectName, proposal_id: ProposalId, json: Json = False) -> None:
     """Move an out-of-date proposal onto the live version, and validate it again."""
     opened = desk().open(project)
-    _report(opened, proposing.bring_up_to_date(opened, proposal_id) or proposal_id, json)
+    _report(opened, revising.bring_up_to_date(opened, proposal_id) or proposal_id, json)
 
 
 def history(

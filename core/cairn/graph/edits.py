@@ -39,9 +39,17 @@ class _Edit(Value, Generic[Element]):
 class NodeEdit(_Edit[Node]):
     kind: Literal["node"] = "node"
 
+    @property
+    def node_ids(self) -> set[str]:
+        return {self.element.id}
+
 
 class EdgeEdit(_Edit[Edge]):
     kind: Literal["edge"] = "edge"
+
+    @property
+    def node_ids(self) -> set[str]:
+        return {self.element.source, self.element.target}
 
 
 Edit = Annotated[NodeEdit | EdgeEdit, Field(discriminator="kind")]

@@ -3,7 +3,18 @@
 from collections.abc import Iterable
 from typing import Any
 
-from cairn.graph.edits import EdgeEdit, Edit, NodeEdit, apply, diff
+from cairn.errors import CairnError
+from cairn.graph.edits import (
+    EdgeEdit,
+    Edit,
+    NodeEdit,
+    add,
+    apply,
+    diff,
+    remove,
+    remove_nodes,
+    update,
+)
 from cairn.graph.model import Edge, Graph, Node
 from cairn.values import Value
 
@@ -13,6 +24,21 @@ class Conflict(Value):
 
     mine: Edit
     theirs: Node | Edge | None  # what the new base has in that place
+
+    def insisting(self, graph: Graph) -> list[Edit]:
+        """The edits that put my side back, over whatever the graph now has there."""
+        mine, there = self.mine.after, _counterpart(self.mine, graph)
+        if mine is None and isinstance(there, Node):
+            return remove_nodes(graph, [there.id])
+        if mine is None:
+            return [remove(there)] if there else []
+        if there is not None:
+            fields = self.mine.changed_fields or type(mine).model_fields
+            return [update(there, **{name: getattr(mine, name) for name in fields})]
+        ends = {mine.source, mine.target} if isinstance(mine, Edge) else set()
+        if not ends <= graph.node_by_id.keys():
+            raise CairnError("A node at one end of this edge is gone. Draw that node again first.")
+        return [add(mine)]
 
 
 class Rebased(Value):

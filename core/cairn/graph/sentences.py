@@ -24,7 +24,7 @@ def describe(edit: Edit, before: Graph, after: Graph) -> str:
     if edit.action == "remove":
         return f"Remove {subject}."
     if edit.action == "add":
-        return f"Add {subject}.{_details(edit.element)}"
+        return f"Add {subject}. {describe_fields(edit.element)}".strip()
     changes = [
         "its notes"
         if field == "metadata"
@@ -55,16 +55,16 @@ def name_element(element: Node | Edge, graph: Graph) -> str:
     return f"the rule that “{target}” comes before “{source}”"
 
 
-def _details(element: Node | Edge) -> str:
-    fields = (
+def describe_fields(element: Node | Edge, fields: Sequence[str] = ()) -> str:
+    """These fields, or else whichever of its texts and bindings are filled in."""
+    usual = (
         ("description", "tools", "patterns", "phrases")
         if isinstance(element, Node)
         else ("condition", "guidance", "pitfalls")
     )
-    return "".join(
-        f" {_FIELD_NAMES.get(field, field).capitalize()}: {_shown(value)}."
-        for field in fields
-        if (value := getattr(element, field))
+    return " ".join(
+        f"{_FIELD_NAMES.get(field, field).capitalize()}: {_shown(getattr(element, field))}."
+        for field in fields or [field for field in usual if getattr(element, field)]
     )
 
 

@@ -16,8 +16,10 @@ class Action(StrEnum):
     APPROVED = "approved"
     REJECTED = "rejected"
     SUPERSEDED = "superseded"
+    COMMENTED = "commented"
     LIFTED = "lifted"
     PUBLISHED = "published"
+    ROLLED_BACK = "rolled back"
     REFRESHED = "refreshed"
     CONFIGURED = "configured"
 

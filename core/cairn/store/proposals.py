@@ -35,6 +35,7 @@ class ProposalRow(ProjectPart, table=True):
     round: int | None = None
     builds_on_id: int | None = Field(default=None, foreign_key="proposal.id")
     new_traces: tuple[Trace, ...] = json_field(tuple[Trace, ...], default=())  # less carried edits
+    combines: tuple[int, ...] = json_field(tuple[int, ...], default=())  # approved along with it
 
 
 class ValidationRow(ProjectPart, table=True):

@@ -1,5 +1,8 @@
 """Versions, their snapshots, and the log of which was live. None of these rows ever changes."""
 
+from datetime import datetime
+from typing import NamedTuple
+
 import sqlalchemy as sa
 from sqlmodel import Field, Session, col, func, select
 
@@ -37,6 +40,16 @@ class LiveRow(ProjectPart, table=True):
     snapshot_id: int = Field(foreign_key="snapshot.id")
     author: str
     reason: str
+
+
+class Heading(NamedTuple):
+    """A version without its graph."""
+
+    id: int
+    number: int
+    author: str
+    reason: str
+    created_at: datetime
 
 
 def add(
@@ -80,3 +93,19 @@ def live_log(session: Session, project_id: int, limit: int | None = None) -> lis
 
 def live(session: Session, project_id: int) -> LiveRow | None:
     return next(iter(live_log(session, project_id, limit=1)), None)
+
+
+def latest_snapshot_id(session: Session, version_id: int) -> int | None:
+    query = select(func.max(SnapshotRow.id)).where(SnapshotRow.version_id == version_id)
+    return session.exec(query).one()
+
+
+def by_number(session: Session, project_id: int, number: int) -> VersionRow | None:
+    return session.exec(select(VersionRow).filter_by(project_id=project_id, number=number)).first()
+
+
+def headings(session: Session, project_id: int) -> list[Heading]:
+    """Newest first."""
+    columns = [getattr(VersionRow, name) for name in Heading._fields]
+    query = sa.select(*columns).filter_by(project_id=project_id).order_by(col(VersionRow.id).desc())
+    return [Heading(*row) for row in session.connection().execute(query)]

@@ -13,6 +13,7 @@ from starlette.staticfiles import StaticFiles
 from streamlit import config
 
 from cairn.paths import app_folder
+from cairn.ui.canvas.component import STATIC_FOLDER, static_path
 from cairn.workspace.jobs import JobRunner
 from cairn.workspace.workspace import process_desk
 
@@ -31,7 +32,7 @@ def static_routes() -> list[Mount]:
     assert pyvis and pyvis.origin
     return [
         Mount("/vis", StaticFiles(directory=Path(pyvis.origin).parent / "lib" / "vis-9.1.2")),
-        Mount("/canvas", StaticFiles(directory=Path(__file__).parent / "canvas" / "static")),
+        Mount(static_path(), StaticFiles(directory=STATIC_FOLDER)),
     ]
 
 

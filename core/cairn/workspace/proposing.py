@@ -9,9 +9,7 @@ from cairn.formats.files import File
 from cairn.formats.graphs.catalog import read_graph
 from cairn.formats.graphs.result import ReadGraph
 from cairn.graph.checks import require_sound
-from cairn.graph.edits import apply, diff
 from cairn.graph.model import Graph
-from cairn.graph.rebase import rebase
 from cairn.store import proposals as stored_proposals
 from cairn.store import versions
 from cairn.store.database import Session, save
@@ -128,28 +126,3 @@ def _with_locked_parts(learned: Graph, current: Graph) -> Graph:
         nodes=tuple((learned.node_by_id | nodes).values()),
         edges=tuple((learned.edge_by_key | edges).values()),
     )
-
-
-def bring_up_to_date(project: Project, proposal_id: int) -> int | None:
-    """Moves a proposal onto the live version, as a new one. None if nothing of it is left."""
-    old = proposals.get(project, proposal_id)
-    if old.is_waiting and not old.is_out_of_date:
-        return proposal_id
-    current = live.required_version(project)
-    rebased = rebase(diff(old.base.graph, old.candidate.graph), current.graph)
-    graph = apply(current.graph, rebased.edits)
-    require_sound(graph)
-    left_out = f"{count(len(rebased.conflicts), 'edit')} gave way to the live version."
-    with project.write() as session:
-        row = review.waiting_row(session, project, proposal_id)
-        if not rebased.edits:
-            why = "The live version already has, or overrides, all of its edits"
-            review.decide(session, row, Status.SUPERSEDED, project.person, why)
-            return None
-        rationale = f"{row.rationale}\n{left_out}".strip() if rebased.conflicts else row.rationale
-        new = add_proposal(session, project, current, graph, row.title, rationale, row.runs)
-        new.author = row.author
-        why = f"Brought up to date as proposal {new.id}"
-        review.decide(session, row, Status.SUPERSEDED, project.person, why)
-    validate_if_new(project, new.id)
-    return new.id

@@ -45,8 +45,10 @@ def go_live(
     earlier = waiting_under(session, project, row)
     if earlier is None:
         return False
-    for under in earlier:
-        decide(session, under, Status.APPROVED, person, f"Approved with proposal {row.id}")
+    combined = [find_row(session, project, i) for each in (*earlier, row) for i in each.combines]
+    for other in (*earlier, *combined):
+        if other.status is Status.WAITING:
+            decide(session, other, Status.APPROVED, person, f"Approved with proposal {row.id}")
     decide(session, row, Status.APPROVED, person, reason)
     live.point_to(session, project, candidate, fitted, reason or row.title)
     return True
@@ -66,7 +68,7 @@ def reject(project: Project, proposal_id: int, reason: str) -> None:
         decide(session, row, Status.REJECTED, project.person, rejection.reason)
         save(session, RejectionRow(project_id=project.id, proposal_id=row.id, content=rejection))
         fallen = {row.id}
-        for later in proposals.find(session, project.id, evolution_id=row.evolution_id):
+        for later in proposals.find(session, project.id):
             if later.builds_on_id in fallen:
                 fallen.add(later.id)
                 if later.status is Status.WAITING:
@@ -83,6 +85,14 @@ def lift(project: Project, proposal_id: int, reason: str = "") -> None:
             raise CairnError(f"Proposal {row.id} has no rejection to lift.")
         standing[0].lifted = True
         note(session, row, Action.LIFTED, project.person, reason.strip())
+
+
+def comment(project: Project, proposal_id: int, text: str) -> None:
+    if not text.strip():
+        raise CairnError("The comment is empty.")
+    with project.write() as session:
+        row = find_row(session, project, proposal_id)
+        note(session, row, Action.COMMENTED, project.person, text.strip())
 
 
 def waiting_row(session: Session, project: Project, proposal_id: int) -> ProposalRow:

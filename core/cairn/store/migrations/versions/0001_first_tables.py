@@ -1,4 +1,4 @@
-"""Projects, runs, versions, proposals and evolutions."""
+"""Projects, runs, versions, drafts, proposals and evolutions."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -142,6 +142,7 @@ def upgrade() -> None:
         sa.Column("round", sa.Integer(), nullable=True),
         sa.Column("builds_on_id", sa.Integer(), nullable=True),
         sa.Column("new_traces", sa.Text(), nullable=False),
+        sa.Column("combines", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["base_id"], ["version.id"], name=op.f("fk_proposal_base_id")),
         sa.ForeignKeyConstraint(
             ["builds_on_id"], ["proposal.id"], name=op.f("fk_proposal_builds_on_id")
@@ -269,3 +270,19 @@ def upgrade() -> None:
         batch_op.create_index(
             batch_op.f("ix_validation_proposal_id"), ["proposal_id"], unique=False
         )
+    op.create_table(
+        "draft",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("person", sa.String(), nullable=False),
+        sa.Column("base_id", sa.Integer(), nullable=True),
+        sa.Column("saved_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["base_id"], ["version.id"], name=op.f("fk_draft_base_id")),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name=op.f("fk_draft_project_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_draft")),
+        sa.UniqueConstraint("project_id", "person", name=op.f("uq_draft_project_id_person")),
+    )
+    with op.batch_alter_table("draft", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_draft_project_id"), ["project_id"], unique=False)

@@ -1,0 +1,40 @@
+"""`cairn versions`"""
+
+from cairn.cli.review import Reason
+from cairn.cli.shared import Json, ProjectName, desk, group, show
+from cairn.graph.edits import diff
+from cairn.graph.sentences import describe
+from cairn.workspace import versions
+
+app = group("Browse, compare and roll back versions.")
+
+
+@app.command("list")
+def list_versions(project: ProjectName, json: Json = False) -> None:
+    """List every version, newest first."""
+    opened = desk().open(project)
+    live_ids = versions.ever_live(opened)[:1]
+    found = [
+        {"number": v.number, "live": v.id in live_ids, "author": v.author, "reason": v.reason}
+        for v in versions.every(opened)
+    ]
+    lines = [
+        f"{v['number']}{' (live)' * bool(v['live'])} {v['author']}: {v['reason']}" for v in found
+    ]
+    show(found, json, lines or "There are no versions yet.")
+
+
+@app.command("diff")
+def compare(project: ProjectName, first: int, second: int, json: Json = False) -> None:
+    """Show the edits that turn one version into another."""
+    opened = desk().open(project)
+    before, after = (versions.get(opened, number).graph for number in (first, second))
+    sentences = [describe(edit, before, after) for edit in diff(before, after)]
+    show(sentences, json, sentences or "They are the same.")
+
+
+@app.command()
+def rollback(project: ProjectName, number: int, reason: Reason = "", json: Json = False) -> None:
+    """Make a version live again, with a reason."""
+    versions.roll_back(desk().open(project), number, reason)
+    show({"live": number}, json, f"Version {number} is live.")

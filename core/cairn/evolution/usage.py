@@ -1,0 +1,76 @@
+"""How training runs use each part of a graph, and what they do that it lacks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scipy import special
+
+from cairn.evolution.gate import ERROR_RATE
+from cairn.evolution.traffic import Traffic, walk_runs
+from cairn.graph.model import Edge, EdgeKey, Graph
+from cairn.guidance.routes import FINISH, Routes
+from cairn.runs.model import Run
+from cairn.runs.splits import Training
+
+
+@dataclass(frozen=True)
+class Tally:
+    runs: Sequence[Run]
+    scored: int
+    successes: int
+
+    @property
+    def success_rate(self) -> float | None:
+        return self.successes / self.scored if self.scored else None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Jeffreys' interval for the success rate, at the gate's confidence."""
+        shape = (self.successes + 0.5, self.scored - self.successes + 0.5)
+        low, high = special.betaincinv(*shape, [ERROR_RATE, 1 - ERROR_RATE]).tolist()
+        return (low if self.successes else 0, high if self.successes < self.scored else 1)
+
+
+class Usage:
+    def __init__(self, graph: Graph, training: Training) -> None:
+        self._training = training
+        self._walks = walk_runs(graph, training.runs)
+        self._takers: dict[str | EdgeKey, dict[int, Run]] = defaultdict(dict)
+        self.missing: list[tuple[Edge, Tally]] = []
+        routes = Routes(graph)
+        end = next((node.id for node in graph.nodes if node.is_end), None)
+        for (source, target), runs in Traffic.of(self._walks).runs.items():
+            option = routes.options(source).get(target)
+            path = option.path if option else ()
+            passed: list[str | EdgeKey] = [source, target, *(edge.target for edge in path)]
+            for key in [*passed, *(edge.key for edge in path)]:
+                self._takers[key].update((id(run), run) for run in runs)
+            arrival = end if target == FINISH else target
+            if option is None and source and arrival:
+                self.missing.append((Edge(source=source, target=arrival), self.tally(runs)))
+
+    @property
+    def run_count(self) -> int:
+        return len(self._training.runs)
+
+    @property
+    def of_all(self) -> Tally:
+        return self.tally(self._training.runs)
+
+    def of(self, key: str | EdgeKey) -> Tally:
+        """The runs that passed a node or took an edge."""
+        return self.tally(list(self._takers.get(key, {}).values()))
+
+    def breaking(self, first: str, then: str) -> Tally:
+        """The runs that tried `then` before they had done `first`."""
+        broken = []
+        for run, visits in self._walks:
+            met = (v.target for v in visits if v.target == then or (v.target == first and v.ok))
+            if next(met, None) == then:
+                broken.append(run)
+        return self.tally(broken)
+
+    def tally(self, runs: Sequence[Run]) -> Tally:
+        outcomes = [self._training.succeeded(run) for run in runs]
+        return Tally(runs, len(runs) - outcomes.count(None), outcomes.count(True))

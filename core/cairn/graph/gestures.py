@@ -1,0 +1,133 @@
+"""What a person does to a draft, on the canvas or in a form.
+
+A gesture names its elements by id and is read against the draft as it is now, so one that comes
+late or from a second tab still makes sense. If its elements are gone, it does nothing.
+"""
+
+from typing import Annotated, Any, Literal
+from uuid import uuid4
+
+from pydantic import Field
+
+from cairn.graph.draft import Draft
+from cairn.graph.edits import add, remove, remove_nodes, update
+from cairn.graph.layout import Point, edge_id
+from cairn.graph.model import Edge, Graph, Node, NodeType, Relation
+from cairn.values import Value
+
+_IDS_REMEMBERED = 1_000
+
+
+def find_element(graph: Graph, element_id: str) -> Node | Edge | None:
+    """By node id or `edge_id`."""
+    if node := graph.node_by_id.get(element_id):
+        return node
+    return next((edge for edge in graph.edges if edge_id(edge) == element_id), None)
+
+
+class _Gesture(Value):
+    id: str = Field(default_factory=lambda: uuid4().hex[:12])
+
+
+class Add(_Gesture):
+    kind: Literal["add"] = "add"
+    node: str = Field(default_factory=lambda: f"n_{uuid4().hex[:12]}")
+    name: str
+    type: NodeType = NodeType.ACTION
+    at: Point | None = None
+    after: str | None = None  # a node that leads to it
+
+    def make(self, draft: Draft) -> None:
+        if self.node in draft.graph.node_by_id:
+            return
+        node = Node(id=self.node, label=self.name, type=self.type)
+        if node.is_start or node.is_end:
+            node = Node(id=self.node, label=self.name, type=NodeType.STATE)
+        sources = [self.after] if self.after and self.after in draft.graph.node_by_id else []
+        edits = [add(node), *(add(Edge(source=source, target=node.id)) for source in sources)]
+        draft.edit(edits, {node.id: self.at or draft.free_spot_near(sources)})
+
+
+class Connect(_Gesture):
+    kind: Literal["connect"] = "connect"
+    source: str
+    target: str
+    relation: Relation = Relation.LEADS_TO
+
+    @property
+    def edge(self) -> Edge:
+        return Edge(source=self.source, target=self.target, relation=self.relation)
+
+    def make(self, draft: Draft) -> None:
+        ends_exist = {self.source, self.target} <= draft.graph.node_by_id.keys()
+        if ends_exist and self.edge.key not in draft.graph.edge_by_key:
+            draft.edit([add(self.edge)])
+
+
+class Rename(_Gesture):
+    """The name of an edge is its condition."""
+
+    kind: Literal["rename"] = "rename"
+    element: str
+    name: str
+
+    def make(self, draft: Draft) -> None:
+        field = "label" if self.element in draft.graph.node_by_id else "condition"
+        SetFields(element=self.element, fields={field: self.name}).make(draft)
+
+
+class SetFields(_Gesture):
+    kind: Literal["set"] = "set"
+    element: str
+    fields: dict[str, Any]
+
+    def make(self, draft: Draft) -> None:
+        old = find_element(draft.graph, self.element)
+        if old is None or (new := update(old, **self.fields).element) == old:
+            return
+        if isinstance(new, Edge) and new.key != old.key:
+            while new.key in draft.graph.edge_by_key:
+                new = new.model_copy(update={"twin": new.twin + 1})
+            draft.edit([remove(old), add(new)])
+        else:
+            draft.edit([update(old, **self.fields)])
+
+
+class Move(_Gesture):
+    kind: Literal["move"] = "move"
+    to: dict[str, Point]
+
+    def make(self, draft: Draft) -> None:
+        draft.edit([], {n: at for n, at in self.to.items() if n in draft.graph.node_by_id})
+
+
+class Delete(_Gesture):
+    kind: Literal["delete"] = "delete"
+    elements: tuple[str, ...]
+
+    def make(self, draft: Draft) -> None:
+        chosen = set(self.elements)
+        edges = [
+            edge
+            for edge in draft.graph.edges
+            if chosen.isdisjoint((edge.source, edge.target)) and edge_id(edge) in chosen
+        ]
+        draft.edit([*map(remove, edges), *remove_nodes(draft.graph, chosen)])
+
+
+class Command(_Gesture):
+    kind: Literal["undo", "redo", "tidy"]
+
+    def make(self, draft: Draft) -> None:
+        {"undo": draft.undo, "redo": draft.redo, "tidy": draft.tidy}[self.kind]()
+
+
+Gesture = Annotated[
+    Add | Connect | Rename | SetFields | Move | Delete | Command, Field(discriminator="kind")
+]
+
+
+def make_once(draft: Draft, gesture: Gesture) -> None:
+    if gesture.id not in draft.state.gestures:
+        gesture.make(draft)
+        draft.keep(gestures=(*draft.state.gestures, gesture.id)[-_IDS_REMEMBERED:])

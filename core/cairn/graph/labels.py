@@ -1,0 +1,59 @@
+"""Wraps and measures labels, so that layout and every renderer agree on their sizes."""
+
+import re
+import unicodedata
+
+from cairn.graph.model import Edge, Node, NodeType, Relation
+from cairn.values import Value
+
+NODE_FONT = 15  # pixels, in Arial or a font of its widths
+EDGE_FONT = 13
+LINE_HEIGHT = 1.25
+_BREAKS = re.compile(r"[\u2e80-\U0001ffff]|[^\s_/\u2e80-\U0001ffff]*[\s_/]?")
+
+
+class Label(Value):
+    lines: tuple[str, ...]
+    width: float
+    height: float
+
+
+def node_label(node: Node) -> Label:
+    """Its size is that of the whole box."""
+    text = _wrap(node.name, NODE_FONT, widest=140, most_lines=4)
+    padding = 40 if node.type is NodeType.REASONING else 26
+    return Label(lines=text.lines, width=max(64, text.width + padding), height=text.height + 16)
+
+
+def edge_label(edge: Edge) -> Label | None:
+    plain = edge.relation in (Relation.LEADS_TO, Relation.CONVERGES_TO)
+    text = edge.condition.strip() or ("" if plain else edge.relation.phrase)
+    return _wrap(text, EDGE_FONT, widest=120, most_lines=3) if text else None
+
+
+def _wrap(text: str, font: int, widest: float, most_lines: int) -> Label:
+    lines = [""]
+    for piece in _BREAKS.findall(" ".join(text[:400].split())):
+        for part in piece if _ems(piece) * font > 1.5 * widest else [piece]:
+            if lines[-1] and _ems((lines[-1] + part).rstrip()) * font > widest:
+                lines.append("")
+            lines[-1] += part
+    if len(lines) > most_lines:
+        lines[most_lines - 1] = lines[most_lines - 1].rstrip() + "…"
+    kept = tuple(line.strip() for line in lines[:most_lines])
+    width = max(map(_ems, kept)) * font
+    return Label(lines=kept, width=round(width), height=round(len(kept) * font * LINE_HEIGHT))
+
+
+def _ems(text: str) -> float:
+    return sum(map(_character_ems, text))
+
+
+def _character_ems(character: str) -> float:
+    if character in " ijlftr.,:;'!|()[]/-I":
+        return 0.3
+    if character in "mwMW@%…":
+        return 0.9
+    if unicodedata.east_asian_width(character) in "WF":
+        return 1.1
+    return 0.7 if character.isupper() else 0.56

@@ -1,0 +1,120 @@
+"""What the canvas is asked to draw."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from cairn.graph.edits import diff
+from cairn.graph.labels import edge_label, node_label
+from cairn.graph.layout import Layout, edge_id, lay_out
+from cairn.graph.model import Edge, Graph, Node, NodeType
+from cairn.graph.window import window
+from cairn.ui.palette import Tone
+
+
+@dataclass(frozen=True)
+class Mark:
+    """How an element stands out. Colour is never the only sign: give a badge too."""
+
+    tone: Tone | None = None
+    badge: str = ""
+    width: float = 0  # of its line; 0 is the usual
+    dashed: bool = False
+    faded: bool = False
+    offer: bool = False  # an edge that the graph lacks, which a click adopts
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Marks are by node id or `edge_id`. With no layout, Graphviz makes one."""
+
+    graph: Graph
+    marks: Mapping[str, Mark] = field(default_factory=dict)
+    legend: Mapping[str, Mark] = field(default_factory=dict)
+    layout: Layout | None = None
+    around: tuple[str, ...] = ()  # the nodes to show first, if not all can be legible at once
+
+    def as_data(self) -> dict[str, Any]:
+        graph = self.graph if self.layout else window(self.graph, self.around)
+        layout = self.layout or lay_out(graph)
+        placed = layout.centres
+        nodes = [self._node(node, layout) for node in graph.nodes if node.id in placed]
+        shown = {node["id"] for node in nodes}
+        edges = [edge for edge in graph.edges if edge.source in shown and edge.target in shown]
+        return {
+            "nodes": nodes,
+            "edges": [self._edge(edge, layout) for edge in edges],
+            "legend": [{"text": text, **_drawn(mark)} for text, mark in self.legend.items()],
+            "around": self.around or ([graph.start.id] if graph.start else []),
+            "hidden": len(self.graph.nodes) - len(nodes),
+        }
+
+    def _node(self, node: Node, layout: Layout) -> dict[str, Any]:
+        label = node_label(node)
+        x, y = layout.centres[node.id]
+        shape, tone = _LOOKS[NodeType.STATE if node.is_start or node.is_end else node.type]
+        return {
+            "id": node.id,
+            "name": node.name,
+            "hint": node.description,
+            "x": x,
+            "y": y,
+            "w": label.width,
+            "h": label.height,
+            "lines": label.lines,
+            "shape": shape,
+            "tone": tone,
+            "signs": "⚠" * node.high_risk + "🔒" * node.locked,
+            **_drawn(self.marks.get(node.id)),
+        }
+
+    def _edge(self, edge: Edge, layout: Layout) -> dict[str, Any]:
+        label, route, key = edge_label(edge), layout.route_of(edge), edge_id(edge)
+        return {
+            "id": key,
+            "source": edge.source,
+            "target": edge.target,
+            "name": edge.condition,
+            "hint": "\n".join(filter(None, (edge.guidance, edge.pitfalls))),
+            "rule": not edge.is_flow,
+            "label": label and {"lines": label.lines, "w": label.width, "h": label.height},
+            "route": route and {"points": route.points, "tip": route.tip, "at": route.label_at},
+            "tone": Tone.PLAIN,
+            **_drawn(self.marks.get(key)),
+        }
+
+
+_LOOKS = {
+    NodeType.ACTION: ("box", Tone.STEP),
+    NodeType.REASONING: ("hexagon", Tone.DECISION),
+    NodeType.STATE: ("pill", Tone.PLAIN),
+}
+CHANGE_MARKS = {
+    "add": Mark(Tone.GOOD, "+", width=2.5),
+    "remove": Mark(Tone.BAD, "−", width=2.5, dashed=True),
+    "update": Mark(Tone.UNSURE, "~", width=2.5),
+}
+_CHANGE_NAMES = {"add": "Added", "remove": "Removed", "update": "Changed"}
+_UNCHANGED = Mark(Tone.PLAIN)
+
+
+def element_id(element: Node | Edge) -> str:
+    return element.id if isinstance(element, Node) else edge_id(element)
+
+
+def change_scene(before: Graph, after: Graph) -> Scene:
+    """Both graphs in one drawing, with what is added, removed and changed marked."""
+    both = Graph(
+        nodes=tuple((before.node_by_id | after.node_by_id).values()),
+        edges=tuple((before.edge_by_key | after.edge_by_key).values()),
+    )
+    edits = diff(before, after)
+    marks = dict.fromkeys(both.node_by_id, _UNCHANGED)
+    marks |= {element_id(edit.element): CHANGE_MARKS[edit.action] for edit in edits}
+    touched = (node_id for edit in edits for node_id in sorted(edit.node_ids))
+    legend = {_CHANGE_NAMES[action]: mark for action, mark in CHANGE_MARKS.items()}
+    return Scene(both, marks, legend, around=tuple(dict.fromkeys(touched)))
+
+
+def _drawn(mark: Mark | None) -> dict[str, Any]:
+    return {name: value for name, value in vars(mark).items() if value} if mark else {}

@@ -1,0 +1,223 @@
+// Shows a scene. vis-network pans, zooms and drags the nodes; the edges are drawn here.
+import { make } from "./dom.js";
+import { bends, boundsOf, contains, courseOf } from "./geometry.js";
+import { paintEdge, paintEdgeText, paintNode } from "./paint.js";
+
+const LEGIBLE_SCALE = 0.6;
+const MARGIN = 44;
+const HIT_TESTER = document.createElement("canvas").getContext("2d");
+
+export class Canvas {
+  nodes = new Map();
+  edges = [];
+  selection = new Set();
+  onSelect = () => {};
+  onTick = () => {};
+
+  constructor(root, { key, editing, tones }) {
+    Object.assign(this, { root, key, tones });
+    this.bar = make("div", root, { className: "cairn-bar", role: "toolbar", ariaLabel: "Canvas" });
+    this.stage = make("div", root, { className: "cairn-stage", tabIndex: 0, role: "application" });
+    this.visNodes = new vis.DataSet();
+    this.network = new vis.Network(
+      make("div", this.stage, { className: "cairn-drawing" }),
+      { nodes: this.visNodes },
+      {
+        physics: false,
+        layout: { improvedLayout: false },
+        nodes: { shape: "custom", ctxRenderer: (call) => this.#renderNode(call) },
+        interaction: { multiselect: true, dragNodes: Boolean(editing), zoomView: Boolean(editing) },
+      },
+    );
+    this.#readTheme();
+    this.#addControls();
+    this.#listen(editing);
+    const timer = setInterval(() => {
+      if (!root.isConnected) return clearInterval(timer), this.network.destroy();
+      this.#readTheme();
+      this.onTick();
+    }, 500);
+  }
+
+  show({ nodes, edges, legend, around, hidden }) {
+    const known = nodes.some((node) => this.nodes.has(node.id));
+    this.nodes = new Map(nodes.map((node) => [node.id, { ...node }]));
+    this.edges = edges.filter((e) => this.nodes.has(e.source) && this.nodes.has(e.target)).map((e) => ({ ...e }));
+    this.bends = bends(this.edges);
+    this.#route();
+    this.visNodes.remove(this.visNodes.getIds().filter((id) => !this.nodes.has(id)));
+    const placed = this.network.getPositions();
+    const misplaced = nodes.filter(({ id, x, y }) => placed[id]?.x !== x || placed[id]?.y !== y);
+    this.visNodes.update(misplaced.map(({ id, x, y }) => ({ id, x, y })));
+    for (const { id, x, y } of misplaced) if (placed[id]) this.network.moveNode(id, x, y);
+    this.select([...this.selection], false);
+    this.#showLegend(legend, hidden);
+    this.stage.ariaLabel = `Graph of ${nodes.length} nodes and ${this.edges.length} edges`;
+    if (!known && nodes.length) this.#open(around);
+    this.root.dataset.nodes = nodes.length;
+  }
+
+  select(ids, tell = true) {
+    const present = new Set([...this.nodes.keys(), ...this.edges.map((edge) => edge.id)]);
+    this.selection = new Set(ids.filter((id) => present.has(id)));
+    this.network.selectNodes([...this.selection].filter((id) => this.nodes.has(id)), false);
+    if (tell) this.onSelect();
+  }
+
+  // Brings nodes and edges into view, at a size that can be read.
+  reveal(ids) {
+    const ends = this.edges.filter((edge) => ids.includes(edge.id)).flatMap((e) => [e.source, e.target]);
+    const boxes = [...ids, ...ends].map((id) => this.nodes.get(id)).filter(Boolean);
+    if (!boxes.length) return;
+    const wanted = Math.min(Math.max(this.network.getScale(), 0.8), this.#scaleFor(boundsOf(boxes)));
+    this.#look(wanted < LEGIBLE_SCALE ? boxes[0] : boundsOf(boxes), Math.max(wanted, LEGIBLE_SCALE));
+  }
+
+  fit() {
+    if (this.nodes.size) this.#look(this.#bounds(), this.#scaleFor(this.#bounds()));
+  }
+
+  nodeAt(point, margin = 0) {
+    return [...this.nodes.values()].findLast((node) => contains(node, point, margin));
+  }
+
+  edgeAt(point) {
+    HIT_TESTER.lineWidth = 12 / Math.min(1, this.network.getScale());
+    const near = ([x, y], size) => contains({ x, y, ...size }, point);
+    return (
+      this.edges.findLast((edge) => edge.badge && near(edge.course.badgeAt, { w: 30, h: 20 })) ??
+      this.edges.findLast((edge) => edge.label && near(edge.course.labelAt, edge.label)) ??
+      this.edges.findLast((edge) => HIT_TESTER.isPointInStroke(edge.course.path, point.x, point.y))
+    );
+  }
+
+  pointOf(event) {
+    const frame = this.stage.getBoundingClientRect();
+    return this.network.DOMtoCanvas({ x: event.clientX - frame.left, y: event.clientY - frame.top });
+  }
+
+  button(text, title, onclick) {
+    return make("button", this.bar, { type: "button", textContent: text, title, onclick });
+  }
+
+  #addControls() {
+    const zoom = (factor) => this.#look(this.network.getViewPosition(), this.network.getScale() * factor);
+    this.button("Fit", "Show the whole graph", () => this.fit());
+    this.button("−", "Zoom out", () => zoom(1 / 1.25)).ariaLabel = "Zoom out";
+    this.button("+", "Zoom in", () => zoom(1.25)).ariaLabel = "Zoom in";
+    this.search = make("input", this.bar, { type: "search", placeholder: "Find a node", ariaLabel: "Find a node" });
+    this.search.onkeydown = (event) => event.key === "Enter" && this.#jumpToNextMatch();
+    this.legend = make("div", this.bar, { className: "cairn-legend" });
+  }
+
+  #jumpToNextMatch() {
+    const query = this.search.value.trim().toLowerCase();
+    const matches = [...this.nodes.values()].filter((node) => node.name.toLowerCase().includes(query));
+    this.search.ariaInvalid = String(!matches.length);
+    if (!query || !matches.length) return;
+    const next = matches[(matches.findIndex((node) => this.selection.has(node.id)) + 1) % matches.length];
+    this.select([next.id]);
+    this.reveal([next.id]);
+  }
+
+  #listen(editing) {
+    const { network, stage } = this;
+    network.on("beforeDrawing", (ctx) => {
+      for (const edge of this.edges) paintEdge(ctx, edge, this.theme, this.selection.has(edge.id));
+      for (const edge of this.edges) paintEdgeText(ctx, edge, this.theme);
+    });
+    network.on("zoom", () => this.#rememberView());
+    network.on("dragEnd", () => this.#rememberView());
+    stage.addEventListener("pointerdown", ({ target }) => target.tagName === "INPUT" || stage.focus({ preventScroll: true }));
+    stage.addEventListener("pointermove", (event) => {
+      const point = this.pointOf(event);
+      const element = this.nodeAt(point) ?? this.edgeAt(point);
+      stage.title = [element?.name, element?.hint].filter(Boolean).join("\n");
+      stage.style.cursor = element && editing ? "pointer" : "";
+    });
+    // Until it is clicked, a picture leaves the wheel to the page.
+    if (!editing) for (const type of ["focusin", "focusout"]) {
+      stage.addEventListener(type, () => network.setOptions({ interaction: { zoomView: type === "focusin" } }));
+    }
+  }
+
+  // Follows nodes that are being dragged.
+  track(ids) {
+    for (const [id, position] of Object.entries(this.network.getPositions(ids))) {
+      Object.assign(this.nodes.get(id), position, { moved: true });
+    }
+    this.#route();
+  }
+
+  #route() {
+    for (const edge of this.edges) {
+      edge.course = courseOf(edge, this.nodes.get(edge.source), this.nodes.get(edge.target), this.bends.get(edge.id));
+    }
+  }
+
+  #renderNode({ ctx, id }) {
+    const node = this.nodes.get(id) ?? { w: 0, h: 0 };
+    return {
+      drawNode: () => node.lines && paintNode(ctx, node, this.theme, this.selection.has(id)),
+      nodeDimensions: { width: node.w, height: node.h },
+    };
+  }
+
+  #showLegend(legend, hidden) {
+    this.legend.replaceChildren();
+    for (const { text, badge, tone } of legend) {
+      const item = make("span", this.legend);
+      make("b", item, { textContent: badge ?? "\u00a0" }).style.borderColor = tone;
+      item.append(text);
+    }
+    if (hidden) make("span", this.legend, { textContent: `${hidden.toLocaleString("en")} more nodes are out of view` });
+  }
+
+  #readTheme() {
+    const style = getComputedStyle(this.root);
+    const background = style.getPropertyValue("--st-background-color");
+    if (background === this.theme?.background) return;
+    this.theme = { ...this.tones, background, text: style.getPropertyValue("--st-text-color") };
+    this.network.redraw();
+  }
+
+  // As the person left it; else whole if that is legible; else the part that matters.
+  #open(around) {
+    const saved = JSON.parse(sessionStorage.getItem(this.key));
+    const whole = this.#bounds();
+    if (saved && contains(whole, saved.position, 200)) return this.network.moveTo(saved);
+    const scale = Math.max(this.#scaleFor(whole), LEGIBLE_SCALE);
+    const boxes = around.map((id) => this.nodes.get(id)).filter(Boolean);
+    const part = boxes.length ? boundsOf(boxes) : whole;
+    const focus = this.#scaleFor(part) < LEGIBLE_SCALE && boxes.length ? boxes[0] : part;
+    const within = (axis, size, room) => {
+      const slack = Math.max(0, (whole[size] - (room - MARGIN) / scale) / 2);
+      return Math.min(Math.max(focus[axis], whole[axis] - slack), whole[axis] + slack);
+    };
+    const position = { x: within("x", "w", this.stage.clientWidth), y: within("y", "h", this.stage.clientHeight) };
+    if (this.nodes.size === 1) position.y += this.stage.clientHeight / 2 - 2 * MARGIN;
+    this.network.moveTo({ position, scale });
+  }
+
+  #bounds() {
+    const turns = this.edges.flatMap(({ course, label }) => [
+      { x: course.middle[0], y: course.middle[1], w: 0, h: 0 },
+      ...(label ? [{ x: course.labelAt[0], y: course.labelAt[1], w: label.w, h: label.h }] : []),
+    ]);
+    return boundsOf([...this.nodes.values(), ...turns]);
+  }
+
+  #scaleFor({ w, h }) {
+    return Math.max(0.02, Math.min(1, (this.stage.clientWidth - MARGIN) / w, (this.stage.clientHeight - MARGIN) / h));
+  }
+
+  #look({ x, y }, scale) {
+    this.network.moveTo({ position: { x, y }, scale });
+    this.#rememberView();
+  }
+
+  #rememberView() {
+    const view = { position: this.network.getViewPosition(), scale: this.network.getScale() };
+    sessionStorage.setItem(this.key, JSON.stringify(view));
+  }
+}

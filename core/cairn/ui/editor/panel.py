@@ -1,0 +1,172 @@
+"""The side panel: the selected element, forms for working without a mouse, and the checks."""
+
+import streamlit as st
+
+from cairn.evolution.gate import CONFIDENCE
+from cairn.evolution.usage import Tally
+from cairn.graph.checks import Finding
+from cairn.graph.draft import Draft
+from cairn.graph.gestures import Add, Connect, Delete, find_element
+from cairn.graph.layout import edge_id
+from cairn.graph.model import Edge, Graph, Node, Relation
+from cairn.text import count
+from cairn.ui.editor.fields import distinct, edge_fields, node_fields, node_names, phrase
+from cairn.ui.editor.state import Tab
+from cairn.ui.runs import run_links
+from cairn.ui.session import link
+from cairn.ui.widgets import literal, local_time
+from cairn.workspace import insight
+
+_MOST_FINDINGS = 8
+
+
+def side_panel(tab: Tab, draft: Draft, findings: list[Finding]) -> None:
+    graph = draft.graph
+    _checks(tab, findings)
+    selected = [each for each in tab.selection if find_element(graph, each)]
+    element = find_element(graph, selected[0]) if len(selected) == 1 else None
+    _picker(tab, draft, selected[0] if element else None)
+    if element is None:
+        if selected:
+            st.button(
+                f"Delete these {len(selected)}",
+                on_click=tab.make,
+                args=[Delete(elements=tuple(selected))],
+            )
+        _forms(tab, graph)
+        return
+    fields, evidence = st.tabs(
+        ["Fields", "Evidence and advice"], key="panel-tab", on_change="rerun"
+    )
+    with fields:
+        if isinstance(element, Node):
+            node_fields(tab, element)
+        else:
+            edge_fields(tab, element, graph)
+        with st.container(horizontal=True):
+            st.button("Done", on_click=tab.jump_to)
+            st.button("Delete it", on_click=tab.make, args=[Delete(elements=tuple(selected))])
+    if evidence.open:
+        with evidence:
+            _evidence(tab, graph, element)
+
+
+def _checks(tab: Tab, findings: list[Finding]) -> None:
+    blocking = sum(finding.blocking for finding in findings)
+    label = f"{count(len(findings), 'thing')} to look at" if findings else "All checks pass"
+    icon = (
+        ":material/error:" if blocking else ":material/warning:" if findings else ":material/check:"
+    )
+    with st.container(gap=None, border=True):
+        st.markdown(f"{icon} **{label}**")
+        for number, finding in enumerate(findings[:_MOST_FINDINGS]):
+            st.button(
+                ("**Must be mended:** " if finding.blocking else "") + literal(finding.message),
+                key=f"finding-{number}",
+                type="tertiary",
+                on_click=tab.jump_to,
+                args=finding.nodes,
+                wrap=True,
+            )
+
+
+def _picker(tab: Tab, draft: Draft, current: str | None) -> None:
+    graph, shown = draft.graph, draft.state.layout.centres
+    edges = [edge for edge in graph.edges if edge.source in shown and edge.target in shown]
+    names = distinct(
+        {node.id: node.name for node in graph.nodes}
+        | {edge_id(e): f"{graph.name_of(e.source)} → {graph.name_of(e.target)}" for e in edges}
+    )
+    if st.session_state.get("picker") != (current := current if current in names else None):
+        st.session_state["picker"] = current
+    st.selectbox(
+        "Node or edge",
+        names,
+        index=None,
+        format_func=names.__getitem__,
+        key="picker",
+        on_change=lambda: tab.jump_to(*filter(None, [st.session_state["picker"]])),
+        placeholder="Choose a node or an edge to edit",
+        label_visibility="collapsed",
+    )
+
+
+def _forms(tab: Tab, graph: Graph) -> None:
+    state, names = st.session_state, node_names(graph)
+
+    def add() -> None:
+        if name := state["new-name"].strip():
+            tab.make(Add(name=name, after=state["new-after"]))
+            state["new-name"] = ""
+
+    def connect() -> None:
+        if state["new-source"] and state["new-target"]:
+            gesture = Connect(
+                source=state["new-source"],
+                target=state["new-target"],
+                relation=state["new-relation"],
+            )
+            tab.make(gesture)
+            tab.jump_to(edge_id(gesture.edge))
+
+    def choose_node(label: str, key: str, hint: str = "Choose a node") -> None:
+        st.selectbox(label, names, None, names.__getitem__, key, placeholder=hint)
+
+    adding, connecting, deleting = st.tabs(["Add a step", "Connect", "Delete"])
+    with adding, st.form("add", border=False):
+        st.text_input("Name of the step", key="new-name")
+        choose_node("After", "new-after", "Nothing yet")
+        st.form_submit_button("Add", on_click=add)
+    with connecting, st.form("connect", border=False):
+        choose_node("From", "new-source")
+        st.selectbox("Relation", list(Relation), format_func=phrase, key="new-relation")
+        choose_node("To", "new-target")
+        st.form_submit_button("Connect", on_click=connect)
+    with deleting, st.form("delete", border=False):
+        st.multiselect("Nodes to delete", names, format_func=names.__getitem__, key="doomed")
+        st.form_submit_button(
+            "Delete them", on_click=lambda: tab.make(Delete(elements=state["doomed"]))
+        )
+
+
+def _evidence(tab: Tab, graph: Graph, element: Node | Edge) -> None:
+    project, usage = tab.project, insight.usage(tab.project, graph)
+    if isinstance(element, Edge) and not element.is_flow:
+        tally, verb = usage.breaking(element.target, element.source), "broke this rule"
+    else:
+        tally, verb = usage.of(element.key), "came this way"
+    st.write(
+        f"{len(tally.runs):,} of {count(usage.run_count, 'training run')} {verb}. {outcomes(tally)}"
+    )
+    run_links(project, sorted(tally.runs, key=lambda run: run.score or 0)[:3], 20)
+
+    st.caption("Last changed")
+    if change := insight.last_change(project, element):
+        version, proposal_id = change
+        st.text(f"{version.author}, {local_time(version.created_at)}: {version.reason}")
+        if proposal_id:
+            link(
+                "review",
+                project,
+                f"Why: proposal {proposal_id}",
+                ":material/rule:",
+                proposal=proposal_id,
+            )
+    else:
+        st.write("By you, in this draft.")
+
+    node_id = element.id if isinstance(element, Node) else element.source
+    st.caption(literal(f"The advice at “{graph.name_of(node_id)}”"))
+    st.text(
+        insight.advice_at(insight.previewer(project, graph), node_id) or "None: no edge leads on."
+    )
+
+
+def outcomes(tally: Tally) -> str:
+    if tally.success_rate is None:
+        return ""
+    low, high = tally.interval
+    return (
+        f"{tally.successes:,} of {tally.scored:,} succeeded ({tally.success_rate:.0%}; "
+        f"{CONFIDENCE:.0%} interval {low:.0%} to {high:.0%})."
+    )

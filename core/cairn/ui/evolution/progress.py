@@ -1,0 +1,99 @@
+"""One evolution: its progress while it runs, its curves and its rounds."""
+
+import streamlit as st
+
+from cairn.evolution import reading
+from cairn.store.evolutions import Progress
+from cairn.text import count, shorten
+from cairn.ui.evolution import charts
+from cairn.ui.review.verdict import EVIDENCE_MEANINGS, outcome_badge
+from cairn.ui.session import go_to, link
+from cairn.ui.widgets import heading, literal, refusals
+from cairn.workspace import evolutions
+from cairn.workspace.evolutions import Evolution
+from cairn.workspace.project import Project
+
+_QUIET = {"displayModeBar": False}
+
+
+def show_evolution(project: Project, evolution_id: int) -> None:
+    was_running = evolutions.get(project, evolution_id).is_running
+
+    @st.fragment(run_every=1 if was_running else None)
+    def draw() -> None:
+        evolution = evolutions.get(project, evolution_id)
+        if was_running and not evolution.is_running:
+            st.rerun()
+        _status(project, evolution)
+        _curves(project, evolution)
+        _rounds(project, evolution)
+
+    draw()
+
+
+def _status(project: Project, evolution: Evolution) -> None:
+    row = evolution.row
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if evolution.is_running:
+            st.progress(len(evolution.rounds) / (row.rounds + 1), literal(row.note))
+            if st.button("Cancel"):
+                with refusals():
+                    evolutions.cancel(project, row.id)
+                    st.rerun()
+        elif row.progress is Progress.FAILED:
+            st.error(literal(row.note))
+        else:
+            st.text(f"{row.note}.")
+            if waiting := sum(proposal.is_waiting for proposal in evolution.rounds):
+                link(
+                    "review", project, f"**Review {count(waiting, 'proposal')}**", ":material/rule:"
+                )
+
+
+def _curves(project: Project, evolution: Evolution) -> None:
+    row = evolution.row
+    scores, side = st.columns([2, 1], gap="medium")
+    with scores:
+        clicked = st.plotly_chart(
+            charts.score_chart(evolution),
+            key=f"scores-{row.id}",
+            on_select="rerun",
+            selection_mode="points",
+            config=_QUIET,
+        )
+        for point in clicked["selection"]["points"]:
+            if point.get("customdata"):
+                go_to("review", project, proposal=point["customdata"][0])
+        st.caption(
+            "Click a point to open its proposal. The bars are 90% intervals of the score; the gate "
+            f"compares task by task, which is sharper. {EVIDENCE_MEANINGS[row.evidence]}"
+        )
+    with side:
+        st.plotly_chart(charts.size_chart(evolution), key=f"sizes-{row.id}", config=_QUIET)
+        if row.test_before and row.test_after:
+            figure = charts.test_chart(evolution, row.test_before, row.test_after)
+            st.plotly_chart(figure, key=f"test-{row.id}", config=_QUIET)
+        counters = project.row()
+        st.caption(
+            "In this project the validation tasks have been used "
+            f"{count(counters.validation_uses, 'time')}, "
+            f"and the test tasks {count(counters.test_looks, 'time')}."
+        )
+
+
+def _rounds(project: Project, evolution: Evolution) -> None:
+    if evolution.rounds:
+        heading("Rounds", 2)
+    with st.container(gap=None):
+        for proposal in evolution.rounds:
+            row = proposal.row
+            with st.container(horizontal=True, vertical_alignment="center"):
+                link(
+                    "review",
+                    project,
+                    literal(f"Round {row.round}: {shorten(row.title, 70)}"),
+                    proposal=row.id,
+                )
+                outcome_badge(proposal)
+                figures = reading.figures(proposal.validation) if proposal.validation else ""
+                st.caption(f"{figures} {row.status.capitalize()}.", width="content")

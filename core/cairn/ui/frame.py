@@ -1,0 +1,98 @@
+"""What surrounds every page: navigation, the title, the project and the person's name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from cairn.ui import session
+from cairn.ui.widgets import heading, literal, refusals, show_announcements
+from cairn.workspace import drafts
+from cairn.workspace.project import Project
+from cairn.workspace.workspace import process_desk
+
+_FOLDER = Path(__file__).parent
+
+
+def run_page(pages: Sequence[StreamlitPage]) -> None:
+    page = st.navigation(list(pages), position="top")
+    st.set_page_config(f"{page.title} · Cairn", str(_FOLDER / "logo.svg"), layout="wide")
+    st.logo(str(_FOLDER / "logo.svg"), size="large")
+    st.html(_FOLDER / "frame.css")
+    with refusals():
+        page.run()
+
+
+def open_page(title: str) -> Project:
+    """Draws the page's top line. With no project yet, offers to create one and stops there."""
+    name, asked_for = session.project_name(), st.query_params.get("project")
+    if name is None:
+        heading("Welcome to Cairn", 1)
+        st.write(
+            "Cairn keeps your AI agent's know-how as a graph that suggests its next step. "
+            "The agent's own runs propose improvements, held-out tasks test them, and you decide."
+        )
+        with st.container(width=480):
+            _new_project_form()
+        st.stop()
+    if asked_for and asked_for != name:
+        st.warning(literal(f"There is no project “{asked_for}”, so this is “{name}”."))
+        session.choose_project(name)
+    st.session_state["project"] = name
+    if not asked_for:
+        st.query_params["project"] = name
+    project = session.desk().open(name)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        heading(title, 1)
+        st.space("stretch")
+        _project_chooser(name)
+        _name_field(project)
+    with st.container(key="announcements"):  # always there, so that nothing below it shifts
+        show_announcements()
+    return project
+
+
+def _project_chooser(name: str) -> None:
+    st.session_state["project-chooser"] = name
+    st.selectbox(
+        "Project",
+        session.desk().names(),
+        key="project-chooser",
+        on_change=lambda: session.choose_project(st.session_state["project-chooser"]),
+        label_visibility="collapsed",
+        width=220,
+    )
+    with st.popover("New project", key=f"new-project-{len(session.desk().names())}"):
+        _new_project_form()
+
+
+def _new_project_form() -> None:
+    with st.form("new-project", border=False):
+        name = st.text_input("Project name", placeholder="Such as: Support agent")
+        if st.form_submit_button("Create project", type="primary"):
+            with refusals():
+                project = session.desk().create(name)
+                session.choose_project(project.name)
+                session.go_to("home", project)
+
+
+def _name_field(project: Project) -> None:
+    def rename() -> None:
+        if name := " ".join(st.session_state["name-field"].split()):
+            if project.person == process_desk().person:
+                for each in map(session.desk().open, session.desk().names()):
+                    drafts.hand_over(each, name)
+            st.session_state["person"] = name
+
+    with st.popover(literal(project.person), icon=":material/person:"):
+        st.text_input(
+            "Your name, for the history", project.person, 80, "name-field", on_change=rename
+        )
+    if name := st.session_state.get("person"):
+        cookie = (
+            f"{session.NAME_COOKIE}={quote(name, safe='')};path=/;max-age=31536000;samesite=lax"
+        )
+        with st.container(key="remember-name"):
+            st.html(f'<script>document.cookie = "{cookie}"</script>', unsafe_allow_javascript=True)

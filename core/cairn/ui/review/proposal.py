@@ -1,0 +1,106 @@
+"""One proposal on one screen: what changes, why, and how sure the evidence is."""
+
+import streamlit as st
+
+from cairn.graph.sentences import summarize
+from cairn.text import count
+from cairn.ui.canvas.component import show_canvas
+from cairn.ui.canvas.scene import change_scene
+from cairn.ui.editor.panel import outcomes
+from cairn.ui.review.decision import amend_dialog, decision
+from cairn.ui.review.history import history_table
+from cairn.ui.review.verdict import helped_and_hurt, outcome_badge, show_verdict
+from cairn.ui.runs import run_links
+from cairn.ui.session import link
+from cairn.ui.widgets import bullets, heading, literal, local_time
+from cairn.workspace import consequences, proposals, runs
+from cairn.workspace.project import Project
+from cairn.workspace.proposals import Proposal
+
+_MOST_SENTENCES = 300
+
+
+def show_proposal(project: Project, proposal_id: int) -> None:
+    proposal = proposals.get(project, proposal_id)
+    row = proposal.row
+    with st.container(horizontal=True, vertical_alignment="center"):
+        link("review", project, "Queue", ":material/arrow_back:")
+        heading(f"Proposal {row.id}: {row.title}", 2)
+        outcome_badge(proposal)
+        if not proposal.is_waiting:
+            st.badge(row.status.capitalize(), color="blue")
+    drawing, side = st.columns([3, 2])
+    with drawing:
+        scene = change_scene(proposal.base.graph, proposal.candidate.graph)
+        show_canvas(scene, f"proposal-{row.id}-{row.created_at}", "calc(100vh - 200px)")
+    with side, st.container(gap="xsmall"):
+        if proposal.validation:
+            show_verdict(proposal.validation, row.outcome)
+        with st.container(height=230, gap="xsmall"):
+            _what_and_why(proposal)
+        decision(project, proposal)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if proposal.is_waiting and st.button(
+                "Take some edits, or reword", type="tertiary", icon=":material/checklist:"
+            ):
+                amend_dialog(project, proposal)
+            if row.evolution_id:
+                label = f"Round {row.round} of evolution {row.evolution_id}"
+                link(
+                    "evolution",
+                    project,
+                    label,
+                    ":material/trending_up:",
+                    evolution=row.evolution_id,
+                )
+    _evidence(project, proposal)
+
+
+def _what_and_why(proposal: Proposal) -> None:
+    row = proposal.row
+    st.markdown(f"**{summarize(proposal.edits)}**")
+    sentences = proposal.sentences
+    if len(sentences) > 8:
+        with st.expander(f"All {len(sentences):,} edits"):
+            bullets(sentences[:_MOST_SENTENCES])
+    else:
+        bullets(sentences)
+    st.markdown("**Why**")
+    bullets(row.rationale.splitlines() or ["No reason was given."])
+    st.caption(literal(f"{row.author}, {local_time(row.created_at)}"))
+
+
+def _evidence(project: Project, proposal: Proposal) -> None:
+    names = ["Runs behind it", "Tasks helped and hurt", "Advice before and after", "Discussion"]
+    behind, tasks, advice, discussion = st.tabs(names)
+    with behind:
+        cited = runs.by_numbers(project, proposal.row.runs)
+        broken = consequences.broken_rules(project, proposal)
+        run_links(project, cited, 130)
+        for rule, tally in broken:
+            st.markdown(
+                literal(f"{count(len(tally.runs), 'training run')} {rule}. {outcomes(tally)}")
+            )
+            run_links(project, tally.runs[:5], 130)
+        if not cited and not broken:
+            st.write("This proposal cites no runs, and no training run goes against it.")
+    with tasks:
+        if proposal.validation:
+            helped_and_hurt(project, proposal.validation)
+        else:
+            st.write("The gate has not scored this proposal.")
+    with advice:
+        changes = consequences.advice_changes(project, proposal)
+        for place, before, after in changes:
+            heading(f"At “{place}”")
+            for column, title, text in zip(
+                st.columns(2, border=True), ("Before", "After"), (before, after), strict=True
+            ):
+                column.caption(title)
+                column.text(text or "No advice.")
+        if not changes:
+            st.write("The advice reads the same around these edits.")
+    with discussion:
+        history_table(
+            project, proposals.decisions(project, proposal_id=proposal.row.id)[::-1], links=False
+        )

@@ -1,0 +1,93 @@
+"""The proposals that wait, grouped by where they came from."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from cairn.evolution import reading
+from cairn.text import listed, shorten
+from cairn.ui.review.verdict import outcome_badge
+from cairn.ui.session import go_to, link
+from cairn.ui.widgets import announce, heading, literal, refusals
+from cairn.workspace import triage
+from cairn.workspace.project import Project
+from cairn.workspace.triage import Waiting
+
+_ORDERS: dict[str, Callable[[Waiting], tuple[float, float]]] = {
+    "Most benefit": lambda each: (-each.benefit, each.risk),
+    "Least risk": lambda each: (each.risk, -each.benefit),
+    "Oldest": lambda each: (each.proposal.row.id, 0),
+}
+
+
+def show_queue(project: Project) -> None:
+    waiting = triage.queue(project)
+    if not waiting:
+        st.info("Nothing waits for review. Proposals come from evolutions and from drafts.")
+        with st.container(horizontal=True):
+            link("evolution", project, "Start an evolution", ":material/trending_up:")
+            link("editor", project, "Edit the graph", ":material/edit:")
+        return
+    chosen = [
+        row_id
+        for each in waiting
+        if st.session_state.get(f"choose-{(row_id := each.proposal.row.id)}")
+    ]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        order = st.segmented_control("Sort by", _ORDERS, default="Most benefit", required=True)
+        st.space("stretch")
+        reason = st.text_input("Reason, needed unless the gate passes them", width=340)
+        label = f"Approve {len(chosen)} as one version" if chosen else "Approve those ticked"
+        approving = st.button(label, type="primary", disabled=not chosen)
+    if approving:
+        with refusals(), st.spinner("Validating them together"):
+            joint = triage.approve_together(project, chosen, reason)
+            if joint.is_waiting:
+                announce("The gate has not passed this, so it waits for your decision.")
+                go_to("review", project, proposal=joint.row.id)
+            announce(f"Version {joint.candidate.number} is live.")
+            st.rerun()
+    groups: dict[int | None, list[Waiting]] = {}
+    for each in sorted(waiting, key=_ORDERS[order]):
+        groups.setdefault(each.proposal.row.evolution_id, []).append(each)
+    for evolution_id, group in groups.items():
+        heading(f"From evolution {evolution_id}" if evolution_id else "From people", 2)
+        with st.container(gap="xsmall"):
+            for each in group:
+                _row(project, each)
+
+
+def _row(project: Project, waiting: Waiting) -> None:
+    proposal = waiting.proposal
+    row, validation = proposal.row, proposal.validation
+    origin = f"Round {row.round}" if row.round else f"By {row.author}"
+    if proposal.earlier:
+        origin += f", builds on {listed(str(under.id) for under in proposal.earlier)}"
+    notes = [
+        f"{origin}.",
+        f"{reading.headline(validation)} {reading.figures(validation)}" if validation else "",
+        f"Risk: {listed(waiting.risks)}." if waiting.risks else "",
+    ]
+    with st.container(border=True, gap=None):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.checkbox(
+                f"Choose proposal {row.id}", key=f"choose-{row.id}", label_visibility="collapsed"
+            )
+            title = literal(f"Proposal {row.id}: {shorten(row.title, 90)}")
+            link("review", project, f"**{title}**", proposal=row.id)
+            outcome_badge(proposal)
+            if proposal.is_out_of_date:
+                st.badge("Out of date", color="gray", icon=":material/history:")
+            if waiting.duplicates:
+                st.badge(
+                    f"Duplicates {listed(map(str, waiting.duplicates))}",
+                    color="blue",
+                    icon=":material/content_copy:",
+                )
+            if waiting.conflicts:
+                st.badge(
+                    f"Conflicts with {listed(map(str, waiting.conflicts))}",
+                    color="red",
+                    icon=":material/bolt:",
+                )
+        st.caption(literal(" ".join(notes)))

@@ -1,0 +1,71 @@
+"""The gate's word on a proposal."""
+
+from typing import Literal
+
+import streamlit as st
+
+from cairn.evolution import reading
+from cairn.evolution.round import Outcome
+from cairn.evolution.validation import Evidence, TaskScores, Validation
+from cairn.text import shorten
+from cairn.ui.session import link
+from cairn.ui.widgets import literal
+from cairn.workspace import insight
+from cairn.workspace.project import Project
+from cairn.workspace.proposals import Proposal
+
+Colour = Literal["green", "red", "orange", "gray"]
+_BADGES: dict[Outcome | None, tuple[str, Colour, str]] = {
+    Outcome.PASSED: ("Passed the gate", "green", "check"),
+    Outcome.REJECTED: ("Scored worse", "red", "close"),
+    Outcome.INCONCLUSIVE: ("Inconclusive", "orange", "question_mark"),
+    None: ("Not validated", "gray", "remove"),
+}
+EVIDENCE_MEANINGS = {
+    Evidence.REPLAY: "Replay measures fit to recorded runs, not how an agent would do.",
+    Evidence.SIMULATED: "Simulated: a scripted agent in a sandbox, not a real one.",
+    Evidence.LIVE: "Live: the agent ran each task under both graphs.",
+}
+_MOST_TASKS = 15
+
+
+def outcome_badge(proposal: Proposal) -> None:
+    text, colour, icon = _BADGES[proposal.row.outcome]
+    if proposal.validation and not proposal.validation.measurable:
+        text = "Not measurable"
+    st.badge(text, color=colour, icon=f":material/{icon}:")
+
+
+def show_verdict(validation: Validation, outcome: Outcome | None) -> None:
+    st.markdown(f"**{reading.headline(validation)}**")
+    if outcome is Outcome.PASSED and validation.verdict != "better":
+        st.write("It passes because it is simpler, and shown to be no worse.")
+    if validation.measurable:
+        st.write(reading.figures(validation))
+    st.caption(EVIDENCE_MEANINGS[validation.evidence])
+
+
+def helped_and_hurt(project: Project, validation: Validation) -> None:
+    st.caption(
+        f"Score before: {reading.points(validation.base)}. "
+        f"After: {reading.points(validation.candidate)}. "
+        "These tasks are held out: an edit made to suit them would no longer be tested fairly."
+    )
+    sides = (("Helped", validation.helped), ("Hurt", validation.hurt))
+    for column, (title, tasks) in zip(st.columns(2), sides, strict=True):
+        with column, st.container(gap=None):
+            st.markdown(f"**{title}: {len(tasks)}**")
+            _task_lines(
+                project, sorted(tasks, key=lambda t: -abs(t.candidate - t.base))[:_MOST_TASKS]
+            )
+
+
+def _task_lines(project: Project, tasks: list[TaskScores]) -> None:
+    examples = insight.task_examples(project, [task.task for task in tasks])
+    for task in tasks:
+        scores = f"{task.base * 100:.1f} → {task.candidate * 100:.1f}"
+        if run := examples.get(task.task):
+            text = literal(shorten(run.task or run.task_id or "", 70))
+            link("runs", project, f"{scores} · {text}", run=run.number)
+        else:
+            st.text(scores)

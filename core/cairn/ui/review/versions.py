@@ -1,0 +1,73 @@
+"""Browses versions, compares any two, and rolls back."""
+
+import streamlit as st
+
+from cairn.graph.edits import diff
+from cairn.graph.sentences import describe, summarize
+from cairn.store.versions import VersionRow
+from cairn.text import shorten
+from cairn.ui.canvas.component import show_canvas
+from cairn.ui.canvas.scene import Scene, change_scene
+from cairn.ui.session import number_in_address
+from cairn.ui.widgets import announce, bullets, literal, local_time, refusals
+from cairn.workspace import versions
+from cairn.workspace.project import Project
+
+_MOST_SENTENCES = 100
+
+
+def show_versions(project: Project) -> None:
+    headings, ever_live = versions.every(project), versions.ever_live(project)
+    if not headings:
+        st.info("There are no versions yet. Publish a graph in the Editor.")
+        return
+    standing = dict.fromkeys(ever_live, " (was live)") | {ever_live[0]: " (live)"}
+    names = {
+        h.number: f"Version {h.number}{standing.get(h.id, '')}: {shorten(h.reason, 50)}"
+        for h in headings
+    }
+    live_number = next(h.number for h in headings if h.id == ever_live[0])
+    drawing, side = st.columns([3, 2])
+    with side:
+        version = versions.get(
+            project, _chooser("Show", "version", names, live_number) or live_number
+        )
+        other_number = _chooser("Compared with", "against", names, None)
+        st.caption(literal(f"{version.author}, {local_time(version.created_at)}"))
+        scene = Scene(version.graph)
+        if other_number:
+            before = versions.get(project, other_number).graph
+            scene, edits = change_scene(before, version.graph), diff(before, version.graph)
+            with st.container(height=200):
+                st.markdown(f"**{summarize(edits)}**")
+                bullets([describe(e, before, version.graph) for e in edits[:_MOST_SENTENCES]])
+        if version.id in ever_live[1:]:
+            _roll_back(project, version)
+    with drawing:
+        show_canvas(scene, f"version-{version.created_at}-{other_number}", "calc(100vh - 210px)")
+
+
+def _chooser(label: str, parameter: str, names: dict[int, str], default: int | None) -> int | None:
+    """Its choice is kept in the address, so that every version and comparison has one."""
+    key = f"choose-{parameter}"
+    number = number_in_address(parameter)
+    st.session_state[key] = number if number in names else default
+    return st.selectbox(
+        label,
+        names,
+        index=0 if default else None,
+        format_func=names.__getitem__,
+        key=key,
+        placeholder="Nothing",
+        on_change=lambda: st.query_params.update({parameter: str(st.session_state[key] or "")}),
+    )
+
+
+def _roll_back(project: Project, version: VersionRow) -> None:
+    with st.form("roll-back", border=False):
+        reason = st.text_input("Reason for rolling back")
+        if st.form_submit_button(f"Roll back to version {version.number}"):
+            with refusals():
+                versions.roll_back(project, version.number, reason)
+                announce(f"Version {version.number} is live.")
+                st.rerun()

@@ -1,0 +1,49 @@
+"""Who is looking, and at which project. The address always says which."""
+
+from dataclasses import replace
+from typing import NoReturn
+from urllib.parse import unquote
+
+import streamlit as st
+
+from cairn.workspace.project import Desk, Project
+from cairn.workspace.workspace import process_desk
+
+NAME_COOKIE = "cairn_name"
+
+
+def desk() -> Desk:
+    shared = process_desk()
+    remembered = unquote(st.context.cookies.get(NAME_COOKIE, ""))
+    return replace(shared, person=st.session_state.get("person") or remembered or shared.person)
+
+
+def project_name() -> str | None:
+    names = desk().names()
+    name = st.query_params.get("project") or st.session_state.get("project")
+    if name not in names:
+        name = names[0] if names else None
+    return name
+
+
+def choose_project(name: str) -> None:
+    st.session_state["project"] = name
+    st.query_params.from_dict({"project": name})
+
+
+def number_in_address(name: str) -> int | None:
+    text = st.query_params.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 10 else None
+
+
+def link(page: str, project: Project, label: str, icon: str | None = None, **where: object) -> None:
+    """`label` is Markdown."""
+    st.page_link(f"pages/{page}.py", label=label, icon=icon, query_params=_address(project, where))
+
+
+def go_to(page: str, project: Project, **where: object) -> NoReturn:
+    st.switch_page(f"pages/{page}.py", query_params=_address(project, where))
+
+
+def _address(project: Project, where: dict[str, object]) -> dict[str, str]:
+    return {"project": project.name} | {name: str(value) for name, value in where.items()}

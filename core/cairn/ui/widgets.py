@@ -1,0 +1,53 @@
+"""Small parts that pages share. Users' text goes through `st.text`, or else through `literal`."""
+
+import html
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+import streamlit as st
+
+from cairn.errors import CairnError
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Streamlit finds links, emoji and arrows in text even after Markdown's escapes are read.
+_STILL_ACTIVE = re.compile(r"(?<=:)(?=\S)|(?<=\S)(?=@)|(?<=[wW]{3})(?=\.)|(?<=[-<>~])(?=[->=])")
+
+
+def literal(text: str) -> str:
+    """Markdown that shows exactly this text, on one line."""
+    inert = _STILL_ACTIVE.sub("\u2060", " ".join(text.split()))
+    return _PUNCTUATION.sub(r"\\\g<0>", inert)
+
+
+def heading(text: str, level: int = 3) -> None:
+    st.html(f'<h{level} class="cairn-heading">{html.escape(text)}</h{level}>', width="content")
+
+
+def bullets(lines: list[str]) -> None:
+    items = "".join(f"<li>{html.escape(line)}</li>" for line in lines)
+    st.html(f'<ul class="cairn-list">{items}</ul>')
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    """Shows a refusal where it happened, and leaves the rest of the page as it is."""
+    try:
+        yield
+    except CairnError as refusal:
+        st.error(literal(str(refusal)), icon=":material/error:")
+
+
+def announce(message: str) -> None:
+    """Shown after the next rerun, on whichever page that is."""
+    st.session_state.setdefault("announcements", []).append(message)
+
+
+def show_announcements() -> None:
+    for message in st.session_state.pop("announcements", []):
+        st.toast(literal(message), duration="long")
+
+
+def local_time(time: datetime) -> str:
+    return f"{time - timedelta(minutes=st.context.timezone_offset or 0):%d %b %Y, %H:%M}"

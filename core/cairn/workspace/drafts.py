@@ -1,0 +1,150 @@
+"""A person's draft is saved at every change, and follows the live version."""
+
+from collections.abc import Callable, Iterable
+
+from cairn.errors import CairnError
+from cairn.graph.draft import Draft, DraftState
+from cairn.graph.edits import apply, invert
+from cairn.graph.gestures import Gesture, make_once
+from cairn.graph.layout import Layout
+from cairn.graph.model import LONE_START, Graph
+from cairn.graph.rebase import Conflict, rebase
+from cairn.graph.sentences import summarize
+from cairn.store import drafts, versions
+from cairn.store.columns import now
+from cairn.store.database import Session, save
+from cairn.store.drafts import DraftRow
+from cairn.workspace import live, proposals, proposing
+from cairn.workspace.project import Project
+from cairn.workspace.proposing import Submitted
+
+
+def get(project: Project) -> Draft:
+    return change(project, lambda draft: None)
+
+
+def change(project: Project, work: Callable[[Draft], None]) -> Draft:
+    """Works outside any write, as layout can be slow, and again if another tab saved first."""
+    while True:
+        with project.read() as session:
+            row = drafts.of_person(session, project.id, project.person)
+            live_id = live.version_id(session, project)
+            draft = _load(session, project, row)
+            moved = row is None or row.base_id != live_id
+            live_graph = _graph(session, live_id) if moved else draft.base
+        if moved:
+            draft.move_onto(live_graph)
+        work(draft)
+        if row and not moved and draft.state is row.state:
+            return draft
+        with project.write() as session:
+            if drafts.saved_at(session, project.id, project.person) == (row and row.saved_at):
+                row = row or DraftRow(
+                    project_id=project.id, person=project.person, state=draft.state
+                )
+                row.base_id, row.state, row.saved_at = live_id, draft.state, now()
+                save(session, row)
+                return draft
+
+
+def make(project: Project, gestures: Iterable[Gesture]) -> Draft:
+    """Each gesture counts once, however often it is sent."""
+    batch = list(gestures)
+
+    def work(draft: Draft) -> None:
+        for gesture in batch:
+            make_once(draft, gesture)
+
+    return change(project, work)
+
+
+def is_first(project: Project) -> bool:
+    """Whether the draft would be the project's first version, which needs no review."""
+    with project.read() as session:
+        return live.version_id(session, project) is None
+
+
+def discard(project: Project) -> None:
+    """Goes back to the live version. Undo brings the edits back."""
+    change(project, lambda draft: draft.replace_graph(draft.base))
+
+
+def take_graph(project: Project, graph: Graph) -> None:
+    """Replaces the draft's graph, as one step that can be undone."""
+    change(project, lambda draft: draft.replace_graph(graph))
+
+
+def take_edits_of(project: Project, proposal_id: int) -> None:
+    """Adds a proposal's edits to the draft, to go on from there."""
+    edits = proposals.get(project, proposal_id).edits
+
+    def work(draft: Draft) -> None:
+        rebased = rebase(edits, draft.graph)
+        draft.replace_graph(apply(draft.graph, rebased.edits))
+        draft.keep(conflicts=(*draft.state.conflicts, *rebased.conflicts))
+
+    change(project, work)
+
+
+def settle(project: Project, conflict: Conflict, keep_mine: bool) -> None:
+    def work(draft: Draft) -> None:
+        if keep_mine:
+            draft.edit(conflict.insisting(draft.graph))
+            draft.place_new_nodes()
+        draft.keep(conflicts=tuple(c for c in draft.state.conflicts if c != conflict))
+
+    change(project, work)
+
+
+def submit(project: Project, title: str, rationale: str = "") -> Submitted:
+    """As the project's first version, or else as a proposal. The draft then starts afresh."""
+    sent = get(project)
+    edits = sent.state.edits
+    if not edits:
+        raise CairnError("The draft has no changes yet.")
+    submitted = proposing.propose(project, sent.graph, title.strip() or summarize(edits), rationale)
+
+    def start_afresh(draft: Draft) -> None:
+        # What another tab has changed meanwhile stays.
+        draft.edit(invert([edit for edit in draft.state.edits if edit in edits]))
+        draft.keep(undo=(), redo=())
+
+    change(project, start_afresh)
+    return submitted
+
+
+def arrangement(project: Project, graph: Graph) -> Layout | None:
+    """The positions that people last gave to these nodes by hand, if they cover them all."""
+    with project.read() as session:
+        row = drafts.of_person(session, project.id, project.person) or drafts.latest(
+            session, project.id
+        )
+    if (
+        row
+        and row.state.placed_by_hand
+        and graph.node_by_id.keys() <= row.state.layout.centres.keys()
+    ):
+        return row.state.layout
+    return None
+
+
+def hand_over(project: Project, person: str) -> None:
+    """For someone who starts drawing and gives their name later."""
+    with project.write() as session:
+        row = drafts.of_person(session, project.id, project.person)
+        if row and not drafts.of_person(session, project.id, person):
+            row.person = person
+
+
+def _load(session: Session, project: Project, row: DraftRow | None) -> Draft:
+    if row:
+        return Draft(_graph(session, row.base_id), row.state)
+    other = drafts.latest(session, project.id)
+    if other is None:
+        return Draft(LONE_START, DraftState())
+    positions = DraftState(layout=other.state.layout, placed_by_hand=other.state.placed_by_hand)
+    return Draft(LONE_START, positions)
+
+
+def _graph(session: Session, version_id: int | None) -> Graph:
+    return LONE_START if version_id is None else versions.get(session, version_id).graph

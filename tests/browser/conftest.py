@@ -1,0 +1,37 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.driver import Visitor
+from tests.servers import Server
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = os.environ.get("CHROMIUM") or next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if not path:
+        message = "Browser tests need Chromium: install it, or set CHROMIUM to its path"
+        pytest.fail(message) if os.environ.get("CI") else pytest.skip(message)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def server(browser, tmp_path_factory):
+    """Shared by all browser tests, so each works in a project of its own, through `server.desk`."""
+    with Server(tmp_path_factory.mktemp("server") / "cairn.db") as running:
+        yield running
+
+
+@pytest.fixture
+def visitor(browser, server):
+    """Fails the test on any error in the page, or a request to another host."""
+    with Visitor(browser, server) as someone:
+        yield someone
+        someone.check_nothing_went_wrong()
