@@ -1,13 +1,17 @@
 """Puts the pages, the API and the job runner on one port: `streamlit run app.py`."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 import streamlit as st
 from starlette.routing import Mount
 
-from cairn.api.app import create_api
+from cairn.api.app import create_api, serving
 from cairn.ui.frame import run_page
 from cairn.ui.server import run_jobs, static_routes
 
 PAGES = ("Home", "Editor", "Review", "Evolution", "Runs")
+api = create_api()
 
 
 def main() -> None:
@@ -15,5 +19,12 @@ def main() -> None:
     run_page([st.Page(f"pages/{title.lower()}.py", title=title) for title in PAGES])
 
 
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    st.secrets.load_if_toml_exists()  # puts models' keys in the environment, for jobs and the API
+    async with run_jobs(app), serving(api):
+        yield
+
+
 # Streamlit looks for this very assignment. Given a callable, it cannot run a page without `main`.
-app = st.App(main, lifespan=run_jobs, routes=[Mount("/api", create_api()), *static_routes()])
+app = st.App(main, lifespan=lifespan, routes=[Mount("/api", api), *static_routes()])

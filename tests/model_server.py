@@ -114,6 +114,13 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, answer.body)
         elif self.path.endswith("/embeddings"):
             self._send(200, json.dumps(_embeddings(body["input"])))
+        elif self.path.endswith("/responses"):
+            response = _response(_completion(number, body | {"messages": []}, answer))
+            event = {"type": "response.completed", "sequence_number": 0, "response": response}
+            if body.get("stream"):
+                self._send(200, f"data: {json.dumps(event)}\n\n", "text/event-stream")
+            else:
+                self._send(200, json.dumps(response))
         elif body.get("stream"):
             chunks = [*map(json.dumps, _chunks(_completion(number, body, answer))), "[DONE]"]
             self._send(200, "".join(f"data: {chunk}\n\n" for chunk in chunks), "text/event-stream")
@@ -152,6 +159,19 @@ def _completion(number, body, answer):
         "choices": [{"index": 0, "message": message, "finish_reason": reason}],
         "usage": {"prompt_tokens": read, "completion_tokens": wrote, "total_tokens": read + wrote},
     }
+
+
+def _response(completion):
+    """The same reply in the Responses API."""
+    message = completion["choices"][0]["message"]
+    text = {"type": "output_text", "text": message["content"], "annotations": []}
+    said = {"type": "message", "id": "m", "role": "assistant", "status": "completed"}
+    calls = [
+        {"type": "function_call", "call_id": each["id"], **each["function"]}
+        for each in message.get("tool_calls", [])
+    ]
+    output = calls or [said | {"content": [text]}]
+    return {"id": completion["id"], "object": "response", "status": "completed", "output": output}
 
 
 def _chunks(completion):

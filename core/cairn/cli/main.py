@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli import evolve, graph, projects, review, runs, serve, versions
+from cairn.cli import evolve, graph, mcp, projects, review, runs, serve, versions
 from cairn.cli.shared import group, tell
 from cairn.errors import CairnError
 
 app = group("Procedure graphs that guide AI agents, and learn from their runs.")
 app.pretty_exceptions_enable = False
 app.command("serve")(serve.serve)
+app.command("mcp")(mcp.serve_mcp)
 app.add_typer(projects.app, name="projects")
 app.add_typer(runs.app, name="runs")
 app.add_typer(graph.app, name="graph")

@@ -1,14 +1,19 @@
 """`cairn projects`"""
 
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 from pydantic import ValidationError
 
 from cairn.cli.shared import Json, ProjectName, desk, group, show
 from cairn.errors import CairnError, explain_invalid
+from cairn.guidance.settings import Arm, Preplay
+from cairn.models.choice import Embedding, Role
+from cairn.values import Value
+from cairn.workspace import models
 from cairn.workspace.project import configure
 
+Settings = TypeVar("Settings", bound=Value)
 app = group("List, create and set up projects.")
 
 
@@ -35,16 +40,71 @@ def set_up(
     auto_approve: Annotated[
         bool | None, typer.Option(help="Make every passed round live without review.")
     ] = None,
+    arm: Annotated[
+        Arm | None, typer.Option(help="Advise as this arm does. The options below adjust it.")
+    ] = None,
+    use_model: Annotated[
+        bool | None, typer.Option(help="Word the advice with the guidance model.")
+    ] = None,
+    preplay: Annotated[Preplay | None, typer.Option(help="Add a plan for the task.")] = None,
+    recall: Annotated[int | None, typer.Option(help="Similar past runs to show.")] = None,
+    approved_only: Annotated[
+        bool | None, typer.Option(help="Make high-risk nodes a boundary for run.check().")
+    ] = None,
+    budget: Annotated[int | None, typer.Option(help="Most characters of advice.")] = None,
+    embedding: Annotated[Embedding | None, typer.Option(help="What compares tasks.")] = None,
     json: Json = False,
 ) -> None:
     """Change a project's settings, and show them."""
     opened = desk().open(project)
-    given = {"success_mark": success_mark, "auto_approve": auto_approve}
     old = opened.row().settings
+    guide = _changed(
+        arm.settings if arm else old.guide,
+        use_model=use_model,
+        preplay=preplay,
+        recall=recall,
+        approved_only=old.guide.approved_only if approved_only is None else approved_only,
+        budget=budget,
+    )
+    new = _changed(
+        old, success_mark=success_mark, auto_approve=auto_approve, embedding=embedding, guide=guide
+    )
+    configure(opened, new)
+    shown = new.model_dump(exclude={"guide", "models"}) | guide.model_dump()
+    show(shown, json, [f"{name.replace('_', ' ')}: {value}" for name, value in shown.items()])
+
+
+@app.command()
+def model(
+    project: ProjectName,
+    role: Role,
+    name: Annotated[str | None, typer.Option(help="The model's name at its server.")] = None,
+    url: Annotated[str | None, typer.Option(help="The server's base URL.")] = None,
+    timeout: Annotated[float | None, typer.Option(help="Seconds for each try.")] = None,
+    retries: Annotated[int | None, typer.Option(help="Further tries.")] = None,
+    temperature: Annotated[float | None, typer.Option(help="Default: the server's.")] = None,
+    test: Annotated[
+        bool, typer.Option("--test", help="Call it, and find how it takes requests for JSON.")
+    ] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Use no model here.")] = False,
+    json: Json = False,
+) -> None:
+    """Choose the model for a role, and show it. Its key comes from CAIRN_MODEL_KEY."""
+    opened = desk().open(project)
+    choice, report = opened.row().settings.models.get(role), ""
+    given = dict(name=name, url=url, timeout=timeout, retries=retries, temperature=temperature)  # noqa: C408
+    if remove:
+        choice = None
+    elif any(value is not None for value in given.values()):
+        choice = _changed(choice or models.blank(role), **given)
+    if test and choice:
+        choice, report = models.try_out(role, choice)
+    models.choose(opened, role, choice)
+    show(choice, json, f"{role}: {choice or 'no model'}. {report}".strip())
+
+
+def _changed(old: Settings, **given: object) -> Settings:
     try:
-        new = old.model_validate(dict(old) | {k: v for k, v in given.items() if v is not None})
+        return old.model_validate(dict(old) | {k: v for k, v in given.items() if v is not None})
     except ValidationError as error:
         raise CairnError(f"Nothing was changed: {explain_invalid(error)}.") from error
-    configure(opened, new)
-    shown = new.model_dump(include=set(given))
-    show(shown, json, [f"{name.replace('_', ' ')}: {value}" for name, value in shown.items()])

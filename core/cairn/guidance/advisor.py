@@ -15,6 +15,7 @@ from cairn.guidance.walk import Walk
 from cairn.models.chat import ChatModel
 from cairn.models.embedder import Embedder, HashedEmbedder, Vector
 from cairn.models.embedders import embedder_named
+from cairn.runs.model import Step
 from cairn.runs.recall import Recall
 from cairn.text import slug
 
@@ -66,8 +67,11 @@ class Advisor:
             recall=self.recall,
         )
 
-    def begin(self, task: str) -> Walk:
-        return Walk(self, task)
+    def begin(self, task: str, steps: Iterable[Step] = ()) -> Walk:
+        walk = Walk(self, task)
+        for step in steps:
+            walk.follow(step)
+        return walk
 
     def tool_of(self, node: Node) -> str:
         """As runs spell it; failing that, whichever of its names is likeliest a tool's."""

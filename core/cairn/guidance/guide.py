@@ -1,5 +1,7 @@
 """What an agent holds: a guide for its project, and a guided run for each task."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Protocol
@@ -9,9 +11,9 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from cairn.errors import CairnError, explain_invalid
-from cairn.guidance.advice import Advice
+from cairn.guidance.advice import Advice, Permission
 from cairn.guidance.advisor import Advisor
-from cairn.runs.model import Run, Step
+from cairn.runs.model import NOT_UNICODE, Outcome, Run, Step, as_text
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Home(Protocol):
     def deliver(self, run: Run) -> None:
         """Delivering a run twice stores it once."""
 
+    def score(self, outcome: Outcome) -> None: ...
+
 
 class Guide:
     """Safe to share between threads. Each run keeps the version that was live at its start."""
@@ -41,21 +45,31 @@ class Guide:
     def start(self, task: str, task_id: str | None = None) -> "GuidedRun":
         return GuidedRun(self._home, task, task_id)
 
+    def score(self, run_id: str, score: float) -> None:
+        """Gives a finished run the outcome that has since become known."""
+        with _refusing("The score was not stored"):
+            outcome = Outcome(run_id=run_id, score=score)
+        self._home.score(outcome)
+
 
 class GuidedRun:
     def __init__(self, home: Home, task: str, task_id: str | None) -> None:
+        self.id = uuid4().hex
+        self.steps: list[Step] = []
         self._home = home
-        self._live = home.live()
-        self._walk = self._live.advisor.begin(task)
-        self._about = {
-            "id": uuid4().hex,
-            "task": task,
-            "task_id": task_id,
-            "time": datetime.now(UTC),
-            "version_id": self._live.version_id,
-            "snapshot_id": self._live.snapshot_id,
-        }
-        self._steps: list[Step] = []
+        live = home.live()
+        with _refusing("The run was not started"):
+            self._about = Run(
+                id=self.id,
+                task=as_text(task),
+                task_id=task_id,
+                steps=(),
+                time=datetime.now(UTC),
+                version_id=live.version_id,
+                snapshot_id=live.snapshot_id,
+            )
+            self._about.model_dump_json()
+        self._walk = live.advisor.begin(self._about.task)
         self._advice_given = ""
         self._finished = False
 
@@ -64,32 +78,49 @@ class GuidedRun:
         self._advice_given = advice.text
         return advice
 
+    def check(self, tool: str, arguments: Any = None) -> Permission:
+        """Whether a call may go ahead. Always true, unless the project enforces a boundary."""
+        with _refusing("The call was not checked"):
+            return self._walk.check(tool, _plain(arguments))
+
     def record(self, tool: str, arguments: Any = None, result: Any = None, ok: bool = True) -> None:
-        self._require_unfinished()
-        try:
-            step = Step(
-                tool=tool,
-                arguments=to_jsonable_python(arguments, fallback=str, bytes_mode="base64"),
-                result=result,
-                ok=ok,
-                advice=self._advice_given,
-            )
-        except ValidationError as error:
-            raise CairnError(f"The step was not recorded: {explain_invalid(error)}.") from error
-        self._steps.append(step)
-        self._walk.follow(step)
-        self._advice_given = ""
+        self._take(tool=tool, arguments=arguments, result=result, ok=ok)
+
+    def record_message(self, text: str, actor: str = "agent") -> None:
+        self._take(text=text, actor=actor)
 
     def finish(self, score: float | None = None) -> None:
         """Stores the run. Leave the score out if the outcome is not known."""
         self._require_unfinished()
-        try:
-            run = Run.model_validate(self._about | {"steps": self._steps, "score": score})
-        except ValidationError as error:
-            raise CairnError(f"The run was not stored: {explain_invalid(error)}.") from error
+        ending = {"steps": self.steps, "score": score, "last_advice": self._advice_given}
+        with _refusing("The run was not stored"):
+            run = Run.model_validate(dict(self._about) | ending)
         self._home.deliver(run)
         self._finished = True
+
+    def _take(self, arguments: Any = None, **fields: Any) -> None:
+        self._require_unfinished()
+        with _refusing("The step was not recorded"):
+            step = Step(**fields, arguments=_plain(arguments), advice=self._advice_given)
+            step.model_dump_json()  # refused now, it does not cost the whole run at the finish
+        self.steps.append(step)
+        self._walk.follow(step)
+        self._advice_given = ""
 
     def _require_unfinished(self) -> None:
         if self._finished:
             raise CairnError("This run has finished. Call guide.start() for the next task.")
+
+
+def _plain(arguments: Any) -> Any:
+    return to_jsonable_python(arguments, fallback=str, bytes_mode="base64")
+
+
+@contextmanager
+def _refusing(consequence: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        raise CairnError(f"{consequence}: {explain_invalid(error)}.") from error
+    except NOT_UNICODE as error:
+        raise CairnError(f"{consequence}: it holds text that is not valid Unicode.") from error

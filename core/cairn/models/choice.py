@@ -18,6 +18,12 @@ class Role(StrEnum):
     UPSTREAM = "upstream"  # where the proxy forwards to
 
 
+class Embedding(StrEnum):
+    HASHED = "hashed"
+    LOCAL = "local"
+    SERVER = "server"  # the model chosen for the embedder's role
+
+
 class Structure(StrEnum):
     """The ways of asking for JSON, strictest first. No server takes them all."""
 

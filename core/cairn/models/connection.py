@@ -37,6 +37,19 @@ class Connection:
             max_retries=self.choice.retries,
         )
 
+    def asks_for_key(self) -> bool:
+        """Reaches the server at no cost in tokens. If a key is given and refused, it raises."""
+        from openai import AuthenticationError
+
+        with self.calling() as client:
+            try:
+                client.models.list()
+            except AuthenticationError:
+                if self._key:
+                    raise
+                return True
+        return False
+
     @contextmanager
     def calling(self) -> Iterator["OpenAI"]:
         """Raises only ModelError. The cause is left off, since servers repeat keys in errors."""

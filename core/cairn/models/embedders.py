@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cairn.models import keys
-from cairn.models.choice import ModelChoice, Role
+from cairn.models.choice import Embedding, ModelChoice, Role
 from cairn.models.connection import Connection, ModelError
 from cairn.models.embedder import Embedder, HashedEmbedder, Vector, unit
 
@@ -65,7 +65,15 @@ class ServerEmbedder:
                     encoding_format="float",
                 )
                 rows += [item.embedding for item in sorted(reply.data, key=lambda i: i.index)]
-            return unit(np.array(rows, dtype=np.float64).reshape(len(heads), -1))
+            return unit(
+                np.array([row for row, _ in zip(rows, heads, strict=True)], dtype=np.float64)
+            )
+
+
+def chosen_embedder(kind: Embedding, server: ModelChoice | None) -> Embedder:
+    if kind is Embedding.SERVER and server:
+        return ServerEmbedder(server, keys.find(Role.EMBEDDER, server.url)[0])
+    return _local_embedder() if kind is Embedding.LOCAL else HashedEmbedder()
 
 
 def embedder_named(name: str) -> Embedder:

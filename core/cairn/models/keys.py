@@ -15,6 +15,9 @@ def hold(url: str, key: str) -> None:
 def find(role: Role, url: str) -> tuple[str, str]:
     """The key and the name of its source, or two empty strings."""
     names = [f"CAIRN_{role.upper()}_KEY", "CAIRN_MODEL_KEY"]
+    if role is Role.UPSTREAM:  # agents bring their own keys, unless told otherwise in so many words
+        key = os.environ.get(names[0], "").strip()
+        return key, names[0] if key else ""
     if url in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/")):
         names.append("OPENAI_API_KEY")  # other servers have no business with it
     found = [(_typed.get(url, ""), "typed"), *((os.environ.get(n, "").strip(), n) for n in names)]

@@ -6,10 +6,12 @@ from enum import StrEnum
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic_core import PydanticSerializationError
 
 from cairn.values import Value, digest
 
 MAX_STEPS = 20_000
+NOT_UNICODE = (UnicodeError, PydanticSerializationError)  # what half a surrogate pair raises
 
 
 class Split(StrEnum):
@@ -68,6 +70,7 @@ class Run(Value):
     model: str | None = None
     version_id: int | None = None  # of the graph that guided it
     snapshot_id: int | None = None
+    last_advice: str = ""  # what the agent was told after its last step
     number: int | None = None  # the store's, once it is stored
 
     @property
@@ -82,6 +85,13 @@ class Run(Value):
         if text := " ".join(self.task.casefold().split()):
             return digest(["text", text])
         return digest(["run", self.id, [step.model_dump(mode="json") for step in self.steps]])
+
+
+class Outcome(Value):
+    """A score that became known after its run was stored."""
+
+    run_id: str
+    score: Score
 
 
 def succeeded(score: float | None, success_mark: float) -> bool | None:

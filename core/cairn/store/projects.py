@@ -3,7 +3,8 @@
 from pydantic import Field as ValueField
 from sqlmodel import Field, Session, col, select
 
-from cairn.models.choice import ModelChoice, Role
+from cairn.guidance.settings import GuideSettings
+from cairn.models.choice import Embedding, ModelChoice, Role
 from cairn.store.columns import Row, json_field
 from cairn.values import Value
 
@@ -11,6 +12,8 @@ from cairn.values import Value
 class ProjectSettings(Value):
     success_mark: float = ValueField(default=1.0, gt=0, le=1)
     auto_approve: bool = False  # takes passed proposals only
+    guide: GuideSettings = GuideSettings()
+    embedding: Embedding = Embedding.HASHED
     models: dict[Role, ModelChoice] = ValueField(default_factory=dict)
 
 

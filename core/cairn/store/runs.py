@@ -1,7 +1,7 @@
 """Runs, the split of each task, and the tools seen."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -11,6 +11,7 @@ from sqlmodel import Field, Session, SQLModel, col, func, select
 
 from cairn.runs.model import Run, Split, Step
 from cairn.store.columns import ProjectPart, enum_field, json_field, now
+from cairn.store.versions import SnapshotRow, VersionRow
 
 
 class TaskRow(SQLModel, table=True):
@@ -41,7 +42,8 @@ class RunRow(ProjectPart, table=True):
     fingerprint: str
     task_key: str
     split: Split = enum_field(Split)
-    source_id: str | None = None
+    source_id: str | None = Field(default=None, index=True)
+    thread: str | None = Field(default=None, index=True)  # if it can grow: its conversation's key
     task_id: str | None = None
     task_type: str | None = None
     score: float | None = None
@@ -53,6 +55,7 @@ class RunRow(ProjectPart, table=True):
     errors: int = 0
     task: str = ""
     steps: tuple[Step, ...] = json_field(tuple[Step, ...])
+    last_advice: str = Field(default="", sa_column_kwargs={"server_default": ""})
 
 
 @dataclass(frozen=True)
@@ -64,13 +67,17 @@ class SplitCounts:
 
 
 _SAME_NAMED = ("task_id", "task_type", "score", "time", "model", "version_id", "snapshot_id")
-_RUN_FIELDS = (*_SAME_NAMED, "split", "task", "steps")
+_RUN_FIELDS = (*_SAME_NAMED, "split", "task", "steps", "last_advice")
 
 
 def insert(
-    session: Session, project_id: int, runs: dict[str, Run], splits: dict[str, Split]
+    session: Session,
+    project_id: int,
+    runs: dict[str, Run],
+    splits: dict[str, Split],
+    threads: Mapping[str | None, str],
 ) -> None:
-    """Runs by fingerprint, and the splits of their tasks by key."""
+    """Runs by fingerprint, the splits of their tasks by key, and any threads by run id."""
     rows, created_at = [], now()
     tools: Counter[str] = Counter()
     for fingerprint, run in runs.items():
@@ -85,12 +92,17 @@ def insert(
                 "task_key": task_key,
                 "split": splits[task_key],
                 "source_id": run.id,
+                "thread": threads.get(run.id),
                 "calls": len(calls),
                 "errors": sum(not call.ok for call in calls),
             }
         )
     if rows:
         session.connection().execute(sa.insert(RunRow), rows)
+    count_calls(session, project_id, tools)
+
+
+def count_calls(session: Session, project_id: int, tools: Counter[str]) -> None:
     for name, number in tools.items():
         tool = session.get(ToolRow, (project_id, name)) or ToolRow(project_id=project_id, name=name)
         tool.calls += number
@@ -100,6 +112,29 @@ def insert(
 def insert_tasks(session: Session, project_id: int, splits: dict[str, Split]) -> None:
     if rows := [{"project_id": project_id, "key": k, "split": s} for k, s in splits.items()]:
         session.connection().execute(sa.insert(TaskRow), rows)
+
+
+def can_cite(
+    session: Session, project_id: int, version_id: int | None, snapshot_id: int | None
+) -> bool:
+    """Whether those of the ids that are given are the project's own."""
+    return all(
+        0 < row_id < 2**31
+        and session.exec(select(table.project_id).where(table.id == row_id)).first() == project_id
+        for table, row_id in ((VersionRow, version_id), (SnapshotRow, snapshot_id))
+        if row_id is not None
+    )
+
+
+def rows_named(session: Session, project_id: int, source_ids: Collection[str]) -> list[RunRow]:
+    query = select(RunRow).where(RunRow.project_id == project_id)
+    return list(session.exec(query.where(col(RunRow.source_id).in_(source_ids))))
+
+
+def of_thread(session: Session, project_id: int, thread: str) -> list[Run]:
+    """Newest first."""
+    query = select(RunRow.id).where(RunRow.thread == thread).order_by(col(RunRow.id).desc())
+    return by_numbers(session, project_id, session.exec(query.limit(100)).all())[::-1]
 
 
 def known_fingerprints(session: Session, project_id: int, among: Collection[str]) -> set[str]:

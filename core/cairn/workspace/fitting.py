@@ -7,6 +7,8 @@ from cairn.evolution.replay import ReplayValidator
 from cairn.graph.model import Graph
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.fitting import fit_snapshot
+from cairn.models.choice import Role
+from cairn.models.embedders import chosen_embedder
 from cairn.runs.model import Run, Split
 from cairn.runs.splits import Sample, Training
 from cairn.store import runs, versions
@@ -42,6 +44,8 @@ class Bench:
         row = project.row()
         self.runs_stamp = row.runs_stamp
         self._success_mark = row.settings.success_mark
+        settings = row.settings
+        self._embedder = chosen_embedder(settings.embedding, settings.models.get(Role.EMBEDDER))
 
     @cached_property
     def training(self) -> Training:
@@ -51,7 +55,8 @@ class Bench:
         return ReplayValidator(Sample(self._runs(split), self._success_mark))
 
     def fit(self, graph: Graph) -> Fitted:
-        return Fitted(Advisor(graph, fit_snapshot(graph, self.training)), self.runs_stamp)
+        snapshot = fit_snapshot(graph, self.training, self._embedder)
+        return Fitted(Advisor(graph, snapshot, self._embedder), self.runs_stamp)
 
     def fit_version(self, version: VersionRow) -> Fitted:
         with self._project.read() as session:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -14,6 +14,7 @@ from cairn.runs.model import Run, Split, succeeded
 from cairn.runs.splits import choose_split
 from cairn.store import projects, runs
 from cairn.store.database import Session
+from cairn.store.runs import RunRow
 from cairn.text import count, shorten
 from cairn.workspace.project import Desk, Project
 
@@ -61,8 +62,29 @@ def import_runs(
 def store_runs(project: Project, finished: Iterable[Run]) -> ImportReport:
     with project.write() as session:
         intake = _Intake(session, project)
-        intake.take(list(_fingerprinted(finished, intake.report)))
+        batch = list(_fingerprinted(finished, intake.report))
+        for version_id, snapshot_id in {(run.version_id, run.snapshot_id) for _, run in batch}:
+            if not runs.can_cite(session, project.id, version_id, snapshot_id):
+                raise CairnError(
+                    f"The run names a version or snapshot that “{project.name}” does not have. "
+                    "Send the ids that came with its advice, or none."
+                )
+        intake.take(batch)
         return intake.report
+
+
+def store_growing(project: Project, threaded: Sequence[tuple[Run, str]]) -> None:
+    """Stores conversations so far, each with its thread, over their earlier selves."""
+    threads = {run.id: thread for run, thread in threaded}
+    with project.write() as session:
+        intake = _Intake(session, project)
+        named = runs.rows_named(session, project.id, [str(run_id) for run_id in threads])
+        rows = {row.source_id: row for row in named if row.thread}
+        batch = list(_fingerprinted((run for run, _ in threaded), intake.report))
+        intake.take([(mark, run) for mark, run in batch if run.id not in rows], threads)
+        for mark, run in batch:
+            if run.id in rows:
+                intake.grow(rows[run.id], run, mark, threads[run.id])
 
 
 def _fingerprinted(
@@ -93,19 +115,38 @@ class _Intake:
         self._project = projects.get(session, project.id)
         self._tasks: Counter[Split] | None = None
 
-    def take(self, batch: list[tuple[str, Run]]) -> None:
+    def take(
+        self, batch: list[tuple[str, Run]], threads: dict[str | None, str] | None = None
+    ) -> None:
         session, project, report = self._session, self._project, self.report
         known = runs.known_fingerprints(session, project.id, [mark for mark, _ in batch])
         new = {mark: run for mark, run in batch if mark not in known}
         report.duplicates += len(batch) - len(new)
         if not new:
             return
-        runs.insert(session, project.id, new, self._splits(list(new.values())))
+        runs.insert(session, project.id, new, self._splits(list(new.values())), threads or {})
         project.runs_stamp += 1
         mark = project.settings.success_mark
         report.runs += len(new)
         report.steps += sum(len(run.calls) for run in new.values())
         report.successes += sum(bool(succeeded(run.score, mark)) for run in new.values())
+
+    def grow(self, row: RunRow, run: Run, fingerprint: str, thread: str) -> None:
+        """The row keeps its number and its score."""
+        tools = Counter(str(call.tool) for call in run.calls)
+        tools.subtract(step.tool for step in row.steps if step.tool)
+        runs.count_calls(self._session, self._project.id, +tools)
+        if run.task != row.task:
+            row.task, row.task_key = run.task, run.task_key
+            row.split = self._splits([run.model_copy(update={"split": None})])[run.task_key]
+        row.steps, row.model, row.fingerprint, row.thread = (
+            run.steps,
+            run.model,
+            fingerprint,
+            thread,
+        )
+        row.calls, row.errors = len(run.calls), sum(not call.ok for call in run.calls)
+        self._project.runs_stamp += 1
 
     def _splits(self, new_runs: list[Run]) -> dict[str, Split]:
         keyed = [(run.task_key, run) for run in new_runs]

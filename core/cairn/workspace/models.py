@@ -1,8 +1,13 @@
 """The models that a project has chosen."""
 
+from cairn.errors import CairnError
 from cairn.models import keys
 from cairn.models.chat import ChatModel, OpenAIChat
 from cairn.models.choice import ModelChoice, Role
+from cairn.models.connection import Connection
+from cairn.models.embedders import ServerEmbedder
+from cairn.models.probe import probe
+from cairn.text import count
 from cairn.workspace.project import Project, configure
 
 
@@ -14,6 +19,33 @@ def chat_model(project: Project, role: Role) -> ChatModel | None:
 
 def choose(project: Project, role: Role, choice: ModelChoice | None) -> None:
     """None leaves the role with no model."""
+    if choice and not choice.name and role is not Role.UPSTREAM:
+        raise CairnError("Give the model's name, as its server knows it.")
     settings = project.row().settings
     models = {each: chosen for each, chosen in (settings.models | {role: choice}).items() if chosen}
     configure(project, settings.model_copy(update={"models": models}))
+
+
+def blank(role: Role) -> ModelChoice:
+    """An agent's own calls may think for minutes, and its own client does the retrying."""
+    return ModelChoice(timeout=600, retries=0) if role is Role.UPSTREAM else ModelChoice()
+
+
+def try_out(role: Role, choice: ModelChoice) -> tuple[ModelChoice, str]:
+    """The choice with what the test found out, and a report. Raises ModelError if it fails."""
+    key = keys.find(role, choice.url)[0]
+    if role is Role.UPSTREAM:
+        asks_for_key = Connection(choice, key).asks_for_key()
+        return choice, "It answers" + (", and agents must bring a key." if asks_for_key else ".")
+    if role is Role.EMBEDDER:
+        size = ServerEmbedder(choice, key).embed(["A short test."]).shape[1]
+        return choice, f"It answers with vectors of {count(size, 'number')}."
+    found = probe(choice, key)
+    report = (
+        f"It answered in {found.seconds:.1f} s; the test used {count(found.usage.tokens, 'token')}."
+    )
+    if found.structure is None:
+        return choice, f"{report} It gave no valid JSON, so it can word advice but not refine."
+    return choice.model_copy(
+        update={"structure": found.structure}
+    ), f"{report} It gives valid JSON."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cairn.errors import CairnError
+from cairn.models.choice import Role
 from cairn.store import evolutions, projects, proposals, runs  # noqa: F401 (history refers to them)
 from cairn.store.database import Database, Session, save
 from cairn.store.history import Action, HistoryRow
@@ -13,6 +14,10 @@ from cairn.store.projects import ProjectRow, ProjectSettings
 from cairn.text import listed
 
 MAX_NAME_LENGTH = 100
+
+
+class NotFoundError(CairnError):
+    """What was asked for by name or number is not there."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ class Desk:
         if row is None:
             names = [f"“{known}”" for known in self.names()[:10]]
             choice = f"Choose {listed(names, 'or')}, or create" if names else "Create"
-            raise CairnError(
+            raise NotFoundError(
                 f"There is no project “{name}”. {choice} it by importing runs or a graph."
             )
         return self._project(row)
@@ -89,7 +94,8 @@ def configure(project: Project, settings: ProjectSettings) -> None:
     with project.write() as session:
         row = projects.get(session, project.id)
         changed = [name for name, value in settings if value != getattr(row.settings, name)]
-        if "success_mark" in changed:
+        old_embedder, new_embedder = (s.models.get(Role.EMBEDDER) for s in (row.settings, settings))
+        if {"success_mark", "embedding"} & {*changed} or old_embedder != new_embedder:
             row.runs_stamp += 1
         if changed:
             what = listed(_changes(row.settings.model_dump(), settings.model_dump()))

@@ -1,0 +1,64 @@
+"""Routes for an agent at work."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Header, Response
+from pydantic import Field
+
+from cairn.api.homes import PROJECT, Opened, Shared
+from cairn.guidance.advice import Advice, Permission
+from cairn.guidance.guide import Live
+from cairn.guidance.walk import Walk
+from cairn.runs.model import MAX_STEPS, Step
+from cairn.values import Value
+
+router = APIRouter(prefix=PROJECT, tags=["Advice"])
+
+
+class RunSoFar(Value, extra="forbid"):
+    task: str
+    steps: tuple[Step, ...] = Field(default=(), max_length=MAX_STEPS)
+    snapshot_id: int | None = Field(
+        default=None, description="From the run's first advice, to stay on the same version."
+    )
+
+    def walked(self, live: Live) -> Walk:
+        return live.advisor.begin(self.task, self.steps)
+
+
+class Intent(RunSoFar):
+    tool: str = Field(min_length=1)
+    arguments: Any = None
+
+
+class Advised(Value):
+    advice: Advice
+    version_id: int | None
+    snapshot_id: int | None
+
+
+@router.post("/advice")
+def advise(project: Opened, homes: Shared, run: RunSoFar) -> Advised:
+    """Advice on the next step. Nothing is stored."""
+    live = homes.of(project).live(run.snapshot_id)
+    advice = run.walked(live).advise()
+    return Advised(advice=advice, version_id=live.version_id, snapshot_id=live.snapshot_id)
+
+
+@router.post("/check")
+def check(project: Opened, homes: Shared, intent: Intent) -> Permission:
+    """Whether a call may go ahead. Always yes, unless the project enforces a boundary."""
+    live = homes.of(project).live(intent.snapshot_id)
+    return intent.walked(live).check(intent.tool, intent.arguments)
+
+
+@router.get("/live")
+def live_release(
+    project: Opened, homes: Shared, if_none_match: Annotated[str, Header()] = ""
+) -> Response:
+    """What the Python client keeps, to compute advice itself. Answers 304 if that is current."""
+    release = homes.of(project).release()
+    headers = {"ETag": f'"{release.tag}"'}
+    if if_none_match == headers["ETag"]:
+        return Response(status_code=304, headers=headers)
+    return Response(release.model_dump_json(), headers=headers, media_type="application/json")

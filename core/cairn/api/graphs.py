@@ -1,0 +1,72 @@
+"""Routes for graphs, and the proposals that change them."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Query, Response
+from pydantic_core import to_json
+
+from cairn.api.homes import PROJECT, Opened, Shared
+from cairn.api.runs import Number
+from cairn.formats.files import File
+from cairn.formats.graphs.catalog import write_graph
+from cairn.store.proposals import Status
+from cairn.values import Value
+from cairn.workspace import live, proposals, proposing, reports, review
+
+router = APIRouter(prefix=PROJECT, tags=["Graphs and proposals"])
+
+
+class Imported(Value):
+    nodes: int
+    edges: int
+    warnings: list[str]
+    proposal: int | None
+
+
+class Decision(Value):
+    reason: str = ""
+
+
+@router.get("/graph")
+def get_graph(project: Opened, kind: Annotated[str, Query(alias="format")] = "json") -> Response:
+    """The live version, in any format that `cairn graph export` writes."""
+    text = write_graph(live.required_version(project).graph, kind)
+    return Response(text, media_type="application/json" if kind.lower() == "json" else "text/plain")
+
+
+@router.post("/graph")
+def import_graph(project: str, homes: Shared, graph: Annotated[dict[str, Any], Body()]) -> Imported:
+    """Graph JSON. A project's first graph goes live; any other becomes a proposal."""
+    file = File.of("graph.json", to_json(graph))
+    read, submitted = proposing.import_graph(homes.desk(), project, file)
+    return Imported(
+        nodes=len(read.graph.nodes),
+        edges=len(read.graph.edges),
+        warnings=list(read.warnings),
+        proposal=submitted.proposal_id,
+    )
+
+
+@router.get("/proposals")
+def list_proposals(project: Opened, status: Status | None = None) -> list[dict[str, Any]]:
+    """With the same keys as `cairn proposals list --json`."""
+    return [reports.of_proposal(proposal) for proposal in proposals.find(project, status)]
+
+
+@router.get("/proposals/{number}")
+def get_proposal(project: Opened, number: Number) -> dict[str, Any]:
+    return reports.of_proposal(proposals.get(project, number))
+
+
+@router.post("/proposals/{number}/approve")
+def approve(project: Opened, number: Number, decision: Decision) -> dict[str, Any]:
+    """Makes it live. One that the gate has not passed needs a reason."""
+    review.approve(project, number, decision.reason)
+    return get_proposal(project, number)
+
+
+@router.post("/proposals/{number}/reject")
+def reject(project: Opened, number: Number, decision: Decision) -> dict[str, Any]:
+    """The reason is remembered, and told to refiners."""
+    review.reject(project, number, decision.reason)
+    return get_proposal(project, number)

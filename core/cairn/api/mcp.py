@@ -1,0 +1,94 @@
+"""Offers a guide as tools of the Model Context Protocol."""
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+
+from cairn.errors import CairnError
+from cairn.guidance.guide import Guide, GuidedRun
+
+_INSTRUCTIONS = (
+    "Cairn suggests next steps from your team's procedures. Call start_run when you get a task, "
+    "record_step after each use of another tool, and finish_run at the end. "
+    "The advice is a suggestion."
+)
+
+
+def create_server(guide_for: Callable[[str | None], Guide]) -> MCPServer:
+    guide_for = cache(guide_for)
+    open_runs: dict[str, GuidedRun] = {}
+
+    @asynccontextmanager
+    async def keep_unfinished_runs(_server: object) -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            for run in open_runs.values():
+                if run.steps:
+                    run.finish()
+
+    server = MCPServer(
+        "cairn",
+        instructions=_INSTRUCTIONS,
+        version=version("cairn-graphs"),
+        lifespan=keep_unfinished_runs,
+        log_level="WARNING",
+    )
+
+    def find(run_id: str) -> GuidedRun:
+        if run_id not in open_runs:
+            raise ToolError(f"There is no open run “{run_id}”. Call start_run first.")
+        return open_runs[run_id]
+
+    @server.tool()
+    def start_run(
+        task: str, task_id: str | None = None, project: str | None = None
+    ) -> dict[str, Any]:
+        """Begin a task. Gives the run's id and the first advice."""
+        with _explained():
+            run = guide_for(project).start(task, task_id)
+        open_runs[run.id] = run
+        return _advice(run)
+
+    @server.tool()
+    def record_step(
+        run_id: str, tool: str, arguments: Any = None, result: Any = None, ok: bool = True
+    ) -> dict[str, Any]:
+        """Report a tool that you have just used, and whether it worked. Gives the next advice."""
+        with _explained():
+            find(run_id).record(tool, arguments, result, ok)
+        return _advice(find(run_id))
+
+    @server.tool()
+    def check_step(run_id: str, tool: str, arguments: Any = None) -> dict[str, Any]:
+        """Ask whether a high-risk tool may be used now."""
+        with _explained():
+            return vars(find(run_id).check(tool, arguments))
+
+    @server.tool()
+    def finish_run(run_id: str, score: float | None = None) -> dict[str, Any]:
+        """End the task and store the run. Give a score from 0 to 1 only if the outcome is known."""
+        with _explained():
+            find(run_id).finish(score)
+        del open_runs[run_id]
+        return {"run_id": run_id, "stored": True}
+
+    return server
+
+
+def _advice(run: GuidedRun) -> dict[str, Any]:
+    advice = run.advise()
+    return {"run_id": run.id, "advice": advice.text, "next": [s.tool for s in advice.next[:5]]}
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except CairnError as error:  # the client is told the text of a ToolError only
+        raise ToolError(str(error)) from error

@@ -1,0 +1,52 @@
+"""Routes for finished runs and their outcomes."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+
+from cairn.api.homes import PROJECT, Opened, Shared
+from cairn.runs.model import Outcome, Run
+from cairn.values import Value
+from cairn.workspace import runs
+from cairn.workspace.importing import store_runs
+
+router = APIRouter(prefix=PROJECT, tags=["Runs"])
+LARGEST_ID = 2**31 - 1
+Number = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+
+
+class Stored(Value):
+    duplicate: bool
+
+
+@router.post("/runs")
+def store_run(project: Opened, run: Run) -> Stored:
+    """Stores a finished run. Sending it again stores nothing, so give each run its own `id`."""
+    return Stored(duplicate=store_runs(project, [run]).duplicates > 0)
+
+
+@router.get("/runs")
+def list_runs(
+    project: Opened,
+    homes: Shared,
+    offset: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0,
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+) -> list[Run]:
+    """Oldest first."""
+    homes.recorder.flush()
+    return runs.page(project, offset, limit)
+
+
+@router.get("/runs/{number}")
+def get_run(project: Opened, homes: Shared, number: Number) -> Run:
+    """One run, by the number that proposals cite."""
+    homes.recorder.flush()
+    return runs.get(project, number)
+
+
+@router.post("/outcomes")
+def report_outcome(project: Opened, homes: Shared, outcome: Outcome) -> Outcome:
+    """Gives a stored run its score, or corrects it."""
+    homes.recorder.flush()
+    runs.set_score(project, outcome)
+    return outcome

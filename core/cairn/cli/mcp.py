@@ -1,0 +1,37 @@
+"""`cairn mcp`"""
+
+import os
+from typing import Annotated
+
+import typer
+
+from cairn.cli.shared import desk
+from cairn.errors import CairnError
+from cairn.guidance.guide import Guide
+from cairn.workspace.live import ProjectHome
+
+
+def serve_mcp(
+    project: Annotated[
+        str | None, typer.Argument(help="The project, unless each run names its own.")
+    ] = None,
+    url: Annotated[
+        str | None,
+        typer.Option(help="A Cairn server to use instead of the database. Token: CAIRN_TOKEN."),
+    ] = None,
+) -> None:
+    """Offer guidance to an MCP client, on standard input and output."""
+    from cairn.api.mcp import create_server  # slow to load
+    from cairn.client.client import Client
+
+    client = Client(url, os.environ.get("CAIRN_TOKEN")) if url else None
+
+    def guide_for(named: str | None) -> Guide:
+        names = [name] if (name := project or named) else [] if client else desk().names()
+        if len(names) != 1:
+            raise CairnError(f"Name the project. {', '.join(names)}".strip())
+        return client.guide(names[0]) if client else Guide(ProjectHome(desk().open(names[0])))
+
+    if project:
+        guide_for(project)  # a wrong name is refused now, in plain words
+    create_server(guide_for).run()

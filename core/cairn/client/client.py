@@ -1,0 +1,63 @@
+"""The way into a Cairn server from Python."""
+
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote
+
+import httpx2
+from platformdirs import user_state_path
+
+from cairn.client.remote import RemoteHome
+from cairn.errors import CairnError
+from cairn.guidance.guide import Guide
+from cairn.values import digest
+
+
+class Client:
+    """Advice is computed here, from a copy of the live version, so it outlasts the server.
+
+    `folder` holds that copy and any runs not yet delivered; by default it is the user's own.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        token: str | None = None,
+        *,
+        folder: str | Path | None = None,
+        timeout: float = 3.0,
+    ) -> None:
+        if not url.strip().lower().startswith(("http://", "https://")):
+            raise CairnError(f"Give Cairn's address, such as http://localhost:8501, not “{url}”.")
+        self._api = url.strip().rstrip("/").removesuffix("/api") + "/api"
+        self._folder = Path(folder or user_state_path("cairn", False) / "client")
+        self._homes: dict[str, RemoteHome] = {}
+        headers = {"Content-Type": "application/json"}
+        if token:
+            headers["Authorization"] = f"Bearer {token.strip()}"
+        self._http = httpx2.Client(headers=headers, timeout=timeout)
+
+    def guide(self, project: str) -> Guide:
+        """Advises from the project's live version, and delivers the runs that it guides."""
+        if project not in self._homes:
+            url = f"{self._api}/projects/{quote(project, safe='')}"
+            home = RemoteHome(self._http, url, self._folder / digest(url))
+            home.connect()
+            self._homes[project] = home
+        return Guide(self._homes[project])
+
+    def flush(self) -> int:
+        """Tries to deliver now, and gives the number of runs and outcomes that still wait."""
+        return sum(home.flush() for home in self._homes.values())
+
+    def close(self) -> None:
+        """What still waits is delivered by the next client that uses the same folder."""
+        if not self._http.is_closed:
+            self.flush()
+            self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()

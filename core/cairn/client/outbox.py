@@ -1,0 +1,59 @@
+"""Holds what a server has not taken yet: in memory, and on disk to outlive the process."""
+
+import logging
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+log = logging.getLogger("cairn")
+
+
+def keep(path: Path, content: bytes) -> None:
+    """Writes a file whole or not at all. An agent on a read-only disk goes on without it."""
+    draft = path.with_name(f"{uuid4().hex}.part")
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        log.warning("Cairn keeps %s in memory only: %s", path.name, error)
+
+
+@dataclass(frozen=True)
+class Letter:
+    path: Path  # its suffix names the route
+    body: bytes
+
+    @property
+    def route(self) -> str:
+        return self.path.suffix[1:]
+
+
+class Outbox:
+    """Oldest first. Processes may share a folder, since the server stores a repeat once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.waiting: deque[Letter] = deque()
+        for path in sorted([*folder.glob("*.runs"), *folder.glob("*.outcomes")]):
+            with suppress(OSError):  # another process has just delivered it
+                self.waiting.append(Letter(path, path.read_bytes()))
+
+    def add(self, route: str, body: bytes) -> Letter:
+        letter = Letter(self._folder / f"{time.time_ns()}-{uuid4().hex}.{route}", body)
+        keep(letter.path, body)
+        self.waiting.append(letter)
+        return letter
+
+    def drop_first(self) -> None:
+        with suppress(OSError):
+            self.waiting.popleft().path.unlink()
+
+    def set_first_aside(self) -> Path:
+        letter = self.waiting[0]
+        keep(aside := letter.path.with_suffix(".refused"), letter.body)
+        self.drop_first()
+        return aside

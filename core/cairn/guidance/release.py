@@ -1,0 +1,29 @@
+"""All that a guide needs to advise, as plain JSON that a client can keep."""
+
+from pydantic import Field
+
+from cairn.graph.model import Graph
+from cairn.guidance.advisor import Advisor
+from cairn.guidance.guide import Live
+from cairn.guidance.settings import GuideSettings
+from cairn.guidance.snapshot import Snapshot
+from cairn.models import keys
+from cairn.models.chat import OpenAIChat
+from cairn.models.choice import ModelChoice, Role
+from cairn.values import Value
+
+
+class Release(Value):
+    tag: str = ""  # changes whenever anything below does
+    version_id: int | None = None
+    snapshot_id: int | None = None
+    graph: Graph = Field(default_factory=Graph)
+    snapshot: Snapshot = Field(default_factory=Snapshot)
+    settings: GuideSettings = GuideSettings()
+    model: ModelChoice | None = None  # for wording; its key is found where the guide runs
+
+    def load(self) -> Live:
+        choice = self.model
+        model = OpenAIChat(choice, keys.find(Role.GUIDANCE, choice.url)[0]) if choice else None
+        advisor = Advisor(self.graph, self.snapshot, settings=self.settings, model=model)
+        return Live(advisor, self.version_id, self.snapshot_id)

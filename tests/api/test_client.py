@@ -1,0 +1,178 @@
+import subprocess
+import sys
+import time
+
+import pytest
+import sqlalchemy as sa
+
+import cairn
+from cairn.client import remote
+from cairn.guidance.settings import Arm
+from cairn.models.choice import Role
+from cairn.store.projects import ProjectSettings
+from cairn.workspace import proposing, review, runs
+from cairn.workspace.project import configure
+from tests.builders import graph
+from tests.model_server import Fault, ModelServer
+
+
+@pytest.fixture
+def connect(server, tmp_path):
+    clients = []
+
+    def new(folder=tmp_path / "client"):
+        clients.append(cairn.Client(server.url, folder=folder))
+        return clients[-1]
+
+    yield new
+    for client in clients:
+        client.close()
+
+
+@pytest.fixture(params=["in process", "over HTTP"])
+def guide(request, db, shop):
+    if request.param == "over HTTP":
+        yield request.getfixturevalue("connect")().guide("shop")
+    else:
+        with cairn.Workspace(db) as workspace:
+            yield workspace.guide("shop")
+
+
+def stored(project):
+    return runs.page(project, 0, 100)
+
+
+def work(guide):
+    run = guide.start("Refund order 17")
+    run.record(run.advise().next[0].tool)
+    run.finish()
+    return run
+
+
+def test_a_run_keeps_its_version_and_all_its_advice(guide, shop):
+    run = guide.start("Refund order 17", task_id=17)
+    first = run.advise()
+    run.record("find_user", arguments={"id": 17}, result={"name": "Ada"})
+    run.record_message("Thanks", actor="user")
+    last = run.advise()
+    assert run.check("refund")
+    assert stored(shop) == []
+    run.finish()
+    guide.score(run.id, 1)
+    (kept,) = stored(shop)
+    assert [step.advice for step in kept.steps] == [first.text, ""]
+    assert (kept.last_advice, kept.score, kept.task_id) == (last.text, 1, "17")
+    assert kept.version_id and kept.snapshot_id
+
+
+def test_new_runs_get_a_new_version_and_open_ones_keep_theirs(guide, shop):
+    old = guide.start("Refund")
+    review.approve(
+        shop, proposing.propose(shop, graph("start>verify>end"), "New").proposal_id, "Ok"
+    )
+    assert old.advise().next[0].tool == "find_user"
+    assert guide.start("Refund").advise().next[0].tool == "verify"
+
+
+def test_the_projects_settings_and_model_reach_the_guide(guide, shop):
+    with ModelServer("Find the user first.") as model:
+        chosen = {Role.GUIDANCE: model.choice()}
+        configure(shop, ProjectSettings(guide=Arm.LOCAL_MODEL.settings, models=chosen))
+        assert guide.start("Refund").advise().text == "Find the user first."
+
+
+def test_mistakes_are_refused_and_lose_nothing(guide, shop):
+    run = guide.start("Refund")
+    run.record("find_user", result=b"\xff", arguments={"raw": b"\xff", "odd": object()})
+    for mistake in (
+        lambda: run.record(""),
+        lambda: run.record("a", arguments="\ud800"),
+        lambda: run.record("a", result="\ud800"),
+        lambda: run.finish(score=2),
+        lambda: guide.score("nobody", 1),
+    ):
+        with pytest.raises(cairn.CairnError):
+            mistake()
+    run.finish(score=1)
+    with pytest.raises(cairn.CairnError, match="has finished"):
+        run.finish()
+    assert len(stored(shop)[0].steps) == 1
+
+
+def test_advice_asks_no_database_and_no_model(db, shop):
+    queries = []
+
+    def note(*call):
+        queries.append(call)
+
+    with ModelServer() as model, cairn.Workspace(db) as workspace:
+        configure(shop, ProjectSettings(models={Role.GUIDANCE: model.choice()}))
+        run = workspace.guide("shop").start("Refund")
+        sa.event.listen(sa.Engine, "before_cursor_execute", note)
+        run.record(run.advise().next[0].tool)
+        run.advise()
+        assert queries == model.requests == []
+        run.finish()
+        sa.event.remove(sa.Engine, "before_cursor_execute", note)
+    assert queries
+
+
+def test_runs_made_while_cairn_is_down_arrive_by_themselves(connect, server, shop, monkeypatch):
+    monkeypatch.setattr(remote, "RETRY_SECONDS", 0.05)
+    guide = connect().guide("shop")
+    server.stop()
+    guide.score(work(guide).id, 1)
+    work(guide)
+    server.start()
+    deadline = time.monotonic() + 20
+    while len(stored(shop)) < 2 and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert [(r.steps[0].tool, r.score) for r in stored(shop)] == [
+        ("find_user", 1),
+        ("find_user", None),
+    ]
+
+
+def test_the_graph_and_the_runs_outlive_the_agents_process(connect, server, shop, tmp_path):
+    connect().guide("shop")
+    server.stop()
+    with connect() as restarted:
+        work(restarted.guide("shop"))
+        assert restarted.flush() == 1
+    (letter,) = tmp_path.rglob("*.runs")
+    body = letter.read_bytes()
+    server.start()
+    connect().guide("shop")
+    letter.write_bytes(body)  # as if the server's answer had been lost
+    connect().guide("shop")
+    assert [run.steps[0].tool for run in stored(shop)] == ["find_user"]
+    assert not letter.exists()
+
+
+def test_with_no_server_no_copy_and_no_disk_the_agent_goes_on(connect, server, shop, db):
+    server.stop()
+    client = connect(folder=db / "under a file")
+    run = client.guide("shop").start("Refund")
+    assert run.advise().text == ""
+    run.finish()
+    server.start()
+    assert (client.flush(), len(stored(shop))) == (0, 1)
+
+
+def test_a_wrong_project_is_refused_at_once(connect):
+    with pytest.raises(cairn.CairnError, match="Choose “shop”"):
+        connect().guide("shpo")
+
+
+def test_the_token_is_sent(tmp_path):
+    with ModelServer(Fault(401)) as other:
+        with cairn.Client(other.url, "secret", folder=tmp_path) as client:
+            client.guide("shop").start("Refund").finish()
+        assert other.headers[0]["Authorization"] == "Bearer secret"
+    assert not any(b"secret" in p.read_bytes() for p in tmp_path.rglob("*") if p.is_file())
+
+
+def test_the_client_loads_nothing_heavy():
+    code = "import sys, cairn; cairn.Client; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"sqlalchemy", "streamlit", "scipy", "openai", "fastapi"}.isdisjoint(loaded)

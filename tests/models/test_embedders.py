@@ -1,0 +1,53 @@
+import pytest
+
+from cairn.guidance.advisor import Advisor
+from cairn.models.chat import ModelError
+from cairn.models.choice import Embedding, Role
+from cairn.models.embedder import HashedEmbedder
+from cairn.models.embedders import ServerEmbedder
+from cairn.store.projects import ProjectSettings
+from cairn.workspace import live, proposing
+from cairn.workspace.project import configure
+from tests.builders import project_with, shop_runs
+from tests.model_server import Fault, ModelServer, Raw
+
+
+def test_hashed_vectors_put_like_texts_together():
+    refund, refunds, other, empty = HashedEmbedder().embed(
+        ["Refund my order", "refunds for orders", "Book a flight", "?"]
+    )
+    assert refund @ refund == pytest.approx(1)
+    assert refund @ refunds > abs(refund @ other)
+    assert not empty.any()
+
+
+def test_a_server_embeds_in_batches_and_a_short_reply_is_an_error():
+    with ModelServer("", "", Raw('{"data": [{"index": 0, "embedding": [1, 0]}]}')) as server:
+        embedder = ServerEmbedder(server.choice())
+        assert embedder.embed(["a"] * 200).shape == (200, 16)
+        with pytest.raises(ModelError):
+            embedder.embed(["a", "b"])
+
+
+def test_a_snapshot_keeps_its_own_embedder_until_it_is_refitted(desk):
+    project = project_with(desk, shop_runs(30))
+    proposing.learn_from_runs(project)
+    home = live.ProjectHome(project)
+    with ModelServer() as server:
+        chosen = {Role.EMBEDDER: server.choice()}
+        configure(project, ProjectSettings(embedding=Embedding.SERVER, models=chosen))
+        home.live().advisor.begin("refund")
+        assert server.requests == []
+        assert live.is_stale(project)
+
+        live.refresh(project)
+        advisor = home.live().advisor
+        advisor.begin("refund")
+        assert server.requests[-1]["input"] == ["refund"]
+        assert {len(record.tasks) for record in advisor.snapshot.records} == {16}
+        with pytest.raises(ValueError, match="needs the embedder"):
+            Advisor(advisor.graph, advisor.snapshot, HashedEmbedder())
+
+        server.answers = [Fault(500)]
+        advice = advisor.begin("refund").advise()
+    assert (advice.next[0].tool, "500" in advice.model_error) == ("find_user", True)
