@@ -22,6 +22,7 @@ class Visit:
     target: str
     step: Step | None
     came_after: Step | None
+    is_direct: bool = True  # with no call of an unknown tool on the way
 
     @property
     def move(self) -> Move:
@@ -39,6 +40,7 @@ class Traffic:
     steps: Counter[Move] = field(default_factory=Counter)
     exits: Counter[str] = field(default_factory=Counter)
     runs: dict[Move, list[Run]] = field(default_factory=lambda: defaultdict(list))
+    direct: dict[Move, list[Run]] = field(default_factory=lambda: defaultdict(list))
 
     @classmethod
     def of(cls, walks: Iterable[tuple[Run, Sequence[Visit]]]) -> "Traffic":
@@ -49,6 +51,8 @@ class Traffic:
             traffic.exits.update(source for source, _ in moves)
             for move in dict.fromkeys(moves):
                 traffic.runs[move].append(run)
+            for move in dict.fromkeys(v.move for v in visits if v.ok and v.is_direct):
+                traffic.direct[move].append(run)
         return traffic
 
     def share(self, move: Move) -> float:
@@ -56,7 +60,8 @@ class Traffic:
         return self.steps[move] / max(1, self.exits[move[0]])
 
     def support(self, move: Move) -> int:
-        return len(self.runs.get(move, ()))
+        """The runs that made it directly. Others only seem to, as the graph lacks a step."""
+        return len(self.direct.get(move, ()))
 
 
 def walk_runs(graph: Graph, runs: Iterable[Run]) -> list[tuple[Run, list[Visit]]]:
@@ -65,12 +70,14 @@ def walk_runs(graph: Graph, runs: Iterable[Run]) -> list[tuple[Run, list[Visit]]
 
 
 def _visits(trail: Trail, run: Run) -> list[Visit]:
-    visits = []
+    visits, direct = [], True
     for step in run.steps:
         source, last = trail.position, trail.last
         if node := trail.follow(step):
-            visits.append(Visit(source, node.id, step, last))
-    return [*visits, Visit(trail.position, FINISH, None, trail.last)]
+            visits.append(Visit(source, node.id, step, last, direct))
+        if step.ok and (node or step.tool):
+            direct = node is not None
+    return [*visits, Visit(trail.position, FINISH, None, trail.last, direct)]
 
 
 def nodes_for_new_tools(graph: Graph, runs: Sequence[Run], fewest_runs: int) -> list[Node]:

@@ -40,15 +40,17 @@ class Usage:
         self.missing: list[tuple[Edge, Tally]] = []
         routes = Routes(graph)
         end = next((node.id for node in graph.nodes if node.is_end), None)
-        for (source, target), runs in Traffic.of(self._walks).runs.items():
+        traffic = Traffic.of(self._walks)
+        for (source, target), runs in traffic.runs.items():
             option = routes.options(source).get(target)
             path = option.path if option else ()
             passed: list[str | EdgeKey] = [source, target, *(edge.target for edge in path)]
             for key in [*passed, *(edge.key for edge in path)]:
                 self._takers[key].update((id(run), run) for run in runs)
             arrival = end if target == FINISH else target
-            if option is None and source and arrival:
-                self.missing.append((Edge(source=source, target=arrival), self.tally(runs)))
+            direct = traffic.direct.get((source, target))
+            if option is None and source and arrival and direct:
+                self.missing.append((Edge(source=source, target=arrival), self.tally(direct)))
 
     @property
     def run_count(self) -> int:

@@ -75,7 +75,7 @@ def _dot_source(graph: Graph, edges: list[Edge]) -> str:
     number = {node.id: n for n, node in enumerate(graph.nodes)}
     effort = "nslimit=1 nslimit1=1 mclimit=0.2" if len(edges) > 150 else "mclimit=2"
     lines = [
-        f"digraph {{ graph [nodesep=0.28 ranksep=0.36 {effort}]",
+        f"digraph {{ graph [nodesep=0.28 ranksep=0.55 {effort}]",
         'node [shape=box fixedsize=true label=""] edge [arrowsize=0.9]',
     ]
     # Graphviz breaks cycles in the order of declaration, so the start goes first.

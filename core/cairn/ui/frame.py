@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from cairn.ui import session
-from cairn.ui.widgets import heading, literal, refusals, show_announcements
+from cairn.ui.widgets import heading, literal, mirrored_choice, refusals, show_announcements
 from cairn.workspace import drafts
 from cairn.workspace.project import Project
 from cairn.workspace.workspace import process_desk
@@ -17,7 +17,11 @@ _FOLDER = Path(__file__).parent
 
 
 def run_page(pages: Sequence[StreamlitPage]) -> None:
-    page = st.navigation(list(pages), position="top")
+    details = [
+        st.Page(f"pages/{name}.py", title=name.capitalize(), visibility="hidden")
+        for name in session.DETAIL_PAGES.values()
+    ]
+    page = st.navigation([*pages, *details], position="top")
     st.set_page_config(f"{page.title} · Cairn", str(_FOLDER / "logo.svg"), layout="wide")
     st.logo(str(_FOLDER / "logo.svg"), size="large")
     st.html(_FOLDER / "frame.css")
@@ -55,16 +59,16 @@ def open_page(title: str) -> Project:
 
 
 def _project_chooser(name: str) -> None:
-    st.session_state["project-chooser"] = name
-    st.selectbox(
+    names = {each: each for each in session.desk().names()}
+    mirrored_choice(
         "Project",
-        session.desk().names(),
-        key="project-chooser",
-        on_change=lambda: session.choose_project(st.session_state["project-chooser"]),
+        names,
+        name,
+        session.choose_project,
         label_visibility="collapsed",
         width=220,
     )
-    with st.popover("New project", key=f"new-project-{len(session.desk().names())}"):
+    with st.popover("New project", key=f"new-project-{len(names)}"):
         _new_project_form()
 
 

@@ -92,7 +92,7 @@ def run_timeline(project: Project, number: int) -> None:
     session.link("runs", project, "All runs", ":material/arrow_back:")
     run = runs.get(project, number)
     outcome, _ = _OUTCOMES[succeeded(run.score, project.row().settings.success_mark)]
-    heading(f"Run {number}: {outcome.lower()}", 2)
+    heading(outcome, 2)
     facts = [
         f"{run.split} split",
         None if run.score is None else f"score {run.score:g}",

@@ -10,6 +10,8 @@ from cairn.workspace.project import Desk, Project
 from cairn.workspace.workspace import process_desk
 
 NAME_COOKIE = "cairn_name"
+# One item of a list has a page of its own, so that the menu always leads back to the list.
+DETAIL_PAGES = {"review": "proposal", "runs": "run"}
 
 
 def desk() -> Desk:
@@ -38,11 +40,15 @@ def number_in_address(name: str) -> int | None:
 
 def link(page: str, project: Project, label: str, icon: str | None = None, **where: object) -> None:
     """`label` is Markdown."""
-    st.page_link(f"pages/{page}.py", label=label, icon=icon, query_params=_address(project, where))
+    st.page_link(_file(page, where), label=label, icon=icon, query_params=_address(project, where))
 
 
 def go_to(page: str, project: Project, **where: object) -> NoReturn:
-    st.switch_page(f"pages/{page}.py", query_params=_address(project, where))
+    st.switch_page(_file(page, where), query_params=_address(project, where))
+
+
+def _file(page: str, where: dict[str, object]) -> str:
+    return f"pages/{DETAIL_PAGES[page] if DETAIL_PAGES.get(page) in where else page}.py"
 
 
 def _address(project: Project, where: dict[str, object]) -> dict[str, str]:

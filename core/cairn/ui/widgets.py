@@ -2,14 +2,16 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from typing import Any
 
 import streamlit as st
 
 from cairn.errors import CairnError
 
+_ABSENT = object()
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji and arrows in text even after Markdown's escapes are read.
 _STILL_ACTIVE = re.compile(r"(?<=:)(?=\S)|(?<=\S)(?=@)|(?<=[wW]{3})(?=\.)|(?<=[-<>~])(?=[->=])")
@@ -37,6 +39,37 @@ def refusals() -> Iterator[None]:
         yield
     except CairnError as refusal:
         st.error(literal(str(refusal)), icon=":material/error:")
+
+
+def mirror(name: str, value: object, on_change: Callable[[Any], object]) -> dict[str, Any]:
+    """Arguments for a widget that shows a stored value. Give it that value as its default too.
+
+    If the value changes elsewhere, the widget is a new one. Writing into the old one would race
+    with the browser, whose next message can hold the old value and so look like a change back.
+    """
+    generations = st.session_state.setdefault("generations", {})
+    if st.session_state.get(f"{name}-{generations.get(name)}", _ABSENT) != value:
+        generations[name] = generations.get(name, 0) + 1
+    key = f"{name}-{generations[name]}"
+
+    def changed() -> None:
+        if st.session_state[key] != value:  # Streamlit may also report a new widget's first value
+            on_change(st.session_state[key])
+
+    return {"key": key, "on_change": changed}
+
+
+def mirrored_choice(
+    label: str,
+    names: Mapping[Any, str],
+    current: Any,
+    on_change: Callable[[Any], object],
+    name: str = "",
+    **options: Any,
+) -> None:
+    index = list(names).index(current) if current in names else None
+    tie = mirror(name or label, None if index is None else current, on_change)
+    st.selectbox(label, list(names), index, names.__getitem__, **tie, **options)
 
 
 def announce(message: str) -> None:

@@ -17,8 +17,11 @@ def advice_changes(project: Project, proposal: Proposal) -> list[tuple[str, str,
     # A node's text, or a rule about it, shows in the advice of the nodes that lead to it.
     touched = [e.element.source if e.kind == "edge" else e.element.id for e in proposal.edits]
     leading = [edge.source for edge in after.graph.edges if edge.is_flow and edge.target in touched]
+    places = sorted(
+        dict.fromkeys([*touched, *leading]), key=lambda n: n not in before.graph.node_by_id
+    )
     changes = []
-    for node_id in list(dict.fromkeys([*touched, *leading]))[: 4 * _MOST_SHOWN]:
+    for node_id in places[: 4 * _MOST_SHOWN]:
         old, new = (
             insight.advice_at(advisor, node_id) if node_id in advisor.graph.node_by_id else ""
             for advisor in (before, after)

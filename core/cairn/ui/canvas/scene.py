@@ -1,7 +1,7 @@
 """What the canvas is asked to draw."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cairn.graph.edits import diff
@@ -111,6 +111,11 @@ def change_scene(before: Graph, after: Graph) -> Scene:
     edits = diff(before, after)
     marks = dict.fromkeys(both.node_by_id, _UNCHANGED)
     marks |= {element_id(edit.element): CHANGE_MARKS[edit.action] for edit in edits}
+    # An edge that comes or goes with its node needs no badge of its own.
+    whole = {(e.action, e.element.id) for e in edits if e.kind == "node" and e.action != "update"}
+    for edit in edits:
+        if edit.kind == "edge" and any((edit.action, end) in whole for end in edit.node_ids):
+            marks[edge_id(edit.element)] = replace(CHANGE_MARKS[edit.action], badge="")
     touched = (node_id for edit in edits for node_id in sorted(edit.node_ids))
     legend = {_CHANGE_NAMES[action]: mark for action, mark in CHANGE_MARKS.items()}
     return Scene(both, marks, legend, around=tuple(dict.fromkeys(touched)))

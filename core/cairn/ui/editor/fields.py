@@ -1,6 +1,7 @@
 """The fields of a node or an edge. Each is saved as soon as it changes."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -14,8 +15,12 @@ from cairn.runs.model import as_text
 from cairn.text import count, humanize, slug
 from cairn.ui.canvas.scene import element_id
 from cairn.ui.editor.state import Tab
+from cairn.ui.widgets import mirror, mirrored_choice
+from cairn.values import digest
 from cairn.workspace import drafts, runs
 
+RELATIONS = {relation: relation.phrase for relation in Relation}
+_KINDS = {kind: NODE_NOUNS[kind].capitalize() for kind in NodeType}
 _LOCK_HELP = "Refiners may not change or remove it."
 
 
@@ -26,11 +31,10 @@ def node_fields(tab: Tab, node: Node) -> None:
         seen, key=lambda tool: -fuzz.token_sort_ratio(node.name.lower(), humanize(tool).lower())
     )
     matched = next((tool for tool in seen if slug(tool) in node.tool_slugs), None)
-    with st.container(horizontal=True):
-        st.text_input("Name", **bind("label", node.name))
-        st.selectbox(
-            "Kind", list(NodeType), format_func=_kind, width=120, **bind("type", node.type)
-        )
+    name, kind = st.columns([3, 2])
+    name.text_input("Name", **bind("label", node.name))
+    with kind:
+        bind.choice("Kind", "type", node.type, _KINDS)
     st.multiselect(
         "Tools",
         list(dict.fromkeys([*best_first, *node.tools])),
@@ -63,11 +67,9 @@ def edge_fields(tab: Tab, edge: Edge, graph: Graph) -> None:
     st.toggle("Locked", help=_LOCK_HELP, **bind("locked", edge.locked))
     with st.expander("Ends, relation and notes"):
         names = node_names(graph)
-        st.selectbox("From", names, format_func=names.__getitem__, **bind("source", edge.source))
-        st.selectbox(
-            "Relation", list(Relation), format_func=phrase, **bind("relation", edge.relation)
-        )
-        st.selectbox("To", names, format_func=names.__getitem__, **bind("target", edge.target))
+        bind.choice("From", "source", edge.source, names)
+        bind.choice("Relation", "relation", edge.relation, RELATIONS)
+        bind.choice("To", "target", edge.target, names)
         _notes(bind, edge)
 
 
@@ -85,10 +87,6 @@ def distinct(names: dict[str, str]) -> dict[str, str]:
     return numbered
 
 
-def phrase(relation: Relation) -> str:
-    return relation.phrase
-
-
 class _Binder:
     def __init__(self, tab: Tab, element: Node | Edge) -> None:
         self._tab = tab
@@ -98,11 +96,14 @@ class _Binder:
         self, field: str, shown: Any, read: Callable[[Any], Any] = lambda value: value
     ) -> dict[str, Any]:
         """The arguments that tie a widget to a field."""
-        key = f"field-{self._tab.project.id}-{self._id}-{field}"
-        # Setting it on every run would wipe what the person is typing.
-        if st.session_state.get(key) != shown:
-            st.session_state[key] = shown
-        return {"key": key, "on_change": lambda: self._save(field, read(st.session_state[key]))}
+        tie = mirror(self._name(field), shown, lambda value: self._save(field, read(value)))
+        return tie | {"default" if isinstance(shown, list) else "value": shown}
+
+    def choice(self, label: str, field: str, current: Any, names: dict[Any, str]) -> None:
+        mirrored_choice(label, names, current, partial(self._save, field), self._name(field))
+
+    def _name(self, field: str) -> str:
+        return f"field-{self._tab.project.id}-{digest(self._id)}-{field}"
 
     def _save(self, field: str, value: Any) -> None:
         tab = self._tab
@@ -132,7 +133,3 @@ def _notes(bind: _Binder, element: Node | Edge) -> None:
 
 def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
-
-
-def _kind(node_type: NodeType) -> str:
-    return NODE_NOUNS[node_type].capitalize()

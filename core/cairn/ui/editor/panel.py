@@ -8,13 +8,13 @@ from cairn.graph.checks import Finding
 from cairn.graph.draft import Draft
 from cairn.graph.gestures import Add, Connect, Delete, find_element
 from cairn.graph.layout import edge_id
-from cairn.graph.model import Edge, Graph, Node, Relation
+from cairn.graph.model import Edge, Graph, Node
 from cairn.text import count
-from cairn.ui.editor.fields import distinct, edge_fields, node_fields, node_names, phrase
+from cairn.ui.editor.fields import RELATIONS, distinct, edge_fields, node_fields, node_names
 from cairn.ui.editor.state import Tab
 from cairn.ui.runs import run_links
 from cairn.ui.session import link
-from cairn.ui.widgets import literal, local_time
+from cairn.ui.widgets import literal, local_time, mirrored_choice
 from cairn.workspace import insight
 
 _MOST_FINDINGS = 8
@@ -77,15 +77,11 @@ def _picker(tab: Tab, draft: Draft, current: str | None) -> None:
         {node.id: node.name for node in graph.nodes}
         | {edge_id(e): f"{graph.name_of(e.source)} → {graph.name_of(e.target)}" for e in edges}
     )
-    if st.session_state.get("picker") != (current := current if current in names else None):
-        st.session_state["picker"] = current
-    st.selectbox(
+    mirrored_choice(
         "Node or edge",
         names,
-        index=None,
-        format_func=names.__getitem__,
-        key="picker",
-        on_change=lambda: tab.jump_to(*filter(None, [st.session_state["picker"]])),
+        current,
+        lambda chosen: tab.jump_to(*filter(None, [chosen])),
         placeholder="Choose a node or an edge to edit",
         label_visibility="collapsed",
     )
@@ -119,7 +115,9 @@ def _forms(tab: Tab, graph: Graph) -> None:
         st.form_submit_button("Add", on_click=add)
     with connecting, st.form("connect", border=False):
         choose_node("From", "new-source")
-        st.selectbox("Relation", list(Relation), format_func=phrase, key="new-relation")
+        st.selectbox(
+            "Relation", list(RELATIONS), format_func=RELATIONS.__getitem__, key="new-relation"
+        )
         choose_node("To", "new-target")
         st.form_submit_button("Connect", on_click=connect)
     with deleting, st.form("delete", border=False):

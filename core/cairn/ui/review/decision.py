@@ -97,7 +97,7 @@ def _past_decision(project: Project, proposal: Proposal) -> None:
 def amend_dialog(project: Project, proposal: Proposal) -> None:
     shown = proposal.edits[:_MOST_EDITS_TO_CHOOSE_FROM]
     st.caption("What you keep replaces this proposal, and is validated again.")
-    with st.form("amend", border=False):
+    with st.form("amend", border=False), st.container(gap="xxsmall"):
         kept = [
             chosen
             for number, (edit, sentence) in enumerate(zip(shown, proposal.sentences, strict=False))

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cairn.graph.sentences import summarize
-from cairn.text import count
+from cairn.text import count, shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import change_scene
 from cairn.ui.editor.panel import outcomes
@@ -25,7 +25,7 @@ def show_proposal(project: Project, proposal_id: int) -> None:
     row = proposal.row
     with st.container(horizontal=True, vertical_alignment="center"):
         link("review", project, "Queue", ":material/arrow_back:")
-        heading(f"Proposal {row.id}: {row.title}", 2)
+        heading(shorten(row.title, 120), 2)
         outcome_badge(proposal)
         if not proposal.is_waiting:
             st.badge(row.status.capitalize(), color="blue")

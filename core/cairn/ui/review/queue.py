@@ -74,7 +74,7 @@ def _row(project: Project, waiting: Waiting) -> None:
                 f"Choose proposal {row.id}", key=f"choose-{row.id}", label_visibility="collapsed"
             )
             title = literal(f"Proposal {row.id}: {shorten(row.title, 90)}")
-            link("review", project, f"**{title}**", proposal=row.id)
+            link("review", project, f"**{title}**", ":material/open_in_full:", proposal=row.id)
             outcome_badge(proposal)
             if proposal.is_out_of_date:
                 st.badge("Out of date", color="gray", icon=":material/history:")

@@ -9,7 +9,7 @@ from cairn.text import shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Scene, change_scene
 from cairn.ui.session import number_in_address
-from cairn.ui.widgets import announce, bullets, literal, local_time, refusals
+from cairn.ui.widgets import announce, bullets, literal, local_time, mirrored_choice, refusals
 from cairn.workspace import versions
 from cairn.workspace.project import Project
 
@@ -49,18 +49,15 @@ def show_versions(project: Project) -> None:
 
 def _chooser(label: str, parameter: str, names: dict[int, str], default: int | None) -> int | None:
     """Its choice is kept in the address, so that every version and comparison has one."""
-    key = f"choose-{parameter}"
-    number = number_in_address(parameter)
-    st.session_state[key] = number if number in names else default
-    return st.selectbox(
+    number = asked if (asked := number_in_address(parameter)) in names else default
+    mirrored_choice(
         label,
         names,
-        index=0 if default else None,
-        format_func=names.__getitem__,
-        key=key,
+        number,
+        lambda n: st.query_params.update({parameter: str(n)}),
         placeholder="Nothing",
-        on_change=lambda: st.query_params.update({parameter: str(st.session_state[key] or "")}),
     )
+    return number
 
 
 def _roll_back(project: Project, version: VersionRow) -> None:

@@ -1,4 +1,4 @@
-// Shows a scene. vis-network pans, zooms and drags the nodes; the edges are drawn here.
+// Shows a scene. vis-network pans, zooms and drags invisible boxes; all that is seen is painted here.
 import { make } from "./dom.js";
 import { bends, boundsOf, contains, courseOf } from "./geometry.js";
 import { paintEdge, paintEdgeText, paintNode } from "./paint.js";
@@ -25,7 +25,7 @@ export class Canvas {
       {
         physics: false,
         layout: { improvedLayout: false },
-        nodes: { shape: "custom", ctxRenderer: (call) => this.#renderNode(call) },
+        nodes: { shape: "box", color: "rgba(0,0,0,0)", borderWidth: 0, font: { size: 0 }, chosen: false },
         interaction: { multiselect: true, dragNodes: Boolean(editing), zoomView: Boolean(editing) },
       },
     );
@@ -40,20 +40,23 @@ export class Canvas {
   }
 
   show({ nodes, edges, legend, around, hidden }) {
-    const known = nodes.some((node) => this.nodes.has(node.id));
+    const old = this.nodes;
     this.nodes = new Map(nodes.map((node) => [node.id, { ...node }]));
     this.edges = edges.filter((e) => this.nodes.has(e.source) && this.nodes.has(e.target)).map((e) => ({ ...e }));
     this.bends = bends(this.edges);
     this.#route();
     this.visNodes.remove(this.visNodes.getIds().filter((id) => !this.nodes.has(id)));
     const placed = this.network.getPositions();
-    const misplaced = nodes.filter(({ id, x, y }) => placed[id]?.x !== x || placed[id]?.y !== y);
-    this.visNodes.update(misplaced.map(({ id, x, y }) => ({ id, x, y })));
-    for (const { id, x, y } of misplaced) if (placed[id]) this.network.moveNode(id, x, y);
+    const changed = nodes.filter(
+      ({ id, x, y, w, h }) => placed[id]?.x !== x || placed[id].y !== y || old.get(id).w !== w || old.get(id).h !== h,
+    );
+    this.visNodes.update(
+      changed.map(({ id, x, y, w, h }) => ({ id, x, y, margin: { left: w / 2, right: w / 2, top: h / 2, bottom: h / 2 } })),
+    );
     this.select([...this.selection], false);
     this.#showLegend(legend, hidden);
     this.stage.ariaLabel = `Graph of ${nodes.length} nodes and ${this.edges.length} edges`;
-    if (!known && nodes.length) this.#open(around);
+    if (nodes.length && !nodes.some((node) => old.has(node.id))) this.#open(around);
     this.root.dataset.nodes = nodes.length;
   }
 
@@ -61,6 +64,7 @@ export class Canvas {
     const present = new Set([...this.nodes.keys(), ...this.edges.map((edge) => edge.id)]);
     this.selection = new Set(ids.filter((id) => present.has(id)));
     this.network.selectNodes([...this.selection].filter((id) => this.nodes.has(id)), false);
+    this.network.redraw();
     if (tell) this.onSelect();
   }
 
@@ -125,6 +129,7 @@ export class Canvas {
     network.on("beforeDrawing", (ctx) => {
       for (const edge of this.edges) paintEdge(ctx, edge, this.theme, this.selection.has(edge.id));
       for (const edge of this.edges) paintEdgeText(ctx, edge, this.theme);
+      for (const node of this.nodes.values()) paintNode(ctx, node, this.theme, this.selection.has(node.id));
     });
     network.on("zoom", () => this.#rememberView());
     network.on("dragEnd", () => this.#rememberView());
@@ -153,14 +158,6 @@ export class Canvas {
     for (const edge of this.edges) {
       edge.course = courseOf(edge, this.nodes.get(edge.source), this.nodes.get(edge.target), this.bends.get(edge.id));
     }
-  }
-
-  #renderNode({ ctx, id }) {
-    const node = this.nodes.get(id) ?? { w: 0, h: 0 };
-    return {
-      drawNode: () => node.lines && paintNode(ctx, node, this.theme, this.selection.has(id)),
-      nodeDimensions: { width: node.w, height: node.h },
-    };
   }
 
   #showLegend(legend, hidden) {
