@@ -42,16 +42,16 @@ def induce(training: Training, least_share: float = USUAL_SHARE, start: Node = S
     ]
     moves = _connected(usual, by_traffic, start.id)
 
-    nodes, edges = list(graph.nodes), list[Edge]()
+    nodes = list(graph.nodes)
+    edges: list[tuple[Edge, int]] = []
     for number, junction in enumerate(find_junctions(moves, traffic, start.id), 1):
         moves = [move for move in moves if move not in junction.moves]
-        node_id = unused_id(graph, f"decision_{number}")
-        nodes.append(
-            Node(id=node_id, type=NodeType.REASONING, label=_name(junction, graph, traffic))
-        )
-        edges += _junction_edges(junction, node_id, end.id)
-    direct = [Edge(source=source, target=target or end.id) for source, target in moves]
-    return Graph(nodes=tuple(nodes), edges=(*direct, *edges))
+        node_id, label = unused_id(graph, f"decision_{number}"), _name(junction, graph, traffic)
+        nodes.append(Node(id=node_id, type=NodeType.REASONING, label=label))
+        edges += _junction_edges(junction, node_id, end.id, traffic)
+    edges += [(Edge(source=s, target=t or end.id), traffic.steps[s, t]) for s, t in moves]
+    busiest_first = sorted(edges, key=lambda pair: -pair[1])  # layout follows this order
+    return Graph(nodes=tuple(nodes), edges=tuple(edge for edge, _ in busiest_first))
 
 
 def _why_nothing_is_learned(training: Training) -> str:
@@ -78,11 +78,16 @@ def _connected(usual: list[Move], by_traffic: list[Move], origin: str) -> list[M
     return moves
 
 
-def _junction_edges(junction: Junction, node_id: str, end_id: str) -> Iterator[Edge]:
+def _junction_edges(
+    junction: Junction, node_id: str, end_id: str, traffic: Traffic
+) -> Iterator[tuple[Edge, int]]:
+    """Each with the number of steps that take it."""
     for source in junction.sources:
-        yield Edge(source=source, target=node_id, relation=Relation.CONVERGES_TO)
+        edge = Edge(source=source, target=node_id, relation=Relation.CONVERGES_TO)
+        yield edge, sum(traffic.steps[source, target] for target in junction.targets)
     for target in junction.targets:
-        yield Edge(source=node_id, target=target or end_id)
+        edge = Edge(source=node_id, target=target or end_id)
+        yield edge, sum(traffic.steps[source, target] for source in junction.sources)
 
 
 def _name(junction: Junction, graph: Graph, traffic: Traffic) -> str:

@@ -1,9 +1,10 @@
 """Places nodes, edges and labels with Graphviz. Positions are no part of a graph's meaning."""
 
+import heapq
 import json
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import lru_cache
 from typing import Any
 
@@ -78,14 +79,14 @@ def _dot_source(graph: Graph, edges: list[Edge]) -> str:
         f"digraph {{ graph [nodesep=0.28 ranksep=0.55 {effort}]",
         'node [shape=box fixedsize=true label=""] edge [arrowsize=0.9]',
     ]
-    # Graphviz breaks cycles in the order of declaration, so the start goes first.
-    for node in sorted(graph.nodes, key=lambda node: not node.is_start):
+    for node in graph.nodes:
         box = node_label(node)
         lines.append(f"{number[node.id]} [width={box.width / 72:.3f} height={box.height / 72:.3f}]")
+    upward = _upward(graph, edges)
     for n, edge in enumerate(edges):
         ends, options = (edge.source, edge.target), f'id="{n}"'
-        if not edge.is_flow:  # a prerequisite stands above what needs it
-            ends, options = (edge.target, edge.source), options + " dir=back weight=0"
+        if n in upward:
+            ends, options = (edge.target, edge.source), options + " dir=back"
         if label := edge_label(edge):
             size = f'WIDTH="{label.width + 10:.0f}" HEIGHT="{label.height + 4:.0f}"'
             options += (
@@ -93,6 +94,30 @@ def _dot_source(graph: Graph, edges: list[Edge]) -> str:
             )
         lines.append(f"{number[ends[0]]} -> {number[ends[1]]} [{options}]")
     return "\n".join([*lines, "}"])
+
+
+def _upward(graph: Graph, edges: list[Edge]) -> set[int]:
+    """The edges that point up the page: prerequisites, and those that close a loop.
+
+    From the start, the first-listed edge is followed first, so the main path runs straight down.
+    """
+    leaving: dict[str, list[int]] = defaultdict(list)
+    for n, edge in enumerate(edges):
+        if edge.is_flow:
+            leaving[edge.source].append(n)
+    upward = {n for n, edge in enumerate(edges) if not edge.is_flow}
+    downward = nx.empty_graph(graph.node_by_id, nx.DiGraph)
+    for root in sorted(graph.nodes, key=lambda node: not node.is_start):
+        waiting = leaving.pop(root.id, [])
+        while waiting:
+            edge = edges[n := heapq.heappop(waiting)]
+            if edge.source != edge.target and nx.has_path(downward, edge.target, edge.source):
+                upward.add(n)
+            else:
+                downward.add_edge(edge.source, edge.target)
+            for onward in leaving.pop(edge.target, []):
+                heapq.heappush(waiting, onward)
+    return upward
 
 
 @lru_cache(maxsize=32)
@@ -113,7 +138,7 @@ def _run_dot(source: str) -> dict[str, Any] | None:
 def _route(spline: dict[str, str], edge: Edge, centres: dict[str, Point]) -> Route:
     tip, *points = spline["pos"].partition(";")[0].split()
     return Route(
-        points=tuple(map(_point, points if edge.is_flow else reversed(points))),
+        points=tuple(map(_point, points if tip.startswith("e") else reversed(points))),
         tip=_point(tip[2:]),  # written as "e,x,y", or "s,x,y" on a reversed edge
         label_at=_point(spline["lp"]) if "lp" in spline else None,
         ends=(centres[edge.source], centres[edge.target]),

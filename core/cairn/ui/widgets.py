@@ -79,7 +79,7 @@ def announce(message: str) -> None:
 
 def show_announcements() -> None:
     for message in st.session_state.pop("announcements", []):
-        st.toast(literal(message), duration="long")
+        st.toast(literal(message), duration=6)
 
 
 def local_time(time: datetime) -> str:

@@ -10,7 +10,7 @@ from cairn.graph.model import Graph
 from cairn.ui.canvas.scene import CHANGE_MARKS, Mark, Scene, element_id
 from cairn.ui.palette import Tone
 
-_MOST_OFFERS = 25
+_MOST_OFFERS = 12
 
 
 class Overlay(StrEnum):

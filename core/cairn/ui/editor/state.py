@@ -63,6 +63,7 @@ class Tab:
 
     def for_canvas(self, draft: Draft) -> dict[str, Any]:
         return {
+            "noun": "step",
             "acknowledged": self._acknowledged,
             "selection": self.selection,
             "jump": self._jump,

@@ -43,9 +43,9 @@ def show_history(project: Project) -> None:
 
 
 def history_table(project: Project, entries: list[HistoryRow], links: bool = True) -> None:
-    with st.container(gap="xsmall", key="history" if links else None):
+    with st.container(gap="small", key="history" if links else None):
         for entry in entries:
-            when, what, details = st.columns([3, 2, 12], vertical_alignment="center")
+            when, what, details = st.columns([2, 2, 13], vertical_alignment="center")
             when.caption(f"{local_time(entry.created_at)}  \n{literal(entry.person or 'The gate')}")
             what.markdown(_BADGES.get(entry.action, f":gray-badge[{entry.action.capitalize()}]"))
             with details, st.container(gap=None):

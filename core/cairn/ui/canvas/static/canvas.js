@@ -4,6 +4,7 @@ import { bends, boundsOf, contains, courseOf } from "./geometry.js";
 import { paintEdge, paintEdgeText, paintNode } from "./paint.js";
 
 const LEGIBLE_SCALE = 0.6;
+const MOST_OBSTACLES = 120; // with more, steering round nodes would slow a drag
 const MARGIN = 44;
 const HIT_TESTER = document.createElement("canvas").getContext("2d");
 
@@ -39,8 +40,10 @@ export class Canvas {
     }, 500);
   }
 
-  show({ nodes, edges, legend, around, hidden }) {
+  show({ nodes, edges, legend, around, hidden, editing }) {
     const old = this.nodes;
+    const isLaidOutAfresh = editing?.tidyings !== this.tidyings;
+    this.tidyings = editing?.tidyings;
     this.nodes = new Map(nodes.map((node) => [node.id, { ...node }]));
     this.edges = edges.filter((e) => this.nodes.has(e.source) && this.nodes.has(e.target)).map((e) => ({ ...e }));
     this.bends = bends(this.edges);
@@ -56,7 +59,7 @@ export class Canvas {
     this.select([...this.selection], false);
     this.#showLegend(legend, hidden);
     this.stage.ariaLabel = `Graph of ${nodes.length} nodes and ${this.edges.length} edges`;
-    if (nodes.length && !nodes.some((node) => old.has(node.id))) this.#open(around);
+    if (nodes.length && (isLaidOutAfresh || !nodes.some((node) => old.has(node.id)))) this.#open(around);
     this.root.dataset.nodes = nodes.length;
   }
 
@@ -155,8 +158,10 @@ export class Canvas {
   }
 
   #route() {
+    const obstacles = this.nodes.size <= MOST_OBSTACLES ? [...this.nodes.values()] : [];
     for (const edge of this.edges) {
-      edge.course = courseOf(edge, this.nodes.get(edge.source), this.nodes.get(edge.target), this.bends.get(edge.id));
+      const [from, to] = [this.nodes.get(edge.source), this.nodes.get(edge.target)];
+      edge.course = courseOf(edge, from, to, this.bends.get(edge.id), obstacles);
     }
   }
 
@@ -182,7 +187,7 @@ export class Canvas {
   #open(around) {
     const saved = JSON.parse(sessionStorage.getItem(this.key));
     const whole = this.#bounds();
-    if (saved && contains(whole, saved.position, 200)) return this.network.moveTo(saved);
+    if (saved && saved.tidyings === this.tidyings) return this.network.moveTo({ position: saved.position, scale: saved.scale });
     const scale = Math.max(this.#scaleFor(whole), LEGIBLE_SCALE);
     const boxes = around.map((id) => this.nodes.get(id)).filter(Boolean);
     const part = boxes.length ? boundsOf(boxes) : whole;
@@ -214,7 +219,7 @@ export class Canvas {
   }
 
   #rememberView() {
-    const view = { position: this.network.getViewPosition(), scale: this.network.getScale() };
+    const view = { position: this.network.getViewPosition(), scale: this.network.getScale(), tidyings: this.tidyings };
     sessionStorage.setItem(this.key, JSON.stringify(view));
   }
 }

@@ -5,13 +5,12 @@ import { Outbox } from "./outbox.js";
 import { stroke } from "./paint.js";
 
 const NUDGES = { ArrowLeft: [-10, 0], ArrowRight: [10, 0], ArrowUp: [0, -10], ArrowDown: [0, 10] };
-const HINT = "Double-click to add a step. To connect two, drag from the dot under the first.";
 
 export class Editor {
   constructor(canvas, { key, editing }) {
     this.canvas = canvas;
     this.outbox = new Outbox(key);
-    this.tidyings = editing.tidyings;
+    this.noun = editing.noun;
     this.firstSelection = editing.selection;
     this.#addControls();
     this.#listenToMouse();
@@ -25,13 +24,11 @@ export class Editor {
   }
 
   receive(scene, send) {
-    const { acknowledged, jump, tidyings } = scene.editing;
+    const { acknowledged, jump } = scene.editing;
     const isFirst = !this.scene;
     this.scene = scene;
     this.outbox.acknowledge(acknowledged, send);
     this.#refresh();
-    if (tidyings !== this.tidyings) this.canvas.fit();
-    this.tidyings = tidyings;
     if (isFirst) this.canvas.select(this.firstSelection, false);
     else if (jump && jump.id !== this.lastJump) {
       this.canvas.select(jump.elements, false);
@@ -68,11 +65,12 @@ export class Editor {
     this.undo = canvas.button("Undo", "Ctrl+Z", () => this.#do({ kind: "undo" }));
     this.redo = canvas.button("Redo", "Ctrl+Y", () => this.#do({ kind: "redo" }));
     this.remove = canvas.button("Delete", "Delete the selection (Del)", () => this.#deleteSelection());
-    const add = canvas.button("Add step", "Or double-click the canvas (N)", () => this.#addNearSelection());
+    const add = canvas.button(`Add ${this.noun}`, "Or double-click the canvas (N)", () => this.#addNearSelection());
     const tidy = canvas.button("Tidy", "Lay the graph out afresh", () => this.#do({ kind: "tidy" }));
     canvas.bar.prepend(add, this.remove, this.undo, this.redo, tidy);
     this.status = make("span", canvas.bar, { className: "cairn-status", role: "status" });
-    this.hint = make("div", canvas.stage, { className: "cairn-empty", textContent: HINT });
+    const hint = `Double-click to add a ${this.noun}. To connect two, drag from the dot under the first.`;
+    this.hint = make("div", canvas.stage, { className: "cairn-empty", textContent: hint });
   }
 
   #listenToMouse() {
@@ -172,7 +170,7 @@ export class Editor {
   }
 
   #add(point, after) {
-    this.#askName(point, "", "Name the step", (name) => {
+    this.#askName(point, "", `Name the ${this.noun}`, (name) => {
       const node = `n_${randomId()}`;
       if (name) this.#do({ kind: "add", node, name, after, at: [Math.round(point.x), Math.round(point.y)] }, [node]);
     });
@@ -192,7 +190,7 @@ export class Editor {
 
   #rename(element) {
     const [x, y] = element.course?.labelAt ?? [element.x, element.y];
-    this.#askName({ x, y }, element.name, element.course ? "When is it taken?" : "Name the step", (name) => {
+    this.#askName({ x, y }, element.name, element.course ? "When is it taken?" : `Name the ${this.noun}`, (name) => {
       if (name !== element.name && (name || element.course)) this.#do({ kind: "rename", element: element.id, name });
     });
   }

@@ -1,9 +1,11 @@
 // The course of an edge: the one that Graphviz gave it, or a direct one once a node has moved.
 const ARROW = 9;
+const DETOURS = [0, 70, -70, 140, -140, 220, -220, 320, -320];
+const SAMPLES = Array.from({ length: 19 }, (_, i) => (i + 1) / 20);
 
-export function courseOf(edge, from, to, bend) {
+export function courseOf(edge, from, to, bend, obstacles) {
   const stayed = !from.moved && !to.moved;
-  const { points, tip, at } = edge.route && stayed ? edge.route : direct(from, to, bend);
+  const { points, tip, at } = edge.route && stayed ? edge.route : clearest(from, to, bend, obstacles);
   const path = new Path2D();
   path.moveTo(...points[0]);
   for (let i = 1; i + 2 < points.length; i += 3) path.bezierCurveTo(...points.slice(i, i + 3).flat());
@@ -11,6 +13,18 @@ export function courseOf(edge, from, to, bend) {
   // A label without a place of its own takes the middle, and the badge makes way.
   const badgeAt = edge.label && !at ? pointAlong(points, 0.15) : middle;
   return { path, end: points.at(-1), tip, middle, badgeAt, labelAt: at ?? middle };
+}
+
+// The least curved course that passes behind no node, if there is one.
+function clearest(from, to, bend, obstacles) {
+  const others = obstacles.filter((node) => node !== from && node !== to);
+  const isClear = ({ points }) =>
+    SAMPLES.map((share) => pointAlong(points, share)).every(([x, y]) => !others.some((node) => contains(node, { x, y }, 6)));
+  for (const detour of DETOURS) {
+    const course = direct(from, to, bend + detour * (Math.sign(bend) || 1));
+    if (isClear(course)) return course;
+  }
+  return direct(from, to, bend);
 }
 
 function direct(from, to, bend) {
@@ -52,7 +66,8 @@ export function bends(edges) {
   for (const group of pairs.values()) {
     group.forEach((edge, i) => {
       const offset = (i - (group.length - 1) / 2) * 56;
-      result.set(edge.id, edge.source <= edge.target ? offset : -offset);
+      // An offer always arches, so that there is room for its badge between close nodes.
+      result.set(edge.id, edge.offer ? 90 : edge.source <= edge.target ? offset : -offset);
     });
   }
   return result;
