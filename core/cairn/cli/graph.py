@@ -1,29 +1,57 @@
 """`cairn graph`"""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import Json, ProjectName, desk, group, opened, show
-from cairn.formats.graphs.catalog import WRITERS, write_graph
+from cairn.cli.shared import Json, ProjectName, desk, group, opened, show, tell
+from cairn.formats.graphs.catalog import WRITERS, read_graph, write_graph
+from cairn.formats.graphs.result import ReadGraph
 from cairn.graph.checks import check
 from cairn.text import count
-from cairn.workspace import live, proposing, runs
+from cairn.workspace import diagrams, drafts, live, proposing, runs
 from cairn.workspace.proposing import Submitted
 
-app = group("Import, learn and export a project's graph.")
+app = group("Import, draft, learn and export a project's graph.")
+Complete = Annotated[
+    bool, typer.Option("--complete", help="Also add what the file implies but does not draw.")
+]
 
 
 @app.command("import")
-def import_graph(project: ProjectName, file: Path, json: Json = False) -> None:
-    """Import a graph: live if it is the project's first, and otherwise as a proposal."""
+def import_graph(
+    project: ProjectName, file: Path, complete: Complete = False, json: Json = False
+) -> None:
+    """Import a graph: live if it is the project's first, and otherwise as a proposal.
+
+    Reads Mermaid, DOT, draw.io, BPMN, a CSV or Excel table, a numbered list, or graph JSON.
+    """
     with opened(file) as source:
-        read, submitted = proposing.import_graph(desk(), project, source)
-    findings = check(read.graph, runs.seen_tools(desk().open(project)))
-    warnings = [*read.warnings, *(finding.message for finding in findings)]
-    show(_summary(submitted) | {"warnings": warnings}, json, [str(submitted), *warnings])
+        read = read_graph(source)
+    _submit(project, read, f"Import {file.name}", complete, json)
+
+
+@app.command()
+def draft(
+    project: ProjectName,
+    file: Path,
+    no_model: Annotated[
+        bool, typer.Option("--no-model", help="Use only its headings and lists.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Draft a graph from a written procedure (text, Markdown, Word or PDF), and import it.
+
+    The refiner's model reads it, if the project has one.
+    """
+    may_have_model = not no_model and project.strip() in desk().names()
+    model = diagrams.drafting_model(desk().open(project)) if may_have_model else None
+    with opened(file) as source:
+        read = diagrams.draft(source, model, tell)
+    _submit(project, read, f"Draft from {file.name}", complete=True, json=json)
 
 
 @app.command()
@@ -40,7 +68,9 @@ def export(
     json: Json = False,
 ) -> None:
     """Print the live version."""
-    text = write_graph(live.required_version(desk().open(project)).graph, format_name)
+    found = desk().open(project)
+    graph = live.required_version(found).graph
+    text = write_graph(graph, format_name, drafts.arrangement(found, graph))
     if json and format_name.lower() != "json":
         show({"format": format_name.lower(), "text": text}, json, "")
     else:
@@ -52,6 +82,19 @@ def refresh(project: ProjectName, json: Json = False) -> None:
     """Refit the live version's ranking on today's training runs."""
     fitted_on = live.refresh(desk().open(project))
     show({"runs": fitted_on}, json, f"Refitted on {count(fitted_on, 'training run')}.")
+
+
+def _submit(project: str, read: ReadGraph, title: str, complete: bool, json: bool) -> None:
+    graph = read.completed if complete and read.completed else read.graph
+    submitted = diagrams.submit(desk(), project, graph, title)
+    heading = "Added" if complete else "Implied, and added only with --complete"
+    warnings = [
+        *read.warnings,
+        *(f"{heading}. {addition}" for addition in read.implied),
+        *(finding.message for finding in check(graph, runs.seen_tools(desk().open(project)))),
+    ]
+    as_read = _summary(replace(submitted, graph=read.graph))
+    show(as_read | {"warnings": warnings}, json, [str(submitted), *warnings])
 
 
 def _summary(submitted: Submitted) -> dict[str, object]:

@@ -83,3 +83,13 @@ def read_json(file: File) -> Any:
 def tidy_fields(record: dict[str, Any]) -> dict[str, Any]:
     """A record's fields in one spelling ("Task ID" is "task_id"), less the null ones."""
     return {slug(name): value for name, value in record.items() if value is not None}
+
+
+def read_text(file: File) -> str:
+    with file.text() as reader:
+        return reader.read()
+
+
+def first_bytes(file: File, size: int = 1024) -> bytes:
+    file.stream.seek(0)
+    return file.stream.read(size)

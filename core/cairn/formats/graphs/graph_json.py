@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from cairn.errors import CairnError, explain_invalid
 from cairn.formats.files import File, read_json, tidy_fields
 from cairn.formats.graphs.result import ReadGraph
+from cairn.formats.graphs.sketch import too_big
 from cairn.graph.model import MAX_EDGES, MAX_NODES, Edge, Graph, Node, number_twins
 from cairn.text import listed, slug
 
@@ -24,10 +25,7 @@ def read(file: File) -> ReadGraph:
             "If it holds runs, import it as runs."
         )
     if len(nodes) > MAX_NODES or len(edges) > MAX_EDGES:
-        raise CairnError(
-            f"{file.name} is past the limit of {MAX_NODES:,} nodes and {MAX_EDGES:,} edges. "
-            "Split it into several projects."
-        )
+        raise too_big(file.name)
     unknown: set[str] = set()
     try:
         graph = Graph(

@@ -1,0 +1,167 @@
+"""Reads BPMN 2.0: tasks are steps, gateways are decisions, events are states."""
+
+from xml.etree.ElementTree import Element
+
+from cairn.formats.graphs.labels import from_html, one_line
+from cairn.formats.graphs.result import ReadGraph
+from cairn.formats.graphs.sketch import Shape, Sketch, quoted
+from cairn.graph.model import Relation
+from cairn.text import humanize, slug
+
+ROOT = "definitions"
+_SUBPROCESSES = ("subProcess", "adHocSubProcess", "transaction")
+_ACTIVITIES = ("task", "callActivity", "callChoreography", "subChoreography", *_SUBPROCESSES)
+_LEFT_OUT = {
+    "textAnnotation": "notes that are attached to no step",
+    "dataObjectReference": "data objects",
+    "dataStoreReference": "data stores",
+    "group": "groups",
+}
+
+
+def read(name: str, root: Element) -> ReadGraph:
+    sketch = Sketch(name)
+    for process in root:
+        if process.tag in ("process", "choreography"):
+            _add_nodes(sketch, process)
+    _add_flows(sketch, root)
+    _imply_flows(sketch, root)
+    _add_surroundings(sketch, root)
+    return sketch.finish()
+
+
+def _add_nodes(sketch: Sketch, container: Element, subprocess: str = "") -> None:
+    for element in container:
+        if not (shape := _shape(element)):
+            continue
+        label = _name(element) or _default_name(element)
+        if subprocess and shape in (Shape.START, Shape.END):
+            # It starts or ends only its subprocess, so it must not bear the run's own names.
+            if slug(label) in ("start", "end", "finish", "done", "stop"):
+                label = f"{subprocess}: {label.lower()}"
+            shape = Shape.STATE
+        about = from_html(element.findtext("documentation", ""))
+        sketch.add(element.get("id") or f"#{len(sketch.boxes)}", label, shape, description=about)
+        if element.tag in _SUBPROCESSES:
+            _add_nodes(sketch, element, label)
+
+
+def _shape(element: Element) -> Shape | None:
+    if element.tag in _ACTIVITIES or element.tag.endswith("Task"):
+        return Shape.BOX
+    if element.tag.endswith("Gateway"):
+        return Shape.DECISION
+    if element.tag.endswith("Event"):
+        return {"startEvent": Shape.START, "endEvent": Shape.END}.get(element.tag, Shape.STATE)
+    return None
+
+
+def _default_name(element: Element) -> str:
+    if element.tag in ("startEvent", "endEvent"):
+        return humanize(element.tag.removesuffix("Event"))
+    trigger = next((child.tag for child in element if child.tag.endswith("EventDefinition")), "")
+    return humanize(trigger.removesuffix("Definition") or element.tag)
+
+
+def _add_flows(sketch: Sketch, root: Element) -> None:
+    defaults = {element.get("default") for element in root.iter()} - {None}
+    for flow in root.iter("sequenceFlow"):
+        source, target = _ends(flow)
+        if source not in sketch.boxes or target not in sketch.boxes:
+            sketch.note("Left out, flows with a loose end", _called(flow))
+            continue
+        expression = one_line(flow.findtext("conditionExpression", ""))
+        sketch.link(
+            source,
+            target,
+            _name(flow) or expression or ("otherwise" if flow.get("id") in defaults else ""),
+            guidance=from_html(flow.findtext("documentation", "")),
+            metadata={"expression": expression} if expression and _name(flow) else {},
+        )
+
+
+def _imply_flows(sketch: Sketch, root: Element) -> None:
+    """BPMN has several ways to pass control without a sequence flow."""
+    onward: dict[str, list[tuple[str, str]]] = {}
+    for arrow in sketch.arrows:
+        onward.setdefault(arrow.source, []).append((arrow.target, arrow.label))
+    entered = {arrow.target for arrow in sketch.arrows}
+    catches = {_link_name(each): each.get("id", "") for each in root.iter("intermediateCatchEvent")}
+
+    def imply(why: str, source: str, target: str, label: str = "", **fields: Relation) -> None:
+        if source in sketch.boxes and target in sketch.boxes:
+            sketch.imply(why, source, target, label, **fields)
+
+    for element in root.iter():
+        key = element.get("id", "")
+        if element.tag == "boundaryEvent" and key in sketch.boxes:
+            host = _reference(element.get("attachedToRef", ""))
+            imply("Events on the border of a step", host, key, sketch.boxes[key].label)
+        elif element.tag == "messageFlow":
+            sketch.note("Left out, messages between pools", _message(sketch, element))
+            imply("Messages between pools", *_ends(element), relation=Relation.TRIGGERS)
+        elif element.tag == "intermediateThrowEvent" and (link := _link_name(element)):
+            imply("Link events", key, catches.get(link, ""))
+        elif element.tag in _SUBPROCESSES and key in sketch.boxes:
+            for child in element:
+                if not _shape(child) or child.get("triggeredByEvent") == "true":
+                    continue
+                inner, why = child.get("id", ""), "Ways into and out of subprocesses"
+                if inner not in entered and child.tag != "boundaryEvent":
+                    imply(why, key, inner)
+                if inner not in onward and child.find("errorEventDefinition") is None:
+                    sketch.box(key).is_opened = True
+                    # Kept for the ends of a subprocess that is itself an end.
+                    onward[inner] = onward.get(key, [])
+                    for target, label in [] if any(map(_shape, child)) else onward[inner]:
+                        imply(why, inner, target, label)
+
+
+def _add_surroundings(sketch: Sketch, root: Element) -> None:
+    """Lanes and attached notes are kept with their steps. The rest is listed."""
+    for lane in root.iter("lane"):
+        for member in lane.iterfind("flowNodeRef"):
+            if _name(lane) and (box := sketch.boxes.get((member.text or "").strip())):
+                box.fields["metadata"] = {"group": _name(lane)}
+    for frame in (*root.iter("participant"), *root.iter("lane")):
+        if _name(frame):
+            sketch.note("Left out, the frames of pools and lanes", _called(frame))
+    partners: dict[str, str] = {}
+    for association in root.iter("association"):
+        source, target = _ends(association)
+        partners |= {source: target, target: source}
+    for element in root.iter():
+        box = sketch.boxes.get(partners.get(element.get("id", ""), ""))
+        if element.tag == "textAnnotation" and box:
+            note = element.findtext("text", "")
+            box.fields["description"] = one_line(f"{box.fields['description']} {note}")
+        elif element.tag in _LEFT_OUT:
+            sketch.note(f"Left out, {_LEFT_OUT[element.tag]}", _called(element))
+        elif element.tag == "parallelGateway" and element.get("id") in sketch.boxes:
+            sketch.note("Parallel branches are offered as choices at", _called(element))
+
+
+def _name(element: Element) -> str:
+    return one_line(element.get("name", ""))
+
+
+def _called(element: Element) -> str:
+    return quoted(_name(element) or element.findtext("text") or humanize(element.tag))
+
+
+def _message(sketch: Sketch, flow: Element) -> str:
+    ends = _ends(flow)
+    return sketch.between(*ends) if all(end in sketch.boxes for end in ends) else _called(flow)
+
+
+def _link_name(event: Element) -> str:
+    definition = event.find("linkEventDefinition")
+    return "" if definition is None else _name(definition) or _name(event)
+
+
+def _ends(flow: Element) -> tuple[str, str]:
+    return _reference(flow.get("sourceRef", "")), _reference(flow.get("targetRef", ""))
+
+
+def _reference(qualified_name: str) -> str:
+    return qualified_name.rpartition(":")[2]

@@ -1,0 +1,113 @@
+"""CSV and Excel tables as people save them: any separator, titles above, empty rows between."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from cairn.errors import CairnError
+from cairn.formats.containers import is_zip, office_parts, refusing_damage
+from cairn.formats.files import File, read_text
+
+_SEPARATORS = ",;\t|"
+_MOST_TITLE_ROWS = 30
+_MOST_COLUMNS = 200
+_MOST_SHEET_ROWS = 1_048_576  # Excel's own limit
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+_RULE = re.compile(r"[-:| ]*---[-:| ]*")  # under the header of a Markdown table
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int  # as a spreadsheet counts them
+    cells: list[str]
+
+    def __getitem__(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    sheet: str  # empty unless it comes from a workbook
+    above: list[Row]
+    header: Row | None  # None if no row near the top is one
+    rows: Iterator[Row]
+
+
+def read_tables(file: File, is_header: Callable[[list[str]], bool]) -> Iterator[Table]:
+    """Each sheet of a workbook, or the one table of a text file."""
+    if is_zip(file):
+        for sheet, cells in _sheets(file):
+            yield _table(sheet, cells, is_header)
+        return
+    text = read_text(file)
+    for separator in _SEPARATORS:
+        table = _table("", _split(file.name, text, separator, strict=False), is_header)
+        if table.header:
+            yield _table("", _split(file.name, text, separator, strict=True), is_header)
+            return
+    yield table
+
+
+def write_csv(rows: Iterable[Sequence[str]]) -> str:
+    """A cell that a spreadsheet would run gets an apostrophe, which reading takes off again."""
+    text = io.StringIO()
+    # Quoted throughout, so that a spreadsheet set to semicolons cannot start a cell mid-text.
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    return "\ufeff" + text.getvalue()  # without the mark, Excel does not read it as UTF-8
+
+
+def _table(sheet: str, cells: Iterable[list[str]], is_header: Callable[[list[str]], bool]) -> Table:
+    numbered = (Row(n, [cell.strip() for cell in row]) for n, row in enumerate(cells, 1))
+    rows = (row for row in numbered if any(row.cells) and not _RULE.fullmatch("".join(row.cells)))
+    above: list[Row] = []
+    for row in islice(rows, _MOST_TITLE_ROWS):
+        if is_header(row.cells):
+            return Table(sheet, above, row, rows)
+        if not row[0].startswith("sep="):
+            above.append(row)
+    return Table(sheet, above, None, rows)
+
+
+def _split(name: str, text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
+    )
+    try:
+        for row in reader:
+            yield [cell.removeprefix("'") if _FORMULA.match(cell) else cell for cell in row]
+    except csv.Error as error:
+        if strict:
+            raise CairnError(
+                f"{name}, line {reader.line_num}: a quoted cell does not end properly ({error}). "
+                "Mend the quotes, or save the table again."
+            ) from error
+
+
+def _sheets(file: File) -> Iterator[tuple[str, list[list[str]]]]:
+    if not any(part.startswith("xl/") for part in office_parts(file)):
+        raise CairnError(f"{file.name} is not an Excel workbook. Save the table as .xlsx or CSV.")
+    sheets = _cells(file, results=False)
+    if any(cell.startswith("=") for rows in sheets.values() for row in rows for cell in row):
+        # A formula counts as its saved result. One that has none stays the text that was typed.
+        for title, rows in _cells(file, results=True).items():
+            for typed, results in zip(sheets[title], rows, strict=True):
+                typed[:] = [result or cell for cell, result in zip(typed, results, strict=True)]
+    yield from sheets.items()
+
+
+def _cells(file: File, *, results: bool) -> dict[str, list[list[str]]]:
+    from openpyxl import load_workbook  # slow to import, and seldom needed
+
+    sheets = {}
+    with refusing_damage(file.name):
+        for sheet in load_workbook(file.stream, read_only=True, data_only=results).worksheets:
+            sheet.reset_dimensions()  # some programs state a wrong size
+            sheets[sheet.title] = [
+                ["" if cell is None else str(cell) for cell in row[:_MOST_COLUMNS]]
+                for row in islice(sheet.iter_rows(values_only=True), _MOST_SHEET_ROWS)
+            ]
+    return sheets

@@ -1,0 +1,40 @@
+"""Graphs that come from people's diagrams and written procedures."""
+
+from collections.abc import Callable
+
+from cairn.errors import CairnError
+from cairn.formats.documents import read_passages
+from cairn.formats.files import File
+from cairn.formats.graphs import by_model, outline
+from cairn.formats.graphs.result import ReadGraph
+from cairn.graph.checks import require_sound
+from cairn.graph.model import Graph
+from cairn.models.chat import ChatModel
+from cairn.models.choice import Role
+from cairn.workspace import models, proposing
+from cairn.workspace.project import Desk, Project
+from cairn.workspace.proposing import Submitted
+
+
+def drafting_model(project: Project) -> ChatModel | None:
+    return models.chat_model(project, Role.REFINER)
+
+
+def draft(
+    file: File, model: ChatModel | None, report: Callable[[str], None] = lambda progress: None
+) -> ReadGraph:
+    passages = read_passages(file)
+    if model:
+        return by_model.draft(file.name, passages, model, report)
+    try:
+        return outline.draft(file.name, passages)
+    except RecursionError as error:
+        raise CairnError(f"{file.name} has lists nested too deeply. Flatten them.") from error
+
+
+def submit(desk: Desk, project_name: str, graph: Graph, title: str) -> Submitted:
+    """Creates the project if need be."""
+    require_sound(graph)
+    with desk.database.write() as session:
+        project = desk.find_or_create(session, project_name)
+    return proposing.propose(project, graph, title)

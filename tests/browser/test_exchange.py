@@ -1,0 +1,77 @@
+from playwright.sync_api import expect
+
+from cairn.formats.graphs.catalog import WRITERS
+from cairn.models.choice import Role
+from cairn.workspace import drafts, models
+from tests.formats.graphs.support import AWKWARD, arrows, awkward_graph, read
+from tests.model_server import Fault, ModelServer
+
+
+def open_dialog(visitor, project, title):
+    visitor.open("editor", project=project.name)
+    visitor.click(title)
+    return visitor.page.get_by_role("dialog")
+
+
+def upload(dialog, name, text):
+    file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+    dialog.locator("input[type=file]").set_input_files(file)
+
+
+def test_a_paste_is_previewed_and_becomes_the_draft(visitor, server):
+    project = server.desk.create("pasting")
+    dialog = open_dialog(visitor, project, "Import")
+    visitor.click("Paste", "tab")
+    field = dialog.get_by_role("textbox")
+    field.fill("sequenceDiagram\nA->>B: hi")
+    visitor.click("Preview")
+    visitor.sees("is a Mermaid sequence diagram")
+    expect(field).to_have_value("sequenceDiagram\nA->>B: hi")
+    field.fill('graph TD\nsubgraph s ["**Desk** <img src=x>"]\nPay --> Ship\nend')
+    visitor.click("Preview")
+    visitor.sees("the frames of subgraphs: “**Desk** <img src=x>”")
+    expect(dialog.locator(".cairn-canvas")).to_have_attribute("data-nodes", "3")
+    visitor.click("Use as my draft")
+    expect(dialog).to_have_count(0)
+    assert arrows(drafts.get(project).graph) == {"Start -> Pay", "Pay -> Ship"}
+
+
+def test_a_document_is_drafted_by_its_outline_until_the_model_answers(visitor, server):
+    project = server.desk.create("drafting")
+    chart = {"steps": [{"name": "Count coins", "kind": "action", "passage": 2}], "links": []}
+    with ModelServer(Fault(429), chart) as model:
+        models.choose(project, Role.REFINER, model.choice())
+        dialog = open_dialog(visitor, project, "Import")
+        upload(dialog, "till.md", "## Cash\n- Count the coins\n\n## Card\n- Check the slip\n")
+        visitor.sees("over its rate limit")
+        visitor.sees("4 nodes and 2 edges")
+        visitor.click("Ask the model again")
+        visitor.sees("1 node and 0 edges")
+        dialog.get_by_text("Where each part comes from").click()
+        visitor.sees("till.md, line 2 gives the step “Count coins”: “Count the coins”")
+        visitor.click("Use as my draft")
+        expect(dialog).to_have_count(0)
+    assert len(model.requests) == 2
+    assert arrows(drafts.get(project).graph) == {"Start -> Count coins"}
+
+
+def test_every_export_downloads_and_the_html_works_alone(visitor, server, tmp_path):
+    project, page = server.desk.create("exporting"), visitor.page
+    drafts.take_graph(project, awkward_graph())
+    dialog = open_dialog(visitor, project, "Export")
+    for writer in WRITERS.values():
+        with page.expect_download() as download:
+            dialog.get_by_role("button", name=writer.title).click()
+        download.value.save_as(tmp_path / download.value.suggested_filename)
+    assert read((tmp_path / "exporting.mmd").read_bytes()).graph == awkward_graph()
+    requests = []
+    page.goto("about:blank")
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((tmp_path / "exporting.html").as_uri())
+    assert page.locator("option").all_text_contents()[1:] == AWKWARD
+    page.get_by_label("Go to a step").select_option("2")
+    expect(page.locator("#facts dd").first).to_have_text(AWKWARD[2])
+    above = page.evaluate("network.canvasToDOM(network.getPosition(1))")
+    page.mouse.click(above["x"], above["y"])
+    expect(page.locator("#facts dd").first).to_have_text(AWKWARD[1])
+    assert [url for url in requests if not url.startswith("data:")] == [page.url]

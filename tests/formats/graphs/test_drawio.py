@@ -1,0 +1,76 @@
+import base64
+import struct
+import zlib
+from html import escape
+from urllib.parse import quote
+
+import pytest
+
+from tests.formats.graphs.support import arrows, kinds, offered, read
+
+MODEL = """<mxGraphModel><root><mxCell id="0"/><mxCell id="1" parent="0"/>
+<mxCell id="s" value="Call comes in" style="ellipse;html=1" vertex="1" parent="1"/>
+<object id="d" label="&lt;b&gt;Paid&lt;/b&gt;&lt;br&gt;in&amp;nbsp;full" tooltip="Ask billing">
+  <mxCell style="rhombus;html=1" vertex="1" parent="1"/></object>
+<mxCell id="lane" value="Store" style="swimlane" vertex="1" parent="1">
+  <mxGeometry x="100" y="100" width="400" height="400"/></mxCell>
+<mxCell id="a" value="Ship &lt;now&gt; 100%" vertex="1" parent="lane"/>
+<mxCell id="m" value="Mail" vertex="1" parent="lane">
+  <mxGeometry x="10" y="10" width="80" height="40"/></mxCell>
+<mxCell id="z" value="Sent" style="shape=mxgraph.flowchart.terminator" vertex="1" parent="1"/>
+<mxCell id="e1" edge="1" source="s" target="d" parent="1"/>
+<mxCell id="e2" edge="1" source="d" target="a" parent="1"/>
+<mxCell id="l" value="yes" style="edgeLabel" vertex="1" parent="e2"/>
+<mxCell id="e3" edge="1" source="z" target="a" style="startArrow=classic;endArrow=none"/>
+<mxCell id="e4" value="no" edge="1" source="d" parent="1">
+  <mxGeometry><mxPoint x="150" y="106" as="targetPoint"/></mxGeometry></mxCell>
+</root></mxGraphModel>"""
+PACKED = base64.b64encode(zlib.compress(quote(MODEL).encode(), wbits=-15)).decode()
+FILE = f"<mxfile><diagram>{PACKED}</diagram></mxfile>"
+CHUNK = b"mxfile\0" + quote(FILE).encode()
+SHIP = "Ship <now> 100%"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        MODEL,
+        FILE,
+        f"<mxfile><diagram>{MODEL}</diagram></mxfile>",
+        f'<!DOCTYPE svg SYSTEM "svg11.dtd"><svg content="{escape(FILE)}"/>',
+        b"\x89PNG\r\n\x1a\n" + struct.pack(">I4s", len(CHUNK), b"tEXt") + CHUNK + bytes(4),
+    ],
+    ids=["model", "compressed", "plain", "svg", "png"],
+)
+def test_every_way_of_saving_gives_the_same_graph(content):
+    graph = read(content).graph
+    assert arrows(graph) == {
+        "Call comes in -> Paid in full",
+        f"Paid in full -yes-> {SHIP}",
+        f"{SHIP} -> Sent",
+    }
+    assert kinds(graph)["Paid in full"] == "reasoning"
+    assert graph.node_by_id["paid_in_full"].description == "Ask billing"
+    assert (graph.start.name, offered(graph), offered(graph, SHIP)) == (
+        "Call comes in",
+        [SHIP],
+        [None],
+    )
+
+
+def test_a_loose_arrow_is_listed_and_offered_if_it_touches_a_shape():
+    result = read(MODEL)
+    assert result.warnings == (
+        "Left out, arrows that are not attached at both ends: "
+        "“Paid in full” → “Mail” labelled “no”.",
+        "Left out, as no arrow joins them to another shape: “Store” and “Mail”.",
+    )
+    assert arrows(result.completed) - arrows(result.graph) == {"Paid in full -no-> Mail"}
+
+
+def test_pages_may_use_the_same_ids():
+    pages = "".join(f'<diagram name="{name}">{MODEL}</diagram>' for name in "AB")
+    result = read(f"<mxfile>{pages}</mxfile>")
+    assert (len(result.graph.nodes), len(result.graph.edges)) == (8, 6)
+    assert {node.metadata["page"] for node in result.graph.nodes} == {"A", "B"}
+    assert offered(result.completed).count(SHIP) == 2
