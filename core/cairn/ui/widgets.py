@@ -10,6 +10,7 @@ from typing import Any
 import streamlit as st
 
 from cairn.errors import CairnError
+from cairn.values import digest
 
 _ABSENT = object()
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -68,7 +69,9 @@ def mirrored_choice(
     **options: Any,
 ) -> None:
     index = list(names).index(current) if current in names else None
-    tie = mirror(name or label, None if index is None else current, on_change)
+    # The browser knows a choice by its text, so a new text needs a new widget too.
+    name = f"{name or label}-{digest(names.get(current))}"
+    tie = mirror(name, None if index is None else current, on_change)
     st.selectbox(label, list(names), index, names.__getitem__, **tie, **options)
 
 

@@ -1,0 +1,79 @@
+"""Replay: how often a learned graph names the next tool of a held-out successful run."""
+
+import tempfile
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from statistics import fmean
+
+import cairn
+from benchmarks.tau2_logs import PATTERNS, log_files
+from cairn.formats.runs.catalog import read_runs
+from cairn.runs.model import Run, Split
+from cairn.workspace import importing, proposing
+from cairn.workspace.workspace import open_desk
+
+FOLDS = 5
+Ranking = Sequence[str | None]  # of tools; None is finishing
+
+
+def fold_of(run: Run) -> int:
+    return zlib.crc32(str(run.task_id).encode()) % FOLDS
+
+
+def tools_of(run: Run) -> list[str | None]:
+    return [*(call.tool for call in run.calls), None]
+
+
+def last_tool_rankings(training: list[Run], held_out: list[Run]) -> Iterator[Ranking]:
+    successors: dict[str | None, Counter[str | None]] = defaultdict(Counter)
+    for run in (run for run in training if run.score == 1):
+        for last, then in pairwise([None, *tools_of(run)]):
+            successors[last][then] += 1
+    for run in held_out:
+        for last in [None, *tools_of(run)[:-1]]:
+            yield [tool for tool, _ in successors[last].most_common()]
+
+
+def cairn_rankings(training: list[Run], held_out: list[Run]) -> Iterator[Ranking]:
+    with tempfile.TemporaryDirectory() as folder:
+        desk = open_desk(db := Path(folder) / "fold.db")
+        project = desk.create("fold")
+        importing.store_runs(
+            project, [r.model_copy(update={"split": Split.TRAIN}) for r in training]
+        )
+        proposing.learn_from_runs(project)
+        desk.database.close()
+        with cairn.Workspace(db) as workspace:
+            guide = workspace.guide("fold")
+            for run in held_out:
+                guided = guide.start(run.task)
+                for call in run.calls:
+                    yield [step.tool for step in guided.advise().next]
+                    guided.record(str(call.tool), call.arguments, call.result, call.ok)
+                yield [step.tool for step in guided.advise().next]
+
+
+def main() -> None:
+    print("| Runs | Steps | Last tool, top-1 / top-3 | Cairn, top-1 / top-3 |")
+    for domain in PATTERNS:
+        runs = [
+            run for file in log_files(domain) for run in read_runs(file) if isinstance(run, Run)
+        ]
+        cells = []
+        for rankings in (last_tool_rankings, cairn_rankings):
+            scored: list[tuple[str | None, Ranking]] = []
+            for fold in range(FOLDS):
+                training = [run for run in runs if fold_of(run) != fold]
+                held_out = [run for run in runs if fold_of(run) == fold and run.score == 1]
+                taken = [tool for run in held_out for tool in tools_of(run)]
+                scored += zip(taken, rankings(training, held_out), strict=True)
+            tops = [fmean(tool in ranking[:k] for tool, ranking in scored) for k in (1, 3)]
+            cells.append(" / ".join(f"{top:.3f}" for top in tops))
+        print(f"| {domain} | {len(scored):,} | {cells[0]} | {cells[1]} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""Replay: evolves the retail logs from a lone start node, and scores each passed round on test."""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks.tau2_logs import log_files
+from cairn.evolution import reading
+from cairn.evolution.induction import induce
+from cairn.evolution.round import Outcome
+from cairn.runs.model import Split
+from cairn.workspace import evolutions, importing, rounds
+from cairn.workspace.fitting import Bench
+from cairn.workspace.project import Project
+from cairn.workspace.workspace import open_desk
+
+ROUNDS = 8
+
+
+def report(project: Project) -> None:
+    evolution_id = evolutions.start(project, ROUNDS).id
+    for number in range(1, ROUNDS + 1):
+        if not rounds.play_round(project, evolution_id, number):
+            break
+    evolution, bench = evolutions.get(project, evolution_id), Bench(project)
+    graphs = {"Lone start": evolution.base.graph}
+    for proposal in evolution.rounds:
+        print(f"Round {proposal.row.round}: {proposal.row.outcome}. {proposal.row.title}")
+        if proposal.row.outcome is Outcome.PASSED:
+            graphs[f"Round {proposal.row.round}"] = proposal.candidate.graph
+    # Test is read only now, when every choice has been made.
+    test, advisors = bench.replay(Split.TEST), [bench.fit(g).advisor for g in graphs.values()]
+    learned = induce(bench.training)
+    for name, graph in (graphs | {"graph induce": learned}).items():
+        score = reading.points(test.score(bench.fit(graph).advisor))
+        print(f"| {name} | {len(graph.nodes)} | {len(graph.edges)} | {score} |")
+    print(
+        "Last passed round against the first:",
+        reading.figures(test.validate(advisors[1], advisors[-1])),
+    )
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        desk = open_desk(Path(folder) / "retail.db")
+        importing.import_runs(desk, "retail", log_files("retail"))
+        report(desk.open("retail"))
+        desk.database.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,171 @@
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from cairn.graph.gestures import Rename
+from cairn.workspace import drafts, review
+from tests.builders import graph, project_with, shop_runs
+from tests.servers import wait_until
+from tests.workspace.helpers import propose
+
+AWKWARD = (
+    '"a" <img src=x onerror=alert(1)> **b** ![c](http://example.invalid/c.png) :smile: 🙂 退款'
+)
+
+
+@pytest.fixture
+def project(visitor, request):
+    created = project_with(visitor.server.desk, shop_runs(), request.node.name[:90])
+    propose(created, graph("start>find_user>verify>get_order", "get_order>refund"))
+    visitor.open("editor", project=created.name)
+    return created
+
+
+def names(project):
+    return sorted(node.name for node in drafts.get(project).graph.nodes)
+
+
+def view(canvas):
+    return canvas.read("[canvas.network.getScale(), canvas.network.getViewPosition()]")
+
+
+def test_the_keyboard_deletes_undoes_and_redoes_and_the_view_stays(visitor, project):
+    canvas, keyboard = visitor.canvas, visitor.page.keyboard
+    whole = drafts.get(project).graph
+    visitor.click("Zoom out")
+    before = view(canvas), canvas.where("refund")
+    canvas.click("verify")
+    keyboard.down("Control")
+    canvas.click("get_order")
+    keyboard.up("Control")
+    keyboard.press("Delete")
+    canvas.saved()
+    assert (names(project), len(drafts.get(project).graph.edges)) == (
+        ["find_user", "refund", "start"],
+        1,
+    )
+    keyboard.press("Control+z")
+    wait_until(lambda: drafts.get(project).graph == whole)
+    visitor.click("Redo")
+    wait_until(lambda: len(names(project)) == 3)
+    canvas.click("refund")
+    visitor.click("Undo")
+    wait_until(lambda: "verify" in canvas.names())
+    assert canvas.read("[...canvas.selection]") == ["refund"]
+    visitor.page.reload()
+    assert (view(visitor.canvas), visitor.canvas.where("refund")) == before
+
+    keyboard.down("Shift")
+    (x1, y1), (x2, y2) = canvas.where("find_user"), canvas.where("verify")
+    canvas.drag((x1 - 150, y1 - 25), (x2 + 150, y2 + 25))
+    keyboard.up("Shift")
+    visitor.sees("Delete these 2")
+    canvas.root.get_by_label("Find a node").fill("REF")
+    keyboard.press("Enter")
+    expect(visitor.page.get_by_label("Name", exact=True)).to_have_value("refund")
+
+
+def test_fifty_quick_edits_a_reload_and_a_second_tab_lose_and_double_nothing(visitor, project):
+    first, second = visitor.page, visitor.context.new_page()
+    second.goto(first.url)
+    second.locator(".cairn-canvas[data-nodes]").wait_for()
+    for number in range(50):
+        page = second if number % 5 == 0 else first
+        page.locator(".cairn-stage").press("n")
+        page.keyboard.insert_text(f"Quick {number:02}")
+        page.keyboard.press("Enter")
+        if number == 27:
+            first.reload()
+            first.locator(".cairn-canvas[data-nodes]").wait_for()
+    for page in (first, second):
+        expect(page.locator(".cairn-status")).to_have_text("Saved")
+    assert [name for name in names(project) if "Quick" in name] == [
+        f"Quick {n:02}" for n in range(50)
+    ]
+
+
+def test_edits_made_while_the_server_is_down_arrive_when_it_is_back(visitor, project):
+    canvas = visitor.canvas
+    canvas.add("Before", 0.15, 0.3)
+    canvas.saved()
+    visitor.server.stop(kill=True)
+    try:
+        canvas.add("During", 0.15, 0.6)
+        canvas.connect("Before", "During")
+        expect(canvas.root.get_by_role("status")).to_contain_text("kept in this browser")
+    finally:
+        visitor.server.start()
+    wait_until(lambda: len(drafts.get(project).state.edits) == 3, seconds=90)
+    visitor.canvas.saved()
+    assert len(drafts.get(project).state.undo) == 3
+
+
+def test_forms_and_the_panel_need_no_canvas_and_text_stays_text(visitor, project):
+    page = visitor.page
+    page.get_by_label("Name of the step").fill(AWKWARD)
+    page.keyboard.press("Enter")
+    finding = page.get_by_role("button", name="No path leads")
+    expect(finding).to_be_visible()
+    assert AWKWARD in finding.inner_text().replace("\u2060", "")
+    finding.click()
+    expect(page.get_by_label("Name", exact=True)).to_have_value(AWKWARD)
+    page.get_by_label("Name", exact=True).fill("Cancel it")
+    page.keyboard.press("Enter")
+    wait_until(lambda: "Cancel it" in visitor.canvas.names())
+    visitor.settle()
+    page.get_by_role("combobox", name="Tools").click()
+    page.get_by_role("option", name="calls)").first.click()
+    page.keyboard.press("Escape")
+    page.get_by_text("High risk").click()
+    wait_until(lambda: drafts.get(project).graph.nodes[-1].high_risk)
+    assert drafts.get(project).graph.nodes[-1].tools == ("cancel",)
+
+    visitor.click("Done")
+    visitor.click("Connect", "tab")
+    visitor.choose("From", "get_order")
+    visitor.choose("To", "Cancel it")
+    visitor.click("Connect")
+    page.get_by_label("Pitfalls").fill("Not once it has shipped")
+    visitor.click("Evidence and advice", "tab")
+    visitor.sees("Watch out: Not once it has shipped")
+    visitor.sees("training runs came this way")
+    visitor.sees("All checks pass")
+
+
+def test_a_move_that_runs_make_is_adopted_with_one_click(visitor, project):
+    visitor.page.get_by_text("Missing moves").click()
+    wait_until(lambda: visitor.canvas.read("canvas.edges.some((edge) => edge.offer)"))
+    visitor.canvas.click(("find_user", "get_order"), "badgeAt")
+    (edit,) = wait_until(lambda: drafts.get(project).state.edits)
+    assert (edit.after.source, edit.after.target) == ("find_user", "get_order")
+    visitor.page.get_by_text("Traffic").click()
+    wait_until(lambda: visitor.canvas.read("canvas.nodes.get('find_user').badge") == "60")
+    visitor.page.get_by_role("slider").press("End")
+    wait_until(lambda: visitor.canvas.read("canvas.edges.length") < 5)
+
+
+def test_a_conflict_with_the_live_version_is_shown_side_by_side(visitor, project):
+    visitor.canvas.rename("verify", "My wording")
+    visitor.canvas.saved()
+    other = replace(project, person="Another expert")
+    drafts.make(other, [Rename(element="verify", name="Their wording")])
+    review.approve(other, drafts.submit(other, "").proposal_id, "Fine")
+    visitor.canvas.click("refund")
+    visitor.sees("Name: “My wording”")
+    visitor.sees("Name: “Their wording”")
+    visitor.click("Use mine")
+    wait_until(lambda: "My wording" in visitor.canvas.names())
+
+
+def test_a_graph_of_five_thousand_nodes_is_edited_by_neighbourhood(visitor):
+    project = visitor.server.desk.create("huge")
+    propose(
+        project, graph(*(f"step{(n - 1) // 3}>step{n}" for n in range(1, 5_000)), "start>step0")
+    )
+    visitor.open("editor", project="huge")
+    visitor.sees("more nodes are out of view")
+    visitor.choose("Node or edge", "step4321")
+    wait_until(lambda: "step4321" in visitor.canvas.names())
+    visitor.canvas.rename("step4321", "Found it")
+    wait_until(lambda: "Found it" in names(project))

@@ -1,0 +1,34 @@
+from cairn.graph.edits import apply, update
+from cairn.workspace import evolutions, live, proposing, rounds
+from tests.builders import graph
+
+SKELETON = graph("start>find_user>verify")
+SOUND = graph(
+    "start>find_user>verify>get_order>refund>end",
+    "get_order>cancel>end",
+    "get_order>end",
+    "verify>set_address>end",
+    "cancel>set_address",
+)
+
+
+def evolve(project, count=6, refiner=None, **options):
+    """The steps of the job, without DBOS."""
+    evolution_id = evolutions.start(project, count, **options).id
+    for number in range(1, count + 1):
+        if not rounds.play_round(project, evolution_id, number, refiner):
+            break
+    rounds.finish(project, evolution_id)
+    return evolutions.get(project, evolution_id)
+
+
+def propose(project, candidate):
+    return proposing.propose(project, candidate, "An edit").proposal_id
+
+
+def reworded(base, edge=0, **fields):
+    return apply(base, [update(base.edges[edge], **fields)])
+
+
+def live_graph(project):
+    return live.version(project).graph

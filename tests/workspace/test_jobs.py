@@ -1,0 +1,41 @@
+import subprocess
+from datetime import timedelta
+
+from cairn.store import evolutions as stored
+from cairn.workspace import evolutions, jobs, rounds
+from tests.servers import CAIRN, wait_until
+from tests.workspace.helpers import SKELETON, propose
+
+
+def ended(project, evolution_id):
+    return wait_until(lambda: not (e := evolutions.get(project, evolution_id)).is_running and e)
+
+
+def test_the_job_of_a_killed_process_is_taken_over_and_no_round_is_repeated(shop, monkeypatch):
+    propose(shop, SKELETON)
+    process = subprocess.Popen(
+        [*CAIRN, "evolve", "shop", "--rounds", "6"], stderr=subprocess.DEVNULL
+    )
+    try:
+        wait_until(lambda: evolutions.every(shop) and evolutions.get(shop, 1).rounds, every=0.005)
+        with shop.write():  # holds the job back, so that it cannot end before it is killed
+            process.kill()
+            process.wait()
+    finally:
+        process.kill()
+    interrupted = evolutions.get(shop, 1)
+    assert interrupted.is_running
+    monkeypatch.setattr(stored, "SILENCE_OF_THE_DEAD", timedelta(seconds=1))
+    with jobs.JobRunner(shop.database):
+        evolution = ended(shop, 1)
+    assert evolution.row.progress == "finished"
+    assert [p.row.round for p in evolution.rounds] == list(range(1, len(evolution.rounds) + 1))
+    assert shop.row().validation_uses == len(evolution.rounds)
+
+
+def test_a_job_that_raises_is_reported_and_frees_the_project(shop, monkeypatch):
+    monkeypatch.setattr(rounds, "play_round", lambda *_, **__: 1 / 0)
+    with jobs.JobRunner(shop.database):
+        evolution = ended(shop, evolutions.start(shop, 2).id)
+    assert evolution.row.progress == "failed"
+    assert evolutions.start(shop, 1).id == 2

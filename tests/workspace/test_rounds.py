@@ -1,0 +1,152 @@
+import pytest
+
+import cairn
+from cairn.errors import CairnError
+from cairn.evolution.refiner import Idea
+from cairn.evolution.statistical.refiner import StatisticalRefiner
+from cairn.graph.edits import add, diff, remove_nodes, update
+from cairn.graph.model import LONE_START, Edge
+from cairn.runs.model import Split
+from cairn.store import versions
+from cairn.workspace import evolutions, proposals, proposing, review, rounds
+from tests.builders import project_with, run, shop_runs
+from tests.workspace.helpers import SKELETON, SOUND, evolve, live_graph, propose, reworded
+
+
+class Scripted:
+    """Offers the same ideas in every round, whatever it has been told."""
+
+    name = "Scripted refiner"
+
+    def __init__(self, *ideas):
+        self.ideas = [
+            Idea(title=f"Idea {n}", rationale="", edits=e) for n, e in enumerate(ideas, 1)
+        ]
+
+    def propose(self, graph, training, memory):
+        self.memory = memory
+        return self.ideas
+
+
+def test_rounds_build_on_each_other_and_nothing_goes_live_without_review(shop):
+    propose(shop, SKELETON)
+    evolution = evolve(shop)
+    passed = [p for p in evolution.rounds if p.row.outcome == "passed"]
+    assert len(passed) >= 2
+    assert [p.base.id for p in passed[1:]] == [p.candidate.id for p in passed[:-1]]
+    assert evolution.row.test_after.mean > evolution.row.test_before.mean + 0.2
+    assert live_graph(shop) == SKELETON
+    assert (shop.row().test_looks, shop.row().validation_uses) == (1, len(evolution.rounds))
+
+
+def test_auto_approve_takes_passed_rounds_only_and_the_guide_follows(shop, db):
+    with cairn.Workspace(db) as workspace:
+        guide = workspace.guide("shop")
+        evolution = evolve(shop, auto_approve=True)
+        assert guide.start("Please refund my order").advise().next[0].tool == "find_user"
+    assert evolution.base.graph == LONE_START
+    assert all(
+        (p.row.status == "approved") == (p.row.outcome == "passed") for p in evolution.rounds
+    )
+
+
+def test_no_held_out_run_reaches_a_refiner_or_a_reliability_record(desk):
+    held_out = [
+        run("find_user secret_tool", task_id=f"{split}{n}", task="secret words", split=split)
+        for split in (Split.VALIDATION, Split.TEST)
+        for n in range(30)
+    ]
+    trained = [each.model_copy(update={"split": Split.TRAIN}) for each in shop_runs(40)]
+    project = project_with(desk, held_out + trained)
+    shown = []
+
+    class Spy(StatisticalRefiner):
+        def propose(self, graph, training, memory):
+            shown.extend(training.runs)
+            return super().propose(graph, training, memory)
+
+    evolve(project, refiner=Spy(), auto_approve=True)
+    proposing.learn_from_runs(project)
+    assert {each.id for each in shown} == {each.id for each in trained}
+    with project.read() as session:
+        entry = versions.live(session, project.id)
+        snapshot = versions.snapshot(session, entry.snapshot_id).content
+    assert max(record.trials for record in snapshot.records) == snapshot.runs == 40
+    assert "secret" not in snapshot.model_dump_json()
+    assert not any("secret" in p.candidate.graph.model_dump_json() for p in proposals.find(project))
+
+
+def test_an_edit_that_the_gate_rejected_is_not_validated_again_until_lifted(shop):
+    propose(shop, SOUND)
+    refiner = Scripted(remove_nodes(SOUND, ["verify"]))
+    (rejected,) = evolve(shop, refiner=refiner).rounds
+    assert (rejected.row.status, rejected.validation.verdict) == ("rejected", "worse")
+    again = evolve(shop, refiner=refiner)
+    assert (again.rounds, again.row.repeats, shop.row().validation_uses) == ((), 1, 1)
+    review.lift(shop, rejected.row.id)
+    assert len(evolve(shop, refiner=refiner).rounds) == 1
+
+
+def test_an_edit_that_a_reviewer_rejected_is_not_proposed_again_and_the_refiner_hears_why(shop):
+    propose(shop, SKELETON)
+    (first,) = evolve(shop, 1).rounds
+    review.reject(shop, first.row.id, "Not our process")
+    later = [edit for proposal in evolve(shop).rounds for edit in proposal.edits]
+    assert not [edit for edit in first.edits if edit in later]
+    evolve(shop, refiner=(listener := Scripted()))
+    assert "Not our process" in [rejection.reason for rejection in listener.memory.rejections]
+
+
+def test_an_inconclusive_edit_is_carried_into_the_next_and_not_tried_alone_again(shop, desk):
+    propose(shop, SKELETON)
+    wording = [update(SKELETON.edges[0], guidance="Ask for the e-mail address")]
+    first, second = evolve(shop, 2, Scripted(wording, diff(SKELETON, SOUND))).rounds
+    assert (first.row.outcome, first.row.status) == ("inconclusive", "superseded")
+    assert (second.row.outcome, second.base.graph) == ("passed", SKELETON)
+    assert second.candidate.graph == reworded(SOUND, guidance="Ask for the e-mail address")
+    assert evolve(shop, refiner=Scripted(wording)).rounds == ()
+    project_with(desk, shop_runs(5, seed=9))
+    assert len(evolve(shop, 1, Scripted(wording)).rounds) == 1
+
+
+def test_ideas_that_break_the_graph_or_a_lock_go_no_further(shop):
+    locked = reworded(SKELETON, locked=True)
+    propose(shop, locked)
+    refiner = Scripted(
+        remove_nodes(locked, locked.node_by_id),
+        [add(Edge(source="verify", target="nowhere"))],
+        [update(locked.edges[0], guidance="x")],
+    )
+    assert evolve(shop, refiner=refiner).rounds == ()
+
+
+def test_a_round_that_is_played_twice_is_stored_once_and_cancelling_keeps_it(shop):
+    evolution_id = evolutions.start(shop, 5).id
+    assert rounds.play_round(shop, evolution_id, 1)
+    assert rounds.play_round(shop, evolution_id, 1)
+    with pytest.raises(CairnError, match="still running"):
+        evolutions.start(shop, 1)
+    evolutions.cancel(shop, evolution_id)
+    assert not rounds.play_round(shop, evolution_id, 2)
+    rounds.finish(shop, evolution_id)
+    evolution = evolutions.get(shop, evolution_id)
+    assert (evolution.row.progress, len(evolution.rounds), shop.row().test_looks) == (
+        "cancelled",
+        1,
+        0,
+    )
+
+
+@pytest.mark.parametrize(
+    ("runs", "need"),
+    [
+        ([each.model_copy(update={"score": None}) for each in shop_runs(30)], "needs outcomes"),
+        (shop_runs(1), "more tasks"),
+    ],
+)
+def test_runs_that_evolution_declines_can_still_be_learned_from(desk, runs, need):
+    project = project_with(desk, runs)
+    with pytest.raises(CairnError, match=need):
+        evolutions.start(project, 3)
+    assert proposing.learn_from_runs(project).proposal_id is None
+    assert "find_user" in live_graph(project).node_by_id
