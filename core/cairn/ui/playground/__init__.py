@@ -1,0 +1,1 @@
+"""The Playground page: try the advice by hand, or on a stored run."""

@@ -1,0 +1,122 @@
+"""Shows one trial's advice, its size, and why each step ranks where it does."""
+
+import streamlit as st
+
+from cairn.guidance.advice import NextStep
+from cairn.runs.model import Step
+from cairn.text import count, listed, shorten, slug
+from cairn.ui import session
+from cairn.ui.playground.stepping import Moment, step_name, typed_steps
+from cairn.ui.widgets import heading, literal
+from cairn.workspace.playground import Trial
+from cairn.workspace.project import Project
+
+_MOST_RANKED = 8
+_MOST_BUTTONS = 3
+_NOTICEABLE = 0.1
+_TERMS = {
+    "position": "what usually comes here",
+    "history": "the steps so far",
+    "task": "the task's words",
+    "last result": "the last result",
+    "reliability": "its record on like tasks",
+}
+
+
+def show_advice(project: Project, trial: Trial, moment: Moment, side: str) -> None:
+    advice = trial.advice
+    if moment.replayed:
+        _what_happened(trial, moment)
+    else:
+        _step_buttons(project, trial, side)
+    size = count(len(advice.text.split()), "word")
+    heading(
+        f"Advice: {size}"
+        + (f", {count(trial.usage.tokens, 'token')} to make" * bool(trial.usage.calls))
+    )
+    if trial.advisor.settings.use_model and not trial.advisor.model:
+        session.link(
+            "settings", project, "No guidance model is set, so this is the template", view="Models"
+        )
+    if advice.model_error:
+        st.warning(literal(f"This did without its model. {advice.model_error}"))
+    if advice.text:
+        st.code(advice.text, language=None, wrap_lines=True)
+    else:
+        st.caption("The agent is told nothing.")
+    if advice.confidence <= 0.5:
+        st.caption("The position is uncertain: the last step matched no tool of the graph.")
+    if advice.next:
+        heading("Why this order")
+        for rank, step in enumerate(advice.next[:_MOST_RANKED], 1):
+            with st.container(gap=None):
+                st.markdown(f"**{literal(f'{rank}. {shorten(step.label, 80)}')}**")
+                st.caption(literal(_why(trial, step)))
+        if any(step.reasons for step in advice.next):
+            with st.expander("The terms of each score"):
+                st.dataframe([_terms(step) for step in advice.next], placeholder="")
+    if trial.plan:
+        heading("Preplay path")
+        st.text(" → ".join(step.label for step in trial.plan))
+
+
+def _what_happened(trial: Trial, moment: Moment) -> None:
+    assert moment.replayed
+    coming = moment.coming
+    node = coming and trial.advisor.localizer.locate(coming, trial.advice.node or "")
+    tool = slug(coming.tool or "") if coming else None
+    ranks = [
+        rank
+        for rank, step in enumerate(trial.advice.next, 1)
+        if (node and step.node == node.id)
+        or (not step.node and (step.tool and slug(step.tool)) == tool)
+    ]
+    verdict = f"ranked {ranks[0]} here" if ranks else "not suggested here"
+    st.text(f"What the run did next: {step_name(coming) if coming else 'finish'}, {verdict}.")
+    if given := coming.advice if coming else moment.replayed.last_advice:
+        with st.expander("What it was told at the time"):
+            st.code(given, language=None, wrap_lines=True)
+
+
+def _step_buttons(project: Project, trial: Trial, side: str) -> None:
+    steps = [step for step in trial.advice.next[:_MOST_BUTTONS] if step.tool]
+    with st.container(horizontal=True, gap="xsmall"):
+        for rank, step in enumerate(steps):
+            st.button(
+                literal(shorten(step.label, 40)),
+                f"take-{side}-{rank}",
+                icon=":material/play_arrow:",
+                on_click=typed_steps(project).append,
+                args=(_example_of(trial, step),),
+            )
+
+
+def _example_of(trial: Trial, step: NextStep) -> Step:
+    """A call or a message that the step's node binds to."""
+    node = trial.graph.node_by_id.get(step.node or "")
+    if node and node.phrases and not node.tools:
+        return Step(text=node.phrases[0])
+    examples = (*node.patterns, *node.phrases) if node else ()
+    return Step(tool=step.tool, arguments=examples[0] if examples else None)
+
+
+def _why(trial: Trial, step: NextStep) -> str:
+    terms = sorted(step.reasons.items(), key=lambda term: -abs(term[1]))
+    helps = [_TERMS[name] for name, value in terms if value > _NOTICEABLE]
+    hurts = [_TERMS[name] for name, value in terms if value < -_NOTICEABLE]
+    record = trial.record_of(step)
+    parts = [
+        step.needs and f"Waits for {listed(step.needs)}.",
+        trial.refusals.get(step.tool),
+        helps and f"For: {listed(helps)}.",
+        hurts and f"Against: {listed(hurts)}.",
+        record
+        and f"Taken in {count(record.trials, 'training run')}, "
+        f"with a mean score of {record.reward / record.trials:.2f}.",
+    ]
+    return " ".join(map(str, filter(None, parts))) or "No score sets it apart here."
+
+
+def _terms(step: NextStep) -> dict[str, object]:
+    terms = {name.capitalize(): round(step.reasons.get(name, 0.0), 2) for name in _TERMS}
+    return {"Step": step.label, "Score": round(step.score, 2)} | terms

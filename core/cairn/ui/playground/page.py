@@ -1,0 +1,101 @@
+"""Lays the playground out: one trial beside its graph, or two side by side."""
+
+import streamlit as st
+
+from cairn.guidance.settings import Arm
+from cairn.store.versions import VersionRow
+from cairn.text import shorten
+from cairn.ui import session
+from cairn.ui.canvas.component import show_canvas
+from cairn.ui.playground.advice import show_advice
+from cairn.ui.playground.scene import trial_scene
+from cairn.ui.playground.stepping import Moment, by_hand, replay, show_history
+from cairn.values import digest
+from cairn.workspace import drafts, live, versions
+from cairn.workspace.playground import Trial, try_advice
+from cairn.workspace.project import Project
+
+_SOURCES = ("By hand", "Replay a run")
+_OWN = "The project's settings"
+_TRIALS_KEPT = 20
+
+
+def show_playground(project: Project) -> None:
+    if (current := live.version(project)) is None:
+        st.info("Advice needs a graph. Draw one, import one, or learn one from runs.")
+        session.link("editor", project, "Open the Editor", ":material/arrow_forward:")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if "playground-source" not in st.session_state:
+            st.session_state["playground-source"] = _SOURCES["run" in st.query_params]
+        source = st.segmented_control(
+            "Steps", _SOURCES, key="playground-source", required=True, label_visibility="collapsed"
+        )
+        steps = [node for node in current.graph.nodes if node.is_step]
+        tools = list(dict.fromkeys(tool for node in steps for tool in node.tools or (node.id,)))
+        moment = by_hand(project, tools) if source == _SOURCES[0] else replay(project)
+    if moment is None:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show_history(moment)
+        show_plan = st.toggle("Light the preplay path", key="playground-plan")
+        compare = st.toggle("Compare two", key="playground-compare")
+    if compare:
+        for side, column in zip(("left", "right"), st.columns(2), strict=True):
+            with column:
+                trial = _chosen_trial(project, current, moment, side)
+                _canvas(project, trial, show_plan, side, "280px")
+                show_advice(project, trial, moment, side)
+        return
+    drawing, panel = st.columns([3, 2])
+    with panel:
+        trial = _chosen_trial(project, current, moment, "left")
+        with st.container(height=440, border=False):
+            show_advice(project, trial, moment, "left")
+    with drawing:
+        _canvas(project, trial, show_plan, "alone", "max(400px, 100vh - 270px)")
+
+
+def _chosen_trial(project: Project, current: VersionRow, moment: Moment, side: str) -> Trial:
+    names = {
+        each.number: f"Version {each.number}"
+        + (" (live)" if each.id == current.id else f": {shorten(each.reason, 40)}")
+        for each in versions.every(project)
+    }
+    arms = {_OWN: None} | {arm.label: arm for arm in Arm}
+    with st.container(horizontal=True, wrap=False):
+        number = st.selectbox(
+            f"Version on the {side}",
+            names,
+            list(names).index(current.number),
+            names.__getitem__,
+            f"playground-version-{side}-{project.id}",
+            label_visibility="collapsed",
+        )
+        label = st.selectbox(
+            f"Kind of advice on the {side}",
+            arms,
+            0 if side == "left" else list(arms).index(Arm.WHOLE_TEXT.label),
+            key=f"playground-arm-{side}",
+            label_visibility="collapsed",
+        )
+    row, arm = project.row(), arms[label]
+    settings = arm.settings if arm else row.settings.guide
+    if not settings.use_model:
+        return try_advice(project, number, settings, moment.task, moment.steps)
+    # Kept, so that a click elsewhere on the page does not pay for the same words again.
+    kept: dict[str, Trial] = st.session_state.setdefault("playground-trials", {})
+    key = digest(repr([project.id, row.settings, number, settings, moment.task, moment.steps]))
+    if key not in kept or kept[key].advice.model_error:
+        with st.spinner("Asking the guidance model…"):
+            kept[key] = try_advice(project, number, settings, moment.task, moment.steps)
+    if len(kept) > _TRIALS_KEPT:
+        st.session_state["playground-trials"] = {key: kept[key]}
+    return kept[key]
+
+
+def _canvas(project: Project, trial: Trial, show_plan: bool, side: str, height: str) -> None:
+    scene = trial_scene(trial, drafts.arrangement(project, trial.graph), show_plan)
+    # A new key opens the view anew, around the active node.
+    key = f"playground-{project.id}-{side}-{len(trial.graph.edges)}-{trial.advice.node}"
+    show_canvas(scene, key, height)

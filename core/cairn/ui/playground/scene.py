@@ -1,0 +1,55 @@
+"""Lights up the active node, its neighbourhood and the preplay path."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from cairn.graph.layout import Layout, edge_id
+from cairn.guidance.routes import Option
+from cairn.ui.canvas.scene import Mark, Scene
+from cairn.ui.palette import Tone
+from cairn.workspace.playground import Trial
+
+_FAR = Mark(Tone.PLAIN, faded=True)
+_DONE = Mark(Tone.PLAIN, "✓")
+_THEN = Mark(Tone.STEP)
+
+
+def trial_scene(trial: Trial, layout: Layout | None, show_plan: bool) -> Scene:
+    graph, advice, routes = trial.graph, trial.advice, trial.advisor.routes
+    marks = dict.fromkeys([*graph.node_by_id, *map(edge_id, graph.edges)], _FAR)
+    here = Mark(Tone.ACTIVE, "here", 4)
+    if show_plan:
+        line = Mark(Tone.UNSURE, width=3)
+        keys = [routes.origin, *(step.node or "" for step in trial.plan)]
+        for source, target in pairwise(keys):
+            marks |= dict.fromkeys(_elements(routes.options(source).get(target)), line)
+        for key in filter(None, keys[1:]):
+            places = ", ".join(str(place) for place, each in enumerate(keys) if each == key)
+            marks[key] = Mark(Tone.UNSURE, places, 3)
+        legend = {"Preplay path, in order": Mark(Tone.UNSURE, "1", 3)}
+        if advice.node in marks and marks[advice.node].badge:
+            here = Mark(Tone.ACTIVE, f"{marks[advice.node].badge}: here", 4)
+    else:
+        marks |= dict.fromkeys(trial.done, _DONE)
+        keys = [step.node or "" for step in advice.next if step.node or not step.tool]
+        for key in filter(None, keys):
+            for option in routes.options(key).values():
+                marks |= {each: _THEN for each in _elements(option) if each not in trial.done}
+        for rank, key in reversed(list(enumerate(keys, 1))):
+            way = list(_elements(trial.offered.get(key)))
+            marks |= dict.fromkeys(way, Mark(Tone.GOOD, width=2.5))
+            marks |= dict.fromkeys([key] if key else way[-1:], Mark(Tone.GOOD, str(rank), 2.5))
+        legend = {
+            "Suggested, by rank": Mark(Tone.GOOD, "1", 2.5),
+            "After that": _THEN,
+            "Done": _DONE,
+        }
+    if advice.node:
+        marks[advice.node] = here
+    around = tuple(filter(None, [advice.node, *keys]))
+    return Scene(graph, marks, {"Active": Mark(Tone.ACTIVE, width=4)} | legend, layout, around)
+
+
+def _elements(option: Option | None) -> Iterator[str]:
+    for edge in option.path if option else ():
+        yield from (edge_id(edge), edge.target)

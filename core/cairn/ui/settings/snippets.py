@@ -1,0 +1,51 @@
+"""Ready-to-paste code for each way to connect."""
+
+import json
+import shlex
+import sys
+from urllib.parse import quote
+
+
+def python(project: str, home: str) -> str:
+    """`home` is the call that gives a Client or a Workspace."""
+    return f"""import cairn
+
+guide = cairn.{home}.guide({project!r})
+run = guide.start("Refund order 17")
+print(run.advise().text)  # add it to your agent's prompt, at every step
+run.record("get_order", arguments={{"id": 17}}, result="shipped", ok=True)
+run.finish(score=1.0)  # only now is the run stored"""
+
+
+def proxy(project: str, url: str) -> str:
+    return f"""from openai import OpenAI
+
+client = OpenAI(base_url={_address(project, url) + "/v1"!r})  # the only change
+reply = client.chat.completions.create(
+    model="your-model", messages=[{{"role": "user", "content": "Refund order 17"}}]
+)
+print(reply.choices[0].message.content)"""
+
+
+def curl(project: str, url: str) -> str:
+    run = {"task": "Refund order 17", "steps": [{"tool": "get_order", "result": "shipped"}]}
+    bodies = {
+        "advice": run,
+        "runs": {"id": "run-1"} | run,
+        "outcomes": {"run_id": "run-1", "score": 1},
+    }
+    return "\n\n".join(
+        f"curl {shlex.quote(f'{_address(project, url)}/{route}')} \\\n"
+        f"  -H 'Content-Type: application/json' \\\n  -d {shlex.quote(json.dumps(body))}"
+        for route, body in bodies.items()
+    )
+
+
+def mcp(project: str, url: str) -> str:
+    arguments = ["-m", "cairn", "mcp", "--url", url, "--", project]
+    server = {"command": sys.executable, "args": arguments}
+    return json.dumps({"mcpServers": {"cairn": server}}, indent=2, ensure_ascii=False)
+
+
+def _address(project: str, url: str) -> str:
+    return f"{url}/api/projects/{quote(project, safe='')}"

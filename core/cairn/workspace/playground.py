@@ -1,0 +1,73 @@
+"""Tries any version's advice, in any arm. Nothing is stored."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from cairn.graph.model import Graph
+from cairn.guidance.advice import Advice, NextStep
+from cairn.guidance.advisor import Advisor
+from cairn.guidance.routes import Option
+from cairn.guidance.settings import GuideSettings
+from cairn.guidance.snapshot import Reliability
+from cairn.models.chat import Usage
+from cairn.models.choice import Role
+from cairn.runs.model import Step
+from cairn.store import versions as stored_versions
+from cairn.workspace import models, versions
+from cairn.workspace.fitting import Bench
+from cairn.workspace.project import Project
+
+
+@dataclass(frozen=True)
+class Trial:
+    advisor: Advisor
+    advice: Advice
+    plan: tuple[NextStep, ...]  # whether or not the advice tells it
+    done: frozenset[str]
+    offered: dict[str, Option]
+    refusals: dict[str | None, str]  # by tool: why `run.check` would say no
+    usage: Usage
+
+    @property
+    def graph(self) -> Graph:
+        return self.advisor.graph
+
+    def record_of(self, step: NextStep) -> Reliability | None:
+        option = self.offered.get(step.node or "") if step.node or not step.tool else None
+        return self.advisor.records.get(option.path[-1].key) if option and option.path else None
+
+
+def try_advice(
+    project: Project, number: int, settings: GuideSettings, task: str, steps: list[Step]
+) -> Trial:
+    """What an agent on this version would be told after these steps."""
+    with project.read() as session:
+        entry = stored_versions.live(session, project.id)
+    fitted = _advisor(project, number, entry and entry.id, project.row().runs_stamp)
+    model = models.chat_model(project, Role.GUIDANCE) if settings.use_model else None
+    advisor = fitted.under(settings, model)
+    walk = advisor.begin(task, steps)
+    advice = walk.advise()
+    checks = {step.tool: walk.check(step.tool) for step in advice.next if step.tool}
+    return Trial(
+        advisor=advisor,
+        advice=advice,
+        plan=advice.plan or fitted.begin(task).plan,
+        done=frozenset(walk.trail.done),
+        offered=walk.trail.offered(),
+        refusals={tool: answer.reason for tool, answer in checks.items() if not answer},
+        usage=model.usage if model else Usage(),
+    )
+
+
+@lru_cache(maxsize=4)
+def _advisor(project: Project, number: int, _live_entry: int | None, _runs_stamp: int) -> Advisor:
+    """The live version ranks as agents get it; any other, as it would if it went live now."""
+    version = versions.get(project, number)
+    with project.read() as session:
+        entry = stored_versions.live(session, project.id)
+        if entry and entry.version_id == version.id:
+            return Advisor(
+                version.graph, stored_versions.snapshot(session, entry.snapshot_id).content
+            )
+    return Bench(project).fit_version(version).advisor
