@@ -1,6 +1,6 @@
+import socket
 import subprocess
 import sys
-import time
 
 import pytest
 import sqlalchemy as sa
@@ -14,6 +14,7 @@ from cairn.workspace import proposing, review, runs
 from cairn.workspace.project import configure
 from tests.builders import graph
 from tests.model_server import Fault, ModelServer
+from tests.servers import wait_until
 
 
 @pytest.fixture
@@ -124,9 +125,7 @@ def test_runs_made_while_cairn_is_down_arrive_by_themselves(connect, server, sho
     guide.score(work(guide).id, 1)
     work(guide)
     server.start()
-    deadline = time.monotonic() + 20
-    while len(stored(shop)) < 2 and time.monotonic() < deadline:
-        time.sleep(0.02)
+    wait_until(lambda: len(stored(shop)) == 2)
     assert [(r.steps[0].tool, r.score) for r in stored(shop)] == [
         ("find_user", 1),
         ("find_user", None),
@@ -157,6 +156,28 @@ def test_with_no_server_no_copy_and_no_disk_the_agent_goes_on(connect, server, s
     run.finish()
     server.start()
     assert (client.flush(), len(stored(shop))) == (0, 1)
+
+
+def test_the_first_run_after_an_outage_brings_the_earlier_ones(connect, server, shop, monkeypatch):
+    guide = connect().guide("shop")
+    monkeypatch.setattr(remote, "_NOTICEABLE_SECONDS", 60)  # however busy the machine
+    server.stop()
+    work(guide)
+    server.start()
+    work(guide)
+    assert len(stored(shop)) == 2
+
+
+def test_a_server_that_hangs_is_waited_for_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(remote, "RETRY_SECONDS", 600)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        guide = cairn.Client(url, folder=tmp_path, timeout=0.3).guide("shop")
+        guide.start("Refund").finish()
+        silent.setblocking(False)
+        silent.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            silent.accept()
 
 
 def test_a_wrong_project_is_refused_at_once(connect):

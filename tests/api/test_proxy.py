@@ -191,7 +191,7 @@ def test_a_run_waits_out_a_database_that_is_down(client, api, monkeypatch):
     turn(client, messages := list(TASK))
     with monkeypatch.context() as patch:
         patch.setattr(recorder, "store_growing", refuse)
-        patch.setattr("cairn.workspace.project.Desk.open", refuse)
+        patch.setattr("cairn.workspace.project.Desk.open_with_settings", refuse)
         converse(client, messages)
     assert_one_advised_run(api)
 
@@ -201,6 +201,8 @@ def test_an_upstream_that_hangs_or_is_not_set_is_named(client, upstream, shop):
     models.choose(shop, Role.UPSTREAM, upstream.choice(timeout=0.2))
     with pytest.raises(openai.APIStatusError, match=r"504.*did not answer"):
         converse(client)
+    with pytest.raises(CairnError, match="own address"):
+        models.choose(shop, Role.UPSTREAM, upstream.choice(url=str(client.base_url)))
     models.choose(shop, Role.UPSTREAM, None)
     with pytest.raises(openai.BadRequestError, match="no upstream"):
         converse(client)

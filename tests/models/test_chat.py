@@ -3,6 +3,7 @@ import traceback
 import pytest
 from pydantic import BaseModel, ValidationError
 
+from cairn.errors import CairnError
 from cairn.models import keys
 from cairn.models.chat import Message, ModelError, Tool, Usage
 from cairn.models.choice import OPENAI_URL, ModelChoice, Role, Structure
@@ -96,7 +97,7 @@ def test_a_probe_finds_the_way_that_the_server_takes():
 
 @pytest.mark.parametrize("url", ["localhost:80", "ftp://a", "http://me:pw@a/v1", "http://a?key=1"])
 def test_an_address_must_be_plain(url):
-    with pytest.raises(ValidationError):
+    with pytest.raises((ValidationError, CairnError)):
         ModelChoice(url=url)
 
 

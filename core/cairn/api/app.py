@@ -49,7 +49,12 @@ def create_api(desk: Callable[[], Desk] = process_desk) -> FastAPI:
     def list_projects(homes: Shared) -> list[dict[str, str]]:
         return [{"name": name} for name in homes.desk().names()]
 
-    for part in (advice, runs, graphs, proxy):
+    for part in (
+        proxy,
+        advice,
+        runs,
+        graphs,
+    ):  # routes are tried in order, and agents wait on the proxy
         api.include_router(part.router)
     return api
 

@@ -173,13 +173,12 @@ class Proxy:
 
     def _route(self, name: str) -> _Route:
         try:
-            project = self.homes.desk().open(name)
-            upstream = project.row().settings.models.get(Role.UPSTREAM)
+            project, settings = self.homes.desk().open_with_settings(name)
         except CairnError:
             if name in self._routes:  # the database is down, and the upstream need not be
                 return self._routes[name]
             raise
-        if upstream is None:
+        if (upstream := settings.models.get(Role.UPSTREAM)) is None:
             raise CairnError(
                 f"The project “{name}” has no upstream to forward to. Set one in Settings, "
                 "or with: cairn projects model PROJECT upstream --url URL"

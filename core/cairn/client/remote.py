@@ -2,7 +2,8 @@
 
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx2
@@ -11,15 +12,18 @@ from cairn.client.outbox import Letter, Outbox, keep, log
 from cairn.errors import CairnError
 from cairn.guidance.guide import Live
 from cairn.guidance.release import Release
+from cairn.models.connection import ModelError
 from cairn.runs.model import Outcome, Run
 from cairn.text import shorten
 
 RETRY_SECONDS = 5.0
+_NOTICEABLE_SECONDS = 0.25
+_NOT_FOR_YOU = (401, 403, 404)
 _NEVER_ACCEPTED = (400, 413, 422)
 
 
 class RemoteHome:
-    """While the server is down, only a background thread waits for it."""
+    """Once the server has kept the agent waiting, only a background thread waits for it."""
 
     def __init__(self, http: httpx2.Client, url: str, folder: Path) -> None:
         self._http = http
@@ -28,32 +32,27 @@ class RemoteHome:
         self._outbox = Outbox(folder)
         self._sending = threading.Lock()
         self._switching = threading.Lock()
-        self._is_down = False
+        self._is_retrying = False
+        self._is_slow = False
         self._tag, self._live = "", Release().load()
         with suppress(OSError, ValueError, CairnError):
             self._adopt(self._cache.read_bytes())
 
     def connect(self) -> None:
         """A wrong project or token is refused here, at the start, and never in mid-work."""
-        try:
-            self._fetch()
-        except (httpx2.HTTPError, ValueError) as error:
-            if isinstance(error, httpx2.HTTPStatusError) and error.response.status_code in (
-                401,
-                403,
-                404,
-            ):
-                raise CairnError(_message(error.response)) from None
-            self._go_down(error)
-        else:
+        with self._trying():
+            try:
+                self._fetch()
+            except httpx2.HTTPStatusError as error:
+                if error.response.status_code in _NOT_FOR_YOU:
+                    raise CairnError(_message(error.response)) from None
+                raise
             self.flush()
 
     def live(self) -> Live:
-        if not self._is_down:
-            try:
+        if not self._is_slow:
+            with self._trying():
                 self._fetch()
-            except (httpx2.HTTPError, ValueError, CairnError) as error:
-                self._go_down(error)
         return self._live
 
     def deliver(self, run: Run) -> None:
@@ -64,18 +63,17 @@ class RemoteHome:
 
     def flush(self, own: Letter | None = None) -> int:
         """Sends what waits, and gives the number still waiting."""
-        with self._sending:
-            try:
-                # A thread that queued behind a failed try must not wait out the same time-out.
-                while self._outbox.waiting and not (own and self._is_down):
-                    self._send_first(own)
-            except httpx2.HTTPError as error:
-                self._go_down(error)
+        with self._sending, self._trying():
+            # A thread that queued behind a failed try must not wait out the same time-out.
+            while self._outbox.waiting and not (own and self._is_slow):
+                self._send_first(own)
         return len(self._outbox.waiting)
 
     def _post(self, route: str, body: str) -> None:
         letter = self._outbox.add(route, body.encode())
-        if not self._is_down:
+        if self._is_slow:
+            self._retry_later()
+        else:
             self.flush(letter)
 
     def _send_first(self, own: Letter | None) -> None:
@@ -100,21 +98,35 @@ class RemoteHome:
         release = Release.model_validate_json(content)
         self._live, self._tag = release.load(), release.tag
 
-    def _go_down(self, error: Exception) -> None:
-        with self._switching:
-            if not self._is_down:
-                self._is_down = True
+    @contextmanager
+    def _trying(self) -> Iterator[None]:
+        started = time.monotonic()
+        try:
+            yield
+        except (httpx2.HTTPError, ValueError, ModelError) as error:
+            self._is_slow = time.monotonic() - started > _NOTICEABLE_SECONDS
+            if not self._is_retrying:
                 log.warning("Cairn is not answering, so its last graph serves: %s", error)
-                threading.Thread(target=self._wait_for_server, daemon=True).start()
+            self._retry_later()
 
-    def _wait_for_server(self) -> None:
-        while self._is_down and not self._http.is_closed:
-            time.sleep(RETRY_SECONDS)
-            with suppress(httpx2.HTTPError, ValueError, CairnError, RuntimeError):
-                self._fetch()
-                self._is_down = False
-                self.flush()
-                return  # a flush that fails has started another waiter
+    def _retry_later(self) -> None:
+        with self._switching:
+            if not self._is_retrying:
+                self._is_retrying = True
+                threading.Thread(target=self._retry, daemon=True).start()
+
+    def _retry(self) -> None:
+        with suppress(RuntimeError):  # the client has been closed
+            while True:
+                time.sleep(RETRY_SECONDS)
+                with self._trying():
+                    self._fetch()
+                    self._is_slow = False
+                    self.flush()
+                with self._switching:
+                    if not self._is_slow and not self._outbox.waiting:
+                        self._is_retrying = False
+                        return
 
 
 def _message(response: httpx2.Response) -> str:

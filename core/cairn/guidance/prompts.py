@@ -34,6 +34,7 @@ def word_by_model(
     """Under 80 words and within the budget, in whole sentences."""
     history = "\n".join(map(_line, recent)) or "None yet."
     asked = f"Task: {shorten(task, 2_000)}\n\nLast steps:\n{history}\n\nProcedure notes:\n{notes}"
+    asked += "\n\nIn two or three sentences, what should the agent do next?"
     # The limit leaves room for models that think before they answer.
     reply = model.reply([Message("system", _WORDING), Message("user", asked)], max_tokens=600)
     sentences = _SENTENCE_END.split(reply.text)

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
+from cairn.errors import CairnError
 from cairn.values import Value
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -37,7 +38,7 @@ class Structure(StrEnum):
 class ModelChoice(Value):
     name: str = Field(default="", max_length=200)
     url: str = OPENAI_URL
-    timeout: float = Field(default=60, gt=0, le=3_600)  # seconds, for each try
+    timeout: float = Field(default=60.0, gt=0, le=3_600)  # seconds, for each try
     retries: int = Field(default=2, ge=0, le=10)
     temperature: float | None = Field(default=None, ge=0, le=2)  # some models refuse any
     structure: Structure = Structure.JSON_SCHEMA
@@ -50,7 +51,8 @@ class ModelChoice(Value):
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("should be an address such as http://localhost:11434/v1")
         if "@" in parts.netloc or parts.query or parts.fragment:
-            raise ValueError("should hold no key, password or query, since it is stored")
+            # Not a ValueError, whose report would repeat the address.
+            raise CairnError("An address is stored, so leave any key, password or query out of it.")
         return url
 
     def __str__(self) -> str:

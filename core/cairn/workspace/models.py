@@ -21,6 +21,8 @@ def choose(project: Project, role: Role, choice: ModelChoice | None) -> None:
     """None leaves the role with no model."""
     if choice and not choice.name and role is not Role.UPSTREAM:
         raise CairnError("Give the model's name, as its server knows it.")
+    if choice and role is Role.UPSTREAM and "/api/projects/" in choice.url:
+        raise CairnError("That is the proxy's own address. Give the model server's.")
     settings = project.row().settings
     models = {each: chosen for each, chosen in (settings.models | {role: choice}).items() if chosen}
     configure(project, settings.model_copy(update={"models": models}))

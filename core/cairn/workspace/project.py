@@ -62,6 +62,9 @@ class Desk:
             return [row.name for row in projects.every(session)]
 
     def open(self, name: str) -> Project:
+        return self.open_with_settings(name)[0]
+
+    def open_with_settings(self, name: str) -> tuple[Project, ProjectSettings]:
         with self.database.read() as session:
             row = projects.by_name(session, name.strip())
         if row is None:
@@ -70,7 +73,7 @@ class Desk:
             raise NotFoundError(
                 f"There is no project “{name}”. {choice} it by importing runs or a graph."
             )
-        return self._project(row)
+        return self._project(row), row.settings
 
     def create(self, name: str) -> Project:
         with self.database.write() as session:
