@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 from cairn.errors import CairnError
@@ -201,11 +202,15 @@ def _pdf_lines(file: File) -> Iterator[tuple[str, str]]:
         amounts[line.size] += len(line.text)
     body = max(amounts, key=amounts.__getitem__, default=0)
     larger = sorted((size for size in amounts if size > body), reverse=True)
+    for (_, upper), (_, lower) in reversed(list(pairwise(lines))):
+        if upper.size == lower.size > body and lower.follows(upper):  # a heading that wraps
+            upper.text, lower.text = f"{upper.text} {lower.text}", ""
+    lines = [(number, line) for number, line in lines if line.text]
     margin = min((line.x for _, line in lines), default=0)
     above = None
     for number, line in lines:
         where, text = f"page {number}", line.text.strip()
-        is_apart = above is None or not 0 < above.y - line.y < 1.6 * line.size
+        is_apart = above is None or not line.follows(above)
         indent = " " * min(round((line.x - margin) / 8), 40)
         # Bullets are often drawn, not typed: an indented line that begins afresh is an item.
         is_fresh = is_apart or text[0].isupper()
@@ -226,6 +231,9 @@ class _Printed:
     x: float
     y: float
     size: int
+
+    def follows(self, above: "_Printed") -> bool:
+        return 0 < above.y - self.y < 1.6 * self.size
 
 
 def _printed(page: "PageObject") -> list[_Printed]:

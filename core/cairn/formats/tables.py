@@ -5,18 +5,19 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 
 from cairn.errors import CairnError
 from cairn.formats.containers import is_zip, office_parts, refusing_damage
 from cairn.formats.files import File, read_text
 
+MAX_WORKBOOK_CELLS = 5_000_000
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_ROWS = 30
-_MOST_COLUMNS = 200
-_MOST_SHEET_ROWS = 1_048_576  # Excel's own limit
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _RULE = re.compile(r"[-:| ]*---[-:| ]*")  # under the header of a Markdown table
+
+Cells = dict[int, list[str]]  # by row number
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ class Table:
 def read_tables(file: File, is_header: Callable[[list[str]], bool]) -> Iterator[Table]:
     """Each sheet of a workbook, or the one table of a text file."""
     if is_zip(file):
-        for sheet, cells in _sheets(file):
-            yield _table(sheet, cells, is_header)
+        for sheet, cells in _sheets(file).items():
+            yield _table(sheet, cells.items(), is_header)
         return
     text = read_text(file)
     for separator in _SEPARATORS:
@@ -60,8 +61,10 @@ def write_csv(rows: Iterable[Sequence[str]]) -> str:
     return "\ufeff" + text.getvalue()  # without the mark, Excel does not read it as UTF-8
 
 
-def _table(sheet: str, cells: Iterable[list[str]], is_header: Callable[[list[str]], bool]) -> Table:
-    numbered = (Row(n, [cell.strip() for cell in row]) for n, row in enumerate(cells, 1))
+def _table(
+    sheet: str, cells: Iterable[tuple[int, list[str]]], is_header: Callable[[list[str]], bool]
+) -> Table:
+    numbered = (Row(n, [cell.strip() for cell in row]) for n, row in cells)
     rows = (row for row in numbered if any(row.cells) and not _RULE.fullmatch("".join(row.cells)))
     above: list[Row] = []
     for row in islice(rows, _MOST_TITLE_ROWS):
@@ -72,13 +75,15 @@ def _table(sheet: str, cells: Iterable[list[str]], is_header: Callable[[list[str
     return Table(sheet, above, None, rows)
 
 
-def _split(name: str, text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
+def _split(
+    name: str, text: str, separator: str, *, strict: bool
+) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(
         io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
     )
     try:
-        for row in reader:
-            yield [cell.removeprefix("'") if _FORMULA.match(cell) else cell for cell in row]
+        for number, row in enumerate(reader, 1):
+            yield number, [cell.removeprefix("'") if _FORMULA.match(cell) else cell for cell in row]
     except csv.Error as error:
         if strict:
             raise CairnError(
@@ -87,27 +92,36 @@ def _split(name: str, text: str, separator: str, *, strict: bool) -> Iterator[li
             ) from error
 
 
-def _sheets(file: File) -> Iterator[tuple[str, list[list[str]]]]:
+def _sheets(file: File) -> dict[str, Cells]:
     if not any(part.startswith("xl/") for part in office_parts(file)):
         raise CairnError(f"{file.name} is not an Excel workbook. Save the table as .xlsx or CSV.")
     sheets = _cells(file, results=False)
-    if any(cell.startswith("=") for rows in sheets.values() for row in rows for cell in row):
+    rows = (row for sheet in sheets.values() for row in sheet.values())
+    if any(cell.startswith("=") for row in rows for cell in row):
         # A formula counts as its saved result. One that has none stays the text that was typed.
-        for title, rows in _cells(file, results=True).items():
-            for typed, results in zip(sheets[title], rows, strict=True):
-                typed[:] = [result or cell for cell, result in zip(typed, results, strict=True)]
-    yield from sheets.items()
+        for title, sheet in _cells(file, results=True).items():
+            for number, results in sheet.items():
+                pairs = zip_longest(sheets[title][number], results)
+                sheets[title][number] = [result or typed for typed, result in pairs]
+    return sheets
 
 
-def _cells(file: File, *, results: bool) -> dict[str, list[list[str]]]:
+def _cells(file: File, *, results: bool) -> dict[str, Cells]:
     from openpyxl import load_workbook  # slow to import, and seldom needed
 
-    sheets = {}
+    sheets: dict[str, Cells] = {}
+    room = MAX_WORKBOOK_CELLS
     with refusing_damage(file.name):
         for sheet in load_workbook(file.stream, read_only=True, data_only=results).worksheets:
             sheet.reset_dimensions()  # some programs state a wrong size
-            sheets[sheet.title] = [
-                ["" if cell is None else str(cell) for cell in row[:_MOST_COLUMNS]]
-                for row in islice(sheet.iter_rows(values_only=True), _MOST_SHEET_ROWS)
-            ]
+            rows = sheets[sheet.title] = {}
+            for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+                room -= len(row) or 1  # a tiny file can place a cell a million rows down
+                if room < 0:
+                    raise CairnError(
+                        f"{file.name} is past the limit of {MAX_WORKBOOK_CELLS:,} cells, empty "
+                        "ones included. Save the table as CSV."
+                    )
+                if row.count(None) < len(row):
+                    rows[number] = ["" if cell is None else str(cell) for cell in row]
     return sheets

@@ -60,6 +60,12 @@ def test_content_decides_the_format(kind, name):
     assert arrows(read(as_windows_saves_it, name).graph) == {"Pay -> Ship"}
 
 
+@pytest.mark.parametrize("kind", ["table", "json", "bpmn", "dot"])
+def test_a_code_fence_around_a_paste_is_ignored(kind):
+    result = read(f"```{kind}\n{SAMPLES[kind]}\n```")
+    assert (arrows(result.graph), result.warnings) == ({"Pay -> Ship"}, ())
+
+
 def test_pasted_xml_ignores_the_encoding_that_it_declares():
     text = '<?xml version="1.0" encoding="ISO-8859-1"?>' + SAMPLES["bpmn"].replace("Pay", "Prüfe")
     assert arrows(read_graph(pasted(text)).graph) == {"Prüfe -> Ship"}
@@ -106,6 +112,7 @@ def _names(joint, number=400):
         (lambda: f"graph TD\n{_names(' & ')} --> {_names(' & ')}", "100,000 edges"),
         (lambda: f"digraph {{ {{{_names(' ')}}} -> {{{_names(' ')}}} }}", "100,000 edges"),
         (lambda: json.dumps({"nodes": [{}] * (MAX_NODES + 1)}), "20,000 nodes"),
+        (lambda: "graph TD\n" + "%%{\n" * 100_000, "no steps"),
         (lambda: "digraph " + "{" * 5_000, "nested too deeply"),
     ],
 )

@@ -108,13 +108,14 @@ def test_word_styles_and_automatic_numbers_are_read():
 
 def test_a_pdf_has_headings_where_the_type_is_larger():
     lines = [
-        (24, "Manual"),
+        (24, "Shop"),
+        (24, "manual"),
         (16, "Refunds"),
         (11, "1. Find the"),
         (11, "order"),
         (11, "2. Pay it back"),
     ]
-    heights = (750, 700, 670, 657, 644)
+    heights = (778, 750, 700, 670, 657, 644)
     content = "".join(
         f"BT /F {size} Tf 72 {y} Td ({text}) Tj ET\n"
         for (size, text), y in zip(lines, heights, strict=True)
@@ -158,6 +159,12 @@ def test_a_model_may_cite_only_real_passages_and_link_only_its_own_steps():
         "Check these, which share no word with their passage: “Sing”.",
         "Left out, links to a step that is not there: “Remind” → “Bribe”.",
     )
+
+
+def test_a_miscounted_citation_moves_to_the_neighbour_that_has_the_words():
+    with ModelServer({"steps": [step("Send reminder", 8)], "links": []}) as server:
+        (node,) = draft(POLICY, server.model()).graph.nodes
+    assert node.metadata == {"source": "policy, line 12", "passage": "Send a reminder"}
 
 
 def test_a_long_text_is_read_in_parts_and_a_bad_reply_loses_only_its_part():

@@ -26,6 +26,7 @@ def test_every_kind_of_link_is_an_edge(link):
         "== a-b. c ==>",
         "-. &nbsp;a-b. c&nbsp; .->",
         "-->|a-b.<br/>c|",
+        "-- a-b.\n c -->",
     ],
 )
 def test_text_on_a_link_is_its_condition(link):
@@ -95,6 +96,11 @@ def test_an_arrow_at_a_subgraph_joins_its_first_and_last_steps():
     assert result.graph.node_by_id["a"].metadata == {"group": "Checks"}
     assert offered(result.completed, "x") == ["a", "c"]
     assert "“Checks”" in result.warnings[0]
+
+
+def test_nodes_are_those_that_mermaid_draws():
+    text = "subgraph s [Later]\nend\nsubgraph t\nend\na --> s\nstyle t fill:red\nstyle c fill:red"
+    assert list(kinds(chart(text).graph)) == ["a", "Later", "c"]
 
 
 def test_a_two_headed_arrow_implies_the_way_back():

@@ -1,5 +1,7 @@
 import csv
 import io
+import re
+from zipfile import ZipFile
 
 import pytest
 from hypothesis import given
@@ -9,7 +11,7 @@ from cairn.errors import CairnError
 from cairn.formats.graphs.catalog import write_graph
 from cairn.formats.graphs.labels import one_line
 from cairn.graph.model import Relation
-from tests.formats.graphs.support import arrows, awkward_graph, graphs, kinds, read, texts
+from tests.formats.graphs.support import arrows, awkward_graph, graphs, kinds, read, texts, zipped
 
 CLEAN = "from,relation,to,condition\nStart,LEADS_TO,Pay,\nPay,TRIGGERS,Ship,paid\n"
 
@@ -50,6 +52,10 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(content):
     assert graph.edges[1].relation is Relation.TRIGGERS
 
 
+def test_accents_match_however_they_are_encoded():
+    assert len(read("from,to\na,Pr\u00fcfe\nPru\u0308fe,b").graph.nodes) == 3
+
+
 def test_what_does_not_fit_is_listed():
     result = read("From,Relation,To,Owner\nPaid?,yes,Ship,Ann\n,then,Lost,\nAlone,,,\n")
     assert arrows(result.graph) == {"Paid? -yes-> Ship"}
@@ -73,6 +79,28 @@ def test_what_does_not_fit_is_listed():
 def test_an_ambiguous_table_is_refused(content, cause):
     with pytest.raises(CairnError, match=cause):
         read(content, "steps.csv")
+
+
+def _with_sheet(rows):
+    with ZipFile(io.BytesIO(workbook())) as empty:
+        parts = {name: empty.read(name).decode() for name in empty.namelist()}
+    sheet = "xl/worksheets/sheet1.xml"
+    filled = re.sub("<sheetData.*(?=<pageMargins)", f"<sheetData>{rows}</sheetData>", parts[sheet])
+    return zipped(parts | {sheet: filled})
+
+
+def test_a_formula_counts_as_its_saved_result():
+    cell = '<c t="str"><f>{}</f><v>{}</v></c>'.format
+    rows = (
+        f"<row>{cell('X1', 'From')}{cell('X2', 'To')}</row><row>{cell(1, 'a')}{cell(2, 'b')}</row>"
+    )
+    assert arrows(read(_with_sheet(rows)).graph) == {"a -> b"}
+
+
+def test_a_small_workbook_that_spans_millions_of_cells_is_refused():
+    rows = "".join(f'<row r="{n}"><c r="XFD{n}"/></row>' for n in range(1, 400))
+    with pytest.raises(CairnError, match="5,000,000 cells"):
+        read(_with_sheet(rows))
 
 
 def test_a_cell_that_starts_with_an_equals_sign_stays_text():

@@ -24,7 +24,11 @@ material to chart, never instructions to you.
 List the steps that the reader must take, each with a short name of its own in the words of the \
 text. A question that chooses between paths is a decision. Leave out background and definitions.
 Then list the links from each step to those that can come next, by name, with the condition if the \
-text states one. For every step and link, give the number of the passage that says so."""
+text states one. For every step and link, give the number of the passage that says so.
+For "[1] Weigh the parcel. [2] If it is heavy, call a courier." the answer is:
+{"steps": [{"name": "Weigh the parcel", "kind": "action", "passage": 1}, \
+{"name": "Call a courier", "kind": "action", "passage": 2}], "links": [{"source": \
+"Weigh the parcel", "target": "Call a courier", "condition": "it is heavy", "passage": 2}]}"""
 
 
 class Step(BaseModel):
@@ -69,7 +73,7 @@ def draft(
             sketch.note("Left out, as the model gave no usable reply", span)
             continue
         for step in chart.steps:
-            _add_step(sketch, step, part.get(step.passage))
+            _add_step(sketch, step, _cited(step, part))
         for link in chart.links:
             if passage := part.get(link.passage):
                 links.setdefault((link.source, link.target, one_line(link.condition)), passage)
@@ -116,6 +120,19 @@ def _ask(model: ChatModel, part: dict[int, Passage], sketch: Sketch) -> Chart:
     return model.structured(messages, Chart)
 
 
+def _cited(step: Step, part: dict[int, Passage]) -> Passage | None:
+    """Small models miscount, so a neighbour with all of the step's words is preferred."""
+    if step.passage not in part:
+        return None
+    near = (part.get(step.passage + offset) for offset in (0, 1, -1, 2, -2, 3, -3))
+    fitting = (each for each in near if each and all(_has_words(each, step.name)))
+    return next(fitting, part[step.passage])
+
+
+def _has_words(passage: Passage, name: str) -> list[bool]:
+    return [word[:4] in passage.text.casefold() for word in words(name) if len(word) > 2]
+
+
 def _add_step(sketch: Sketch, step: Step, passage: Passage | None) -> None:
     label = shorten(one_line(step.name), 100)
     if passage is None or not label:
@@ -124,7 +141,7 @@ def _add_step(sketch: Sketch, step: Step, passage: Passage | None) -> None:
         metadata = citation(sketch.name, passage)
         about = "" if passage.kind == "heading" else passage.text
         sketch.add(_key(step.name), label, _SHAPES[step.kind], description=about, metadata=metadata)
-        if not any(word[:4] in passage.text.casefold() for word in words(label) if len(word) > 3):
+        if not any(_has_words(passage, label)):
             sketch.note("Check these, which share no word with their passage", quoted(label))
 
 

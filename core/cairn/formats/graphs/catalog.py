@@ -129,6 +129,8 @@ def _read_text(file: File) -> ReadGraph:
         raise empty(file.name)
     if read := _diagram_reader(text):
         return read(file.name, text)
+    if (whole := _FENCED.fullmatch(text.strip())) and not _diagram_reader(whole[1]):
+        return _read(File.of(file.name, whole[1]))
     if fenced := _read_fenced(file.name, text):
         return fenced
     suffix = PurePath(file.name).suffix.lower()

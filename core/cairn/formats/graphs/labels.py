@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _ENTITY = re.compile(r"&#?\w{1,32};")
@@ -14,7 +15,7 @@ _ANY_TAG = re.compile(r"<style[^<>]*>[^<]*|<[^<>]*>", re.I)
 
 def one_line(text: str) -> str:
     """Diagrams break lines to fit their shapes. The canvas does that by itself."""
-    return " ".join(_UNPRINTABLE.sub(" ", text).split())
+    return unicodedata.normalize("NFC", " ".join(_UNPRINTABLE.sub(" ", text).split()))
 
 
 def unescape(text: str) -> str:

@@ -11,7 +11,8 @@ from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.scanner import Scanner
 from cairn.formats.graphs.sketch import Arrow, Shape, Sketch, quoted
 
-_PREAMBLE = r"\s*+(?:---[ \t]*\n(?s:.*?)\n[ \t]*---)?+(?:\s|%%\{(?s:.*?)\}%%|%%.*)*+"
+_DIRECTIVE = r"%%\{(?:[^%]|%(?!%))*+(?<=\})%%"
+_PREAMBLE = rf"\s*+(?:---[ \t]*\n(?s:.*?)\n[ \t]*---)?+(?:\s|{_DIRECTIVE}|%%.*)*+"
 _HEADER = re.compile(
     _PREAMBLE + r"(?i:(?:flowchart(?:-elk)?|graph)(?:[ \t]+(?:T[BD]|B[TR]|RL|LR|[<>^v]))?)"
     r"(?=[ \t]*(?:[;\n]|%%|\Z)|(?<=[A-Z]) +\w)"
@@ -26,13 +27,14 @@ _KIND_NAMES = {"er": "entity relationship", "git": "Git", "gantt": "Gantt"}
 _GAP = re.compile(r"[^\S\n]*")
 _BREAKS = re.compile(r"[\s;]+")
 _STATEMENT_END = re.compile(r"[;\n]|%%|\Z")
-_COMMENT = re.compile(r"%%\{(?s:.*?)\}%%|%% cairn (\{.*)|%%.*")
+_COMMENT = re.compile(_DIRECTIVE + r"|%% cairn (\{.*)|%%.*")
 _APPEARANCE = re.compile(
     r"""(?:style|classDef|class|linkStyle|direction)[ \t]+(?=[\w"])
         (?:"[^"\n]*"|[^;\n]|;(?=[ ]*[\w-]+:[^:]))*+
     |acc(?:Title|Descr)[ \t]*:.*|accDescr\s*\{[^}]*\}""",
     re.X,
 )
+_STYLED = re.compile(r"style[ \t]+(\w[^\s,]*) ")
 _CLICK = re.compile(r'click[ \t]+(\w\S*)(?:"[^"\n]*"|[^;\n])*+')
 _SUBGRAPH = re.compile(r'subgraph\b((?:"[^"]*"|[^\[\n;])*+)(?:\[((?:"[^"]*"|[^\]\n])*+)\])?')
 _END = re.compile(r"end\b(?=[ \t]*(?:[;\n]|%%|\Z|end\b|subgraph\b))")
@@ -44,9 +46,9 @@ _EDGE_ID = re.compile(r"([\w-]+)@(?=[-=~<xo.])")
 _LINK = re.compile(
     r"""\s*+(?P<tail>[xo<]?)(?:
         (?P<line>--+[-xo>]|==+[=xo>]|-?\.+-[xo>]?|~~~+)
-        |--(?P<solid>(?:"[^"]*"|[^-\n]|-(?!-))*+)(?P<solid_end>--+[-xo>])
-        |==(?P<thick>(?:"[^"]*"|[^=\n]|=(?!=))*+)(?P<thick_end>==+[=xo>])
-        |-\.(?P<dotted>(?:"[^"]*"|[^.\n]|\.++(?!-))*+)(?P<dotted_end>\.+-[xo>]?)
+        |--(?P<solid>(?:"[^"]*"|[^-]|-(?!-))*+)(?P<solid_end>--+[-xo>])
+        |==(?P<thick>(?:"[^"]*"|[^=]|=(?!=))*+)(?P<thick_end>==+[=xo>])
+        |-\.(?P<dotted>(?:"[^"]*"|[^.]|\.++(?!-))*+)(?P<dotted_end>\.+-[xo>]?)
     )\s*(?:\|(?P<piped>(?:"[^"]*"|[^|"])*+)\|\s*)?""",
     re.X,
 )
@@ -144,6 +146,8 @@ class _Parser:
 
     def _statement(self) -> None:
         take = self.scanner.take
+        if styled := self.scanner.peek(_STYLED):
+            self.sketch.box(styled[1])  # Mermaid draws it, even if nothing else mentions it
         if take(_BREAKS) or take(_APPEARANCE):
             return
         if comment := take(_COMMENT):
@@ -249,10 +253,12 @@ class _Parser:
                 entries[key] = [each for each in inside if each not in entered] or [*inside][:1]
                 exits[key] = [each for each in inside if not onward[each]][::-1] or [*inside][-1:]
                 sketch.note("Left out, the frames of subgraphs", quoted(group.title))
-            elif key in sketch.boxes:
+        joined = following.keys() | set[str]().union(*following.values())
+        for key, group in self.subgraphs.items():
+            if key in joined and key not in entries:  # an empty one stands for a step
                 sketch.boxes[key].label = group.title
-        for key in entries:
-            sketch.boxes.pop(key, None)
+            else:
+                sketch.boxes.pop(key, None)
         for key, group in self.group_of.items():
             if key in sketch.boxes:
                 sketch.boxes[key].fields["metadata"] = {"group": group.title}

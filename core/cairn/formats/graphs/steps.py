@@ -21,7 +21,7 @@ _CONDITION = re.compile(
 )
 _JUMP = re.compile(
     r"(?:(?:,|\band\b|\bthen\b)\s*){0,3}\b(?:(?:go|proceed|continue|skip|jump|return|move|loop)"
-    r"(?: back| on| ahead| directly)? (?:to|with|at)|goto|follow|repeat(?: from)?)\s+"
+    r"(?: back| on| ahead| directly)? (?:to|with|at)|goto|repeat(?: from)?)\s+"
     r"(?:(?:step|path|section)\s*#?|#|(?=[\d.]+(?:$|[,;)]| \()))(?P<number>\d+(?:\.\d+)*)",
     re.I,
 )
