@@ -21,6 +21,7 @@ def test_a_model_is_tested_turned_on_and_words_the_advice(visitor, server):
         page.get_by_label("Key", exact=True).fill("sk-typed")
         visitor.click("Test connection")
         visitor.sees("It gives valid JSON")
+        visitor.settle()
         expect(page.get_by_label("Key", exact=True)).to_have_value("")
         assert "sk-typed" not in page.content()
         assert project.row().settings.models[Role.GUIDANCE].structure is Structure.TOOL
