@@ -30,3 +30,8 @@ def test_each_flaw_is_found_at_its_place(flawed, words, nodes, blocking):
     (finding,) = check(flawed, ["a", "b"])
     assert words in finding.message
     assert (finding.nodes, finding.blocking) == (nodes, blocking)
+
+
+def test_a_decision_that_asks_whether_it_is_done_is_no_end():
+    (finding,) = check(graph("start>a>done?>a"))
+    assert "no way out" in finding.message

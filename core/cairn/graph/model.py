@@ -63,11 +63,12 @@ class Node(Value):
 
     @property
     def is_start(self) -> bool:
-        return "start" in (slug(self.id), slug(self.label))
+        return self.type is not NodeType.REASONING and "start" in (slug(self.id), slug(self.label))
 
     @property
     def is_end(self) -> bool:
-        return not self.tools and not _END_NAMES.isdisjoint(self.tool_slugs)
+        could_be = not self.tools and self.type is not NodeType.REASONING  # "Done?" is a decision
+        return could_be and not _END_NAMES.isdisjoint(self.tool_slugs)
 
     @property
     def is_step(self) -> bool:
