@@ -1,5 +1,7 @@
 """Shows one trial's advice, its size, and why each step ranks where it does."""
 
+from statistics import fmean
+
 import streamlit as st
 
 from cairn.guidance.advice import NextStep
@@ -101,7 +103,12 @@ def _example_of(trial: Trial, step: NextStep) -> Step:
 
 
 def _why(trial: Trial, step: NextStep) -> str:
-    terms = sorted(step.reasons.items(), key=lambda term: -abs(term[1]))
+    """A term speaks for a step where it is above that of the others on offer."""
+    leads = {
+        name: step.reasons.get(name, 0) - fmean(s.reasons.get(name, 0) for s in trial.advice.next)
+        for name in _TERMS
+    }
+    terms = sorted(leads.items(), key=lambda term: -abs(term[1]))
     helps = [_TERMS[name] for name, value in terms if value > _NOTICEABLE]
     hurts = [_TERMS[name] for name, value in terms if value < -_NOTICEABLE]
     record = trial.record_of(step)

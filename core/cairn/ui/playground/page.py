@@ -32,7 +32,7 @@ def show_playground(project: Project) -> None:
             "Steps", _SOURCES, key="playground-source", required=True, label_visibility="collapsed"
         )
         steps = [node for node in current.graph.nodes if node.is_step]
-        tools = list(dict.fromkeys(tool for node in steps for tool in node.tools or (node.id,)))
+        tools = list(dict.fromkeys(tool for node in steps for tool in node.tools or (node.name,)))
         moment = by_hand(project, tools) if source == _SOURCES[0] else replay(project)
     if moment is None:
         return
