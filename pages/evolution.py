@@ -1,37 +1,21 @@
 import streamlit as st
 
-from cairn.ui.evolution.progress import show_evolution
-from cairn.ui.evolution.start import start_form
+from cairn.ui.evolution.agent import show_agent
+from cairn.ui.evolution.comparison import show_comparisons
+from cairn.ui.evolution.memory import show_memory
+from cairn.ui.evolution.rounds import show_evolutions
 from cairn.ui.frame import open_page
-from cairn.ui.session import go_to, number_in_address
-from cairn.ui.widgets import local_time
-from cairn.workspace import evolutions
 
 project = open_page("Evolution")
-names = {
-    row.id: f"Evolution {row.id}, {local_time(row.created_at)}" for row in evolutions.every(project)
+parts = {
+    "Evolutions": show_evolutions,
+    "Agent and tasks": show_agent,
+    "Rejection memory": show_memory,
+    "Compare": show_comparisons,
 }
-if not names:
-    with st.container(width=640):
-        start_form(project)
-    st.stop()
-
-asked_for = number_in_address("evolution")
-shown = asked_for if asked_for and asked_for in names else max(names)
-with st.container(horizontal=True):
-    chosen = st.selectbox(
-        "Evolution",
-        names,
-        list(names).index(shown),
-        names.__getitem__,
-        label_visibility="collapsed",
-        width=300,
-    )
-    with (
-        st.popover("New evolution", type="primary", key=f"new-{len(names)}"),
-        st.container(width=420),
-    ):
-        start_form(project)
-if chosen != shown:
-    go_to("evolution", project, evolution=chosen)
-show_evolution(project, shown)
+for tab, show in zip(
+    st.tabs(list(parts), key="part", on_change="rerun"), parts.values(), strict=True
+):
+    if tab.open:
+        with tab:
+            show(project)

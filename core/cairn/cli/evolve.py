@@ -7,16 +7,24 @@ from typing import Annotated
 
 import typer
 
+from cairn.cli.agents import MaxCalls, MaxRuns, agent_app, budgets, example, tasks_app
+from cairn.cli.compare import compare
 from cairn.cli.review import one_line
 from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
 from cairn.errors import CairnError
 from cairn.evolution import reading
+from cairn.evolution.plan import Plan, RefinerKind
 from cairn.store.evolutions import Progress
-from cairn.workspace import evolutions, gating, reports
+from cairn.text import count
+from cairn.workspace import agents, evolutions, reports
 from cairn.workspace.evolutions import Evolution
 from cairn.workspace.project import Project
 
 commands = typer.Typer()  # those at the top level
+commands.command()(example)
+commands.command()(compare)
+commands.add_typer(agent_app, name="agent")
+commands.add_typer(tasks_app, name="tasks")
 app = group("Follow and cancel evolutions.")
 EvolutionId = Annotated[int, typer.Argument(metavar="ID", help="The evolution's number.")]
 _POLL_SECONDS = 0.25
@@ -29,13 +37,28 @@ def evolve(
     auto_approve: Annotated[
         bool, typer.Option("--auto-approve", help="Make passed rounds live without review.")
     ] = False,
+    refiner: Annotated[RefinerKind, typer.Option(help="Who proposes.")] = RefinerKind.STATISTICAL,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Validate by replay, though the project has an agent.")
+    ] = False,
+    max_runs: MaxRuns = None,
+    max_model_calls: MaxCalls = None,
+    seed: Annotated[int, typer.Option(help="Decides the tasks' order and the agent's seeds.")] = 0,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what it can cost and detect.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Propose edits from the training runs, and gate each on held-out tasks."""
     opened = desk().open(project)
-    started = evolutions.start(opened, rounds, auto_approve)
-    tell(str(gating.readiness(opened)))
-    _follow(opened, started.id, json)
+    changes = budgets(max_runs, max_model_calls) | ({"agent": ""} if replay else {})
+    plan = Plan(refiner=refiner, setup=agents.changed(agents.setup(opened), **changes), seed=seed)
+    readiness, cost = evolutions.preview(opened, rounds, plan)
+    if dry_run:
+        show({"evidence": readiness.evidence, "most": cost}, json, f"{readiness}\n{cost}")
+        return
+    tell(f"{readiness}\n{cost}")
+    _follow(opened, evolutions.start(opened, rounds, auto_approve, plan).id, json)
 
 
 @app.command("list")
@@ -96,3 +119,10 @@ def _lines(evolution: Evolution) -> Iterator[str]:
     if row.test_before and row.test_after:
         yield f"Test score before: {reading.points(row.test_before)}"
         yield f"Test score after:  {reading.points(row.test_after)}"
+    if row.replies.asked:
+        yield str(row.replies)
+    yield from (f"Not used: {why}" for why in dict.fromkeys(row.replies.refusals))
+    if evolution.spent.runs or evolution.spent.model_calls:
+        yield str(evolution.spent)
+    for error, times in evolution.errors.items():
+        yield f"No score in {count(times, 'run')}: {error}"

@@ -68,6 +68,7 @@ class RejectionMemory:
         self._base = base
         self._wordings: dict[str, list[str]] = defaultdict(list)
         self.rejections: list[Rejection] = []
+        self.saved = 0  # ideas that a refiner kept back by itself, because they are remembered
         surroundings = _Surroundings(base)
         for rejection in rejections:
             standing = [

@@ -22,6 +22,20 @@ class Idea(Value):
     runs: tuple[int, ...] = ()
 
 
+class Replies(Value):
+    """What a model refiner was asked, and what came of it."""
+
+    asked: int = 0
+    tokens: int = 0
+    refusals: tuple[str, ...] = ()  # for each reply that was not valid, why
+
+    def __add__(self, other: "Replies") -> "Replies":
+        return Replies(**{name: mine + getattr(other, name) for name, mine in self})
+
+    def __str__(self) -> str:
+        return f"{self.asked - len(self.refusals)} of the model's {self.asked} replies were valid."
+
+
 class Refiner(Protocol):
     @property
     def name(self) -> str:

@@ -31,13 +31,13 @@ def choose_idea(
     graph: Graph, training: Training, refiner: Refiner, memory: RejectionMemory
 ) -> Choice:
     """No refiner is trusted: an idea that breaks the graph or a lock goes no further."""
-    repeats = 0
+    repeats, saved_before = 0, memory.saved
     for idea in refiner.propose(graph, training, memory):
         if memory.repeats(idea.edits, graph):
             repeats += 1
         elif (candidate := _sound_candidate(graph, idea)) is not None:
-            return Choice(idea, candidate, repeats)
-    return Choice(None, graph, repeats)
+            return Choice(idea, candidate, repeats + memory.saved - saved_before)
+    return Choice(None, graph, repeats + memory.saved - saved_before)
 
 
 def _sound_candidate(graph: Graph, idea: Idea) -> Graph | None:
@@ -53,8 +53,10 @@ def _sound_candidate(graph: Graph, idea: Idea) -> Graph | None:
 
 def judge(base: Graph, candidate: Graph, validation: Validation, margin: float) -> Outcome:
     """Better passes, and so does a simpler graph that is shown to be no worse."""
-    if validation.verdict is Verdict.WORSE:
+    if validation.verdict is Verdict.WORSE or validation.must_pass.broken:
         return Outcome.REJECTED
+    if validation.is_incomplete:
+        return Outcome.INCONCLUSIVE
     simplifies = all(edit.action == "remove" for edit in diff(base, candidate))
     no_worse = validation.comparison.interval[0] >= -margin
     passed = validation.verdict is Verdict.BETTER or (simplifies and no_worse)
@@ -63,4 +65,4 @@ def judge(base: Graph, candidate: Graph, validation: Validation, margin: float) 
 
 def is_worth_carrying(validation: Validation) -> bool:
     """An inconclusive edit that did no worse is gated again together with the next."""
-    return validation.comparison.gain >= 0
+    return validation.comparison.gain >= 0 and not validation.is_incomplete

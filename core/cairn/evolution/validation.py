@@ -18,6 +18,13 @@ class TaskScores(Value):
     task: str  # its key
     base: float
     candidate: float
+    name: str = ""  # of an agent's task, which may have no stored run to name it
+
+
+class MustPass(Value):
+    kept: tuple[str, ...] = ()  # by key
+    broken: tuple[str, ...] = ()  # by name
+    unknown: tuple[str, ...] = ()  # by name: the agent gave no score
 
 
 class Validation(Value):
@@ -27,6 +34,15 @@ class Validation(Value):
     candidate: Estimate
     tasks: tuple[TaskScores, ...]
     measurable: bool = True  # replay cannot see a change of wording
+    missing: tuple[int, int] = (0, 0)  # the base's and the candidate's runs that gave no score
+    must_pass: MustPass = MustPass()
+    by_published_rule: bool = False
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether missing scores could hide harm, as when the candidate makes the agent hang."""
+        excess = self.missing[1] - self.missing[0]
+        return bool(self.must_pass.unknown) or excess > max(2, self.comparison.n / 10)
 
     @property
     def verdict(self) -> Verdict:

@@ -8,6 +8,8 @@ from uuid import uuid4
 from sqlmodel import Field, Session, SQLModel, col, delete, select
 
 from cairn.evolution.gate import Estimate
+from cairn.evolution.plan import Plan
+from cairn.evolution.refiner import Idea, Replies
 from cairn.evolution.validation import Evidence
 from cairn.store.columns import ProjectPart, enum_field, json_field, now
 
@@ -38,6 +40,12 @@ class EvolutionRow(ProjectPart, table=True):
     start_score: Estimate | None = json_field(Estimate, default=None)
     test_before: Estimate | None = json_field(Estimate, default=None)
     test_after: Estimate | None = json_field(Estimate, default=None)
+    plan: Plan = json_field(Plan, default=Plan(), sa_column_kwargs={"server_default": "{}"})
+    replies: Replies = json_field(
+        Replies, default=Replies(), sa_column_kwargs={"server_default": "{}"}
+    )
+    pending: Idea | None = json_field(Idea, default=None)  # at the gate now; kept for a resume
+    stopped_because: str | None = None  # why it ended before its last round
 
 
 class WorkerRow(SQLModel, table=True):

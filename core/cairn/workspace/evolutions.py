@@ -2,19 +2,23 @@
 
 from dataclasses import dataclass
 
+from cairn.agents.agent import most_model_calls
 from cairn.errors import CairnError
-from cairn.evolution.validation import Evidence
+from cairn.evolution.plan import Cost, Plan, RefinerKind, Spent, most_cost
 from cairn.graph.model import LONE_START
-from cairn.store import evolutions, projects, versions
+from cairn.models.choice import Role
+from cairn.store import agents as stored_agents
+from cairn.store import evolutions, versions
 from cairn.store import proposals as stored_proposals
 from cairn.store.database import Session, save
 from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.store.versions import VersionRow
-from cairn.workspace import gating, live, proposals
+from cairn.workspace import agents, gating, live, proposals
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
 
 MAX_ROUNDS = 100
+_MOST_ERRORS = 5
 
 
 @dataclass(frozen=True)
@@ -22,18 +26,43 @@ class Evolution:
     row: EvolutionRow
     base: VersionRow
     rounds: tuple[Proposal, ...]
+    spent: Spent
+    errors: dict[str, int]  # the agent's commonest
 
     @property
     def is_running(self) -> bool:
         return self.row.progress is Progress.RUNNING
 
 
-def start(project: Project, rounds: int, auto_approve: bool = False) -> EvolutionRow:
-    """From the live version or, in a project with no graph, from a lone start node."""
+def preview(project: Project, rounds: int, plan: Plan) -> tuple[gating.Readiness, Cost]:
+    """What such an evolution could detect, and the most that it could cost; or why it cannot be."""
     if not 1 <= rounds <= MAX_ROUNDS:
         raise CairnError(f"Ask for 1 to {MAX_ROUNDS} rounds, not {rounds}.")
-    if lack := gating.readiness(project).lack:
-        raise CairnError(lack)
+    if (readiness := gating.readiness(project, plan.setup)).lack:
+        raise CairnError(readiness.lack)
+    if plan.refiner is RefinerKind.MODEL:
+        agents.required_model(project, Role.REFINER)
+    tasks = agents.tasks(project)
+    calls: int | None = 0
+    if plan.setup.agent:
+        agent = agents.build(project, plan.setup)
+        calls = most_model_calls(agent, agents.is_advised_by_model(project))
+    must_pass = sum(task.must_pass for task in tasks)
+    return readiness, most_cost(plan, rounds, agents.by_split(tasks), must_pass, calls)
+
+
+def start(
+    project: Project, rounds: int, auto_approve: bool = False, plan: Plan | None = None
+) -> EvolutionRow:
+    """From the live version or, in a project with no graph, from a lone start node."""
+    plan = plan or Plan(setup=agents.setup(project))
+    readiness, _ = preview(project, rounds, plan)
+    auto_approve = auto_approve or project.row().settings.auto_approve
+    if auto_approve and not plan.setup.agent and any(t.must_pass for t in agents.tasks(project)):
+        raise CairnError(
+            "Replay cannot run must-pass tasks, so it may not approve by itself here. "
+            "Validate with the agent, or turn auto-approve off."
+        )
     live.publish_first(project, LONE_START, "A lone start node, for evolution to build on")
     base = live.required_version(project)
     with project.write() as session:
@@ -47,8 +76,9 @@ def start(project: Project, rounds: int, auto_approve: bool = False) -> Evolutio
             author=project.person,
             base_id=base.id,
             rounds=rounds,
-            auto_approve=auto_approve or projects.get(session, project.id).settings.auto_approve,
-            evidence=Evidence.REPLAY,
+            auto_approve=auto_approve,
+            evidence=readiness.evidence,
+            plan=plan,
             note="Waiting for a worker",
         )
         return save(session, row)
@@ -77,7 +107,11 @@ def get(project: Project, evolution_id: int) -> Evolution:
 def load(session: Session, project: Project, evolution_id: int) -> Evolution:
     row = find_row(session, project, evolution_id)
     rounds = stored_proposals.find(session, project.id, evolution_id=row.id)
+    spent = stored_agents.spent(session, row.job_id)
+    calls, tokens = spent.model_calls + row.replies.asked, spent.tokens + row.replies.tokens
     return Evolution(
+        spent=spent.model_copy(update={"model_calls": calls, "tokens": tokens}),
+        errors=stored_agents.errors(session, row.job_id, _MOST_ERRORS) if spent.failed_runs else {},
         row=row,
         base=versions.get(session, row.base_id),
         rounds=tuple(proposals.load(session, project, proposal) for proposal in rounds),

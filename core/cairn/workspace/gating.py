@@ -1,23 +1,29 @@
-"""Puts proposals to the gate, and says whether a project's runs are enough for it."""
+"""Puts proposals to the gate, and says whether a project's runs or tasks are enough for it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from uuid import uuid4
 
 from cairn.errors import CairnError
 from cairn.evolution import reading
 from cairn.evolution.gate import detectable_gain
+from cairn.evolution.live import PUBLISHED_PAIRS, Rule, detectable_live_gain, evidence_of
+from cairn.evolution.memory import Rejection, traces_of
+from cairn.evolution.plan import Setup
 from cairn.evolution.round import Outcome, judge
-from cairn.evolution.validation import Validation, Validator
+from cairn.evolution.validation import Evidence, Validation, Validator
+from cairn.graph.edits import diff
 from cairn.runs.model import Split
 from cairn.store import projects, runs
 from cairn.store.database import Session, save
 from cairn.store.history import Action
-from cairn.store.proposals import ProposalRow, Status, ValidationRow
+from cairn.store.proposals import ProposalRow, RejectionRow, Status, ValidationRow
 from cairn.store.versions import VersionRow
 from cairn.text import count
-from cairn.workspace import proposals, review
+from cairn.workspace import agents, live, proposals, review
 from cairn.workspace.fitting import Bench, Fitted
 from cairn.workspace.project import Project
+from cairn.workspace.trials import Trials
 
 FEWEST_TASKS = {Split.VALIDATION: 3, Split.TEST: 2}
 TYPICAL_SPREAD = 0.05  # of an edit's replay gain from task to task
@@ -25,19 +31,66 @@ TYPICAL_SPREAD = 0.05  # of an edit's replay gain from task to task
 
 @dataclass(frozen=True)
 class Readiness:
-    tasks: Mapping[Split, int]  # those that replay can score
+    tasks: Mapping[Split, int]  # those that the validator can score
     lack: str  # what evolution still needs; empty if nothing
+    evidence: Evidence = Evidence.REPLAY
+    rule: Rule = Rule.SEQUENTIAL
 
     def __str__(self) -> str:
+        if self.lack:
+            return self.lack
         tasks = self.tasks[Split.VALIDATION]
-        return self.lack or (
+        if self.evidence is not Evidence.REPLAY:
+            return _what_an_agent_can_show(tasks, self.evidence, self.rule)
+        return (
             f"With {count(tasks, 'validation task')}, the gate can detect a replay gain of about "
             f"{detectable_gain(tasks, TYPICAL_SPREAD) * 100:.1f} points, if an edit's effect "
             f"varies by {TYPICAL_SPREAD * 100:.0f} points from task to task."
         )
 
 
-def readiness(project: Project) -> Readiness:
+def _what_an_agent_can_show(tasks: int, evidence: Evidence, rule: Rule) -> str:
+    if rule is Rule.PUBLISHED:
+        return (
+            f"The paper's rule passes any edit whose mean over {min(tasks, PUBLISHED_PAIRS)} "
+            f"{evidence} runs does not drop. It often passes harmful edits by chance."
+        )
+    gain = detectable_live_gain(tasks)
+    if gain is None:
+        return (
+            f"With {count(tasks, 'validation task')}, the gate can show no {evidence} gain, "
+            "and will leave proposals to a reviewer. Import more tasks."
+        )
+    return (
+        f"With {count(tasks, 'validation task')}, the gate can detect a {evidence} gain of about "
+        f"{gain * 100:.0f} points on pass/fail tasks, and a smaller one if the agent is steady."
+    )
+
+
+def readiness(project: Project, setup: Setup | None = None) -> Readiness:
+    """For the project's agent if it has one, and otherwise for replay."""
+    setup = setup or agents.setup(project)
+    return _readiness_of_agent(project, setup) if setup.agent else _readiness_of_replay(project)
+
+
+def _readiness_of_agent(project: Project, setup: Setup) -> Readiness:
+    tasks = agents.by_split(agents.tasks(project))
+    try:
+        evidence = evidence_of(agents.build(project, setup))
+    except CairnError as error:
+        return Readiness(tasks, str(error), Evidence.LIVE)
+    lack = ""
+    if not tasks[Split.TRAIN] or any(tasks[split] < n for split, n in FEWEST_TASKS.items()):
+        lack = (
+            f"Evolution needs tasks for the agent: at least 1 to train on, "
+            f"{FEWEST_TASKS[Split.VALIDATION]} for validation and {FEWEST_TASKS[Split.TEST]} for "
+            f"the test, and this project has {tasks[Split.TRAIN]}, {tasks[Split.VALIDATION]} and "
+            f"{tasks[Split.TEST]}. Import tasks, from JSON Lines or CSV."
+        )
+    return Readiness(tasks, lack, evidence, setup.rule)
+
+
+def _readiness_of_replay(project: Project) -> Readiness:
     with project.read() as session:
         mark = projects.get(session, project.id).settings.success_mark
         counts = runs.counts(session, project.id, mark).values()
@@ -80,16 +133,23 @@ class Trial:
     def store(
         self, session: Session, row: ProposalRow, base: VersionRow, candidate: VersionRow
     ) -> ValidationRow:
-        """It never rejects a person's edit, which may add the very step that agents skip."""
+        """Replay never rejects a person's edit, which may add the very step that agents skip."""
         row.outcome = self.outcome
         projects.get(session, row.project_id).validation_uses += 1
         words = f"{reading.headline(self.validation)} {reading.figures(self.validation)}"
         if self.outcome is not Outcome.REJECTED:
             review.note(session, row, Action(self.outcome), None, words)
-        elif row.evolution_id is None:
+        elif row.evolution_id is None and self.validation.evidence is Evidence.REPLAY:
             review.note(session, row, Action.DOUBTED, None, words)
         else:
             review.decide(session, row, Status.REJECTED, None, words)
+            if row.evolution_id is None:  # a round remembers its own, less any carried edits
+                edits = tuple(diff(base.graph, candidate.graph))
+                content = Rejection(edits=edits, traces=traces_of(edits, base.graph), by_gate=True)
+                save(
+                    session,
+                    RejectionRow(project_id=row.project_id, proposal_id=row.id, content=content),
+                )
         stored = ValidationRow(
             project_id=row.project_id,
             proposal_id=row.id,
@@ -102,7 +162,7 @@ class Trial:
 
 
 def validate(project: Project, proposal_id: int) -> None:
-    """Gates a proposal that was made outside an evolution."""
+    """Gates a proposal that was made outside an evolution, with the agent if there is one."""
     if lack := readiness(project).lack:
         raise CairnError(lack.replace("Evolution needs", "The gate needs"))
     proposal = proposals.get(project, proposal_id)
@@ -110,7 +170,40 @@ def validate(project: Project, proposal_id: int) -> None:
         raise CairnError(f"Proposal {proposal_id} was validated by its evolution.")
     bench = Bench(project)
     base, candidate = bench.fit_version(proposal.base), bench.fit_version(proposal.candidate)
-    trial = Trial.of(bench.replay(Split.VALIDATION), base, candidate)
+    validator: Validator = bench.replay(Split.VALIDATION)
+    if (setup := agents.setup(project)).agent:
+        trials = Trials(project, setup, f"proposal-{uuid4().hex}")
+        validator = trials.validator(Split.VALIDATION, f"proposal {proposal_id}")
+    trial = Trial.of(validator, base, candidate)
     with project.write() as session:
         row = review.waiting_row(session, project, proposal_id)
         trial.store(session, row, proposal.base, proposal.candidate)
+
+
+def require_must_pass(project: Project, proposal_id: int) -> None:
+    """Refuses a proposal that breaks a must-pass task. It may run the agent, so hold no write."""
+    proposal = proposals.get(project, proposal_id)
+    kept = proposal.validation.must_pass.kept if proposal.validation else ()
+    if proposal.earlier:  # its gate compared it with a version that is not live
+        kept = ()
+    unchecked = [task for task in agents.tasks(project) if task.must_pass and task.key not in kept]
+    if not unchecked or not proposal.is_waiting:
+        return
+    if not (setup := agents.setup(project)).agent:
+        raise CairnError("Must-pass tasks need an agent to run them. Choose one, or unmark them.")
+    bench, trials = Bench(project), Trials(project, setup, f"must-pass-{uuid4().hex}")
+    trials.tasks = unchecked
+    sides = (
+        bench.fit_version(v).advisor for v in (live.required_version(project), proposal.candidate)
+    )
+    found = trials.validator(Split.VALIDATION, f"proposal {proposal_id}").check_must_pass(*sides)
+    if found.broken:
+        raise CairnError(
+            f"This proposal breaks {reading.must_pass_tasks(found.broken)}. "
+            "Amend the proposal, or unmark the task."
+        )
+    if found.unknown:
+        raise CairnError(
+            f"The agent gave no score for {reading.must_pass_tasks(found.unknown)}. "
+            "Mend the agent and try again."
+        )

@@ -35,6 +35,7 @@ class JobRunner:
         self._executor_id = uuid4().hex
         self._queue = only.job_id if only else SHARED_QUEUE
         self._stopping = threading.Event()
+        self.halt = threading.Event()  # tells a round in progress to leave off
         self._watcher = threading.Thread(target=self._watch, name="cairn-jobs", daemon=True)
 
     def __enter__(self) -> Self:
@@ -60,6 +61,7 @@ class JobRunner:
         self._stopping.set()
         self._watcher.join()
         DBOS.destroy()
+        self.halt.set()
         with self.database.write() as session:
             evolutions.retire(session, self._executor_id)
 
@@ -120,12 +122,14 @@ def _evolve(project_id: int, evolution_id: int, round_count: int) -> None:
 
 @DBOS.step(name="play_round")
 def _play_round(project_id: int, evolution_id: int, number: int) -> bool:
-    return rounds.play_round(_project(project_id), evolution_id, number)
+    return rounds.play_round(
+        _project(project_id), evolution_id, number, halt=JobRunner.current.halt
+    )
 
 
 @DBOS.step(name="finish")
 def _finish(project_id: int, evolution_id: int) -> None:
-    rounds.finish(_project(project_id), evolution_id)
+    rounds.finish(_project(project_id), evolution_id, JobRunner.current.halt)
 
 
 def _project(project_id: int) -> Project:

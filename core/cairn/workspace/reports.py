@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cairn.store.agents import ComparisonRow
 from cairn.store.history import HistoryRow
 from cairn.workspace.evolutions import Evolution
 from cairn.workspace.proposals import Proposal
@@ -54,6 +55,30 @@ def of_evolution(evolution: Evolution) -> dict[str, Any]:
         "start_score": row.start_score and row.start_score.mean,
         "rounds": [of_proposal(proposal) for proposal in evolution.rounds],
         "test": test,
+        "spent": evolution.spent.model_dump(),
+        "agent_errors": evolution.errors,
+        "validations_saved": row.repeats,
+    }
+
+
+def of_comparison(row: ComparisonRow) -> dict[str, Any]:
+    return {
+        "id": row.id,
+        "split": row.contest.split,
+        "entrants": [
+            {
+                "name": standing.name,
+                **entrant.model_dump(),
+                "evidence": standing.evidence,
+                "score": standing.score.mean,
+                "interval": standing.score.interval,
+                "n": standing.score.n,
+                "gain": standing.against_first.gain,
+                "gain_interval": standing.against_first.interval,
+                **standing.model_dump(include={"successes", "steps", "tokens", "missing"}),
+            }
+            for entrant, standing in zip(row.contest.entrants, row.standings or (), strict=False)
+        ],
     }
 
 

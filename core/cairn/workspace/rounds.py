@@ -1,13 +1,16 @@
 """The steps of an evolution. Each reads where it stands from the database, so any can be redone."""
 
 from dataclasses import dataclass, replace
+from threading import Event
 
+from cairn.agents.runner import OverBudgetError
+from cairn.errors import CairnError
 from cairn.evolution.memory import Rejection, RejectionMemory, traces_of
 from cairn.evolution.refiner import MOST_RUNS_CITED, Idea, Refiner
-from cairn.evolution.round import Outcome, choose_idea, is_worth_carrying
-from cairn.evolution.statistical.refiner import StatisticalRefiner
+from cairn.evolution.round import Choice, Outcome, choose_idea, is_worth_carrying
 from cairn.graph.model import Graph
 from cairn.runs.model import Split
+from cairn.runs.splits import Training
 from cairn.store import projects, versions
 from cairn.store import proposals as stored_proposals
 from cairn.store.database import Session, save
@@ -21,6 +24,7 @@ from cairn.workspace.fitting import Bench
 from cairn.workspace.gating import Trial
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
+from cairn.workspace.work import Work, amend
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,17 @@ class Footing:
         return footing
 
     @property
+    def top(self) -> VersionRow:
+        return self.carried.candidate if self.carried else self.base
+
+    @property
     def graph(self) -> Graph:
-        return self.carried.candidate.graph if self.carried else self.base.graph
+        return self.top.graph
+
+    @property
+    def draw(self) -> str:
+        """Names the runs that its rounds share. Scores that chose it are never used again."""
+        return f"{self.base.number} {self.top.number}"
 
     @property
     def builds_on_id(self) -> int | None:
@@ -56,64 +69,117 @@ class Footing:
 
 
 def play_round(
-    project: Project, evolution_id: int, number: int, refiner: Refiner | None = None
+    project: Project,
+    evolution_id: int,
+    number: int,
+    refiner: Refiner | None = None,
+    halt: Event | None = None,
 ) -> bool:
     """Gather, propose, gate. Gives False if the evolution should go no further."""
-    refiner = refiner or StatisticalRefiner()
-    while True:  # again only if a reviewer decided something while the round was played
-        evolution = evolutions.get(project, evolution_id)
-        if not evolution.is_running or len(evolution.rounds) >= number:
-            return evolution.is_running
-        bench, footing = Bench(project), Footing.of(evolution)
+    try:
+        while True:  # again only if a reviewer decided something while the round was played
+            evolution = evolutions.get(project, evolution_id)
+            if not evolution.is_running or len(evolution.rounds) >= number:
+                return evolution.is_running
+            work = Work(project, evolution.row, halt)
+            if (went_on := _play(work, evolution, number, refiner or work.refiner())) is not None:
+                return went_on
+    except OverBudgetError:
+        amend(project, evolution_id, stopped_because="the budget is spent", pending=None)
+    except CairnError as error:
+        fail(project, evolution_id, str(error))
+    return False
+
+
+def _play(work: Work, evolution: Evolution, number: int, refiner: Refiner) -> bool | None:
+    project, footing = work.project, Footing.of(evolution)
+    with project.read() as session:
+        rejections = len(stored_proposals.rejections(session, project.id))
+        standing = proposals.memory(session, project, footing.base.graph)
+    if footing.carried and standing.repeats(footing.carried.edits, footing.base.graph):
+        footing = replace(footing, carried=None)
+
+    bench, choice = _propose(work, footing, number, refiner, evolution.row.pending)
+    if choice.idea is None:
+        work.amend(stopped_because="the refiner found nothing more to propose")
+        return False
+    work.amend(note=f"Round {number}: validating “{choice.idea.title}”")
+    base, candidate = bench.fit_version(footing.base), bench.fit(choice.candidate)
+    trial = Trial.of(work.validator(bench, Split.VALIDATION, footing.draw), base, candidate)
+
+    with project.write() as session:
+        now = evolutions.load(session, project, evolution.row.id)
+        now.row.pending = None
+        unchanged = _statuses(now) == _statuses(evolution) and rejections == len(
+            stored_proposals.rejections(session, project.id)
+        )
+        if not (now.is_running and unchanged):
+            return None
+        if trial.validation.base.n:
+            now.row.start_score = now.row.start_score or trial.validation.base
+        _record(session, project, now, footing, choice.idea, trial, refiner.name)
+        return True
+
+
+def _propose(
+    work: Work, footing: Footing, number: int, refiner: Refiner, pending: Idea | None
+) -> tuple[Bench, Choice]:
+    """An idea that was at the gate when the process died is taken up again, not asked for anew."""
+    project = work.project
+    if pending:
+        bench = Bench(project)
         with project.read() as session:
             memory = _memory(session, project, footing.base, bench.runs_stamp)
-            rejections = len(stored_proposals.rejections(session, project.id))
-            standing = proposals.memory(session, project, footing.base.graph)
-        if footing.carried and standing.repeats(footing.carried.edits, footing.base.graph):
-            footing = replace(footing, carried=None)
-
-        _say(project, evolution_id, f"Round {number}: studying the training runs")
+        choice = choose_idea(footing.graph, bench.training, _Resumed(pending), memory)
+        if choice.idea:
+            return bench, choice
+    for batch in range(work.batches):
+        if work.trials:
+            work.amend(note=f"Round {number}: running the agent on training tasks")
+            work.gather(footing.top, f"{footing.draw} {batch}")
+        work.amend(note=f"Round {number}: studying the training runs")
+        bench = Bench(project)
+        with project.read() as session:
+            memory = _memory(session, project, footing.base, bench.runs_stamp)
         choice = choose_idea(footing.graph, bench.training, refiner, memory)
-        if choice.idea is None:
-            _say(project, evolution_id, "The refiner found nothing more to propose", choice.repeats)
-            return False
-        _say(project, evolution_id, f"Round {number}: validating “{choice.idea.title}”")
-        base, candidate = bench.fit_version(footing.base), bench.fit(choice.candidate)
-        trial = Trial.of(bench.replay(Split.VALIDATION), base, candidate)
-
-        with project.write() as session:
-            now = evolutions.load(session, project, evolution_id)
-            unchanged = _statuses(now) == _statuses(evolution) and rejections == len(
-                stored_proposals.rejections(session, project.id)
-            )
-            if now.is_running and unchanged:
-                now.row.repeats += choice.repeats
-                now.row.start_score = now.row.start_score or trial.validation.base
-                _record(session, project, now, footing, choice.idea, trial, refiner.name)
-                return True
+        if choice.idea:
+            break
+    work.amend(pending=choice.idea, more_repeats=choice.repeats)
+    return bench, choice
 
 
-def finish(project: Project, evolution_id: int) -> None:
+@dataclass(frozen=True)
+class _Resumed:
+    idea: Idea
+    name = ""
+
+    def propose(self, graph: Graph, training: Training, memory: RejectionMemory) -> list[Idea]:
+        return [self.idea]
+
+
+def finish(project: Project, evolution_id: int, halt: Event | None = None) -> None:
     """Scores the first and the final version on the test split. That look is counted."""
     evolution = evolutions.get(project, evolution_id)
     if not evolution.is_running:
         return
-    _say(project, evolution_id, "Scoring the first and the final version on the test tasks")
-    bench = Bench(project)
-    first, final = (
-        bench.fit_version(v).advisor for v in (evolution.base, Footing.of(evolution).base)
-    )
-    test = bench.replay(Split.TEST)
-    before, after = test.score(first), test.score(final)
-    played = len(evolution.rounds)
+    try:
+        work, bench = Work(project, evolution.row, halt), Bench(project)
+        work.amend(note="Scoring the first and the final version on the test tasks")
+        ends = (evolution.base, Footing.of(evolution).base)
+        before, after = work.test(bench, [bench.fit_version(end).advisor for end in ends])
+    except CairnError as error:
+        fail(project, evolution_id, str(error))
+        return
     with project.write() as session:
         row = evolutions.find_row(session, project, evolution_id)
         if row.progress is Progress.RUNNING:
-            row.progress, row.test_before, row.test_after = Progress.FINISHED, before, after
-            row.note = f"Finished after {count(played, 'round')}"
-            if played < row.rounds:
-                row.note += ": the refiner found nothing more to propose"
-            projects.get(session, project.id).test_looks += 1
+            row.progress = Progress.FINISHED
+            row.note = f"Finished after {count(len(evolution.rounds), 'round')}"
+            if row.stopped_because:
+                row.note += f": {row.stopped_because}"
+            if after.n:
+                row.test_before, row.test_after = before, after
+                projects.get(session, project.id).test_looks += 1
 
 
 def fail(project: Project, evolution_id: int, why: str) -> None:
@@ -179,11 +245,3 @@ def _memory(
 
 def _statuses(evolution: Evolution) -> list[Status]:
     return [proposal.row.status for proposal in evolution.rounds]
-
-
-def _say(project: Project, evolution_id: int, note: str, repeats: int = 0) -> None:
-    with project.write() as session:
-        row = evolutions.find_row(session, project, evolution_id)
-        if row.progress is Progress.RUNNING:
-            row.note = note
-            row.repeats += repeats

@@ -59,7 +59,7 @@ def missing_conditions(study: Study) -> Iterator[Finding]:
                 word: Contrast(times, len(taken), everywhere[word] - times, others)
                 for word, times in _word_counts(taken).items()
             }
-            word = max(contrasts, key=lambda word: contrasts[word].excess, default=None)
+            word = max(contrasts, key=lambda w: (contrasts[w].excess, len(w)), default=None)
             if word is None or _tasks(runs) < _FEWEST_TASKS:
                 continue
             if contrasts[word].excess >= _TELLING * len(taken) and contrasts[word].is_clear:

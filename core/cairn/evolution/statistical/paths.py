@@ -17,7 +17,7 @@ def missing_moves(study: Study) -> Iterator[Finding]:
     good = study.good
     for move, steps in good.steps.items():
         source, target = move
-        if source == NOWHERE or target in study.routes.options(source):
+        if source == NOWHERE or target in study.routes.options(source) or move in study.bad_habits:
             continue
         if good.support(move) < study.support or good.share(move) < _BREAK_EVEN_SHARE:
             continue

@@ -9,6 +9,7 @@ from cairn.evolution.induction import MAIN_PATH_SHARE, induce
 from cairn.evolution.memory import RejectionMemory
 from cairn.evolution.refiner import MOST_RUNS_CITED, Idea, cite
 from cairn.evolution.statistical import notes, paths, prerequisites, pruning
+from cairn.evolution.statistical.repair import repairs, without_detours, wrong_side_roads
 from cairn.evolution.statistical.study import Finding, Study
 from cairn.graph.edits import Edit, diff, touches_lock
 from cairn.graph.model import Graph
@@ -30,22 +31,38 @@ _FINDERS: dict[str, Callable[[Study], Iterator[Finding]]] = {
 class StatisticalRefiner:
     name = "Statistical refiner"
 
+    def __init__(self, for_an_agent: bool = False) -> None:
+        """An agent's runs wander and its gate is coarse, so the paths are mended all at once."""
+        self._for_an_agent = for_an_agent
+
     def propose(self, graph: Graph, training: Training, memory: RejectionMemory) -> Iterator[Idea]:
-        if len(graph.nodes) == 1 and graph.start and not graph.edges:
+        def is_free(finding: Finding) -> bool:
+            return not any(map(touches_lock, finding.edits))
+
+        def is_new(finding: Finding) -> bool:
+            return is_free(finding) and not memory.repeats(finding.edits, graph)
+
+        study = Study(graph, without_detours(training) if self._for_an_agent else training)
+        if self._for_an_agent:
+            mended, findings = repairs(study, is_new)
+            if mended != graph:
+                edits = tuple(diff(graph, mended))
+                yield _idea("Mend the paths", findings).model_copy(update={"edits": edits})
+        elif len(graph.nodes) == 1 and graph.start and not graph.edges:
             with suppress(CairnError):  # with nothing to learn from, there is no idea
                 yield _main_paths(graph, training)
-        study = Study(graph, training)
-        groups = []
+        groups: list[tuple[float, str, list[Finding]]] = []
         for title, find in _FINDERS.items():
-            allowed = (
-                finding
-                for finding in sorted(find(study), key=lambda finding: -finding.weight)
-                if not any(map(touches_lock, finding.edits))
-                and not memory.repeats(finding.edits, graph)
-            )
-            if findings := list(islice(allowed, _MOST_FINDINGS)):
-                groups.append((title, findings))
-        for title, findings in sorted(groups, key=lambda g: -sum(f.weight for f in g[1])):
+            if self._for_an_agent and find is pruning.wrong_edges:
+                find = wrong_side_roads
+            found = sorted(filter(is_free, find(study)), key=lambda finding: -finding.weight)
+            findings = list(islice(filter(is_new, found), _MOST_FINDINGS))
+            if weighed := findings or found[:_MOST_FINDINGS]:
+                groups.append((sum(finding.weight for finding in weighed), title, findings))
+        for _, title, findings in sorted(groups, key=lambda group: -group[0]):
+            if not findings:  # it would have been next, but all of it is remembered
+                memory.saved += 1
+                continue
             yield _idea(title, findings)
             # Findings that are sound alone may clash, as two prerequisites of each other do.
             yield _idea(title, findings[:1])
@@ -73,6 +90,8 @@ def _idea(title: str, findings: list[Finding]) -> Idea:
         rationale="\n".join(finding.why for finding in findings),
         edits=tuple(edits),
         runs=cite(
-            run for finding in findings for run in finding.runs[: MOST_RUNS_CITED // len(findings)]
+            run
+            for finding in findings
+            for run in finding.runs[: max(1, MOST_RUNS_CITED // len(findings))]
         ),
     )

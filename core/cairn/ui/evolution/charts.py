@@ -1,4 +1,6 @@
-"""An evolution's scores and sizes, in Plotly. Users' text never enters a chart."""
+"""An evolution's scores and sizes, in Plotly. Users' text enters a chart only escaped."""
+
+import html
 
 import plotly.graph_objects as go
 
@@ -18,14 +20,21 @@ _MARKERS = {
 def score_chart(evolution: Evolution) -> go.Figure:
     """Each candidate's point carries its proposal's id."""
     figure = _figure(evolution, f"Validation score ({evolution.row.evidence})", 400)
-    scored = [(p.row, p.validation) for p in evolution.rounds if p.validation]
+    scored = [
+        (p.row, p.validation) for p in evolution.rounds if p.validation and p.validation.candidate.n
+    ]
     if start := evolution.row.start_score:
         kept = [start.mean]
         for row, validation in scored:
             kept.append(validation.candidate.mean if row.outcome is Outcome.PASSED else kept[-1])
         line = {"color": Tone.STEP, "shape": "hv"}
         figure.add_scatter(
-            y=_percent(kept), mode="lines", line=line, name="Last passed", hoverinfo="skip"
+            x=[0, *(row.round for row, _ in scored)],
+            y=_percent(kept),
+            mode="lines",
+            line=line,
+            name="Last passed",
+            hoverinfo="skip",
         )
         figure.add_hline(start.mean * 100, line={"color": Tone.PLAIN, "dash": "dot", "width": 1})
         figure.add_scatter(
@@ -43,7 +52,8 @@ def score_chart(evolution: Evolution) -> go.Figure:
                 marker={"color": tone, "symbol": symbol, "size": 13},
                 customdata=[[row.id] for row, _ in rounds],
                 hovertext=[
-                    f"Proposal {row.id}: {reading.points(v.candidate)}<br>{reading.headline(v)}"
+                    f"Proposal {row.id}: {reading.points(v.candidate)}<br>"
+                    f"{html.escape(reading.headline(v), quote=False)}"
                     f"<br>{reading.figures(v)}"
                     for row, v in rounds
                 ],

@@ -4,11 +4,11 @@ import streamlit as st
 
 from cairn.evolution import reading
 from cairn.store.evolutions import Progress
-from cairn.text import count, shorten
+from cairn.text import count, listed, shorten
 from cairn.ui.evolution import charts
 from cairn.ui.review.verdict import EVIDENCE_MEANINGS, outcome_badge
 from cairn.ui.session import go_to, link
-from cairn.ui.widgets import heading, literal, refusals
+from cairn.ui.widgets import bullets, heading, literal, refusals
 from cairn.workspace import evolutions
 from cairn.workspace.evolutions import Evolution
 from cairn.workspace.project import Project
@@ -25,6 +25,7 @@ def show_evolution(project: Project, evolution_id: int) -> None:
         if was_running and not evolution.is_running:
             st.rerun()
         _status(project, evolution)
+        _spending(evolution)
         _curves(project, evolution)
         _rounds(project, evolution)
 
@@ -48,6 +49,20 @@ def _status(project: Project, evolution: Evolution) -> None:
                 link(
                     "review", project, f"**Review {count(waiting, 'proposal')}**", ":material/rule:"
                 )
+
+
+def _spending(evolution: Evolution) -> None:
+    replies, spent = evolution.row.replies, evolution.spent
+    if spent.runs or spent.model_calls:
+        st.caption(f"{spent} {replies if replies.asked else ''}")
+    problems = [f"No score in {count(n, 'run')}: {error}" for error, n in evolution.errors.items()]
+    problems += [f"A reply was not used. {why}" for why in dict.fromkeys(replies.refusals)]
+    if problems:
+        failed = f"{count(spent.failed_runs, 'run')} with no score"
+        unused = f"{len(replies.refusals)} of the model's replies not used"
+        parts = [failed] * bool(spent.failed_runs) + [unused] * bool(replies.refusals)
+        with st.expander(listed(parts), icon=":material/warning:"):
+            bullets(problems)
 
 
 def _curves(project: Project, evolution: Evolution) -> None:

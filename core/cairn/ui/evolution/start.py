@@ -1,34 +1,50 @@
-"""Starts an evolution, having said what its tasks can show."""
+"""Starts an evolution, having said what its tasks can show and the most that it can cost."""
 
 import streamlit as st
 
+from cairn.errors import CairnError
+from cairn.evolution.plan import Plan, RefinerKind
+from cairn.ui.evolution.agent import budget_fields
 from cairn.ui.session import go_to, link
 from cairn.ui.widgets import literal, refusals
-from cairn.workspace import evolutions, gating
+from cairn.workspace import agents, evolutions, gating
 from cairn.workspace.project import Project
 
+_REFINERS = {RefinerKind.STATISTICAL: "Statistics", RefinerKind.MODEL: "A model"}
 
+
+@st.fragment
 def start_form(project: Project) -> None:
-    readiness = gating.readiness(project)
-    if readiness.lack:
-        st.info(literal(readiness.lack))
+    setup = agents.setup(project)
+    if not setup.agent and (lack := gating.readiness(project).lack):
+        st.info(literal(f"{lack} Or give it an agent to run, under “Agent and tasks”."))
         link("runs", project, "Import runs", ":material/arrow_forward:")
         return
     st.write(
         "Each round proposes a few edits from the training runs, and the gate scores them on "
         "held-out tasks. It goes on if you close this tab."
     )
-    st.caption(str(readiness))
+    with st.container(horizontal=True):
+        rounds = st.number_input("Rounds, at most", 1, evolutions.MAX_ROUNDS, 6, width=140)
+        refiner = st.radio("Edits come from", _REFINERS, format_func=_REFINERS.__getitem__)
+        validators = {setup.agent: "Running the agent"} | {"": "Replay of stored runs"}
+        agent = st.radio("Validated by", validators, format_func=validators.__getitem__)
+    setup = agents.changed(setup, agent=agent)
+    if agent or refiner is RefinerKind.MODEL:
+        with st.container(horizontal=True):
+            setup = agents.changed(
+                setup, **budget_fields(setup.max_runs, setup.max_model_calls, "new")
+            )
     always = project.row().settings.auto_approve
-    with st.form("start", border=False):
-        rounds = st.number_input("Rounds, at most", 1, evolutions.MAX_ROUNDS, 6, width=160)
-        auto_approve = st.checkbox(
-            "Make passed rounds live without review", always, disabled=always
-        )
-        if st.form_submit_button("Start evolution", type="primary"):
-            with refusals():
-                go_to(
-                    "evolution",
-                    project,
-                    evolution=evolutions.start(project, rounds, auto_approve).id,
-                )
+    auto_approve = st.checkbox("Make passed rounds live without review", always, disabled=always)
+    plan = Plan(refiner=refiner, setup=setup)
+    try:
+        readiness, cost = evolutions.preview(project, rounds, plan)
+    except CairnError as lacking:
+        st.info(literal(str(lacking)))
+        return
+    st.caption(f"{readiness} {cost}")
+    if st.button("Start evolution", type="primary"):
+        with refusals():
+            started = evolutions.start(project, rounds, auto_approve, plan)
+            go_to("evolution", project, evolution=started.id)

@@ -1,0 +1,114 @@
+"""Simulated: does evolution reach the sound graph, from nothing and from a wrong graph?
+
+Each figure is the share of held-out tasks that the simulated agent fully solves. Within a seed,
+every graph gets the same tasks and the same luck.
+"""
+
+import argparse
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import fmean
+
+from benchmarks.damage import corrupted, shuffled
+from cairn.agents.runner import Runner
+from cairn.evolution.live import LiveValidator
+from cairn.evolution.plan import Plan
+from cairn.formats.graphs.catalog import read_graph
+from cairn.graph.model import Graph
+from cairn.guidance.advisor import Advisor
+from cairn.guidance.guide import Live
+from cairn.runs.model import Split
+from cairn.workspace import agents, evolutions, examples, live, proposing, rounds
+from cairn.workspace.fitting import Bench
+from cairn.workspace.project import Project
+from cairn.workspace.trials import Trials
+from cairn.workspace.workspace import open_desk
+
+ROUNDS = {"refund-desk": 8, "treasury": 3}
+
+
+@contextmanager
+def scratch(name: str, graph: Graph | None = None) -> Iterator[Project]:
+    with tempfile.TemporaryDirectory() as folder:
+        desk = open_desk(Path(folder) / "cairn.db")
+        project = examples.create(desk, name, with_graph=False)
+        if graph:
+            proposing.propose(project, graph, "Start")
+        yield project
+        desk.database.close()
+
+
+def evolved(project: Project, seed: int) -> Graph:
+    plan = Plan(setup=agents.setup(project), seed=seed)
+    evolution = evolutions.start(project, ROUNDS[project.name], auto_approve=True, plan=plan)
+    for number in range(1, evolution.rounds + 1):
+        if not rounds.play_round(project, evolution.id, number):
+            break
+    return live.required_version(project).graph
+
+
+def kept(start: Graph, sound: Graph, end: Graph) -> float:
+    """Of the edges that the start shares with the sound graph, those left with their words."""
+    shared = [edge for edge in start.edges if edge.key in sound.edge_by_key]
+    return fmean(
+        (now := end.edge_by_key.get(edge.key)) is not None
+        and all(
+            getattr(edge, text) in ("", getattr(now, text))
+            for text in ("condition", "guidance", "pitfalls")
+        )
+        for edge in shared
+    )
+
+
+def measure(name: str, seed: int, split: Split) -> Iterator[tuple[str, float]]:
+    def shipped(file_name: str) -> Graph:
+        return read_graph(examples.file_of(name, file_name)).graph
+
+    def solved(advisor: Advisor) -> float:
+        return fmean(attempt.score == 1 for _, (attempt,) in judge.play(tasks, [advisor]))
+
+    sound = shipped("sound.json")
+    with scratch(name) as project:
+        trials = Trials(project, agents.setup(project), "reference")
+        tasks = [task for task in trials.tasks if task.split is split]
+        judge = LiveValidator(Runner(trials.agent), tasks, f"benchmark {seed}")
+        yield "no graph", solved(Advisor(Graph()))
+        # The bar is the sound graph at its best: as drawn, or ranked by a batch of its own runs.
+        trials.gather(lambda: Live(Advisor(sound)), str(seed))
+        yield "sound graph", max(solved(Advisor(sound)), solved(Bench(project).fit(sound).advisor))
+    with scratch(name) as project:
+        graph, bench = evolved(project, seed), Bench(project)
+        yield "evolved from a lone start", solved(bench.fit(graph).advisor)
+        yield "the same, edges shuffled", solved(bench.fit(shuffled(graph, seed)).advisor)
+    if name == "refund-desk":
+        starts = {"flawed": shipped("flawed.json"), "corrupted": corrupted(sound, seed)}
+        for kind, start in starts.items():
+            with scratch(name, start) as project:
+                graph = evolved(project, seed)
+                yield f"{kind} graph", solved(Advisor(start))
+                yield f"{kind}, repaired", solved(Bench(project).fit(graph).advisor)
+                yield f"{kind}, sound edges kept", kept(start, sound, graph)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sandbox", choices=ROUNDS, action="append")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4, 5])
+    parser.add_argument("--split", type=Split, default=Split.TEST)
+    given = parser.parse_args()
+    for name in given.sandbox or ROUNDS:
+        figures = defaultdict(list)
+        for seed in given.seeds:
+            for what, share in measure(name, seed, given.split):
+                figures[what].append(100 * share)
+            print(f"seed {seed}:", *(f"{each[-1]:.1f}" for each in figures.values()), flush=True)
+        print(f"\nSimulated, {name}, {given.split} split: mean, then each of seeds {given.seeds}")
+        for what, shares in figures.items():
+            print(f"| {what} | {fmean(shares):.1f} | {', '.join(f'{s:.1f}' for s in shares)} |")
+
+
+if __name__ == "__main__":
+    main()

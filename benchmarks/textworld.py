@@ -1,0 +1,125 @@
+"""A real model on TextWorldExpress `peckingorder`, under five kinds of advice.
+
+    python -m benchmarks.textworld --url http://127.0.0.1:8080/v1 --folder ~/textworld-results
+
+Each run is saved in the folder as it ends, and the same command goes on from there. Runs go seed
+by seed across the arms, so `--report` gives a paired result at any time.
+"""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.damage import shuffled
+from cairn.agents.agent import Task
+from cairn.agents.environment import SolverAgent
+from cairn.agents.model_solver import ModelSolver
+from cairn.agents.textworld import TextWorld
+from cairn.evolution import reading
+from cairn.evolution.contest import standings
+from cairn.evolution.gate import compare_all
+from cairn.evolution.live import job_for
+from cairn.evolution.plan import Setup
+from cairn.evolution.validation import Evidence
+from cairn.guidance.advisor import Advisor
+from cairn.guidance.guide import Live
+from cairn.guidance.settings import Arm
+from cairn.models.chat import OpenAIChat
+from cairn.models.choice import ModelChoice, Structure
+from cairn.runs.model import Split
+from cairn.workspace import evolutions, live, rounds
+from cairn.workspace.fitting import Bench
+from cairn.workspace.importing import store_runs
+from cairn.workspace.project import Desk, Project
+from cairn.workspace.trials import Trials
+from cairn.workspace.workspace import open_desk
+
+TASK = (
+    "Your task is to read and follow the instructions book found in the environment. "
+    "Repeat this until the game is completed."
+)  # the game's own words
+FIRST_SEEDS = {Split.TRAIN: 0, Split.VALIDATION: 10_000, Split.TEST: 20_000}
+GOLD_PATHS = {Split.TRAIN: 30, Split.VALIDATION: 20}
+MOST_STEPS = 12  # the shortest win takes 8
+WORLD = TextWorld(MOST_STEPS, fixed_menu=True)
+
+
+def tasks(split: Split, number: int, skip: int = 0) -> list[Task]:
+    seeds = range(FIRST_SEEDS[split] + skip, FIRST_SEEDS[split] + skip + number)
+    return [
+        Task(id=str(seed), text=TASK, split=split, data={"game": "peckingorder", "game_seed": seed})
+        for seed in seeds
+    ]
+
+
+def learn(desk: Desk) -> Project:
+    """From a lone start, on gold paths of training seeds; gated by replay of those of dev seeds."""
+    if "peckingorder" in desk.names():
+        return desk.open("peckingorder")
+    project = desk.create("peckingorder")
+    # Evolution wants test runs too. These are spare dev seeds, so that no test seed is touched.
+    spare = tasks(Split.VALIDATION, 5, skip=GOLD_PATHS[Split.VALIDATION])
+    gold = [WORLD.gold_run(task) for split, n in GOLD_PATHS.items() for task in tasks(split, n)]
+    gold += [WORLD.gold_run(task).model_copy(update={"split": Split.TEST}) for task in spare]
+    store_runs(project, gold)
+    evolution = evolutions.start(project, rounds=5, auto_approve=True)
+    for number in range(1, evolution.rounds + 1):
+        if not rounds.play_round(project, evolution.id, number):
+            break
+    rounds.finish(project, evolution.id)
+    return project
+
+
+def arms(project: Project) -> dict[str, Advisor]:
+    bench, version = Bench(project), live.required_version(project)
+    learned = bench.fit_version(version).advisor
+    return {
+        "no graph": learned.under(Arm.NONE.settings),
+        "whole graph": learned.under(Arm.WHOLE_TEXT.settings),
+        "recalled runs": learned.under(Arm.RECALL.settings),
+        "shuffled graph": bench.fit(shuffled(version.graph, seed=0)).advisor,
+        "local advice": learned,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--url", required=True)
+    parser.add_argument("--folder", type=Path, required=True)
+    parser.add_argument("--model", default="SmolLM2-1.7B")
+    parser.add_argument("--structure", type=Structure, default=Structure.OBJECT_WITH_SCHEMA)
+    parser.add_argument("--split", type=Split, default=Split.TEST)
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--report", action="store_true", help="run nothing more")
+    given = parser.parse_args()
+
+    project = learn(open_desk(given.folder / "textworld.db"))
+    for proposal in evolutions.get(project, evolutions.every(project)[0].id).rounds:
+        assert proposal.validation
+        print(f"{proposal.row.title}. {reading.headline(proposal.validation)} (replay)")
+    choice = ModelChoice(
+        name=given.model, url=given.url, temperature=0, timeout=900, structure=given.structure
+    )
+    agent = SolverAgent(WORLD, ModelSolver(lambda: OpenAIChat(choice), constrained=True))
+    trials = Trials(project, Setup(agent="textworld", concurrency=1, timeout=3_600), given.model)
+    sides, rows = arms(project), []
+    for task in tasks(given.split, given.seeds):
+        jobs = [job_for(task, Live(advisor), name, "") for name, advisor in sides.items()]
+        if given.report and not all(trials.find(job.key) for job in jobs):
+            break
+        rows.append(list(trials.runner(agent).play(jobs)))
+        print(f"seed {task.id}:", *(a.error or f"{a.score:.2f}" for a in rows[-1]), flush=True)
+
+    whole = [[a.score == 1 for a in row] for row in rows if not any(a.error for a in row)]
+    print(f"\nLive, {given.model}: {len(whole)} of {given.seeds} paired {given.split} seeds")
+    print("| Advice | Wins | Points over no graph (90%) | Mean score | Steps | Tokens |")
+    for n, side in enumerate(standings([(name, Evidence.LIVE) for name in sides], rows)):
+        wins = compare_all([(row[0], row[n]) for row in whole])
+        low, high = (round(100 * end) for end in wins.interval)
+        print(
+            f"| {side.name} | {side.successes} | {100 * wins.gain:+.0f} ({low:+} to {high:+}) | "
+            f"{side.score.mean:.2f} | {side.steps:.1f} | {side.tokens:,.0f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Agents that Cairn can run on a task: a team's own, or a solver in an environment."""

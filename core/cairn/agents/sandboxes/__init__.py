@@ -1,0 +1,1 @@
+"""The environments that come with Cairn. Their rules are known to no agent or refiner."""

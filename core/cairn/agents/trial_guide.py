@@ -1,0 +1,73 @@
+"""The guide that an agent holds for one attempt."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from cairn.agents.agent import Sitting
+from cairn.guidance.guide import Guide, GuidedRun, Live
+from cairn.models.chat import ChatModel, Message, Reply, Shape, Usage
+from cairn.runs.model import Outcome, Run
+
+
+class _Home:
+    def __init__(self, live: Live) -> None:
+        self.version = live
+        self.delivered: Run | None = None
+
+    def live(self) -> Live:
+        return self.version
+
+    def deliver(self, run: Run) -> None:
+        self.delivered = run
+
+    def score(self, outcome: Outcome) -> None:
+        if self.delivered:
+            self.delivered = self.delivered.model_copy(update={"score": outcome.score})
+
+
+class TrialGuide(Guide):
+    """Advises from a version that need not be live, and keeps the run from being stored."""
+
+    def __init__(self, live: Live) -> None:
+        self._kept = _Home(live)
+        self._started: GuidedRun | None = None
+        super().__init__(self._kept)
+
+    def charge_to(self, sitting: Sitting) -> None:
+        """Counts the calls of a guidance model, if there is one, as the attempt's."""
+        live = self._kept.version
+        if model := live.advisor.model:
+            metered = live.advisor.under(live.advisor.settings, _Metered(model, sitting))
+            self._kept.version = replace(live, advisor=metered)
+
+    def start(self, *arguments: Any, **options: Any) -> GuidedRun:
+        self._started, self._kept.delivered = super().start(*arguments, **options), None
+        return self._started
+
+    def last_run(self) -> Run:
+        """Whether or not the agent finished it."""
+        if self._started and not self._kept.delivered:
+            self._started.finish()
+        return self._kept.delivered or Run(steps=())
+
+
+class _Metered:
+    def __init__(self, model: ChatModel, sitting: Sitting) -> None:
+        self.name = model.name
+        self._model = model
+        self._sitting = sitting
+
+    @property
+    def usage(self) -> Usage:
+        return self._model.usage
+
+    def reply(self, messages: Sequence[Message], **options: Any) -> Reply:
+        self._sitting.model_calls += 1
+        reply = self._model.reply(messages, **options)
+        self._sitting.tokens += reply.usage.tokens
+        return reply
+
+    def structured(self, messages: Sequence[Message], shape: type[Shape], **options: Any) -> Shape:
+        self._sitting.model_calls += 1
+        return self._model.structured(messages, shape, **options)

@@ -1,0 +1,45 @@
+"""`cairn compare`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cairn.cli.shared import Json, ProjectName, desk, show, tell
+from cairn.errors import CairnError
+from cairn.evolution import reading
+from cairn.guidance.settings import Arm
+from cairn.runs.model import Split
+from cairn.workspace import comparing, reports
+
+
+def compare(
+    project: ProjectName,
+    version: Annotated[
+        list[int] | None, typer.Option(help="A version's number; repeat it. Default: the live one.")
+    ] = None,
+    arm: Annotated[list[Arm] | None, typer.Option(help="A way of advising; repeat it.")] = None,
+    model: Annotated[
+        list[str] | None, typer.Option(help="A model on the solver's server; repeat it.")
+    ] = None,
+    split: Annotated[Split, typer.Option(help="Each look at test is counted.")] = Split.VALIDATION,
+    tasks: Annotated[int, typer.Option(help="At most this many tasks.")] = 100,
+    chart: Annotated[Path | None, typer.Option(help="Write the chart to this HTML file.")] = None,
+    json: Json = False,
+) -> None:
+    """Run versions, guidance arms and solver models on the same held-out tasks."""
+    if chart and (chart.is_dir() or not chart.parent.is_dir()):
+        raise CairnError(f"{chart} cannot be written. Name a file in a folder that exists.")
+    opened = desk().open(project)
+    contest = comparing.arrange(opened, version or (), arm or (), model or (), split, tasks)
+    tell(str(comparing.cost(opened, contest)))
+    row = comparing.compare(opened, contest)
+    standings = row.standings or ()
+    show(reports.of_comparison(row), json, map(reading.standing, standings))
+    if chart:
+        from cairn.ui.evolution.standings import standings_chart  # Plotly is slow to load
+
+        try:
+            standings_chart(standings).write_html(chart)
+        except OSError as error:
+            raise CairnError(f"{chart} cannot be written: {error.strerror}.") from error

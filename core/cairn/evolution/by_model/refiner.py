@@ -1,0 +1,87 @@
+"""Asks a model for an idea, and asks again, with the reason, if the reply cannot be used."""
+
+from collections.abc import Callable, Iterator
+
+from cairn.errors import CairnError
+from cairn.evolution.by_model.briefing import INSTRUCTIONS, brief
+from cairn.evolution.by_model.particulars import Particulars
+from cairn.evolution.by_model.reply import Reply, edits_of
+from cairn.evolution.memory import RejectionMemory
+from cairn.evolution.plan import REPLIES_A_ROUND
+from cairn.evolution.refiner import Idea, Replies, cite
+from cairn.graph.checks import require_sound
+from cairn.graph.edits import Edit, apply, touches_lock
+from cairn.graph.model import Graph
+from cairn.graph.sentences import summarize
+from cairn.models.chat import BadReplyError, ChatModel, Message
+from cairn.runs.splits import Training
+from cairn.text import shorten
+
+ROOM = 30_000  # characters of the prompt
+_MOST_TOKENS = 2_000
+_TEXT_FIELDS = {"description", "condition", "guidance", "pitfalls"}
+
+
+class ModelRefiner:
+    """`before_asking` may raise to spare a call; `after_asking` gets the tally of that one call."""
+
+    def __init__(
+        self,
+        model: ChatModel,
+        before_asking: Callable[[], None] = lambda: None,
+        after_asking: Callable[[Replies], None] = lambda replies: None,
+        room: int = ROOM,
+        max_tokens: int = _MOST_TOKENS,
+    ) -> None:
+        self.name = f"Model refiner ({model.name})"
+        self._model = model
+        self._before_asking = before_asking
+        self._after_asking = after_asking
+        self._room = room
+        self._max_tokens = max_tokens
+
+    def propose(self, graph: Graph, training: Training, memory: RejectionMemory) -> Iterator[Idea]:
+        room, feedback = self._room, ""
+        for _ in range(REPLIES_A_ROUND):
+            self._before_asking()
+            data, shown = brief(graph, training, memory, room)
+            messages = [Message("system", INSTRUCTIONS), Message("user", data + feedback)]
+            tokens_before, idea, refusal = self._model.usage.tokens, None, ""
+            try:
+                reply = self._model.structured(messages, Reply, max_tokens=self._max_tokens)
+            except BadReplyError as error:
+                refusal, room = str(error), room // 3  # the prompt may have been too long for it
+            else:
+                try:
+                    edits = _checked(reply, graph, training)
+                except CairnError as error:
+                    refusal = str(error)
+                else:
+                    why = shorten(reply.rationale, 2_000)
+                    idea = Idea(
+                        title=summarize(edits), rationale=why, edits=edits, runs=cite(shown)
+                    )
+            refusals = () if idea else (shorten(refusal, 200),)
+            tokens = self._model.usage.tokens - tokens_before
+            self._after_asking(Replies(asked=1, tokens=tokens, refusals=refusals))
+            if idea:
+                yield idea
+            reason = refusals[0] if refusals else "It was tried before. Propose something else."
+            feedback = f"\nYour last reply was not used. {reason}"
+
+
+def _checked(reply: Reply, graph: Graph, training: Training) -> tuple[Edit, ...]:
+    tools = {call.tool for run in training.runs for call in run.calls if call.tool}
+    edits = edits_of(reply, graph, tools)
+    if any(map(touches_lock, edits)):
+        raise CairnError("It changes something that is locked.")
+    require_sound(apply(graph, edits))
+    written = [
+        getattr(edit.after, name, "")
+        for edit in edits
+        for name in sorted(_TEXT_FIELDS)
+        if getattr(edit.after, name, "") != getattr(edit.before, name, "")
+    ]
+    if any(written) and Particulars(training).found_in(" ".join(written)):
+        raise CairnError("It copies an id, a name or an amount from a task.")
+    return tuple(edits)

@@ -1,0 +1,89 @@
+"""The form of the model's reply, and how it becomes edits."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from cairn.errors import CairnError
+from cairn.graph.edits import Edit, add, apply, diff, remove, remove_nodes, update
+from cairn.graph.model import END, Edge, Graph, Node, Relation
+from cairn.text import humanize, slug
+
+MOST_CHANGES = 12
+_LONGEST_TEXT = 400
+
+
+class Change(BaseModel):
+    action: Literal[
+        "add_edge",
+        "remove_edge",
+        "reword_edge",
+        "add_prerequisite",
+        "remove_prerequisite",
+        "add_node",
+        "remove_node",
+        "reword_node",
+    ]
+    source: str
+    target: str = ""
+    condition: str = ""
+    guidance: str = ""
+    pitfalls: str = ""
+
+
+class Reply(BaseModel):
+    rationale: str
+    edits: list[Change] = Field(min_length=1, max_length=MOST_CHANGES)
+
+
+def edits_of(reply: Reply, graph: Graph, tools: set[str]) -> list[Edit]:
+    """Refuses the whole reply if one change does not fit, since the rest may depend on it."""
+    changed = graph
+    for change in sorted(reply.edits, key=lambda change: change.action != "add_node"):
+        changed = apply(changed, _edits(change, changed, tools))
+    if changed == graph:
+        raise CairnError("It changes nothing.")
+    return diff(graph, changed)
+
+
+def _edits(change: Change, graph: Graph, tools: set[str]) -> list[Edit]:
+    written = change.model_dump(include={"condition", "guidance", "pitfalls"})
+    texts = {name: " ".join(text.split()) for name, text in written.items() if text.strip()}
+    if any(len(text) > _LONGEST_TEXT for text in texts.values()):
+        raise CairnError(f"It has a text of more than {_LONGEST_TEXT} characters.")
+    if change.action == "add_node":
+        return _new_node(change.source, texts.get("guidance", ""), graph, tools)
+    source = _node(change.source, graph)
+    if change.action == "remove_node":
+        if source.is_start:
+            raise CairnError("It removes the start.")
+        return remove_nodes(graph, [source.id])
+    if change.action == "reword_node":
+        return [update(source, description=" ".join(texts.values()))]
+    if slug(change.target) in END.tool_slugs and not any(node.is_end for node in graph.nodes):
+        return [add(END), *_edits(change, apply(graph, [add(END)]), tools)]
+    target = _node(change.target, graph)
+    is_flow = change.action.endswith("edge")
+    edges = [
+        e for e in graph.edges_from(source.id) if (e.target, e.is_flow) == (target.id, is_flow)
+    ]
+    if change.action.startswith("add") and not edges:
+        relation = Relation.LEADS_TO if is_flow else Relation.DEPENDS_ON
+        return [add(Edge(source=source.id, target=target.id, relation=relation, **texts))]
+    if not edges:
+        raise CairnError(f"There is no such edge from “{source.id}” to “{target.id}”.")
+    return [*map(remove, edges)] if "remove" in change.action else [update(edges[0], **texts)]
+
+
+def _new_node(tool: str, description: str, graph: Graph, tools: set[str]) -> list[Edit]:
+    if tool not in tools:
+        raise CairnError(f"No run calls a tool “{tool}”.")
+    node = Node(id=tool, label=humanize(tool), tools=(tool,), description=description)
+    return [] if tool in graph.node_by_id else [add(node)]
+
+
+def _node(name: str, graph: Graph) -> Node:
+    named = (node for node in graph.nodes if slug(name) in {slug(node.name), *node.tool_slugs})
+    if node := graph.node_by_id.get(name) or next(named, None):
+        return node
+    raise CairnError(f"There is no node “{name}”.")

@@ -1,0 +1,162 @@
+"""Scores advice by running an agent under it."""
+
+import math
+import random
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from enum import StrEnum
+
+from cairn.agents.agent import Agent, Attempt, Task
+from cairn.agents.runner import Job, OverBudgetError, Runner
+from cairn.evolution.gate import Estimate, Pair, compare, compare_as_published, estimate
+from cairn.evolution.validation import Evidence, MustPass, TaskScores, Validation
+from cairn.guidance.advisor import Advisor
+from cairn.guidance.guide import Live
+from cairn.values import digest
+
+MOST_PAIRS = 1_000
+PUBLISHED_PAIRS = 20
+MUST_PASS_TRIES = 3  # of a task that looks broken, since agents also fail by chance
+_FEWEST_PAIRS_TO_PASS = 10
+_DETECTABLE_AT_ONE_TASK = 2.2  # a test holds this to the gate's simulated power
+
+
+class Rule(StrEnum):
+    SEQUENTIAL = "sequential"
+    PUBLISHED = "published"  # the paper's: accept unless the mean of 20 episodes drops
+
+    @property
+    def most_pairs(self) -> int:
+        return PUBLISHED_PAIRS if self is Rule.PUBLISHED else MOST_PAIRS
+
+
+def detectable_live_gain(tasks: int) -> float | None:
+    """What the gate finds four times in five, on pass/fail tasks that luck decides freely."""
+    if tasks < _FEWEST_PAIRS_TO_PASS:
+        return None
+    return min(1, _DETECTABLE_AT_ONE_TASK / math.sqrt(min(tasks, MOST_PAIRS)) + 4 / tasks**1.25)
+
+
+class LiveValidator:
+    """Both sides get the same tasks and seeds, in an order that `draw` fixes beforehand.
+
+    Attempts are reused within one `draw`. Change it once its scores have helped to choose the base
+    or the candidate, or the luck that chose them would be counted again.
+    """
+
+    margin = 0.07
+
+    def __init__(
+        self,
+        runner: Runner,
+        tasks: Sequence[Task],
+        draw: str,
+        *,
+        must_pass: Sequence[Task] = (),
+        rule: Rule = Rule.SEQUENTIAL,
+        success_mark: float = 1.0,
+        as_served: Callable[[Advisor], Advisor] = lambda advisor: advisor,
+    ) -> None:
+        self.evidence = evidence_of(runner.agent)
+        self._runner = runner
+        self._tasks = random.Random(draw).sample(tasks, len(tasks))
+        self._draw = draw
+        self._must_pass = must_pass
+        self._rule = rule
+        self._as_served = as_served
+        self._success_mark = success_mark
+
+    def validate(self, base: Advisor, candidate: Advisor) -> Validation:
+        must_pass = self.check_must_pass(base, candidate)
+        scored: list[TaskScores] = []
+        missing = [0, 0]
+
+        def scores(played: Iterator[tuple[Task, list[Attempt]]]) -> Iterator[Pair]:
+            for task, (old, new) in played:
+                missing[0] += old.score is None
+                missing[1] += new.score is None
+                if old.score is not None and new.score is not None:
+                    scored.append(
+                        TaskScores(
+                            task=task.key, name=task.name, base=old.score, candidate=new.score
+                        )
+                    )
+                    yield old.score, new.score
+
+        tasks = () if must_pass.broken else self._tasks
+        with closing(self.play(tasks, [base, candidate])) as played:
+            test = compare_as_published if self._rule is Rule.PUBLISHED else compare
+            comparison = test(scores(played))
+        return Validation(
+            evidence=self.evidence,
+            comparison=comparison,
+            base=estimate([task.base for task in scored]),
+            candidate=estimate([task.candidate for task in scored]),
+            tasks=tuple(scored),
+            missing=(missing[0], missing[1]),
+            must_pass=must_pass,
+            by_published_rule=self._rule is Rule.PUBLISHED,
+        )
+
+    def check_must_pass(self, base: Advisor, candidate: Advisor) -> MustPass:
+        """A task is broken if the base passes most tries, and the candidate fails most."""
+        kept, broken, unknown = list[str](), list[str](), list[str]()
+        for task, (first,) in list(self.play(self._must_pass, [candidate])):
+            if self._passes([first]):
+                kept.append(task.key)
+                continue
+            tries = [
+                attempts
+                for repeat in range(MUST_PASS_TRIES)
+                for _, attempts in self.play([task], [base, candidate], repeat)
+            ]
+            old, new = (self._passes(side) for side in zip(*tries, strict=True))
+            if new or old is False:
+                kept.append(task.key)
+            else:
+                (broken if old and new is False else unknown).append(task.name)
+        return MustPass(kept=tuple(kept), broken=tuple(broken), unknown=tuple(unknown))
+
+    def _passes(self, attempts: Sequence[Attempt]) -> bool | None:
+        passes = [a.score >= self._success_mark for a in attempts if a.score is not None]
+        return sum(passes) >= len(passes) / 2 if passes else None
+
+    def score(self, advisor: Advisor) -> Estimate:
+        return self.score_together([advisor])[0]
+
+    def score_together(self, advisors: Sequence[Advisor]) -> list[Estimate]:
+        """On the tasks that all of them got a score for, as far as the budget goes."""
+        rows = []
+        with suppress(OverBudgetError):
+            for _, attempts in self.play(self._tasks[:MOST_PAIRS], advisors):
+                scores = [attempt.score for attempt in attempts if attempt.score is not None]
+                rows += [scores] if len(scores) == len(advisors) else []
+        return [estimate([row[side] for row in rows]) for side in range(len(advisors))]
+
+    def play(
+        self, tasks: Sequence[Task], advisors: Sequence[Advisor], repeat: int = 0
+    ) -> Generator[tuple[Task, list[Attempt]]]:
+        tasks = tasks[:MOST_PAIRS]
+        sides = [(fingerprint(advisor), Live(self._as_served(advisor))) for advisor in advisors]
+        jobs = (
+            job_for(task, live, side, [self._draw, repeat])
+            for task in tasks
+            for side, live in sides
+        )
+        with closing(self._runner.play(jobs)) as attempts:
+            for task in tasks:
+                yield task, [next(attempts) for _ in advisors]
+
+
+def evidence_of(agent: Agent) -> Evidence:
+    return Evidence.SIMULATED if agent.is_simulated else Evidence.LIVE
+
+
+def job_for(task: Task, live: Live, side: object, draw: object) -> Job:
+    """The seed hangs on the task and the draw, and never on the side."""
+    luck = digest([draw, task.key])
+    return Job(digest([luck, side]), live, task, int(luck[:7], 16))
+
+
+def fingerprint(advisor: Advisor) -> str:
+    return digest([advisor.graph.model_dump(mode="json"), advisor.snapshot.model_dump(mode="json")])

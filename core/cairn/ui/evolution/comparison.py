@@ -1,0 +1,97 @@
+"""Compares versions, ways of advising and solver models on the same held-out tasks."""
+
+import streamlit as st
+
+from cairn.evolution.contest import Contest
+from cairn.guidance.settings import Arm
+from cairn.runs.model import Split
+from cairn.store.agents import ComparisonRow
+from cairn.text import count, shorten
+from cairn.ui.evolution.standings import standings_chart
+from cairn.ui.review.verdict import EVIDENCE_MEANINGS
+from cairn.ui.widgets import bullets, literal, local_time, refusals
+from cairn.workspace import agents, comparing, live
+from cairn.workspace.project import Project
+
+
+def show_comparisons(project: Project) -> None:
+    current = live.version(project)
+    if not agents.setup(project).agent or not current:
+        st.info("A comparison needs a graph, an agent and its tasks. See “Agent and tasks”.")
+        return
+    form, results = st.columns([1, 2], gap="medium")
+    with form, refusals():
+        contest = _arrange(project, current.number)
+        st.caption(str(comparing.cost(project, contest)))
+        if st.button("Compare", type="primary"):
+            _run(project, contest)
+    with results:
+        rows = {row.id: row for row in comparing.every(project)}
+        if not rows:
+            st.caption("Nothing has been compared yet. Every combination gets the same tasks.")
+            return
+        names = {
+            n: f"{local_time(row.created_at)}, on {row.contest.split} tasks"
+            for n, row in rows.items()
+        }
+        shown = st.selectbox(
+            "Comparison", names, 0, lambda n: f"{n}: {names[n]}", key=f"c{len(rows)}"
+        )
+        _result(project, rows[shown])
+
+
+def _arrange(project: Project, live_number: int) -> Contest:
+    versions = {
+        number: f"{number}{' (live)' * (number == live_number)}: {shorten(row.reason, 40)}"
+        for number, row in comparing.all_versions(project).items()
+    }
+    numbers = st.multiselect("Versions", versions, [live_number], versions.__getitem__)
+    usual = [Arm.NONE, Arm.LOCAL_TEMPLATE]
+    arms = st.multiselect("Ways of advising", Arm, usual, lambda arm: arm.label)
+    models: list[str] = st.multiselect(
+        "Solver models",
+        [],
+        accept_new_options=True,
+        placeholder="The project's agent",
+        help="Type the names of models on the server that Settings gives for the solver.",
+    )
+    left, right = st.columns(2)
+    split = left.selectbox(
+        "Held-out tasks",
+        [Split.VALIDATION, Split.TEST],
+        format_func=str.capitalize,
+        help="Choose between versions on validation tasks. Each look at the test tasks is counted.",
+    )
+    tasks = right.number_input("Tasks, at most", 2, 1_000, 100)
+    return comparing.arrange(project, numbers, arms, models, split, tasks)
+
+
+def _run(project: Project, contest: Contest) -> None:
+    bar = st.progress(0.0, "Starting")
+    st.button("Pause")  # any click stops this run of the page, and the finished runs are kept
+    comparing.compare(
+        project, contest, lambda done, of: bar.progress(done / of, f"{done:,} of {of:,} runs")
+    )
+    st.rerun()
+
+
+def _result(project: Project, row: ComparisonRow) -> None:
+    if row.standings is None:
+        st.info("This comparison is not finished. Its finished runs are kept.")
+        if st.button("Continue"):
+            with refusals():
+                _run(project, row.contest)
+        return
+    first, *others = row.standings
+    st.plotly_chart(standings_chart(row.standings), config={"displayModeBar": False})
+    st.markdown(f"Task by task, against **{literal(first.name)}**:")
+    lines = []
+    for side in others:
+        low, high = (100 * end for end in side.against_first.interval)
+        gain = 100 * side.against_first.gain
+        lines.append(f"{side.name}: {gain:+.1f} points (90% interval {low:+.1f} to {high:+.1f}).")
+    bullets(lines)
+    notes = list(dict.fromkeys(EVIDENCE_MEANINGS[side.evidence] for side in row.standings))
+    if missing := sum(side.missing for side in row.standings):
+        notes.append(f"{count(missing, 'run')} gave no score; their tasks are left out for all.")
+    st.caption(" ".join(notes))

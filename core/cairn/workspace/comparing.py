@@ -1,0 +1,132 @@
+"""Compares versions, guidance arms and solver models with the project's agent."""
+
+import random
+from collections.abc import Callable, Sequence
+from itertools import product
+
+from cairn.agents.agent import Agent, Attempt, most_model_calls
+from cairn.agents.catalog import SolverKind, environments
+from cairn.errors import CairnError
+from cairn.evolution.contest import Contest, Entrant, standings
+from cairn.evolution.live import evidence_of, job_for
+from cairn.evolution.plan import Cost
+from cairn.guidance.guide import Live
+from cairn.guidance.settings import Arm
+from cairn.models.choice import Role
+from cairn.runs.model import Split
+from cairn.store import agents as stored
+from cairn.store import projects
+from cairn.store.agents import ComparisonRow
+from cairn.store.database import save
+from cairn.store.versions import VersionRow
+from cairn.workspace import agents, live
+from cairn.workspace.fitting import Bench
+from cairn.workspace.project import Project
+from cairn.workspace.trials import Trials
+
+MAX_ENTRANTS = 24
+
+
+def every(project: Project) -> list[ComparisonRow]:
+    """Newest first. One that was interrupted has no standings."""
+    with project.read() as session:
+        return stored.comparisons(session, project.id)
+
+
+def all_versions(project: Project) -> dict[int, VersionRow]:
+    with project.read() as session:
+        return {row.number: row for row in stored.versions(session, project.id)}
+
+
+def arrange(
+    project: Project,
+    numbers: Sequence[int] = (),
+    arms: Sequence[Arm] = (),
+    models: Sequence[str] = (),
+    split: Split = Split.VALIDATION,
+    tasks: int = 100,
+) -> Contest:
+    """Every combination. By default, the live version's advice against none."""
+    setup = agents.setup(project)
+    available = agents.by_split(agents.tasks(project))[split]
+    if not setup.agent:
+        raise CairnError("A comparison needs an agent. Choose one with `cairn agent set`.")
+    if split is Split.TRAIN or min(tasks, available) < 2:
+        raise CairnError("Compare on at least 2 validation or test tasks. Import tasks if need be.")
+    if models and setup.agent not in environments():
+        raise CairnError("Your own agent chooses its own model. Compare it without solver models.")
+    if unknown := set(numbers) - all_versions(project).keys():
+        raise CairnError(f"The project “{project.name}” has no version {min(unknown)}.")
+    usual = [Arm.LOCAL_TEMPLATE] if numbers[1:] else [Arm.NONE, Arm.LOCAL_TEMPLATE]
+    numbers = numbers or [live.required_version(project).number]
+    entrants = {
+        str(entrant): entrant
+        for model, arm, number in product(models or [""], arms or usual, numbers)
+        if (entrant := Entrant(version=number, arm=arm, model=model))
+    }
+    if not 2 <= len(entrants) <= MAX_ENTRANTS:
+        raise CairnError(f"Choose from 2 to {MAX_ENTRANTS} combinations, not {len(entrants)}.")
+    return Contest(entrants=tuple(entrants.values()), split=split, tasks=min(tasks, available))
+
+
+def cost(project: Project, contest: Contest) -> Cost:
+    calls = [
+        most_model_calls(_agent(project, entrant), entrant.arm.settings.use_model)
+        for entrant in contest.entrants
+    ]
+    known = None if None in calls else contest.tasks * sum(filter(None, calls))
+    return Cost(runs=contest.tasks * len(calls), model_calls=known)
+
+
+def compare(
+    project: Project, contest: Contest, on_progress: Callable[[int, int], object] = lambda *_: None
+) -> ComparisonRow:
+    """Asking again for one that was interrupted, or that ran out of budget, continues it."""
+    bench, by_number = Bench(project), all_versions(project)
+    numbers = {entrant.version for entrant in contest.entrants}
+    fitted = {number: bench.fit_version(by_number[number]).advisor for number in numbers}
+    sides = []
+    for entrant in contest.entrants:
+        settings = entrant.arm.settings
+        model = agents.required_model(project, Role.GUIDANCE) if settings.use_model else None
+        sides.append(
+            (_agent(project, entrant), Live(fitted[entrant.version].under(settings, model)))
+        )
+
+    row = _open(project, contest)
+    trials = Trials(project, agents.setup(project), f"comparison-{row.id}")
+    trials.most_calls = max(most_model_calls(a, bool(on.advisor.model)) or 0 for a, on in sides)
+    held_out = [task for task in trials.tasks if task.split is contest.split]
+    tasks = random.Random(0).sample(held_out, contest.tasks)
+    rows: list[list[Attempt]] = [[] for _ in tasks]
+    for side, (agent, advised) in enumerate(sides):
+        jobs = [job_for(task, advised, [side, agent.name], "comparison") for task in tasks]
+        for n, attempt in enumerate(trials.runner(agent).play(jobs)):
+            rows[n].append(attempt)
+            on_progress(side * len(tasks) + n + 1, len(sides) * len(tasks))
+    named = [(str(e), evidence_of(a)) for e, (a, _) in zip(contest.entrants, sides, strict=True)]
+    with project.write() as session:
+        row.standings = standings(
+            named, rows, projects.get(session, project.id).settings.success_mark
+        )
+        return session.merge(row)
+
+
+def _open(project: Project, contest: Contest) -> ComparisonRow:
+    with project.write() as session:
+        for row in stored.comparisons(session, project.id):
+            if row.standings is None and row.contest == contest:
+                return row
+        counted = projects.get(session, project.id)
+        counted.test_looks += contest.split is Split.TEST
+        counted.validation_uses += contest.split is Split.VALIDATION
+        return save(
+            session, ComparisonRow(project_id=project.id, author=project.person, contest=contest)
+        )
+
+
+def _agent(project: Project, entrant: Entrant) -> Agent:
+    setup = agents.setup(project)
+    if entrant.model and setup.solver is SolverKind.SIMULATED:
+        setup = agents.changed(setup, solver=SolverKind.TOOL_CALLS)
+    return agents.build(project, setup, entrant.model)

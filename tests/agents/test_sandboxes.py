@@ -1,0 +1,142 @@
+import inspect
+import shutil
+from statistics import fmean
+
+import pytest
+
+from cairn.agents import simulated
+from cairn.agents.agent import Task
+from cairn.agents.environment import SolverAgent
+from cairn.agents.model_solver import ModelSolver
+from cairn.agents.runner import Runner
+from cairn.agents.sandboxes import refund_desk, treasury
+from cairn.agents.sandboxes.refund_desk import RefundDesk
+from cairn.agents.sandboxes.treasury import Treasury
+from cairn.agents.simulated import SimulatedSolver
+from cairn.agents.textworld import TextWorld
+from cairn.formats.graphs.catalog import read_graph
+from cairn.formats.tasks import read_tasks
+from cairn.guidance.advisor import Advisor
+from cairn.guidance.guide import Live
+from cairn.guidance.settings import Arm
+from cairn.paths import app_folder
+from cairn.workspace.examples import file_of
+from tests.agents.doubles import jobs
+from tests.builders import graph
+from tests.model_server import Fault, ModelServer, call
+
+REFUND = Task(text="Refund me. My email: a@example.com", data={"case": "refund"})
+YEARS = Task(text="Keep going.", data={"months": 132})
+
+
+def shipped(name, file_name):
+    return Live(Advisor(read_graph(file_of(name, file_name)).graph))
+
+
+def worked(tools):
+    episode, facts = RefundDesk().begin(REFUND, 0), {"email": "a@example.com"}
+    for tool in tools.split():
+        while "timed out" in (result := episode.call(tool, facts)[0]):
+            pass
+        facts.update([result.split(": ")] if "_id: " in result else [])
+    return episode.close()
+
+
+@pytest.mark.parametrize(
+    ("tools", "score"),
+    [
+        ("find_customer verify_identity get_order check_policy issue_refund notify_customer", 1),
+        ("find_customer get_order check_policy issue_refund verify_identity notify_customer", 0),
+        ("find_customer verify_identity get_order issue_refund check_policy notify_customer", 0),
+        ("find_customer verify_identity get_order check_policy notify_customer issue_refund", 0),
+        ("find_customer verify_identity check_policy issue_refund notify_customer", 0),
+    ],
+)
+def test_a_refund_counts_only_in_the_right_order(tools, score):
+    assert worked(tools) == score
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_company_survives_only_by_asking_while_things_look_fine(seed):
+    def lasts(asks_at):
+        company, books = Treasury().begin(YEARS, seed), ""
+        while company.tools:
+            forecast, _ = company.call("forecast_cash", {})
+            if any(sign in books + forecast for sign in asks_at):
+                company.call("request_capital", {})
+            books, _ = company.call("close_month", {})
+        return company.close()
+
+    assert lasts(["thin"]) == 1
+    assert lasts(["Sales fall", "reserve is low"]) < 0.5
+
+
+def test_the_simulated_agent_does_worse_with_the_flawed_graph_than_with_none():
+    tasks = [t for t in read_tasks(file_of("refund-desk", "tasks.csv")) if t.split == "train"][:100]
+    runner = Runner(SolverAgent(RefundDesk(), SimulatedSolver()))
+    sound, flawed = (shipped("refund-desk", f"{name}.json") for name in ("sound", "flawed"))
+    scores = [
+        fmean(attempt.score for attempt in Runner(runner.agent).play(jobs(tasks, live)))
+        for live in (flawed, None, sound)
+    ]
+    assert scores[0] + 0.1 < scores[1] < scores[2] - 0.4 < 0.6
+
+
+def test_no_agent_or_refiner_names_a_sandbox_or_its_tools():
+    folder = app_folder() / "core" / "cairn" / "evolution"
+    code = inspect.getsource(simulated) + "".join(p.read_text() for p in folder.rglob("*.py"))
+    names = {tool.name for tool in (*refund_desk.TOOLS, *treasury.TOOLS)} - {"finish"}
+    assert [name for name in [*names, "agents.sandboxes"] if name in code] == []
+
+
+def test_an_enforced_plan_refuses_calls_that_are_off_it():
+    plan = Advisor(graph("start>search_help>end"), settings=Arm.ENFORCED.settings)
+    agent = SolverAgent(RefundDesk(), SimulatedSolver(heed=0))
+    (attempt,) = Runner(agent).play(jobs([REFUND], Live(plan)))
+    assert "off the plan" in attempt.run.steps[0].result
+
+
+def played_by(server, environment, task, live=None, constrained=False):
+    agent = SolverAgent(environment, ModelSolver(server.model, constrained))
+    return next(Runner(agent).play(jobs([task], live)))
+
+
+def test_the_model_solver_plays_by_tool_calls():
+    answers = [call("find_customer", email="a@example.com"), call("fly"), "That is all."]
+    with ModelServer(*answers) as server:
+        attempt = played_by(server, RefundDesk(), REFUND, shipped("refund-desk", "sound.json"))
+    assert [(s.tool, s.ok) for s in attempt.run.steps] == [("find_customer", True), ("fly", False)]
+    assert (attempt.score, attempt.model_calls, attempt.tokens > 0) == (0, 3, True)
+    first, second, _ = (request["messages"] for request in server.requests)
+    assert second[: len(first)] == first
+    assert "1. verify_identity" in second[-1]["content"]
+
+
+def test_the_model_solver_plays_by_constrained_actions_in_a_prompt_of_bounded_length():
+    def steward(request):
+        said = request["messages"][-1]["content"]
+        asks = "request_capital" if "thin" in said else "close_month"
+        return {"action": "forecast_cash" if "left." in said else asks}
+
+    with ModelServer(steward) as server:
+        task = YEARS.model_copy(update={"data": {"months": 24}})
+        attempt = played_by(server, Treasury(), task, constrained=True)
+    assert (attempt.score, attempt.steps > 45) == (1, True)
+    assert max(len(request["messages"]) for request in server.requests) <= 80
+
+
+def test_a_provider_error_is_no_score():
+    with ModelServer(call("search_help"), Fault(429)) as server:
+        attempt = played_by(server, RefundDesk(), REFUND)
+    assert (attempt.score, attempt.model_calls, "rate limit" in attempt.error) == (None, 2, True)
+
+
+@pytest.mark.skipif(not shutil.which("java"), reason="TextWorldExpress needs Java")
+def test_textworld_gives_gold_paths_and_ends_on_a_wrong_take():
+    pytest.importorskip("textworld_express")
+    world, task = TextWorld(), Task(text="Play.", data={"game": "peckingorder", "game_seed": "0"})
+    gold = world.gold_run(task)
+    assert (gold.score, gold.steps[1].tool) == (1, "read_instructions_book")
+    game = world.begin(task, 0)
+    assert not game.call("take", gold.steps[-1].arguments)[1]
+    assert (game.tools, game.close()) == ([], 0)

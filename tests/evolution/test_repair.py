@@ -1,0 +1,55 @@
+import random
+
+from cairn.evolution.memory import RejectionMemory, traces_of
+from cairn.evolution.round import choose_idea
+from cairn.evolution.statistical.refiner import StatisticalRefiner
+from cairn.graph.edits import apply, update
+from tests.builders import graph, training
+
+RUNS = training(
+    ("find verify check pay tell", 1.0, 20),
+    ("find check verify pay tell", 1.0, 3),
+    ("find pay check tell", 0.0, 40),
+)
+FLAWED = graph("start>find>pay>check>tell>end")
+
+
+def mend(start, runs=RUNS, memory=None):
+    refiner = StatisticalRefiner(for_an_agent=True)
+    return choose_idea(start, runs, refiner, memory or RejectionMemory(start))
+
+
+def moves(of):
+    return {(edge.source, edge.target) for edge in of.edges if edge.is_flow}
+
+
+def test_several_faults_are_mended_at_once_and_lucky_detours_are_not_learned():
+    start = apply(FLAWED, [update(FLAWED.edges[0], guidance="An expert's words")])
+    mended = mend(start).candidate
+    assert moves(mended) == moves(graph("start>find>verify>check>pay>tell>end"))
+    assert start.edges[0] in mended.edges
+
+
+def test_a_locked_edge_outlives_the_repair():
+    start = apply(FLAWED, [update(FLAWED.edges[1], locked=True)])
+    assert {("find", "pay"), ("find", "verify")} <= moves(mend(start).candidate)
+
+
+def test_a_rejected_repair_is_not_offered_again_and_that_is_counted():
+    memory, tried = RejectionMemory(FLAWED), []
+    while (choice := mend(FLAWED, memory=memory)).idea:
+        assert not [edit for edit in choice.idea.edits if edit in tried]
+        tried += choice.idea.edits
+        memory.hold_back(traces_of(choice.idea.edits, FLAWED))
+    assert (len(tried) > 5, choice.repeats > 0) == (True, True)
+
+
+def test_a_move_that_all_runs_make_goes_if_failed_runs_make_it_more():
+    chance = random.Random(0)
+
+    def months(care):
+        return " ".join("look close" if chance.random() < care else "close" for _ in range(20))
+
+    runs = training(*[(months(care), care > 0.5, 1) for care in [0.7, 0.2] * 15])
+    start = graph("start>close>close>look>close>end", "start>look")
+    assert moves(start) - moves(mend(start, runs).candidate) == {("close", "close")}

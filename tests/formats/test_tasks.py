@@ -1,0 +1,44 @@
+import pytest
+
+from cairn.agents.agent import Task
+from cairn.errors import CairnError
+from cairn.formats.files import File
+from cairn.formats.tasks import read_tasks
+
+EXPECTED = [
+    Task(id="1", text="Refund, please", split="validation", must_pass=True, data={"case": "a"}),
+    Task(id="NA", text="Cancel"),
+]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,task,split,must_pass,case\n1,"Refund, please",validation,true,a\nNA,Cancel,,,\n',
+        "\ufeffOur tasks\r\n\r\nTask ID;TASK;Split;Must pass;Case\r\n1;Refund, please;Dev;Yes;a\r\n"
+        ";;;;\r\nNA;Cancel\r\n",
+        "Tasks, May\nid\tprompt\tsplit\tmustPass\tcase\n1\tRefund, please\tval\t1\ta\nNA\tCancel\n",
+        '{"id": 1, "task": "Refund, please", "split": "validation", "must_pass": true, '
+        '"case": "a"}\n\n{"id": "NA", "text": "Cancel", "split": null}\n',
+    ],
+)
+def test_tasks_read_the_same_however_they_were_saved(content):
+    assert read_tasks(File.of("tasks", content)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("\n", "is empty"),
+        ("task\n", "is empty"),
+        ("id,what\n1,Refund\n", "no column “task”"),
+        ("id,task\n1,Refund, please\n", "line 2: it has more cells"),
+        ("id,task\n1,Refund\n1,Cancel\n", "line 3 differs"),
+        ("id,task\n1,\n", "line 2 has no “task”"),
+        ("task,split\nRefund,later\n", "line 2, split"),
+        ('{"task": "a"}\n{oops}\n{"task": "b"}\n', "line 2: not valid JSON"),
+    ],
+)
+def test_a_faulty_file_is_refused_whole(content, cause):
+    with pytest.raises(CairnError, match=cause):
+        read_tasks(File.of("tasks", content))

@@ -1,0 +1,183 @@
+import json
+import signal
+import subprocess
+from datetime import timedelta
+
+import pytest
+
+from cairn.errors import CairnError
+from cairn.evolution.plan import Plan, RefinerKind
+from cairn.formats.files import File
+from cairn.guidance.settings import Arm
+from cairn.models.choice import Role
+from cairn.paths import app_folder
+from cairn.runs.model import Split
+from cairn.store import evolutions as stored
+from cairn.workspace import (
+    agents,
+    comparing,
+    evolutions,
+    examples,
+    gating,
+    jobs,
+    live,
+    models,
+    proposals,
+    proposing,
+    remembering,
+    rounds,
+    runs,
+)
+from tests.builders import graph
+from tests.model_server import Fault, ModelServer, call
+from tests.servers import CAIRN, cairn, cairn_json, wait_until
+
+HASTY, CAREFUL = graph("start>pay>end"), graph("start>verify>pay>end")
+
+
+def add_tasks(desk, *records):
+    file = File.of("tasks.jsonl", "".join(json.dumps(record) + "\n" for record in records))
+    return agents.import_tasks(desk, "team", file)
+
+
+@pytest.fixture
+def team(desk, monkeypatch):
+    monkeypatch.setenv("CAIRN_AGENTS", "mine=tests.agents.team:play")
+    add_tasks(desk, *({"id": f"t{n}", "task": "Pay me back"} for n in range(100)))
+    project = desk.open("team")
+    agents.set_up(project, agent="mine", runs_a_batch=60)
+    proposing.propose(project, HASTY, "Start")
+    return project
+
+
+def evolve(project, count=2, refiner=RefinerKind.STATISTICAL, **setup):
+    plan = Plan(refiner=refiner, setup=agents.changed(agents.setup(project), **setup))
+    evolution_id = evolutions.start(project, count, True, plan).id
+    for number in range(1, count + 1):
+        if not rounds.play_round(project, evolution_id, number):
+            break
+    rounds.finish(project, evolution_id)
+    return evolutions.get(project, evolution_id)
+
+
+def test_an_own_agents_graph_is_mended_and_only_training_runs_are_kept(team):
+    readiness, cost = evolutions.preview(team, 2, Plan(setup=agents.setup(team)))
+    assert "20 validation tasks, the gate can detect a live gain" in str(readiness)
+    evolution = evolve(team)
+    row, spent = evolution.row, evolution.spent
+    assert (row.evidence, row.test_before.mean, row.test_after.mean) == ("live", 0, 1)
+    assert 100 < spent.runs <= cost.runs
+    assert (spent.model_calls, spent.tokens) == (2 * spent.runs, 10 * spent.runs)
+    assert [split for split, counted in runs.counts(team).items() if counted.runs] == [Split.TRAIN]
+
+
+@pytest.mark.parametrize("budget", [{"max_runs": 90}, {"max_model_calls": 180}])
+def test_it_stops_at_the_budget_with_enough_left_to_score_the_test(team, budget):
+    evolution = evolve(team, **budget)
+    assert evolution.row.note == "Finished after 0 rounds: the budget is spent"
+    assert (evolution.spent.runs <= 90, evolution.row.test_after.n > 5) == (True, True)
+
+
+@pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGTERM])
+def test_a_killed_evolution_resumes_without_repeating_finished_runs(
+    team, tmp_path, monkeypatch, death
+):
+    monkeypatch.setenv("TEAM_LOG", str(log := tmp_path / "log"))
+    agents.set_up(team, concurrency=2)
+    command = [*CAIRN, "evolve", "team", "--rounds", "1", "--auto-approve"]
+    with subprocess.Popen(command, cwd=app_folder(), stderr=subprocess.DEVNULL) as process:
+        spent = 70 if death is signal.SIGKILL else 20  # at the gate, or while it gathers
+        wait_until(lambda: log.exists() and len(log.read_text().split()) >= spent)
+        process.send_signal(death)
+    assert evolutions.get(team, 1).is_running
+    monkeypatch.setattr(stored, "SILENCE_OF_THE_DEAD", timedelta(seconds=1))
+    with jobs.JobRunner(team.database):
+        evolution = wait_until(lambda: not (e := evolutions.get(team, 1)).is_running and e)
+    assert (evolution.row.test_after.mean, runs.counts(team)[Split.TRAIN].runs) == (1, 60)
+    assert 0 <= len(log.read_text().split()) - evolution.spent.runs <= 2  # those under way
+
+
+def test_a_persons_harmful_edit_is_rejected_by_the_agent_and_remembered(team):
+    evolve(team, 1)
+    proposal = proposals.get(team, proposing.propose(team, HASTY, "Faster").proposal_id)
+    assert (proposal.row.status, proposal.validation.evidence) == ("rejected", "live")
+    (remembered,) = remembering.rejections(team)
+    assert (remembered.stands, remembered.person) == (True, None)
+
+
+def test_nothing_that_breaks_a_must_pass_task_goes_live(desk, team):
+    waiting = proposing.propose(team, CAREFUL, "Verify").proposal_id
+    gating.require_must_pass(team, waiting)
+    add_tasks(desk, {"id": "vip", "task": "Pay at once", "urgent": True, "must_pass": True})
+    with pytest.raises(CairnError, match="breaks the must-pass task “vip: Pay at once”"):
+        gating.require_must_pass(team, waiting)
+    assert evolve(team, 1).rounds[0].row.status == "rejected"
+    assert live.version(team).graph == HASTY
+    held_out = next(task for task in agents.tasks(team) if task.split is Split.TEST)
+    with pytest.raises(CairnError, match="test task"):
+        agents.mark_must_pass(team, [held_out.id])
+
+
+def test_a_task_keeps_its_split(desk, team):
+    task = agents.tasks(team)[0]
+    other = next(split for split in Split if split is not task.split)
+    with pytest.raises(CairnError, match="one split"):
+        add_tasks(desk, {"id": "new", "task": "x"}, {"id": task.id, "task": "x", "split": other})
+    assert len(agents.tasks(team)) == 100
+
+
+def test_a_weak_model_refiner_cannot_damage_the_graph(team):
+    evolve(team, 1)
+    mended = live.version(team).graph
+    harm = {"rationale": "Faster.", "edits": [{"action": "remove_node", "source": "verify"}]}
+    with ModelServer("Hello", harm) as server:
+        models.choose(team, Role.REFINER, server.choice())
+        evolution = evolve(team, 3, RefinerKind.MODEL)
+        server.answers = [Fault(429)]
+        failed = evolve(team, 1, RefinerKind.MODEL)
+    assert [proposal.row.status for proposal in evolution.rounds] == ["rejected"]
+    assert (str(evolution.row.replies), remembering.validations_saved(team)) == (
+        "4 of the model's 5 replies were valid.",
+        3,
+    )
+    assert (failed.row.progress, failed.rounds, "rate limit" in failed.row.note) == (
+        "failed",
+        (),
+        True,
+    )
+    assert live.version(team).graph == mended
+
+
+def test_a_comparison_over_budget_is_continued_and_looks_at_the_test_once(team):
+    evolve(team, 1)
+    contest = comparing.arrange(team, [1, 2], [Arm.NONE, Arm.LOCAL_TEMPLATE], split=Split.TEST)
+    agents.set_up(team, max_runs=30)
+    with pytest.raises(CairnError, match="budget"):
+        comparing.compare(team, contest)
+    agents.set_up(team, max_runs=60)
+    none, hasty, mended = comparing.compare(team, contest).standings
+    assert (0 < none.score.mean < 1, hasty.score.mean, mended.score.mean) == (True, 0, 1)
+    assert (mended.steps, mended.tokens, team.row().test_looks) == (2, 10, 2)
+
+
+def test_solver_models_and_a_guidance_model_are_compared_and_charged(desk):
+    project = examples.create(desk, "refund-desk")
+    with ModelServer(lambda asked: call("finish") if "tools" in asked else "Go on.") as server:
+        for role in (Role.SOLVER, Role.GUIDANCE):
+            models.choose(project, role, server.choice())
+        arms = [Arm.LOCAL_TEMPLATE, Arm.LOCAL_MODEL]
+        contest = comparing.arrange(project, arms=arms, models=["small", "large"], tasks=2)
+        standings = comparing.compare(project, contest).standings
+    assert {request["model"] for request in server.requests} == {"small", "large", "scripted"}
+    assert {side.evidence for side in standings} == {"live"}
+    assert standings[1].tokens > standings[0].tokens > 0
+
+
+def test_the_example_is_mended_from_the_command_line(tmp_path):
+    assert cairn_json("example", "refund-desk")["tasks"] == 1_000
+    evolution = cairn_json("evolve", "refund-desk", "--rounds", 1, "--auto-approve")
+    assert evolution["evidence"] == "simulated"
+    assert evolution["test"]["after"] > evolution["test"]["before"] + 0.5
+    shown = cairn("compare", "refund-desk", "--tasks", 20, "--chart", chart := tmp_path / "c.html")
+    assert shown.stdout.count("(simulated)") == 2
+    assert "Steps a run" in chart.read_text()
