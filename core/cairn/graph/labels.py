@@ -20,7 +20,7 @@ class Label(Value):
 
 def node_label(node: Node) -> Label:
     """Its size is that of the whole box."""
-    text = _wrap(node.name, NODE_FONT, widest=140, most_lines=4)
+    text = _wrap(node.name, NODE_FONT, widest=140 if len(node.name) <= 36 else 230, most_lines=4)
     padding = 40 if node.type is NodeType.REASONING else 26
     return Label(lines=text.lines, width=max(64, text.width + padding), height=text.height + 16)
 

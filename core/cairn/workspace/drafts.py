@@ -98,11 +98,17 @@ def settle(project: Project, conflict: Conflict, keep_mine: bool) -> None:
 
 def submit(project: Project, title: str, rationale: str = "") -> Submitted:
     """As the project's first version, or else as a proposal. The draft then starts afresh."""
-    sent = get(project)
+    base, sent = live.version(project), get(project)
+    if base and base.graph != sent.base:
+        raise CairnError(
+            "The live version has just changed. Look at your draft, and send it again."
+        )
     edits = sent.state.edits
     if not edits:
         raise CairnError("The draft has no changes yet.")
-    submitted = proposing.propose(project, sent.graph, title.strip() or summarize(edits), rationale)
+    submitted = proposing.propose(
+        project, sent.graph, title.strip() or summarize(edits), rationale, base=base
+    )
 
     def start_afresh(draft: Draft) -> None:
         # What another tab has changed meanwhile stays.

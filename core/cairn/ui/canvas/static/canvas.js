@@ -3,7 +3,8 @@ import { make } from "./dom.js";
 import { bends, boundsOf, contains, courseOf } from "./geometry.js";
 import { paintEdge, paintEdgeText, paintNode } from "./paint.js";
 
-const LEGIBLE_SCALE = 0.6;
+const LEGIBLE_SCALE = 0.55;
+const READING_SCALE = 0.8;
 const MOST_OBSTACLES = 120; // with more, steering round nodes would slow a drag
 const MARGIN = 44;
 const HIT_TESTER = document.createElement("canvas").getContext("2d");
@@ -76,7 +77,7 @@ export class Canvas {
     const ends = this.edges.filter((edge) => ids.includes(edge.id)).flatMap((e) => [e.source, e.target]);
     const boxes = [...ids, ...ends].map((id) => this.nodes.get(id)).filter(Boolean);
     if (!boxes.length) return;
-    const wanted = Math.min(Math.max(this.network.getScale(), 0.8), this.#scaleFor(boundsOf(boxes)));
+    const wanted = Math.min(Math.max(this.network.getScale(), READING_SCALE), this.#scaleFor(boundsOf(boxes)));
     this.#look(wanted < LEGIBLE_SCALE ? boxes[0] : boundsOf(boxes), Math.max(wanted, LEGIBLE_SCALE));
   }
 
@@ -188,10 +189,10 @@ export class Canvas {
     const saved = JSON.parse(sessionStorage.getItem(this.key));
     const whole = this.#bounds();
     if (saved && saved.tidyings === this.tidyings) return this.network.moveTo({ position: saved.position, scale: saved.scale });
-    const scale = Math.max(this.#scaleFor(whole), LEGIBLE_SCALE);
+    const scale = this.#scaleFor(whole) < LEGIBLE_SCALE ? READING_SCALE : this.#scaleFor(whole);
     const boxes = around.map((id) => this.nodes.get(id)).filter(Boolean);
     const part = boxes.length ? boundsOf(boxes) : whole;
-    const focus = this.#scaleFor(part) < LEGIBLE_SCALE && boxes.length ? boxes[0] : part;
+    const focus = this.#scaleFor(part) < scale && boxes.length ? boxes[0] : part;
     const within = (axis, size, room) => {
       const slack = Math.max(0, (whole[size] - (room - MARGIN) / scale) / 2);
       return Math.min(Math.max(focus[axis], whole[axis] - slack), whole[axis] + slack);

@@ -20,7 +20,13 @@ export class Editor {
       this.outbox.noteSelection([...canvas.selection]);
       this.#sync();
     };
-    canvas.onTick = () => this.#sync();
+    let hadFocus = true;
+    canvas.onTick = () => {
+      // Coming back to this tab asks the server for what was done in others.
+      if (document.hasFocus() && !hadFocus) canvas.onSelect();
+      hadFocus = document.hasFocus();
+      this.#sync();
+    };
   }
 
   receive(scene, send) {
@@ -212,7 +218,7 @@ export class Editor {
     const close = (keep) => {
       input.onblur = null;
       input.remove();
-      if (keep) onDone(input.value.trim());
+      if (keep) onDone(input.value.toWellFormed().trim());
     };
     input.onblur = () => close(true);
     input.onkeydown = (event) => {
