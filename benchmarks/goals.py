@@ -1,0 +1,76 @@
+"""How the time of one sleep grows with the number of goals: `python -m benchmarks.goals`."""
+
+import random
+import sys
+import time
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+from cairn.goals.model import Experience, Goal, GoalGraph, Horizon, Link, LinkType, Status
+from cairn.goals.sleep import consolidate
+from cairn.goals.sources import PostedStatuses, Sources, WrittenDecompositions
+
+NOW = datetime(2027, 1, 1, tzinfo=UTC)
+MOST_TIMES_AS_LONG = 15
+_VERBS = ("Find", "Repair", "Review", "Deliver", "Inspect", "Order")
+_THINGS = ("pump", "invoice", "contract", "bridge", "report", "server", "crate", "map")
+
+
+def world(size: int) -> tuple[GoalGraph, list[Experience], Sources]:
+    """Trees of ten with links across them. Every step of sleep has work in proportion."""
+    chance = random.Random(0)
+    goals, links = [], []
+    for n in range(size):
+        is_part = n % 10 > 0
+        name = (
+            f"{chance.choice(_VERBS)} the {chance.choice(_THINGS)} {chance.randrange(size // 20)}"
+        )
+        goals.append(
+            Goal(
+                id=f"g{n}",
+                description=name,
+                derived=is_part and chance.random() < 0.7,
+                horizon=chance.choice(list(Horizon)),
+                deadline=NOW + timedelta(days=chance.uniform(0, 40)) if n % 3 == 0 else None,
+                visited=NOW - timedelta(days=chance.uniform(0, 60)),
+            )
+        )
+        if is_part:
+            links.append(
+                Link(source=f"g{n - n % 10}", target=f"g{n}", type=LinkType.DECOMPOSES_INTO)
+            )
+        if n and chance.random() < 0.4:
+            kind = chance.choice([LinkType.REQUIRES, LinkType.ENABLES, LinkType.CONTRIBUTES_TO])
+            links.append(Link(source=f"g{n}", target=f"g{chance.randrange(n)}", type=kind))
+    experiences = [
+        Experience(
+            id=f"e{n}",
+            text=goal.description if n % 4 else f"A question on gardening, number {n}",
+            time=NOW - timedelta(days=chance.uniform(0, 10)),
+            outcome=chance.random(),
+        )
+        for n, goal in enumerate(chance.sample(goals, size // 5))
+    ]
+    library = {g.description: [f"Plan job {g.id}", f"Close job {g.id}"] for g in goals[::2]}
+    posted = PostedStatuses({goal.id: Status.COMPLETED for goal in goals[::17]})
+    sources = Sources(WrittenDecompositions(library), status=posted)
+    return GoalGraph(goals=tuple(goals), links=tuple(links)), experiences, sources
+
+
+def seconds(size: int) -> float:
+    """The best of three, in processor time."""
+    graph, experiences, sources = world(size)
+    taken = []
+    for _ in range(3):
+        start = time.process_time()
+        slept = consolidate(graph, experiences, NOW, sources)
+        taken.append(time.process_time() - start)
+    steps = Counter(str(change.step) for change in slept.changes)
+    print(f"{size:>6,} goals: {min(taken):.2f} s, changes {dict(steps)}")
+    return min(taken)
+
+
+if __name__ == "__main__":
+    small, large = seconds(1_000), seconds(10_000)
+    print(f"Ratio {large / small:.1f}; the target is at most {MOST_TIMES_AS_LONG}.")
+    sys.exit(large / small > MOST_TIMES_AS_LONG)

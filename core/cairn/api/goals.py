@@ -1,0 +1,102 @@
+"""Routes for goals and experiences."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Query, Response
+
+from cairn.api.homes import PROJECT, Opened, Shared
+from cairn.formats import goals as goal_files
+from cairn.goals.changes import Change
+from cairn.goals.model import Status, Time
+from cairn.guidance.aims import Aims, Memory, Name, Note, Ties
+from cairn.values import Value
+from cairn.workspace.goals import editing, exchange, experiences, pursuit, sleeping, state
+
+router = APIRouter(prefix=PROJECT, tags=["Goals"])
+
+
+class Noted(Value):
+    id: str
+    duplicate: bool
+
+
+class Linking(Ties):
+    experience: Name  # its id, or a run's
+
+
+class Slept(Value):
+    time: Time
+    changes: tuple[Change, ...]
+    problems: tuple[str, ...]
+
+
+@router.get("/goals")
+def pursue(project: Opened, homes: Shared) -> Aims:
+    """For an agent: its goals as prose, and the active ones with their priorities."""
+    homes.recorder.flush()
+    return pursuit.aims(project)
+
+
+@router.post("/goals")
+def import_goals(project: Opened, homes: Shared, document: dict[str, Any]) -> dict[str, object]:
+    """Takes Goals JSON. Goals with known ids are updated."""
+    read = goal_files.parse(document, "The request")
+    exchange.import_goals(homes.desk(), project.name, read)
+    return exchange.summary(read)
+
+
+@router.get("/goals/list")
+def list_goals(project: Opened) -> list[dict[str, Any]]:
+    """Every goal, with its status, affect and priority."""
+    return pursuit.listing(state.current(project).graph)
+
+
+@router.get("/goals/export")
+def export_goals(project: Opened) -> Response:
+    """As Goals JSON."""
+    return Response(exchange.export(project), media_type="application/json")
+
+
+@router.post("/goals/statuses")
+def post_statuses(project: Opened, statuses: dict[str, Status | None]) -> dict[str, Status]:
+    """By goal id. Each has the last word until null withdraws it. Gives all that now hold."""
+    editing.post_statuses(project, statuses)
+    return state.stored(project).posted
+
+
+@router.post("/goals/consolidate")
+def consolidate(
+    project: Opened, homes: Shared, now: Annotated[Time | None, Body(embed=True)] = None
+) -> Slept:
+    """Runs one pass of sleep."""
+    homes.recorder.flush()
+    slept = sleeping.sleep(project, now)
+    return Slept(time=slept.time, changes=slept.changes, problems=slept.problems)
+
+
+@router.post("/experiences")
+def post_experience(project: Opened, homes: Shared, note: Note) -> Noted:
+    """Remembers a text. Finished runs are experiences already."""
+    homes.recorder.flush()
+    return Noted(id=note.id, duplicate=not pursuit.note(project, note))
+
+
+@router.post("/experiences/links")
+def link_experience(project: Opened, homes: Shared, linking: Linking) -> Linking:
+    """Replaces the links of a posted text or of a run."""
+    homes.recorder.flush()
+    key = experiences.link(project, linking.experience, linking.goals, linking.related)
+    return linking.model_copy(update={"experience": key})
+
+
+@router.get("/experiences")
+def recall(
+    project: Opened,
+    homes: Shared,
+    query: Annotated[str, Query(max_length=2_000)] = "",
+    goal: str | None = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 5,
+) -> list[Memory]:
+    """Recalls experiences in pursuit of one goal, or of all that are active."""
+    homes.recorder.flush()
+    return pursuit.recall(project, query, goal, limit)

@@ -1,0 +1,151 @@
+"""Goals JSON, and goals as a picture."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from pydantic import Field, ValidationError
+
+from cairn.errors import CairnError, explain_invalid
+from cairn.formats.files import File, read_json, tidy_fields
+from cairn.formats.graphs import pictures
+from cairn.goals.model import (
+    MAX_GOALS,
+    MAX_LINKS,
+    Experience,
+    Goal,
+    GoalGraph,
+    Link,
+    LinkType,
+    Prose,
+    Status,
+    WrittenGoal,
+)
+from cairn.graph.layout import Layout, edge_id, lay_out
+from cairn.graph.model import Edge, Graph, Node, NodeType, Relation, number_twins
+from cairn.text import listed
+from cairn.values import Value
+
+MAX_MEGABYTES = 50
+_LISTS = {"goals": MAX_GOALS, "links": MAX_LINKS, "experiences": 10_000}
+_UPWARD = (LinkType.CONTRIBUTES_TO, LinkType.BLOCKS, LinkType.ENABLES)  # so that ends sit on top
+_LOOSE_A_ROW = 3
+Record = TypeVar("Record", bound=Value)
+
+
+class GoalsFile(Value):
+    goals: tuple[WrittenGoal, ...] = ()
+    links: tuple[Link, ...] = ()
+    experiences: tuple[Experience, ...] = ()
+    decompositions: dict[Prose, tuple[Prose, ...]] = Field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+
+def read(file: File) -> GoalsFile:
+    file.require_size(MAX_MEGABYTES)
+    return parse(read_json(file), file.name)
+
+
+def parse(document: Any, name: str) -> GoalsFile:
+    fields = tidy_fields(document) if isinstance(document, dict) else {}
+    if fields.keys().isdisjoint(_LISTS):
+        raise CairnError(f"{name} holds no goals: it needs a list of “goals”, and any “links”.")
+    for key, most in _LISTS.items():
+        if not isinstance(fields.setdefault(key, []), list) or len(fields[key]) > most:
+            raise CairnError(f"{name}: “{key}” should be a list of at most {most:,}.")
+    unknown = fields.keys() - {*_LISTS, "decompositions"}
+    try:
+        found = GoalsFile(
+            goals=_records(WrittenGoal, "goal", fields["goals"], unknown),
+            links=_records(Link, "link", fields["links"], unknown),
+            experiences=_records(Experience, "experience", fields["experiences"], unknown),
+            decompositions=fields.get("decompositions", {}),
+        )
+        for noun, records in (("goals", found.goals), ("experiences", found.experiences)):
+            for repeated, times in Counter(each.id for each in records).most_common(1):
+                if times > 1:
+                    raise ValueError(f"two {noun} have the id “{repeated}”")
+    except ValueError as error:
+        problem = explain_invalid(error) if isinstance(error, ValidationError) else error
+        raise CairnError(f"{name}: {problem}. Mend that and import it again.") from error
+    warning = f"Left out, since Cairn has no such field: {listed(sorted(unknown)[:20])}."
+    return found.model_copy(update={"warnings": (warning,) * bool(unknown)})
+
+
+def _records(
+    kind: type[Record], noun: str, items: list[Any], unknown: set[str]
+) -> tuple[Record, ...]:
+    records = []
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, dict):
+            raise ValueError(f"{noun} {number} is not an object")
+        fields = {key: value for key, value in tidy_fields(item).items() if value != ""}
+        unknown.update(fields.keys() - kind.model_fields.keys())
+        try:
+            records.append(kind.model_validate(fields))
+        except ValidationError as error:
+            named = f" (“{str(fields['id'])[:60]}”)" if "id" in fields else ""
+            raise ValueError(f"{noun} {number}{named}, {explain_invalid(error)}") from error
+    return tuple(records)
+
+
+def write(graph: GoalGraph, decompositions: dict[str, tuple[str, ...]]) -> str:
+    written = WrittenGoal.model_fields.keys() - {"pleasure", "arousal", "dominance"}
+    document: dict[str, Any] = {
+        "goals": [
+            g.model_dump(mode="json", include=written, exclude_none=True) for g in graph.goals
+        ],
+        "links": [link.model_dump(mode="json") for link in graph.links],
+    }
+    if decompositions:
+        document["decompositions"] = decompositions
+    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+
+
+def drawing(goals: Iterable[Goal], links: Iterable[Link]) -> tuple[Graph, dict[str, Link]]:
+    """A graph to look at, and the link behind each of its edges, by `edge_id`."""
+    nodes = {goal.id: Node(id=goal.id, label=goal.description) for goal in goals}
+    drawn = [link for link in links if link.source in nodes and link.target in nodes]
+    edges = number_twins(
+        [Edge(source=link.source, target=link.target, condition=link.type.phrase) for link in drawn]
+    )
+    graph = Graph(nodes=tuple(nodes.values()), edges=edges)
+    return graph, dict(zip(map(edge_id, edges), drawn, strict=True))
+
+
+def arrange(graph: Graph, links: dict[str, Link]) -> Layout:
+    """Ends above their means, and goals with no links in columns, not in one long row."""
+    stand_ins = {
+        edge_id(edge): edge.model_copy(update={"relation": Relation.DEPENDS_ON})
+        if links[edge_id(edge)].type in _UPWARD
+        else edge
+        for edge in graph.edges
+    }
+    joined = {end for edge in graph.edges for end in (edge.source, edge.target)}
+    loose = [node.id for node in graph.nodes if node.id not in joined]
+    across = 1 + len(loose) // 6 if joined else max(_LOOSE_A_ROW, round(len(loose) ** 0.5))
+    columns = [Edge(source=a, target=b) for a, b in zip(loose, loose[across:], strict=False)]
+    laid = lay_out(Graph(nodes=graph.nodes, edges=(*stand_ins.values(), *columns)))
+    routes = {key: route for key, edge in stand_ins.items() if (route := laid.route_of(edge))}
+    return Layout(centres=laid.centres, routes=routes)
+
+
+def page(goals: GoalGraph) -> str:
+    """One interactive HTML file that needs no network."""
+    graph, links = drawing(goals.goals, goals.links)
+    graph = Graph(nodes=tuple(map(_captioned, goals.goals)), edges=graph.edges)
+    return pictures.page(graph, arrange(graph, links))
+
+
+def _captioned(goal: Goal) -> Node:
+    is_active = goal.status is Status.ACTIVE
+    standing = f"{goal.priority:.2f}" if is_active else goal.status
+    shapes = {Status.ACTIVE: NodeType.ACTION, Status.BLOCKED: NodeType.REASONING}
+    return Node(
+        id=goal.id,
+        type=shapes.get(goal.status, NodeType.STATE),
+        label=f"[{standing}] {goal.description}",
+        description=f"{goal.status.title()}; priority {goal.priority:.2f}; "
+        f"urgency {goal.pressure:.2f}; feasibility {goal.feasibility:.2f}",
+    )

@@ -1,0 +1,29 @@
+"""The record of what a sleep changed, and why."""
+
+from enum import StrEnum
+
+from cairn.goals.model import Goal
+from cairn.values import Value
+
+
+class Step(StrEnum):
+    PRUNE = "prune"
+    EXPAND = "expand"
+    MERGE = "merge"
+    REVISE = "revise"
+    SYNC = "sync"
+    AFFECT = "affect"
+    PRIORITIZE = "prioritize"
+    RECOGNIZE = "recognize"
+
+
+class Change(Value):
+    step: Step
+    goal: str
+    description: str
+    what: str
+    why: str
+
+
+def change(step: Step, goal: Goal, what: str, why: str) -> Change:
+    return Change(step=step, goal=goal.id, description=goal.description, what=what, why=why)

@@ -1,0 +1,63 @@
+"""Goals that nobody stated, but that recent experiences imply."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from cairn.errors import CairnError
+from cairn.goals.board import Board
+from cairn.goals.changes import Change, Step, change
+from cairn.goals.linking import Linked
+from cairn.goals.model import Experience, Goal, Horizon, Origin
+from cairn.goals.sources import Recognizer, RecurringTopics
+from cairn.goals.wording import topics
+from cairn.text import count, slug
+from cairn.values import digest
+
+CONFIDENT = 0.7
+UNWANTED = "unwanted:"  # before the description of a recognized goal that a person dismissed
+_RECENT = timedelta(days=14)
+_FEWEST_READ, _MOST_READ = 3, 200
+
+
+def recognize(
+    board: Board,
+    experiences: Sequence[Experience],
+    linked: Linked,
+    recognizer: Recognizer,
+    problems: list[str],
+) -> Iterator[Change]:
+    """The recognizer is asked only when there is something new to read."""
+    recent = [
+        e for e in experiences if board.now - _RECENT <= e.time <= board.now and not e.private
+    ]
+    recent = sorted(recent, key=lambda each: each.time)[-_MOST_READ:]
+    read = digest([each.id for each in recent])
+    if len(recent) < _FEWEST_READ or read == board.recognized_from:
+        return
+    board.recognized_from = read
+    try:
+        found = recognizer.goals(recent)
+    except CairnError as error:
+        problems.append(f"Goals were recognized from recurring words instead. {error}")
+        found = RecurringTopics().goals(recent)
+    explained = {each.id for bearing in linked.values() for each in bearing}
+    unwanted = (key.removeprefix(UNWANTED) for key in board.dismissed if key.startswith(UNWANTED))
+    known = [*map(topics, unwanted), *(topics(goal.description) for goal in board)]
+    for implied in found:
+        about = topics(implied.description)
+        fresh = tuple(each for each in implied.evidence if each not in explained)
+        is_known = 2 * len(fresh) <= len(implied.evidence) or any(about <= old for old in known)
+        if implied.confidence > CONFIDENT and about and not is_known:
+            goal = Goal(
+                id=board.free_id(slug(implied.description)),
+                description=implied.description,
+                origin=Origin.EXPERIENCE,
+                horizon=Horizon.MEDIUM,
+                derived=True,
+                evidence=fresh,
+            )
+            board.add(goal)
+            known.append(about)
+            explained.update(fresh)
+            why = f"{count(len(fresh), 'experience')}, confidence {implied.confidence:.2f}"
+            yield change(Step.RECOGNIZE, goal, "Added", f"Implied by {why}")

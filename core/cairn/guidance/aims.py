@@ -1,0 +1,47 @@
+"""All that an agent sees of its goals, and all that it says back."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+from uuid import uuid4
+
+from pydantic import Field, StringConstraints
+
+from cairn.runs.model import Score
+from cairn.values import Value
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+class Aim(Value):
+    id: str
+    description: str
+    priority: float
+
+
+class Aims(Value):
+    text: str = ""  # for the prompt; empty if there is nothing to pursue
+    goals: tuple[Aim, ...] = ()  # the active ones, most pressing first
+
+
+class Memory(Value):
+    id: str
+    text: str
+    outcome: float | None
+    weight: float  # 1, 0.7 or 0.4, by its distance from a pursued goal
+    score: float
+
+
+class Ties(Value, extra="forbid"):
+    """The goals that an experience bears on, and the experiences or runs that it goes with."""
+
+    goals: tuple[Name, ...] = Field(default=(), max_length=100)
+    related: tuple[Name, ...] = Field(default=(), max_length=100)
+
+
+class Note(Ties):
+    """Any text worth remembering. Sent twice with one id, it is stored once."""
+
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2_000)]
+    outcome: Score | None = None
+    id: Name = Field(default_factory=lambda: uuid4().hex)
+    time: datetime = Field(default_factory=lambda: datetime.now(UTC))

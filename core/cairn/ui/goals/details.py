@@ -1,0 +1,142 @@
+"""The fields of a goal or a link. Each is saved as soon as it changes."""
+
+from datetime import UTC, datetime, timedelta, timezone
+from enum import StrEnum
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from cairn.goals import editing
+from cairn.goals.appraisal import feeling
+from cairn.goals.board import quoted
+from cairn.goals.merging import unmerge
+from cairn.goals.model import (
+    MAX_DESCRIPTION,
+    Goal,
+    Horizon,
+    Link,
+    LinkType,
+    Origin,
+    Resolution,
+    Status,
+)
+from cairn.goals.status import reported_statuses
+from cairn.text import count
+from cairn.ui.goals.sight import Sight
+from cairn.ui.goals.state import relink
+from cairn.ui.widgets import literal, mirror, mirrored_choice
+from cairn.values import digest
+from cairn.workspace.goals.editing import post_statuses
+
+LINK_TYPES = {kind: kind.phrase for kind in LinkType}
+_YEARS = datetime(1900, 1, 2, tzinfo=UTC).date(), datetime(2999, 12, 30, tzinfo=UTC).date()
+
+
+def viewer_zone() -> timezone:
+    return timezone(-timedelta(minutes=st.context.timezone_offset or 0))
+
+
+def details(sight: Sight, links: dict[str, Link]) -> None:
+    selection = sight.tab.selection
+    if sight.preview:
+        st.caption("Clear the date to edit goals.")
+    elif len(selection) == 1 and selection[0] in links:
+        _link_fields(sight, links[selection[0]])
+    elif goal := sight.selected or sight.choose_goal("Goal"):
+        _goal_fields(sight, goal)
+
+
+def _goal_fields(sight: Sight, goal: Goal) -> None:
+    tab, board, key = sight.tab, sight.board, f"goal-{sight.tab.project.id}-{digest(goal.id)}"
+
+    def save(name: str, value: Any) -> None:
+        if isinstance(value, datetime):
+            value = value.replace(tzinfo=viewer_zone())
+        tab.edit(lambda b: editing.write(b, b.get(goal.id).id, **{name: value}))
+
+    def bind(name: str, value: object) -> dict[str, Any]:
+        return {"value": value, **mirror(f"{key}-{name}", value, partial(save, name))}
+
+    def choice(name: str, kind: type[StrEnum], value: StrEnum, **options: Any) -> None:
+        names = {each: each.capitalize() for each in kind}
+        mirrored_choice(name.capitalize(), names, value, partial(save, name), key + name, **options)
+
+    is_reported = goal.id in reported_statuses(board, sight.row.posted)
+    st.text_input("Description", max_chars=MAX_DESCRIPTION, **bind("description", goal.description))
+    with st.container(horizontal=True):
+        choice("status", Status, goal.status, disabled=is_reported)
+        choice("horizon", Horizon, goal.horizon_at(board.now))
+    if blockers := board.blockers(goal.id):
+        st.caption(literal(f"It waits for {', '.join(map(quoted, blockers[:5]))}."))
+    if is_reported:
+        st.button(
+            "Stop following the outside status",
+            help="Its status was posted to the API, which has the last word.",
+            on_click=tab.attempt,
+            args=[partial(post_statuses, tab.project, {goal.id: None})],
+        )
+    with st.container(horizontal=True, gap="medium"):
+        floor_help = f"With its deadline, the urgency is now {goal.pressure:.2f}."
+        st.slider(
+            "Least urgency", 0.0, 1.0, help=floor_help, **bind("urgency", float(goal.urgency))
+        )
+        st.slider("Feasibility", 0.0, 1.0, **bind("feasibility", float(goal.feasibility)))
+    due = goal.deadline and goal.deadline.astimezone(viewer_zone())
+    shown_due = due and due.replace(tzinfo=None, second=0, microsecond=0)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.datetime_input(
+            "Deadline", min_value=_YEARS[0], max_value=_YEARS[1], **bind("deadline", shown_due)
+        )
+        st.button("No deadline", on_click=save, args=["deadline", None], disabled=not due)
+    author = "Derived by sleep, which may prune it" if goal.derived else "A person's goal"
+    st.caption(f"{author}. It brings {feeling(goal)}.")
+    with st.container(horizontal=True):
+        if goal.is_open and not is_reported:
+            st.button("Complete", on_click=save, args=["status", Status.COMPLETED])
+        if goal.derived:
+            st.button("Keep as mine", on_click=save, args=["derived", False])
+        if parts := board.parts(goal.id):
+            verb = "Unfold" if goal.id in tab.folded else "Fold"
+            flip = tab.folded.symmetric_difference_update
+            st.button(f"{verb} {count(len(parts), 'sub-goal')}", on_click=flip, args=[{goal.id}])
+    for dropped_id, merge in board.merges.items():
+        if merge.kept == goal.id:
+            st.button(
+                literal(f"Undo the merge with {quoted(merge.dropped)}"),
+                key=f"unmerge-{digest(dropped_id)}",
+                on_click=tab.edit,
+                args=[partial(unmerge, dropped_id=dropped_id)],
+            )
+    with st.expander("More"):
+        with st.container(horizontal=True):
+            choice("origin", Origin, goal.origin)
+            choice("resolution", Resolution, goal.resolution)
+        _new_link(sight, goal)
+        st.caption(literal(f"Its id, for the API: {goal.id}"))
+
+
+def _new_link(sight: Sight, goal: Goal) -> None:
+    """For those who use no mouse."""
+    tab = sight.tab
+
+    def connect(target: str) -> None:
+        tab.edit(lambda b: b.link(Link(source=goal.id, target=target, type=tab.link_type)))
+
+    others = {other: name for other, name in sight.names.items() if other != goal.id}
+    mirrored_choice(f"Add a link: this goal {tab.link_type.phrase}", others, None, connect)
+
+
+def _link_fields(sight: Sight, link: Link) -> None:
+    def change(**changed: object) -> None:
+        sight.tab.edit(lambda board: relink(board, link, **changed))
+
+    def reverse() -> None:
+        change(source=link.target, target=link.source)
+        sight.tab.select([])
+
+    st.text(sight.names[link.source])
+    name = f"link-{digest(link.model_dump())}"
+    mirrored_choice("Link type", LINK_TYPES, link.type, lambda kind: change(type=kind), name)
+    st.text(sight.names[link.target])
+    st.button("Reverse", on_click=reverse)

@@ -1,0 +1,46 @@
+"""Dialogs for bringing goals in and taking them out, and the shipped examples."""
+
+from functools import partial
+
+import streamlit as st
+
+from cairn.formats import goals as goal_files
+from cairn.formats.files import File
+from cairn.text import count
+from cairn.ui import session
+from cairn.ui.goals.state import Tab
+from cairn.ui.widgets import announce, bullets, refusals
+from cairn.workspace.goals import examples, exchange
+
+
+@st.dialog("Import and export goals", width="medium")
+def exchange_dialog(tab: Tab) -> None:
+    project = tab.project
+    if upload := st.file_uploader("A Goals JSON file, to add to these goals"):
+        with refusals():
+            read = goal_files.read(File(upload.name, upload))
+            bullets(list(read.warnings))
+            size = f"{count(len(read.goals), 'goal')} and {count(len(read.links), 'link')}"
+            if st.button(f"Import {size}", type="primary"):
+                exchange.import_goals(session.desk(), project.name, read)
+                tab.framings += 1
+                announce(f"Imported {size}. Undo takes them out again.")
+                st.rerun()
+    with st.container(horizontal=True):
+        for name, kind in (("json", "application/json"), ("html", "text/html")):
+            content = partial(exchange.export, project, name)
+            label = f"Export {name.upper()}"
+            st.download_button(label, content, f"goals.{name}", kind, on_click="ignore")
+    example_buttons("dialog")
+
+
+def example_buttons(key: str) -> None:
+    st.caption("Or open an example, as a project of its own. None needs a model.")
+    for name, about in examples.EXAMPLES.items():
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            if st.button(name.capitalize(), f"example-{key}-{name}", width=100):
+                with refusals():
+                    desk = session.desk()
+                    made = desk.open(name) if name in desk.names() else examples.create(desk, name)
+                    session.go_to("goals", made)
+            st.caption(about)

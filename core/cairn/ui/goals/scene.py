@@ -1,0 +1,113 @@
+"""Goals as the canvas draws them."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import count
+
+from cairn.formats.goals import arrange, drawing
+from cairn.goals.board import Board, reachable
+from cairn.goals.model import Goal, GoalGraph, Link, LinkType, Status
+from cairn.graph.layout import Layout, Point, edge_id
+from cairn.graph.model import Graph
+from cairn.graph.window import window
+from cairn.ui.canvas.scene import Mark, Scene
+from cairn.ui.goals.state import Tab
+from cairn.ui.palette import Tone
+
+_STATUSES = {
+    Status.ACTIVE: Mark(Tone.STEP),
+    Status.BLOCKED: Mark(Tone.UNSURE, "blocked"),
+    Status.COMPLETED: Mark(Tone.GOOD, "✓ done"),
+    Status.DORMANT: Mark(Tone.PLAIN, "dormant"),
+    Status.ABANDONED: Mark(Tone.PLAIN, "abandoned", faded=True),
+}
+_LINKS = {
+    LinkType.DECOMPOSES_INTO: Mark(Tone.PLAIN, width=1.6),
+    LinkType.REQUIRES: Mark(Tone.UNSURE, width=2),
+    LinkType.BLOCKS: Mark(Tone.UNSURE, width=3),
+    LinkType.ENABLES: Mark(Tone.GOOD, dashed=True),
+    LinkType.CONTRIBUTES_TO: Mark(Tone.DECISION, dashed=True),
+}
+_CYCLE = Mark(Tone.BAD, width=3.5)
+_BOX = (180, 100)  # room for a goal and its badge
+
+
+def goal_scene(tab: Tab, goals: GoalGraph, board: Board) -> tuple[Scene, dict[str, Link]]:
+    """With the link behind each edge that is stored."""
+    in_cycle = {end for link in tab.cycle for end in (link.source, link.target)}
+    hidden = folded_away(board, tab.folded) - in_cycle
+    shown = [goal for goal in goals.goals if goal.id not in hidden]
+    first = (*in_cycle, *tab.selection, *(goal.id for goal in goals.ranking[:1]))
+    around = tuple(each for each in first if each in board.goals and each not in hidden)
+    in_view = window(drawing(shown, goals.links)[0], around).node_by_id
+    shown = [goal for goal in shown if goal.id in in_view]
+    stored, links = drawing(shown, goals.links)
+    tab.layout = _layout(stored, links, shown, tab.layout)
+
+    refused = [link for link in tab.cycle if link not in board.links]
+    graph, drawn = drawing(shown, (*goals.links, *refused))
+    ranks = {goal.id: rank for rank, goal in enumerate(goals.ranking, 1)}
+    marks = {key: _link_mark(board, link, tab.cycle) for key, link in drawn.items()}
+    for goal in shown:
+        mark = _goal_mark(goal, ranks, len(hidden & board.parts(goal.id).keys()))
+        marks[goal.id] = replace(mark, tone=Tone.BAD) if goal.id in in_cycle else mark
+    # Drawn directly, a refused link and its opposite bend apart.
+    ends = [{link.source, link.target} for link in refused]
+    direct = {key for key, link in drawn.items() if {link.source, link.target} in ends}
+    routes = {key: route for key, route in tab.layout.routes.items() if key not in direct}
+    layout = Layout(centres=tab.layout.centres, routes=routes)
+    return Scene(graph, marks, layout=layout, around=around), links
+
+
+def folded_away(board: Board, folded: Collection[str]) -> set[str]:
+    """A sub-goal stays in view while any of its parents is in view and unfolded."""
+    tops = (goal.id for goal in board if not board.parents(goal.id))
+    return board.goals.keys() - reachable(tops, lambda g: () if g in folded else board.parts(g))
+
+
+def _goal_mark(goal: Goal, ranks: dict[str, int], folded: int) -> Mark:
+    mark = replace(_STATUSES[goal.status], dashed=goal.derived)
+    if goal.id in ranks:
+        badge = f"#{ranks[goal.id]} · {goal.priority:.2f}"
+        mark = replace(mark, badge=badge, width=round(1 + 4 * goal.priority**2, 1))
+    return replace(
+        mark, badge=mark.badge + " · avoided" * goal.avoided + f" · +{folded}" * bool(folded)
+    )
+
+
+def _link_mark(board: Board, link: Link, cycle: list[Link]) -> Mark:
+    if link in cycle:
+        return _CYCLE if link in board.links else replace(_CYCLE, badge="✕ refused", dashed=True)
+    awaited = {LinkType.REQUIRES: link.target, LinkType.BLOCKS: link.source}.get(link.type)
+    return replace(_LINKS[link.type], faded=bool(awaited and not board.goals[awaited].is_open))
+
+
+def _layout(graph: Graph, links: dict[str, Link], shown: list[Goal], last: Layout) -> Layout:
+    """Graphviz's until someone draws. From then on, newcomers go below a goal that they link to."""
+    centres = {goal.id: goal.place for goal in shown if goal.place}
+    if not centres:
+        return arrange(graph, links)
+    neighbours = {e.source: e.target for e in graph.edges} | {
+        e.target: e.source for e in graph.edges
+    }
+    lowest = max(centres.values(), key=lambda point: point[1])
+    for goal in shown:
+        if goal.id not in centres:
+            near = centres.get(neighbours.get(goal.id, ""), lowest)
+            centres[goal.id] = _free_spot(near, centres.values())
+    names = {edge_id(edge) for edge in graph.edges}
+    return Layout(centres=centres, routes={k: r for k, r in last.routes.items() if k in names})
+
+
+def _free_spot(near: Point, taken: Collection[Point]) -> Point:
+    width, height = _BOX
+    spots = (
+        (near[0] + column * width, near[1] + 30 + row * height)
+        for row in count(1)
+        for column in (0, 1, -1, 2, -2)
+    )
+    return next(
+        (x, y)
+        for x, y in spots
+        if all(abs(x - a) >= width or abs(y - b) >= height for a, b in taken)
+    )

@@ -1,0 +1,55 @@
+"""What the panels look at: the goals as they are, or as a preview has them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import streamlit as st
+
+from cairn.goals.board import Board
+from cairn.goals.model import Experience, Goal, GoalGraph
+from cairn.store.goals import GoalsRow, SleepRow
+from cairn.text import shorten
+from cairn.ui.goals.state import Tab
+from cairn.ui.widgets import mirrored_choice
+from cairn.workspace.goals import state
+
+
+@dataclass
+class Sight:
+    tab: Tab
+    row: GoalsRow
+    graph: GoalGraph
+    board: Board
+    preview: SleepRow | None = None  # if it is one, nothing may be changed
+
+    @cached_property
+    def experiences(self) -> list[Experience]:
+        return state.experiences(self.tab.project)
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        ordered = sorted(self.graph.goals, key=lambda goal: -goal.priority)
+        return distinct({goal.id: shorten(goal.description, 70) for goal in ordered})
+
+    @property
+    def selected(self) -> Goal | None:
+        return self.graph.by_id.get(self.tab.selection[0]) if len(self.tab.selection) == 1 else None
+
+    def choose_goal(self, label: str) -> Goal | None:
+        """The same choice as a click on the canvas. By default, the first in the ranking."""
+        goal = self.selected or self.graph.by_id.get(next(iter(self.names), ""))
+        if goal is None:
+            st.caption("There are no goals yet.")
+        else:
+            mirrored_choice(label, self.names, goal.id, self.tab.jump_to, "goal-choice")
+        return goal
+
+
+def distinct(names: dict[str, str]) -> dict[str, str]:
+    """Streamlit tells options apart by their labels."""
+    seen: dict[str, int] = {}
+    numbered = {}
+    for key, name in names.items():
+        seen[name] = seen.get(name, 0) + 1
+        numbered[key] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+    return numbered

@@ -1,0 +1,1 @@
+"""Use cases for goals. Only here do they meet runs and advice."""

@@ -1,0 +1,77 @@
+"""The narrow way between goals and agents: prose with priorities out, experiences back."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from cairn.errors import CairnError, explain_invalid
+from cairn.goals.appraisal import feeling
+from cairn.goals.board import Board
+from cairn.goals.model import Experience, Goal, GoalGraph, WrittenGoal
+from cairn.goals.prose import briefing
+from cairn.goals.recall import recall as biased_recall
+from cairn.guidance.aims import Aim, Aims, Memory, Note
+from cairn.store import goals
+from cairn.store.columns import now
+from cairn.workspace.goals import experiences, state
+from cairn.workspace.project import Project
+
+_MOST_AIMS = 10
+
+
+def aims(project: Project) -> Aims:
+    graph = state.current(project).graph
+    top = graph.ranking[:_MOST_AIMS]
+    return Aims(
+        text=briefing(Board(graph, now()), top),
+        goals=tuple(Aim(id=g.id, description=g.description, priority=g.priority) for g in top),
+    )
+
+
+def for_advice(project: Project) -> str:
+    """Empty unless it is turned on. It is asked for at every run, so it is seldom recomputed."""
+    with project.read() as session:
+        text, saved_at = goals.briefing(session, project.id) or ("", now())
+    return state.current(project).briefing if text and now() - saved_at >= state.FRESH_FOR else text
+
+
+def recall(project: Project, query: str, goal: str | None, most: int) -> list[Memory]:
+    """In pursuit of one goal, or of all that are active. Held-out runs are never recalled."""
+    board = Board(state.current(project).graph, now())
+    pursued = [board.current_ids().get(goal, goal)] if goal else None
+    found = biased_recall(board, state.experiences(project), query, pursued)
+    return [
+        Memory(
+            **each.experience.model_dump(include={"id", "text", "outcome"}),
+            weight=each.weight,
+            score=round(each.score, 6),
+        )
+        for each in [each for each in found if each.score and not each.experience.private][:most]
+    ]
+
+
+def listing(graph: GoalGraph) -> list[dict[str, Any]]:
+    """Every goal, the active ones first and by priority."""
+    board = Board(graph, now())
+    ordered = sorted(graph.goals, key=lambda goal: (-goal.priority, not goal.is_open))
+    return [_listed(board, goal) for goal in ordered]
+
+
+def _listed(board: Board, goal: Goal) -> dict[str, Any]:
+    shown = {*WrittenGoal.model_fields, "priority", "importance", "avoided"}
+    return goal.model_dump(mode="json", include=shown) | {
+        "horizon": goal.horizon_at(board.now),
+        "urgency": goal.pressure,
+        "feeling": feeling(goal),
+        "waits_for": [blocker.id for blocker in board.blockers(goal.id)],
+        "part_of": list(board.parents(goal.id)),
+    }
+
+
+def note(project: Project, posted: Note) -> bool:
+    """False if it was stored before."""
+    try:
+        experience = Experience(**dict(posted))
+    except ValidationError as error:
+        raise CairnError(f"The experience was not stored: {explain_invalid(error)}.") from error
+    return experiences.post(project, experience)

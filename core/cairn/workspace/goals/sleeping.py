@@ -1,0 +1,101 @@
+"""Consolidates a project's goals: on demand, in preview, or because the project is idle."""
+
+from datetime import datetime, timedelta
+
+from cairn.goals.by_model import ModelDecomposer, ModelRecognizer
+from cairn.goals.model import Experience, GoalGraph
+from cairn.goals.sleep import Slept, consolidate
+from cairn.goals.sources import PostedStatuses, Sources, WrittenDecompositions
+from cairn.models.chat import ChatModel
+from cairn.models.choice import Role
+from cairn.store import evolutions, goals, projects
+from cairn.store.columns import now
+from cairn.store.database import Database
+from cairn.store.evolutions import Progress
+from cairn.store.goals import GoalsRow, Ranked, SleepRow
+from cairn.workspace.goals import state
+from cairn.workspace.models import chat_model
+from cairn.workspace.project import Project
+
+IDLE_AFTER = timedelta(minutes=10)
+_SLEEP_AGAIN_AFTER = timedelta(hours=1)  # with nothing new, deadlines still draw near
+_RANKS_RECORDED = 10
+
+
+def sleep(project: Project, time: datetime | None = None, scheduled: bool = False) -> SleepRow:
+    """Works outside any write, as a model is slow, and again if the goals changed meanwhile."""
+    time, row = time or now(), state.stored(project)
+    sources = _sources(row, chat_model(project, Role.REFINER) if row.settings.use_model else None)
+    while True:
+        with project.read() as session:
+            row = goals.get(session, project.id)
+            runs_stamp = projects.get(session, project.id).runs_stamp
+            experiences = state.experiences_in(session, project.id)
+        posted = Sources(sources.decomposer, sources.recognizer, PostedStatuses(row.posted))
+        slept = consolidate(row.graph, experiences, time, posted)
+        record = _record(project, row.graph, slept, time)
+        with project.write() as session:
+            if goals.revision(session, project.id) == row.revision:
+                row.slept_at, row.runs_stamp = now(), runs_stamp
+                state.keep(session, row, slept.graph, time)
+                if not scheduled or slept.changes or slept.problems:
+                    goals.add_sleep(session, record)
+                return record
+
+
+def preview(
+    project: Project, row: GoalsRow, experiences: list[Experience], time: datetime
+) -> tuple[GoalGraph, SleepRow]:
+    """The goals after a sleep now and another then. Nothing is saved, and no model is asked."""
+    sources = _sources(row, None)
+    first = consolidate(row.graph, experiences, now(), sources)
+    second = consolidate(first.graph, experiences, time, sources)
+    both = Slept(second.graph, first.changes + second.changes)
+    return second.graph, _record(project, row.graph, both, time)
+
+
+def _sources(row: GoalsRow, model: ChatModel | None) -> Sources:
+    written, posted = WrittenDecompositions(row.settings.decompositions), PostedStatuses(row.posted)
+    if model is None:
+        return Sources(written, status=posted)
+    return Sources(ModelDecomposer(model, written), ModelRecognizer(model), posted)
+
+
+def _record(project: Project, before: GoalGraph, slept: Slept, time: datetime) -> SleepRow:
+    return SleepRow(
+        project_id=project.id,
+        time=time,
+        person=project.person,
+        changes=slept.changes,
+        problems=slept.problems,
+        before=_top(before),
+        after=_top(slept.graph),
+    )
+
+
+def _top(graph: GoalGraph) -> tuple[Ranked, ...]:
+    top = graph.ranking[:_RANKS_RECORDED]
+    return tuple(Ranked(id=g.id, description=g.description, priority=g.priority) for g in top)
+
+
+def times(project: Project) -> dict[int, datetime]:
+    with project.read() as session:
+        return goals.sleep_times(session, project.id)
+
+
+def get(project: Project, sleep_id: int) -> SleepRow | None:
+    with project.read() as session:
+        return goals.sleep(session, project.id, sleep_id)
+
+
+def due(database: Database, time: datetime) -> list[int]:
+    """The projects with goals that are idle, and have not slept since, or not for a while."""
+    with database.read() as session:
+        evolving = {row.project_id for row in evolutions.find(session, progress=Progress.RUNNING)}
+        return [
+            project_id
+            for project_id, active, slept in goals.activity(session)
+            if project_id not in evolving
+            and time - active >= IDLE_AFTER
+            and (slept is None or slept < active or time - slept >= _SLEEP_AGAIN_AFTER)
+        ]

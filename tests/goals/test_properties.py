@@ -1,0 +1,120 @@
+"""No sequence of operations makes a forbidden cycle, or loses a goal that a person wrote."""
+
+import random
+from contextlib import suppress
+
+import networkx as nx
+import pytest
+
+from cairn.errors import CairnError
+from cairn.goals import editing
+from cairn.goals.board import Board
+from cairn.goals.editing import Patch
+from cairn.goals.merging import unmerge
+from cairn.goals.model import GoalGraph, Horizon, Link, LinkType, Status
+from cairn.goals.sleep import consolidate
+from cairn.goals.sources import PostedStatuses, Sources, WrittenDecompositions
+from cairn.goals.suggestions import answer, suggestions
+from tests.goals.support import day, happened
+
+NAMES = ["Find the shop", "find the store", "Buy rope", "Buy the rope", "Cross the river"]
+LIBRARY = WrittenDecompositions({"Cross the river": NAMES[1:3], "Buy rope": NAMES[:1]})
+
+
+class Story:
+    """Random edits, undos and sleeps, on few enough names that they collide."""
+
+    def __init__(self, seed):
+        self.chance = random.Random(seed)
+        self.graph, self.days = GoalGraph(), 0
+        self.patches, self.events, self.posted = [], [], {}
+
+    def go_on(self):
+        """Gives the ids that a person meant to remove."""
+        pick = self.chance.choice
+        action = pick(
+            [
+                *["write", "link", "link", "sleep"] * 3,
+                "answer",
+                "answer",
+                "unmerge",
+                "undo",
+                "delete",
+                "hear",
+            ]
+        )
+        board, one = Board(self.graph, day(self.days)), pick([*self.graph.by_id, "g0"])
+        meant = set()
+        if action == "sleep":
+            return self.sleep()
+        with suppress(CairnError):
+            if action == "write":
+                editing.write(
+                    board,
+                    f"g{self.chance.randrange(12)}",
+                    description=pick(NAMES),
+                    derived=pick([True, False]),
+                    status=pick([Status.ACTIVE] * 5 + list(Status)),
+                    horizon=pick([None, Horizon.LONG, *Horizon]),
+                    deadline=pick([None, None, day(self.days + pick([1, 45]))]),
+                )
+            elif action == "link":
+                kind = pick([LinkType.DECOMPOSES_INTO] * 3 + list(LinkType))
+                board.link(Link(source=one, target=pick([*board.goals, "g0"]), type=kind))
+            elif action == "answer" and (offers := suggestions(board)):
+                offer, accept = pick(offers), pick([True, True, False])
+                answer(board, offer.key, accept)
+            elif action == "unmerge" and board.merges:
+                unmerge(board, pick(list(board.merges)))
+            elif action == "undo" and self.patches:
+                # Any of them, since each person has their own history.
+                patch = self.patches.pop(self.chance.randrange(len(self.patches)))
+                meant = {after.id for before, after in patch.goals if before is None}
+                meant |= patch.merges.keys()
+                patch.revert(board)
+            elif action == "delete":
+                editing.delete(board, one)
+                meant = {one}
+            elif action == "hear":
+                self.posted[one] = pick(list(Status))
+                about = pick([*NAMES, "a song", "a song"])
+                self.events += [
+                    happened(f"{about} {len(self.events) + n}", self.days, outcome=0)
+                    for n in range(3)
+                ]
+            self.patches.append(Patch.between(self.graph, board.graph()))
+            self.graph = board.graph()
+        return meant
+
+    def sleep(self):
+        self.days += self.chance.choice([0, 1, 40])
+        given = self.events, day(self.days), Sources(LIBRARY, status=PostedStatuses(self.posted))
+        written = {goal.id for goal in self.graph.goals if not goal.derived}
+        first = consolidate(self.graph, *given)
+        assert consolidate(self.graph, *given) == first
+        second = consolidate(first.graph, *given)
+        assert (second.graph.model_dump(), second.changes) == (first.graph.model_dump(), ())
+        assert written <= first.graph.by_id.keys()
+        self.graph = first.graph
+        return set()
+
+
+def persons_goals(graph):
+    """A goal that a person agreed to merge is kept in the record of that merge."""
+    return {g.id for g in (*graph.goals, *(m.dropped for m in graph.merges)) if not g.derived}
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_story_keeps_the_graph_sound(seed):
+    story = Story(seed)
+    for _ in range(150):
+        before = persons_goals(story.graph)
+        meant, graph = story.go_on(), story.graph
+        assert before - meant <= graph.by_id.keys() | {merge.dropped.id for merge in graph.merges}
+        ends = {kind: [] for kind in LinkType}
+        for link in graph.links:
+            assert {link.source, link.target} <= graph.by_id.keys()
+            ends[link.type].append((link.source, link.target))
+        waits = ends["requires"] + [(target, source) for source, target in ends["blocks"]]
+        assert nx.is_directed_acyclic_graph(nx.DiGraph(waits))
+        assert nx.is_directed_acyclic_graph(nx.DiGraph(ends["decomposes-into"]))
