@@ -10,7 +10,7 @@ from cairn.api.app import create_api, serving
 from cairn.ui.frame import run_page
 from cairn.ui.server import run_jobs, static_routes
 
-PAGES = ("Home", "Editor", "Review", "Evolution", "Runs", "Playground", "Settings")
+PAGES = ("Home", "Editor", "Review", "Evolution", "Runs", "Playground", "Goals", "Settings")
 api = create_api()
 
 

@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi_swagger import patch_fastapi
 from starlette.exceptions import HTTPException
 
-from cairn.api import advice, graphs, proxy, runs
+from cairn.api import advice, goals, graphs, proxy, runs
 from cairn.api.guard import Guard, refusal
 from cairn.api.homes import Homes, Shared
 from cairn.errors import CairnError
@@ -49,12 +49,8 @@ def create_api(desk: Callable[[], Desk] = process_desk) -> FastAPI:
     def list_projects(homes: Shared) -> list[dict[str, str]]:
         return [{"name": name} for name in homes.desk().names()]
 
-    for part in (
-        proxy,
-        advice,
-        runs,
-        graphs,
-    ):  # routes are tried in order, and agents wait on the proxy
+    # Routes are tried in order, and agents wait on the proxy.
+    for part in (proxy, advice, runs, graphs, goals):
         api.include_router(part.router)
     return api
 

@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli import evolve, graph, mcp, projects, review, runs, serve, versions
+from cairn.cli import (
+    agents,
+    compare,
+    evolve,
+    goals,
+    graph,
+    mcp,
+    projects,
+    review,
+    runs,
+    serve,
+    versions,
+)
 from cairn.cli.shared import group, tell
 from cairn.errors import CairnError
 
@@ -22,6 +34,11 @@ app.add_typer(evolve.app, name="evolutions")
 app.add_typer(review.app, name="proposals")
 app.add_typer(versions.app, name="versions")
 app.command("history")(review.history)
+app.add_typer(agents.agent_app, name="agent")
+app.add_typer(agents.tasks_app, name="tasks")
+app.command("compare")(compare.compare)
+app.command("example")(agents.example)
+app.add_typer(goals.app, name="goals")
 
 
 @app.callback()

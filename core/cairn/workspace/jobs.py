@@ -11,6 +11,7 @@ from cairn.store import evolutions, projects
 from cairn.store.database import Database
 from cairn.store.evolutions import EvolutionRow, Progress, WorkerRow
 from cairn.workspace import rounds
+from cairn.workspace.goals import schedule
 from cairn.workspace.project import Project
 
 SHARED_QUEUE = "evolutions"
@@ -54,6 +55,8 @@ class JobRunner:
         self._beat()
         DBOS.launch()
         DBOS.register_queue(self._queue, polling_interval_sec=0.2)
+        if self._only is None:
+            schedule.start(self.database, self._queue)
         self._watcher.start()
         return self
 
