@@ -7,11 +7,15 @@ import typer
 
 from cairn.agents.catalog import SolverKind
 from cairn.cli.shared import Json, ProjectName, desk, group, opened, show
+from cairn.errors import CairnError
 from cairn.evolution.live import Rule
 from cairn.runs.model import Split
 from cairn.text import count, listed, shorten
 from cairn.workspace import agents, examples
+from cairn.workspace.goals import examples as goal_examples
+from cairn.workspace.goals import state
 
+_EXAMPLE_NAMES = listed([*examples.EXAMPLES, *goal_examples.EXAMPLES], "or")
 agent_app = group("Choose the agent that validates a project's proposals.")
 tasks_app = group("Import and mark the tasks that the agent is run on.")
 MaxRuns = Annotated[int | None, typer.Option(help="Stop at this many runs. 0 for no limit.")]
@@ -93,13 +97,16 @@ def must_pass(
     show(marked, json, f"Must pass: {listed(marked) or 'none'}.")
 
 
-def example(
-    name: Annotated[str, typer.Argument(help=listed(examples.EXAMPLES, "or"))], json: Json = False
-) -> None:
-    """Make a project of a shipped example. It runs with a simulated agent, and needs no key."""
-    project = examples.create(desk(), name)
-    lines = [
-        f"Created “{name}”. {examples.EXAMPLES[name].about}",
-        f"Next: cairn evolve {name} --rounds 8 --auto-approve",
-    ]
-    show({"name": name, "tasks": len(agents.tasks(project))}, json, lines)
+def example(name: Annotated[str, typer.Argument(help=_EXAMPLE_NAMES)], json: Json = False) -> None:
+    """Make a project of a shipped example. None needs a model or a key."""
+    if name in goal_examples.EXAMPLES:
+        goals = state.stored(goal_examples.create(desk(), name)).graph.goals
+        about, following = goal_examples.EXAMPLES[name], f"goals consolidate {name}"
+        size = {"goals": len(goals)}
+    elif name in examples.EXAMPLES:
+        tasks = agents.tasks(examples.create(desk(), name))
+        about, following = examples.EXAMPLES[name].about, f"evolve {name} --rounds 8 --auto-approve"
+        size = {"tasks": len(tasks)}
+    else:
+        raise CairnError(f"There is no example “{name}”. Choose {_EXAMPLE_NAMES}.")
+    show({"name": name, **size}, json, [f"Created “{name}”. {about}", f"Next: cairn {following}"])
