@@ -1,27 +1,41 @@
-"""Picks the reader for each record of a run log."""
+"""Picks the reader for each run log, and for each of its records."""
 
+import gzip
+import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from tempfile import TemporaryFile
 from typing import Any
 
-from cairn.errors import CairnError
-from cairn.formats.files import File, tidy_fields
-from cairn.formats.runs import cairn_jsonl, openai_chat, tau2
-from cairn.formats.runs.records import is_conversation, read_records
+from pydantic import ValidationError
+
+from cairn.errors import CairnError, explain_invalid
+from cairn.formats.containers import refusing_damage, unpacks_too_far
+from cairn.formats.files import MEGABYTE, File, empty, first_bytes, tidy_fields
+from cairn.formats.runs import cairn_jsonl, conversation, langfuse, otlp, table, tau2, xes
+from cairn.formats.runs.reading import Column, Reading
+from cairn.formats.runs.records import MAX_DOCUMENT_MEGABYTES, is_json, opening, read_records
 from cairn.formats.runs.report import Skipped, run_or_skip
+from cairn.formats.runs.scores import named_score
+from cairn.formats.runs.spans import Traces
 from cairn.runs.model import Run
 
 MAX_MEGABYTES = 10_000
-FORMATS = "Cairn's JSON Lines, OpenAI chat messages, or tau-bench and tau2-bench results"
+FORMATS = (
+    "OpenAI or Anthropic messages, tau-bench results, OpenTelemetry or Langfuse traces, "
+    "event tables or chat transcripts (CSV, Excel), XES, or Cairn's JSON Lines"
+)
+_MOST_PACKED = 200  # times; real logs pack up to about 50
 
 
-def read_runs(file: File) -> Iterator[Run | Skipped]:
+def read_runs(file: File, reading: Reading | None = None) -> Iterator[Run | Skipped]:
     """Lazily. A file that is cut off or holds no run raises `CairnError`, at its end if need be."""
     file.require_size(MAX_MEGABYTES)
     first_skipped: Skipped | None = None
     found = False
-    for entry in read_records(file):
-        for item in [entry] if isinstance(entry, Skipped) else _read_record(*entry):
+    with _unpacked(file) as plain:
+        for item in _read_file(plain, reading or Reading()):
             if isinstance(item, Skipped):
                 first_skipped = first_skipped or item
             else:
@@ -32,17 +46,72 @@ def read_runs(file: File) -> Iterator[Run | Skipped]:
         raise CairnError(f"{file.name} holds no runs{cause}. Give a file of {FORMATS}.")
 
 
-def _read_record(where: str, record: Any) -> Iterator[Run | Skipped]:
-    if is_conversation(record):
-        record = {"messages": record}
-    fields = tidy_fields(record) if isinstance(record, dict) else {}
+@contextmanager
+def _unpacked(file: File) -> Iterator[File]:
+    if first_bytes(file, 2) != b"\x1f\x8b":
+        yield file
+        return
+    packed = file.stream.seek(0, io.SEEK_END) / MEGABYTE
+    most = min(MAX_MEGABYTES, max(50, round(_MOST_PACKED * packed)))
+    file.stream.seek(0)
+    with TemporaryFile() as plain:
+        with refusing_damage(file.name), gzip.GzipFile(fileobj=file.stream, mode="rb") as stream:
+            while chunk := stream.read(MEGABYTE):
+                if plain.write(chunk) and plain.tell() > most * MEGABYTE:
+                    raise unpacks_too_far(file.name, most)
+        yield File(file.name.removesuffix(".gz"), plain)
+
+
+def _read_file(file: File, reading: Reading) -> Iterator[Run | Skipped]:
+    if not (head := opening(file)):
+        raise empty(file.name)
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise CairnError(f"{file.name} is in an old Office format. Save it as .xlsx or CSV.")
+    if head.startswith(b"<"):
+        return xes.read(file, reading)
+    return _read_json(file, reading) if is_json(file) else table.read(file, reading)
+
+
+def _read_json(file: File, reading: Reading) -> Iterator[Run | Skipped]:
+    traces, size = Traces(), file.stream.seek(0, io.SEEK_END)
+    for entry in read_records(file):
+        if isinstance(entry, Skipped):
+            yield entry
+            continue
+        where, record = entry
+        fields = _fields(record)
+        is_otlp = not fields.keys().isdisjoint(otlp.ENVELOPES)
+        if "steps" in fields or not (is_otlp or langfuse.fits(fields)):
+            yield from _read_record(where, fields, reading)
+            continue
+        if size > MAX_DOCUMENT_MEGABYTES * MEGABYTE:  # spans wait in memory for their siblings
+            file.require_size(MAX_DOCUMENT_MEGABYTES)
+        reading.formats["OpenTelemetry" if is_otlp else "Langfuse"] = None
+        try:
+            (otlp if is_otlp else langfuse).gather(where, fields, traces)
+        except ValidationError as error:
+            yield Skipped(where=where, why=explain_invalid(error))
+    yield from traces.runs(reading)
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    if isinstance(record, dict):
+        return tidy_fields(record)
+    return {"messages": record} if isinstance(record, list) and record else {}
+
+
+def _read_record(where: str, fields: dict[str, Any], reading: Reading) -> Iterator[Run | Skipped]:
+    if Column.OUTCOME in reading.choices.columns:
+        fields["score"] = named_score(fields, reading)
     if "simulations" in fields:
+        reading.formats["tau2-bench"] = None
         yield from tau2.read(where, fields)
-    elif "messages" in fields or "traj" in fields:
-        yield run_or_skip(where, partial(openai_chat.read, fields))
-    elif "steps" in fields:
+    elif isinstance(fields.get("steps"), list):
+        reading.formats["Cairn's JSON Lines"] = None
         yield run_or_skip(where, partial(cairn_jsonl.read, fields))
+    elif (messages := conversation.messages_in(fields)) is not None:
+        yield run_or_skip(where, partial(conversation.read, fields, messages, reading))
     elif "nodes" in fields:
         yield Skipped(where=where, why="this is a graph, so import it as a graph")
     else:
-        yield Skipped(where=where, why="it has neither “steps” nor “messages”")
+        yield Skipped(where=where, why="it has no list of “steps” or of “messages”")

@@ -1,11 +1,10 @@
-"""OpenAI chat messages, bare or wrapped with a task id and a reward as tau-bench does."""
+"""OpenAI chat messages, with parallel calls and the older `function_call`."""
 
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from cairn.formats.runs import cairn_jsonl
-from cairn.formats.runs.transcript import Transcript
+from cairn.formats.runs.transcript import Transcript, text_of
 from cairn.runs.model import Run, as_text
 
 
@@ -26,33 +25,29 @@ class _Message(BaseModel, coerce_numbers_to_str=True):
     tool_call_id: str | None = None
     function_call: _Function | None = None
 
-    @property
-    def text(self) -> str:
-        parts = self.content
-        if isinstance(parts, list) and all(isinstance(p, dict) and "type" in p for p in parts):
-            return "\n".join(as_text(part["text"]) for part in parts if "text" in part)
-        return as_text(parts)
-
 
 class _Conversation(BaseModel):
-    messages: list[_Message] = Field(
-        min_length=1, validation_alias=AliasChoices("messages", "traj")
-    )
+    messages: list[_Message] = Field(min_length=1)
 
 
 def read(record: dict[str, Any]) -> Run:
+    """The run that a record's `messages` make, with its `task` if it names one."""
     transcript = Transcript(as_text(record.get("task")))
-    for message in _Conversation.model_validate(record).messages:
+    follow(record["messages"], transcript)
+    return Run(steps=transcript.steps, task=transcript.task)
+
+
+def follow(messages: list[Any], transcript: Transcript) -> None:
+    for message in _Conversation.model_validate({"messages": messages}).messages:
+        text = text_of(message.content)
         match message.role.lower():
             case "user":
-                transcript.say("user", message.text)
+                transcript.say("user", text)
             case "assistant":
-                transcript.say("agent", message.text)
+                transcript.say("agent", text)
                 for call in message.tool_calls or []:
                     transcript.call(call.function.name, call.function.arguments, call.id)
                 if legacy := message.function_call:
                     transcript.call(legacy.name, legacy.arguments, None)
             case "tool" | "function":
-                transcript.answer(message.tool_call_id, message.text)
-    wrapper = {"score": record.get("reward")} | record
-    return cairn_jsonl.read(wrapper | {"steps": transcript.steps, "task": transcript.task})
+                transcript.answer(message.tool_call_id, text)

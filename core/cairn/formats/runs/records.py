@@ -1,16 +1,36 @@
 """Splits a JSON or JSON Lines file into records. JSON Lines is read a line at a time."""
 
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from pydantic_core import from_json
 
-from cairn.formats.files import File, cut_off, ends_early, read_json
-from cairn.formats.runs.report import Skipped
+from cairn.errors import CairnError
+from cairn.formats.containers import is_zip
+from cairn.formats.files import MEGABYTE, File, cut_off, ends_early, first_bytes, read_json
+from cairn.formats.runs.conversation import is_message
+from cairn.formats.runs.report import MAX_NESTING, Skipped
 
 MAX_DOCUMENT_MEGABYTES = 500  # one JSON document is held in memory whole
+MAX_LINE_MEGABYTES = 100
 _TITLE_LINES = 5
+_TOO_DEEP = f"nested past the limit of {MAX_NESTING} levels"
+_JSON_START = re.compile(rb'\[\s*[\[{\]]|\{|(.*\n){1,5}\{"')
+
+
+def opening(file: File) -> bytes:
+    return first_bytes(file, 65_536).removeprefix(BOM_UTF8).lstrip()
+
+
+def is_json(file: File) -> bool:
+    if is_zip(file):
+        return False
+    named = file.name.lower().endswith((".json", ".jsonl", ".ndjson"))
+    return named or bool(_JSON_START.match(opening(file)))
 
 
 def read_records(file: File) -> Iterator[tuple[str, Any] | Skipped]:
@@ -19,28 +39,33 @@ def read_records(file: File) -> Iterator[tuple[str, Any] | Skipped]:
         yield from _lines(file)
         return
     file.require_size(MAX_DOCUMENT_MEGABYTES)
-    document = read_json(file)
-    if isinstance(document, list) and not is_conversation(document):
+    try:
+        document = read_json(file)
+    except CairnError as error:
+        if _is_too_deep(error):
+            raise CairnError(f"{file.name} is {_TOO_DEEP}. Flatten its deepest values.") from error
+        raise
+    if isinstance(document, dict) and isinstance(document.get("data"), list):
+        document = document["data"]  # one page of an API's answer
+    if isinstance(document, list) and not any(map(is_message, document[:1])):
         yield from ((f"{file.name}, item {n}", item) for n, item in enumerate(document, 1))
     else:
         yield file.name, document
 
 
-def is_conversation(record: Any) -> bool:
-    """Whether this is a bare list of messages."""
-    return isinstance(record, list) and any(
-        isinstance(item, dict) and "role" in item for item in record[:1]
-    )
+def _is_too_deep(error: Exception) -> bool:
+    return "recursion limit exceeded" in str(error)
 
 
 def _is_json_lines(file: File) -> bool:
     with file.text() as reader:
-        head = list(islice(filter(None, map(str.strip, reader)), _TITLE_LINES))
-    opening = next((line for line in head if line.startswith(("{", "["))), None)
-    if len(head) < 2 or opening is None:
+        lines = iter(partial(reader.readline, MAX_LINE_MEGABYTES * MEGABYTE), "")
+        head = list(islice(filter(None, map(str.strip, lines)), _TITLE_LINES))
+    first = next((line for line in head if line.startswith(("{", "["))), None)
+    if len(head) < 2 or first is None:
         return False
     # The first record may be the broken one; the lines of one document never all stand alone.
-    return _parses(opening) or all(_parses(line) for line in head[1:])
+    return _parses(first) or all(_parses(line) for line in head[1:])
 
 
 def _parses(line: str) -> bool:
@@ -53,7 +78,13 @@ def _parses(line: str) -> bool:
 def _lines(file: File) -> Iterator[tuple[str, Any] | Skipped]:
     last_is_cut = False
     with file.text() as reader:
-        for number, line in enumerate(reader, 1):
+        longest = MAX_LINE_MEGABYTES * MEGABYTE
+        for number, line in enumerate(iter(partial(reader.readline, longest), ""), 1):
+            if len(line) == longest:
+                raise CairnError(
+                    f"{file.name}, line {number} is longer than the limit of "
+                    f"{MAX_LINE_MEGABYTES} MB. Put one run on each line."
+                )
             if not (record := line.strip()):
                 continue
             where = f"{file.name}, line {number}"
@@ -62,7 +93,8 @@ def _lines(file: File) -> Iterator[tuple[str, Any] | Skipped]:
             except ValueError as error:
                 last_is_cut = ends_early(error)
                 problem = str(error).replace("line 1 column", "column")
-                yield Skipped(where=where, why=f"not valid JSON: {problem}")
+                why = f"it is {_TOO_DEEP}" if _is_too_deep(error) else f"not valid JSON: {problem}"
+                yield Skipped(where=where, why=why)
             else:
                 last_is_cut = False
                 yield where, parsed

@@ -5,8 +5,11 @@ from collections.abc import Callable
 from pydantic import ValidationError
 
 from cairn.errors import explain_invalid
-from cairn.runs.model import Run
+from cairn.runs.model import MAX_STEPS, Run
 from cairn.values import Value
+
+MAX_NESTING = 200  # of JSON and XML; the JSON parser's own limit
+TOO_MANY_STEPS = f"it has more than the limit of {MAX_STEPS:,} steps a run; split it"
 
 
 class Skipped(Value):
@@ -19,6 +22,7 @@ def run_or_skip(where: str, read: Callable[[], Run]) -> Run | Skipped:
     try:
         return read()
     except ValidationError as error:
-        return Skipped(where=where, why=explain_invalid(error))
+        is_long = error.errors()[0]["type"] == "too_long"
+        return Skipped(where=where, why=TOO_MANY_STEPS if is_long else explain_invalid(error))
     except ValueError as error:
         return Skipped(where=where, why=str(error))

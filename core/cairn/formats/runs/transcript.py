@@ -6,10 +6,41 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from cairn.runs.model import Step, as_text
+from cairn.formats.runs.report import MAX_NESTING, TOO_MANY_STEPS
+from cairn.runs.model import MAX_STEPS, Step, as_text
 
 # Many logs flag no errors, and only say so in the result.
 _ERROR = re.compile(r'\s*(error\b|\{\s*"error"\s*:\s*(?!null|false|""|\s))', re.IGNORECASE)
+_MOST_WAITING = 500  # calls that a result is matched against
+_ROOM_TO_WRAP = 10  # levels that a stored run and an API reply add around a value
+
+
+def says_error(result: str) -> bool:
+    return bool(_ERROR.match(result))
+
+
+def parsed(content: Any) -> Any:
+    """JSON text as its value. Anything else, a model's broken JSON too, stays as it is."""
+    if isinstance(content, str):
+        with suppress(ValueError):
+            value = from_json(content, allow_inf_nan=False)
+            if content.count("[") + content.count("{") > MAX_NESTING - _ROOM_TO_WRAP:
+                from_json("[" * _ROOM_TO_WRAP + content + "]" * _ROOM_TO_WRAP)
+            return value
+    return content
+
+
+def text_of(content: Any) -> str:
+    """Text, or the text in a list of typed parts."""
+    if isinstance(content, list) and all(isinstance(p, dict) and "type" in p for p in content):
+        texts = (part.get("text", part.get("refusal")) for part in content)
+        return "\n".join(as_text(text) for text in texts if text is not None)
+    return as_text(content)
+
+
+def require_step_limit(steps: int) -> None:
+    if steps > MAX_STEPS:
+        raise ValueError(TOO_MANY_STEPS)
 
 
 class Transcript:
@@ -31,11 +62,10 @@ class Transcript:
             self._steps.append({"actor": actor, "text": text})
 
     def call(self, tool: str, arguments: Any, call_id: str | None, actor: str = "agent") -> None:
-        if isinstance(arguments, str):
-            with suppress(ValueError):  # a model's broken JSON is kept as it wrote it
-                arguments = from_json(arguments)
-        step = {"tool": tool, "arguments": arguments, "actor": actor}
+        step = {"tool": tool, "arguments": parsed(arguments), "actor": actor}
         self._steps.append(step)
+        require_step_limit(len(self._steps))
+        del self._unanswered[:-_MOST_WAITING]
         self._unanswered.append((self._turn, call_id, step))
 
     def answer(self, call_id: str | None, result: Any, *, failed: bool = False) -> None:
@@ -52,7 +82,7 @@ class Transcript:
         if fitting:
             _, _, step = self._unanswered.pop(min(fitting)[1])
             text = as_text(result)
-            step.update(result=text, ok=not (failed or _ERROR.match(text)))
+            step.update(result=text, ok=not (failed or says_error(text)))
 
     @property
     def steps(self) -> tuple[Step, ...]:

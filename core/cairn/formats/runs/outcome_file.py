@@ -1,0 +1,87 @@
+"""A second file that says how runs ended: a table or JSON records, each with an id and a score."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from cairn.errors import CairnError
+from cairn.formats.files import File
+from cairn.formats.runs.columns import Places, find_places, tables_with
+from cairn.formats.runs.reading import Column, Reading
+from cairn.formats.runs.records import is_json, read_records
+from cairn.formats.runs.report import Skipped
+from cairn.formats.runs.scores import read_score
+from cairn.formats.runs.table import MAX_MEGABYTES
+from cairn.runs.model import as_text
+from cairn.text import shorten, slug
+
+_NEEDED = "Say which one names the run (--case) and which holds its outcome (--outcome)."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    where: str
+    name: str  # of a run or, if `of_task`, of a task
+    of_task: bool
+    score: float
+
+
+def read_outcomes(file: File, reading: Reading) -> list[Verdict | Skipped]:
+    file.require_size(MAX_MEGABYTES)
+    found = list(_from_json(file, reading) if is_json(file) else _from_table(file, reading))
+    if not any(isinstance(item, Verdict) for item in found):
+        cause = (
+            f" ({found[0].where}: {found[0].why})"
+            if found and isinstance(found[0], Skipped)
+            else ""
+        )
+        raise CairnError(
+            f"{file.name} holds no outcomes{cause}. Give each run's id, with a score from 0 to 1 "
+            "or a word such as success or failure."
+        )
+    return found
+
+
+def _from_table(file: File, reading: Reading) -> Iterator[Verdict | Skipped]:
+    def is_header(cells: list[str]) -> bool:
+        return len(_places(cells, reading)) == 2
+
+    for table, header, _ in tables_with(file, reading, is_header, _NEEDED):
+        places = _places(header, reading)
+        for row in table.rows:
+            cells = [row[at] for at in range(len(header))]
+            yield _verdict(f"{file.name}, row {row.number}", header, cells, places, reading)
+
+
+def _from_json(file: File, reading: Reading) -> Iterator[Verdict | Skipped]:
+    for entry in read_records(file):
+        if isinstance(entry, Skipped):
+            yield entry
+            continue
+        where, record = entry
+        fields: dict[str, Any] = record if isinstance(record, dict) else {}
+        if len(places := _places(list(fields), reading)) == 2:
+            yield _verdict(where, list(fields), [*map(as_text, fields.values())], places, reading)
+        else:
+            yield Skipped(where=where, why="it needs an “id” and a “score”")
+
+
+def _places(header: list[str], reading: Reading) -> Places:
+    chosen, slugs = reading.choices.columns, [slug(name) for name in header]
+    found = find_places(header, chosen)
+    case = found.get(Column.CASE)
+    if "id" in slugs and Column.CASE not in chosen and (case is None or slugs[case] == "task_id"):
+        case = slugs.index("id")
+    outcomes = (found[c] for c in (Column.OUTCOME, Column.RESULT, Column.STATUS) if c in found)
+    places = {Column.CASE: case, Column.OUTCOME: next(outcomes, None)}
+    return {column: at for column, at in places.items() if at is not None}
+
+
+def _verdict(
+    where: str, header: list[str], cells: list[str], places: Places, reading: Reading
+) -> Verdict | Skipped:
+    name, said = cells[places[Column.CASE]], cells[places[Column.OUTCOME]]
+    if (score := read_score(said, reading)) is None:
+        why = f"“{shorten(said, 40)}” is no outcome that Cairn knows" if said else "no outcome"
+        return Skipped(where=where, why=why)
+    return Verdict(where, name, slug(header[places[Column.CASE]]) == "task_id", score)

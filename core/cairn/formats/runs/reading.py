@@ -1,0 +1,70 @@
+"""What a person says about their logs, and what the readers say back."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from cairn.errors import CairnError
+from cairn.values import Value
+
+_MOST_NOTES = 50
+
+
+class Column(StrEnum):
+    """What a table's column can mean."""
+
+    CASE = "case"
+    ACTIVITY = "activity"
+    TIME = "time"
+    OUTCOME = "outcome"
+    SPEAKER = "speaker"
+    TEXT = "text"
+    DATE = "date"
+    ORDER = "order"
+    LIFECYCLE = "lifecycle"
+    STATUS = "status"
+    ARGUMENTS = "arguments"
+    RESULT = "result"
+    TASK = "task"
+    TASK_ID = "task_id"
+    TASK_TYPE = "task_type"
+    MODEL = "model"
+    SPLIT = "split"
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
+class Choices(Value):
+    """In logs that are no tables, the outcome's "column" is a field, an attribute or a score."""
+
+    columns: dict[Column, str] = {}  # noqa: RUF012 (pydantic copies it); "" means there is none
+    dates: DateOrder | None = None
+    success: tuple[str, ...] = ()  # outcomes, in the log's own words
+    failure: tuple[str, ...] = ()
+    agents: tuple[str, ...] = ()  # the speakers of a transcript who are the agent
+    drop: tuple[str, ...] = ()
+
+
+class QuestionError(CairnError):
+    """The file can be read in more than one way, and only its owner knows which is right."""
+
+
+@dataclass
+class Reading:
+    """Filled in as files are read, so that a page can offer the choices that apply."""
+
+    choices: Choices = field(default_factory=Choices)
+    formats: dict[str, None] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    header: list[str] = field(default_factory=list)  # of the last table
+    columns: dict[Column, str] = field(default_factory=dict)
+    outcome_names: dict[str, None] = field(default_factory=dict)  # such as a trace's scores
+    outcome_words: dict[str, None] = field(default_factory=dict)  # that Cairn does not know
+    speakers: list[str] = field(default_factory=list)  # whose side Cairn does not know
+    has_unclear_dates: bool = False
+
+    def note(self, text: str) -> None:
+        if text not in self.notes and len(self.notes) < _MOST_NOTES:
+            self.notes.append(text)

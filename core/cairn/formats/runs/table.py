@@ -1,0 +1,208 @@
+"""Event tables and chat transcripts, as CSV or Excel: one row an event or a message."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from cairn.formats.files import File
+from cairn.formats.runs import cairn_jsonl
+from cairn.formats.runs.columns import Places, find_places, tables_with
+from cairn.formats.runs.events import Event, is_lifecycle, steps_of
+from cairn.formats.runs.reading import Column, DateOrder, QuestionError, Reading
+from cairn.formats.runs.report import Skipped, run_or_skip
+from cairn.formats.runs.scores import plain_score, read_score
+from cairn.formats.runs.times import is_dated, possible_orders, read_time
+from cairn.formats.runs.transcript import parsed, says_error
+from cairn.formats.tables import Row
+from cairn.runs.model import Run
+from cairn.text import listed, shorten, slug
+
+MAX_MEGABYTES = 200  # a case's rows can be anywhere, so the table is held in memory
+_NEEDED = (
+    "Say which one names the case (--case) and which the activity (--activity) or, "
+    "in a chat transcript, the speaker (--speaker) and the text (--text)."
+)
+_SIDES = {
+    "agent": {"agent", "assistant", "bot", "chatbot", "ai", "model", "support", "operator", "rep"},
+    "user": {"user", "customer", "client", "human", "caller", "visitor", "guest", "patient"},
+    "system": {"system", "developer", "tool"},
+}
+_FACTS = (Column.TASK, Column.TASK_ID, Column.TASK_TYPE, Column.MODEL, Column.SPLIT)
+
+
+def read(file: File, reading: Reading) -> Iterator[Run | Skipped]:
+    file.require_size(MAX_MEGABYTES)
+
+    def is_header(cells: list[str]) -> bool:
+        return _is_enough(find_places(cells, reading.choices.columns))
+
+    for table, header, places in tables_with(file, reading, is_header, _NEEDED):
+        name = f"{file.name}, sheet {table.sheet}" if table.sheet else file.name
+        rows = [row for row in table.rows if row.cells != header]
+        yield from _Sheet(name, header, places, rows, reading).runs()
+
+
+def _is_enough(places: Places) -> bool:
+    return {Column.CASE, Column.ACTIVITY} <= {*places} or {Column.SPEAKER, Column.TEXT} <= {*places}
+
+
+class _Sheet:
+    def __init__(
+        self, name: str, header: list[str], places: Places, rows: list[Row], reading: Reading
+    ) -> None:
+        self._name, self._places, self._rows, self._reading = name, places, rows, reading
+        self._cases: dict[str, list[Row]] = defaultdict(list)
+        self._skipped: list[Skipped] = []
+        self._tell_numbers_from_names(header)
+        for row in rows:
+            self._sort_in(row)
+        self._tell_by_values(header)
+        reading.columns = {column: header[at] for column, at in places.items()}
+        reading.formats["event table" if Column.ACTIVITY in places else "chat transcript"] = None
+        self._others = {at: n for at, n in enumerate(header) if n and at not in places.values()}
+        self._orders = possible_orders(map(self._when, rows))
+        reading.has_unclear_dates |= len(self._orders) > 1
+        if reading.choices.dates:
+            self._orders = [reading.choices.dates]
+        self._sides = self._find_sides()
+
+    def runs(self) -> Iterator[Run | Skipped]:
+        yield from self._skipped
+        for case, rows in self._cases.items():
+            where = f"{self._name}, case {shorten(case, 40)}" if case else self._name
+            yield run_or_skip(where, partial(self._run, case, rows))
+
+    def _cell(self, row: Row, column: Column) -> str:
+        return row[self._places[column]] if column in self._places else ""
+
+    def _tell_numbers_from_names(self, header: list[str]) -> None:
+        """A column called "step" may count the steps rather than name them."""
+        places = self._places
+        if Column.ACTIVITY in places and Column.ACTIVITY not in self._reading.choices.columns:
+            is_step = slug(header[places[Column.ACTIVITY]]) == "step"
+            if is_step and all(self._cell(row, Column.ACTIVITY).isdecimal() for row in self._rows):
+                places[Column.ORDER] = places.pop(Column.ACTIVITY)
+                if not _is_enough(places):
+                    raise QuestionError(f"{self._name} only numbers its steps. {_NEEDED}")
+
+    def _sort_in(self, row: Row) -> None:
+        case, where = self._cell(row, Column.CASE), f"{self._name}, row {row.number}"
+        if not case and Column.CASE in self._places:
+            self._skipped.append(Skipped(where=where, why="it names no case"))
+        elif any(self._cell(row, c) for c in (Column.ACTIVITY, Column.TEXT, Column.OUTCOME)):
+            self._cases[case].append(row)
+        else:
+            self._skipped.append(Skipped(where=where, why="it has no activity or text"))
+
+    def _tell_by_values(self, header: list[str]) -> None:
+        """Finds the lifecycle under any name, and a result or status that is the whole case's."""
+        places, chosen = self._places, self._reading.choices.columns
+        for at in range(len(header)) if Column.LIFECYCLE not in places | chosen else ():
+            is_free = at not in places.values() or at == places.get(Column.STATUS)
+            if is_free and is_lifecycle(row[at] for row in self._rows):
+                places[Column.LIFECYCLE] = at
+        for column in (Column.RESULT, Column.STATUS):
+            if Column.OUTCOME not in places | chosen and column not in chosen:
+                said = [
+                    {self._cell(r, column) for r in rows} - {""} for rows in self._cases.values()
+                ]
+                scores = {plain_score(value) for values in said for value in values}
+                if scores == {0, 1} and all(len(values) < 2 for values in said):
+                    places[Column.OUTCOME] = places.pop(column)
+
+    def _find_sides(self) -> dict[str, str]:
+        speakers = {self._cell(r, Column.SPEAKER) for r in self._rows if self._cell(r, Column.TEXT)}
+        agents = {slug(name) for name in self._reading.choices.agents}
+        sides = {name: "agent" if slug(name) in agents else _side(name) for name in speakers - {""}}
+        strangers = sorted(name for name, side in sides.items() if not side)
+        known = {*sides.values()}
+        if strangers or agents:
+            self._reading.speakers = sorted(sides)[:200]
+        if strangers and not known & {"agent", "user"}:
+            raise QuestionError(
+                f"{self._name} has the speakers {listed(f'“{s}”' for s in strangers[:8])}. "
+                "Say which of them are the agent (--agent)."
+            )
+        others = "user" if "agent" in known else "agent"
+        return {name: side or others for name, side in sides.items()}
+
+    def _when(self, row: Row) -> str:
+        date, time = self._cell(row, Column.DATE), self._cell(row, Column.TIME)
+        is_clock = ":" in time[:3]
+        return f"{date.removesuffix(' 00:00:00')} {time}".strip() if is_clock else time or date
+
+    def _in_order(self, rows: list[Row], order: DateOrder) -> tuple[list[Row], datetime | None]:
+        """By time, then by number, then as listed. A row with no time follows the one above."""
+        with suppress(ValueError):
+            rows = sorted(rows, key=lambda row: float(self._cell(row, Column.ORDER)))
+        times: list[datetime | None] = []
+        for row in rows:
+            try:
+                above = times[-1] if times else None
+                times.append(read_time(text, order) if (text := self._when(row)) else above)
+            except ValueError as error:
+                raise ValueError(f"in row {row.number}, {error}") from error
+        if (first := next(filter(None, times), None)) is None:
+            return rows, None
+        timed = sorted(zip((t or first for t in times), rows, strict=True), key=lambda p: p[0])
+        return [row for _, row in timed], timed[0][0] if is_dated(timed[0][0]) else None
+
+    def _run(self, case: str, unordered: list[Row]) -> Run:
+        (rows, time), *others = (self._in_order(unordered, order) for order in self._orders)
+        for other_rows, other_time in others:
+            if other_rows != rows:
+                row = next(a for a, b in zip(rows, other_rows, strict=True) if a is not b)
+                raise QuestionError(
+                    f"{self._name}, row {row.number}: “{self._when(row)}” can be read day first "
+                    "or month first, and that decides the order of the steps. "
+                    "Say which (--dates day-first or --dates month-first)."
+                )
+            if other_time != time:
+                time = None
+                self._reading.note(
+                    f"{self._name}: the dates can be read day first or month first. The order of "
+                    "the steps is the same, but runs have no time unless you say which (--dates)."
+                )
+        facts = {str(c): next(filter(None, (self._cell(r, c) for r in rows)), "") for c in _FACTS}
+        steps = list(steps_of(filter(None, map(self._event, rows))))
+        asked = next((step for step in steps if step.actor == "user" and not step.tool), None)
+        if asked and not facts["task"]:
+            facts["task"] = asked.text
+            steps.remove(asked)
+        whole = {"id": case, "steps": steps, "time": time, "score": self._score(rows)}
+        return cairn_jsonl.read(facts | whole)
+
+    def _event(self, row: Row) -> Event | None:
+        cell = partial(self._cell, row)
+        side = self._sides.get(cell(Column.SPEAKER), "agent")
+        step: dict[str, Any] = {"actor": side, "text": cell(Column.TEXT)}
+        if not cell(Column.ACTIVITY):
+            return Event(step) if step["text"] and side != "system" else None
+        others = {name: row[at] for at, name in self._others.items() if row[at]}
+        return Event(
+            step
+            | {
+                "tool": cell(Column.ACTIVITY),
+                "arguments": parsed(cell(Column.ARGUMENTS)) or others or None,
+                "result": cell(Column.RESULT),
+                "ok": plain_score(cell(Column.STATUS)) != 0 and not says_error(cell(Column.RESULT)),
+            },
+            cell(Column.LIFECYCLE),
+        )
+
+    def _score(self, rows: list[Row]) -> float | None:
+        said = dict.fromkeys(self._cell(row, Column.OUTCOME) for row in rows)
+        scores = {read_score(value, self._reading) for value in said} - {None}
+        if len(scores) > 1:
+            self._reading.note(
+                f"{self._name}: where the rows of a case disagree on its outcome, it is unknown."
+            )
+        return scores.pop() if len(scores) == 1 else None
+
+
+def _side(speaker: str) -> str:
+    parts = slug(speaker).split("_")
+    return next((side for part in parts for side, names in _SIDES.items() if part in names), "")

@@ -1,0 +1,69 @@
+"""XES event logs (IEEE 1849), read a trace at a time."""
+
+from collections.abc import Iterator
+from functools import partial
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import iterparse
+
+from cairn.errors import CairnError
+from cairn.formats.files import File
+from cairn.formats.runs.events import Event, steps_of
+from cairn.formats.runs.reading import Column, Reading
+from cairn.formats.runs.report import MAX_NESTING, Skipped, run_or_skip
+from cairn.formats.runs.scores import named_score
+from cairn.formats.runs.times import read_time
+from cairn.runs.model import Run
+
+_NAME, _TIME, _LIFECYCLE = "concept:name", "time:timestamp", "lifecycle:transition"
+
+
+def read(file: File, reading: Reading) -> Iterator[Run | Skipped]:
+    reading.formats["XES"] = None
+    for number, trace in enumerate(_traces(file), 1):
+        yield run_or_skip(f"{file.name}, trace {number}", partial(_run, trace, reading))
+
+
+def _traces(file: File) -> Iterator[Element]:
+    file.stream.seek(0)
+    open_elements: list[Element] = []
+    try:
+        for moment, element in iterparse(file.stream, ("start", "end")):
+            if moment == "start":
+                element.tag = element.tag.rpartition("}")[2]
+                open_elements.append(element)
+                if open_elements[0].tag != "log":
+                    return
+                if len(open_elements) > MAX_NESTING:
+                    raise CairnError(f"{file.name} is nested past the limit of {MAX_NESTING}.")
+            elif open_elements.pop().tag == "trace" and len(open_elements) == 1:
+                yield element
+                open_elements[0].clear()
+    except DefusedXmlException as error:
+        raise CairnError(
+            f"{file.name} defines XML entities, which Cairn does not read. Remove its DOCTYPE."
+        ) from error
+    except (ParseError, ValueError, LookupError) as error:
+        raise CairnError(
+            f"{file.name} is not valid XML: {error}. It may be cut off: export or copy it again."
+        ) from error
+
+
+def _run(trace: Element, reading: Reading) -> Run:
+    """The standard makes the order in the file the order of the events."""
+    facts, name = _attributes(trace), reading.choices.columns.get(Column.ACTIVITY) or _NAME
+    case = facts.pop(_NAME, None)
+    events, times = [], []
+    for number, event in enumerate(map(_attributes, trace.iterfind("event")), 1):
+        if not (activity := event.pop(name, "").strip()):
+            raise ValueError(f"event {number} has no “{name}”; name its activity with --activity")
+        times.append(event.pop(_TIME, ""))
+        lifecycle = event.pop(_LIFECYCLE, "")
+        events.append(Event({"tool": activity, "arguments": event or None}, lifecycle))
+    time = next(map(read_time, filter(None, times)), None)
+    return Run(id=case, steps=steps_of(events), time=time, score=named_score(facts, reading))
+
+
+def _attributes(element: Element) -> dict[str, str]:
+    return {c.attrib["key"]: c.attrib["value"] for c in element if {"key", "value"} <= {*c.attrib}}
