@@ -1,21 +1,24 @@
 """Learns a whole graph from training runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import networkx as nx
 
 from cairn.errors import CairnError
 from cairn.evolution.junctions import Junction, find_junctions
+from cairn.evolution.stages.commands import command_stages
+from cairn.evolution.stages.talk import talk_stages
 from cairn.evolution.traffic import (
     Move,
     Traffic,
     least_support,
     nodes_for_new_tools,
     unused_id,
-    walk_runs,
+    walks,
 )
 from cairn.graph.model import END, START, Edge, Graph, Node, NodeType, Relation
 from cairn.guidance.routes import FINISH
+from cairn.runs.model import Run
 from cairn.runs.splits import Training
 from cairn.text import listed
 
@@ -23,19 +26,21 @@ USUAL_SHARE = 0.03  # of the moves that leave a node; rarer ones get no edge
 MAIN_PATH_SHARE = 0.3
 _MOST_NODES = 300
 _MOST_NAMED = 4
+_RUNS_SAMPLED = 1_000  # to find stages in; their moves are counted in all runs
+_FEW_CALLS = 0.2  # if no more than this share of runs calls a tool, messages make the stages
 
 
 def induce(training: Training, least_share: float = USUAL_SHARE, start: Node = START) -> Graph:
-    """A node for each tool and an edge for each usual move, in runs not known to have failed."""
+    """A node for each stage and an edge for each usual move, in runs not known to have failed."""
     runs = training.exemplary
     support = least_support(runs)
     bare = Graph(nodes=(start,))
-    steps = nodes_for_new_tools(bare, runs, support)[:_MOST_NODES]
+    steps = find_stages(bare, runs, support)[:_MOST_NODES]
     if not steps:
         raise CairnError(_why_nothing_is_learned(training))
     end = END.model_copy(update={"id": unused_id(bare, END.id)})
-    graph = Graph(nodes=(start, *steps, end))
-    traffic = Traffic.of(walk_runs(graph, runs))
+    traffic = Traffic.of(walks(Graph(nodes=(start, *steps, end)), runs))
+    graph = Graph(nodes=(start, *(node for node in steps if traffic.exits[node.id]), end))
     by_traffic = [move for move, _ in traffic.steps.most_common()]
     usual = [
         m for m in by_traffic if traffic.support(m) >= support and traffic.share(m) >= least_share
@@ -54,12 +59,29 @@ def induce(training: Training, least_share: float = USUAL_SHARE, start: Node = S
     return Graph(nodes=tuple(nodes), edges=tuple(edge for edge, _ in busiest_first))
 
 
+def find_stages(graph: Graph, runs: Sequence[Run], fewest_runs: int) -> list[Node]:
+    """New nodes for the runs' tools or, where those say too little, their commands or messages."""
+    sample = runs[:: len(runs) // _RUNS_SAMPLED + 1]
+    fewest_sampled = min(fewest_runs, least_support(sample))
+    stages = command_stages(sample, fewest_sampled)
+    if sum(bool(run.calls) for run in sample) <= _FEW_CALLS * len(sample):
+        stages += talk_stages(sample, fewest_sampled)
+    for stage in stages:
+        name = unused_id(graph, f"call_{stage.id}" if stage.is_start else stage.id)
+        label = f"Call {stage.id}" if stage.is_start else stage.label
+        graph = Graph(nodes=(*graph.nodes, stage.model_copy(update={"id": name, "label": label})))
+    named = graph.nodes[len(graph.nodes) - len(stages) :]
+    return [*named, *nodes_for_new_tools(graph, runs, fewest_runs)]
+
+
 def _why_nothing_is_learned(training: Training) -> str:
     if not training.runs:
         return "There are no training runs to learn from. Import some runs first."
     if not training.exemplary:
         return "Every training run failed, so none is worth imitating. Import successful runs."
-    return "No tool call recurs in the training runs. Import more runs, or draw the graph."
+    return (
+        "No tool call or message recurs in the training runs. Import more runs, or draw the graph."
+    )
 
 
 def _connected(usual: list[Move], by_traffic: list[Move], origin: str) -> list[Move]:

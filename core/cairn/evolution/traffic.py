@@ -1,7 +1,7 @@
 """Counts the moves that runs make between the nodes of a graph."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from cairn.graph.model import Graph, Node
@@ -65,8 +65,12 @@ class Traffic:
 
 
 def walk_runs(graph: Graph, runs: Iterable[Run]) -> list[tuple[Run, list[Visit]]]:
+    return list(walks(graph, runs))
+
+
+def walks(graph: Graph, runs: Iterable[Run]) -> Iterator[tuple[Run, list[Visit]]]:
     localizer = Localizer(Routes(graph))
-    return [(run, _visits(Trail(localizer), run)) for run in runs]
+    return ((run, _visits(Trail(localizer), run)) for run in runs)
 
 
 def _visits(trail: Trail, run: Run) -> list[Visit]:
@@ -80,13 +84,15 @@ def _visits(trail: Trail, run: Run) -> list[Visit]:
     return [*visits, Visit(trail.position, FINISH, None, trail.last, direct)]
 
 
-def nodes_for_new_tools(graph: Graph, runs: Sequence[Run], fewest_runs: int) -> list[Node]:
+def nodes_for_new_tools(
+    graph: Graph, runs: Sequence[Run], fewest_runs: int, *, failed_too: bool = False
+) -> list[Node]:
     """A node for each tool that works in enough runs and that the graph lacks, commonest first."""
     known = {tool for node in graph.nodes if node.is_step for tool in node.tool_slugs}
     spelling: dict[str, str] = {}
     used: Counter[str] = Counter()
     for run in runs:
-        tools = {slug(step.tool): step.tool for step in run.steps if step.tool and step.ok}
+        tools = {slug(s.tool): s.tool for s in run.steps if s.tool and (s.ok or failed_too)}
         spelling |= tools
         used.update(tools.keys())
     return [

@@ -1,0 +1,1 @@
+"""Stages of the work, for agents whose tools do not name them."""
