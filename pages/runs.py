@@ -1,6 +1,4 @@
 from cairn.ui.frame import open_page
-from cairn.ui.runs import import_form, run_list
+from cairn.ui.runs.page import runs_page
 
-project = open_page("Runs")
-import_form(project)
-run_list(project)
+runs_page(open_page("Runs"))

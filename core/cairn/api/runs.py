@@ -3,20 +3,30 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
+from pydantic import Field
 
+from cairn.api import logs
 from cairn.api.homes import PROJECT, Opened, Shared
 from cairn.runs.model import Outcome, Run
 from cairn.values import Value
-from cairn.workspace import runs
+from cairn.workspace import browsing, exploring, runs
+from cairn.workspace.exploring import Recalled, Scope
 from cairn.workspace.importing import store_runs
 
 router = APIRouter(prefix=PROJECT, tags=["Runs"])
+router.include_router(logs.router)
 LARGEST_ID = 2**31 - 1
 Number = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 
 
 class Stored(Value):
     duplicate: bool
+
+
+class Case(Value):
+    text: str
+    most: int = Field(default=5, ge=1, le=100)
+    held_out: bool = False  # whether validation and test runs are searched too
 
 
 @router.post("/runs")
@@ -42,6 +52,20 @@ def get_run(project: Opened, homes: Shared, number: Number) -> Run:
     """One run, by the number that proposals cite."""
     homes.recorder.flush()
     return runs.get(project, number)
+
+
+@router.delete("/runs/{number}", status_code=204)
+def delete_run(project: Opened, homes: Shared, number: Number) -> None:
+    """For good."""
+    get_run(project, homes, number)
+    browsing.delete(project, [number])
+
+
+@router.post("/recall")
+def recall(project: Opened, homes: Shared, case: Case) -> list[Recalled]:
+    """The past runs that are most like a case, and how they ended."""
+    homes.recorder.flush()
+    return exploring.explore(project, Scope(case.held_out)).recall(case.text, case.most)
 
 
 @router.post("/outcomes")

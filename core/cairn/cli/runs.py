@@ -1,24 +1,61 @@
 """`cairn runs`"""
 
+import sys
+import time
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import Json, ProjectName, desk, group, opened, show
+from cairn.cli.shared import Json, ProjectName, desk, group, opened, show, tell
+from cairn.errors import CairnError
 from cairn.formats.files import File
-from cairn.runs.model import as_text
-from cairn.text import shorten
-from cairn.workspace import importing, runs
+from cairn.formats.runs.reading import Choices, Column, DateOrder, Reading, chosen_columns
+from cairn.formats.runs.report import Skipped
+from cairn.runs.model import Run, as_text
+from cairn.text import count, shorten
+from cairn.workspace import browsing, exploring, importing, outcomes, previewing, runs
+from cairn.workspace.browsing import Ending, RunFilter
 
-app = group("Import and read runs.")
+app = group("Import, find, mark and delete runs.")
+_SECONDS_BETWEEN_NEWS = 2
+_REPORTED = ("runs", "steps", "successes", "duplicates", "skipped")
+
+
+def _column(meaning: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar="COLUMN", help=meaning)
+    return option
+
+
+Case = Annotated[str | None, _column("The column that names the run.")]
+OutcomeName = Annotated[str | None, _column("The column, field or score with the outcome.")]
+Success = Annotated[list[str] | None, typer.Option(help="An outcome that means success.")]
+Failure = Annotated[list[str] | None, typer.Option(help="An outcome that means failure.")]
+Search = Annotated[str, typer.Option(help="Words that are all in the task, an id or a step.")]
 
 
 @app.command("import")
 def import_runs(
     project: ProjectName,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Logs of runs.")],
+    preview: Annotated[bool, typer.Option("--preview", help="Read, but store nothing.")] = False,
+    case: Case = None,
+    activity: Annotated[str | None, _column("The column that names the step.")] = None,
+    time: Annotated[str | None, _column("The column that orders the steps.")] = None,
+    outcome: OutcomeName = None,
+    speaker: Annotated[str | None, _column("In a transcript, who speaks.")] = None,
+    text: Annotated[str | None, _column("In a transcript, what is said.")] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MEANING=COLUMN", help=f"Any of: {', '.join(Column)}."),
+    ] = None,
+    dates: Annotated[DateOrder | None, typer.Option(help="How to read 03/04/2025.")] = None,
+    success: Success = None,
+    failure: Failure = None,
+    agent: Annotated[list[str] | None, typer.Option(help="A speaker who is the agent.")] = None,
+    drop: Annotated[list[str] | None, typer.Option(help="A field that is not stored.")] = None,
     json: Json = False,
 ) -> None:
     """Import logs: all of the files or, if one is refused, none."""
@@ -28,8 +65,130 @@ def import_runs(
             with opened(path) as file:
                 yield file
 
-    report = importing.import_runs(desk(), project, each())
-    show(report, json, [str(report), *(f"Skipped {s.where}: {s.why}" for s in report.skipped)])
+    named = {Column.CASE: case, Column.ACTIVITY: activity, Column.TIME: time}
+    named |= {Column.OUTCOME: outcome, Column.SPEAKER: speaker, Column.TEXT: text}
+    choices = Choices(
+        columns=chosen_columns(named, column or ()),
+        dates=dates,
+        success=tuple(success or ()),
+        failure=tuple(failure or ()),
+        agents=tuple(agent or ()),
+        drop=tuple(drop or ()),
+    )
+    if preview:
+        seen = previewing.preview(each(), Reading(choices))
+        columns = (f"The {meaning} is in “{name}”." for meaning, name in seen.columns.items())
+        first = (_line(run) for run in seen.first_runs)
+        show(seen, json, [str(seen), *columns, *first, *_skips(seen.skipped), *seen.notes])
+        return
+    report = importing.import_runs(desk(), project, each(), _News(), choices)
+    counted = {name: getattr(report, name) for name in _REPORTED}
+    show(counted, json, [str(report), *_skips(report.skipped)])
+    for note in report.notes:
+        tell(note)
+
+
+class _News:
+    """Progress, of an import that takes long enough to need it."""
+
+    def __init__(self) -> None:
+        self._told = time.monotonic()
+
+    def __call__(self, _share: float, text: str) -> None:
+        if time.monotonic() - self._told > _SECONDS_BETWEEN_NEWS:
+            self._told = time.monotonic()
+            tell(text)
+
+
+@app.command("outcomes")
+def give_outcomes(
+    project: ProjectName,
+    file: Annotated[Path | None, typer.Argument(help="Run ids with their outcomes.")] = None,
+    reached: Annotated[
+        str | None, typer.Option(metavar="STEP", help="Runs that got through it succeeded.")
+    ] = None,
+    others_failed: Annotated[
+        bool, typer.Option("--others-failed/--others-unknown", help="With --reached.")
+    ] = True,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Let the rule change known outcomes too.")
+    ] = False,
+    case: Case = None,
+    outcome: OutcomeName = None,
+    success: Success = None,
+    failure: Failure = None,
+    json: Json = False,
+) -> None:
+    """Give runs their outcomes, from a file or by a rule."""
+    if file and not reached:
+        choices = Choices(
+            columns=chosen_columns({Column.CASE: case, Column.OUTCOME: outcome}),
+            success=tuple(success or ()),
+            failure=tuple(failure or ()),
+        )
+        with opened(file) as source:
+            report = outcomes.from_file(desk().open(project), source, Reading(choices))
+    elif reached and not file:
+        report = outcomes.by_rule(
+            desk().open(project), reached, others_failed=others_failed, replace=replace
+        )
+    else:
+        raise CairnError("Give either a file of outcomes or --reached STEP.")
+    show(report, json, [str(report), *_skips(report.skipped)])
+
+
+@app.command("list")
+def list_runs(
+    project: ProjectName,
+    search: Search = "",
+    outcome: Ending | None = None,
+    offset: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    limit: Annotated[int, typer.Option(min=1, max=10_000)] = 25,
+    json: Json = False,
+) -> None:
+    """List runs, newest first."""
+    wanted = RunFilter(text=search, ending=outcome)
+    found = browsing.search(desk().open(project), wanted, offset, limit)
+    show(found, json, [f"{run.number}. {_line(run)}" for run in found] or "No run matches.")
+
+
+@app.command("recall")
+def recall(
+    project: ProjectName,
+    case: Annotated[str, typer.Argument(help="The case, in your own words.")],
+    most: Annotated[int, typer.Option(min=1, max=100)] = 5,
+    held_out: Annotated[bool, typer.Option("--held-out", help="Search those too.")] = False,
+    json: Json = False,
+) -> None:
+    """Find the past runs that are most like a case, and how they ended."""
+    seen = exploring.explore(desk().open(project), exploring.Scope(held_out))
+    found = seen.recall(case, most)
+    lines = [f"{r.number}. {_score(r.score)} {shorten(r.task, 100)}" for r in found]
+    show(found, json, [*(lines or ["No run is like that."]), str(seen)])
+
+
+@app.command("delete")
+def delete_runs(
+    project: ProjectName,
+    numbers: Annotated[list[int] | None, typer.Argument(min=1, max=2**31 - 1)] = None,
+    search: Search = "",
+    before: Annotated[datetime | None, typer.Option(help="Runs older than this, in UTC.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    json: Json = False,
+) -> None:
+    """Delete runs for good: by number, or all that match."""
+    if bool(numbers) == bool(search.strip() or before):
+        raise CairnError("Give either the runs' numbers, or --search or --before.")
+    owner = desk().open(project)
+    wanted = RunFilter(text=search, before=before and before.replace(tzinfo=UTC))
+    doomed = numbers or browsing.matching(owner, wanted)
+    if doomed and not yes:
+        question = f"This deletes {count(len(doomed), 'run')} for good."
+        if not sys.stdin.isatty():
+            raise CairnError(f"{question} Add --yes if you mean it.")
+        typer.confirm(f"{question} Go on?", abort=True, err=True)
+    gone = browsing.delete(owner, doomed)
+    show({"deleted": gone}, json, f"Deleted {count(gone, 'run')}.")
 
 
 @app.command("show")
@@ -45,3 +204,16 @@ def show_run(project: ProjectName, number: int, json: Json = False) -> None:
     ]
     score = "unknown" if run.score is None else f"{run.score:g}"
     show(run, json, [f"Task: {run.task}", f"Score: {score}; split: {run.split}", *steps])
+
+
+def _score(score: float | None) -> str:
+    return "[outcome unknown]" if score is None else f"[score {score:g}]"
+
+
+def _line(run: Run) -> str:
+    steps = shorten(" > ".join(step.tool or f"({step.actor})" for step in run.steps), 120)
+    return f"{_score(run.score)} {shorten(run.task or run.id or '', 60)}: {steps}"
+
+
+def _skips(skipped: list[Skipped]) -> list[str]:
+    return [f"Skipped {each.where}: {each.why}" for each in skipped]

@@ -37,7 +37,7 @@ def with_fix(graph: Graph, lens: Lens, spot: Hotspot, warning: str) -> Graph:
 
 
 def with_workflow(graph: Graph, lens: Lens, path: Path, courses: Sequence[Course]) -> Graph:
-    """Adds the stages and moves that the graph lacks, with the way that a good run came and went."""
+    """Adds the stages and moves that the graph lacks, with the way a good run came and went."""
     if not {*path} <= graph.node_by_id.keys():
         whole = [c.path for c in courses if c.succeeded]
         stops = [EDGE, *min(whole, key=len, default=path), EDGE]

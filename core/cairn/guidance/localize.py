@@ -25,12 +25,16 @@ class Localizer:
         """Given the nodes that runs reach by a tool, it knows the others by their names too."""
         self.routes = routes
         self._nodes_by_tool: dict[str, list[Node]] = {}
+        self._actors: dict[str | None, list[str]] = {}
         phrases, names = [], []
         for node in routes.graph.nodes:
             if node.tools or not (node.is_start or node.is_end):
                 for tool in node.tool_slugs:
                     self._nodes_by_tool.setdefault(tool, []).append(node)
             phrases += [(phrase, node) for phrase in node.phrases]
+            if node.phrases:
+                actor = node.metadata.get("actor")
+                self._actors.setdefault(str(actor) if actor else None, []).append(node.id)
             unbound = node.is_step and not node.tools and not node.phrases and " " in node.name
             if unbound and seen_as_tools is not None and node.id not in seen_as_tools:
                 names.append((node.name, node))
@@ -49,17 +53,24 @@ class Localizer:
     def matches(self, step: Step) -> list[Node]:
         """A call goes by its tool, then by argument pattern or phrase; a message, by phrase."""
         if not step.tool:
-            found = self._phrases.likest(step.text)
+            found = self._phrases.likest(step.text, self._spoken_by(step.actor))
             return found or (self._names.likest(step.text) if step.actor == "agent" else [])
         nodes = self.nodes_of(step.tool)
-        if by_pattern := [node for node in nodes if node.patterns and _fits(step, node)]:
-            return by_pattern
+        fits = [(_fit(step, node), node) for node in nodes if node.patterns]
+        if best := max((fit for fit, _ in fits), default=0):
+            return [node for fit, node in fits if fit == best]
         plain = [node for node in nodes if not node.patterns]
         if len(plain) > 1 and any(node.phrases for node in plain):
             said = "\n".join(step.argument_texts)
             found = self._phrases.likest(said, among={node.id for node in plain})
             return found or [node for node in plain if not node.phrases]
         return plain
+
+    def _spoken_by(self, actor: str) -> set[str] | None:
+        """A node whose metadata names an `actor` takes only that side's messages."""
+        if not self._actors.keys() - {None}:
+            return None
+        return {*self._actors.get(None, ()), *self._actors.get(actor, ())}
 
     def _nearest(self, matches: dict[str, Node], position: str) -> Node:
         frontier, seen = [position], set()
@@ -74,9 +85,11 @@ class Localizer:
         return next(iter(matches.values()))
 
 
-def _fits(step: Step, node: Node) -> bool:
+def _fit(step: Step, node: Node) -> int:
+    """How narrow the node's best matching pattern is: `git commit*` beats `git*`. 0 if none."""
     texts = step.argument_texts
-    return any(fnmatchcase(text, pattern) for text in texts for pattern in node.patterns)
+    matching = (p for p in node.patterns if any(fnmatchcase(text, p) for text in texts))
+    return max((1 + len(pattern.replace("*", "")) for pattern in matching), default=0)
 
 
 class _Phrases:
@@ -91,7 +104,7 @@ class _Phrases:
 
     def likest(self, text: str, among: Container[str] | None = None) -> list[Node]:
         """The nodes with a phrase like the text, or like one of its sentences."""
-        if not self._examples:
+        if not self._examples or among == set():
             return []
         sentences = _SENTENCE_END.split(text, _MOST_SENTENCES)
         parts = [text, *sentences] if len(sentences) > 1 else sentences

@@ -1,17 +1,24 @@
 """Runs, the split of each task, and the tools seen."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 from sqlmodel import Field, Session, SQLModel, col, func, select
 
 from cairn.runs.model import Run, Split, Step
 from cairn.store.columns import ProjectPart, enum_field, json_field, now
 from cairn.store.versions import SnapshotRow, VersionRow
+
+_BATCH = 500
+_STEPS = TypeAdapter(tuple[Step, ...])
+Item = TypeVar("Item")
 
 
 class TaskRow(SQLModel, table=True):
@@ -36,13 +43,15 @@ class RunRow(ProjectPart, table=True):
     __tablename__ = "run"
     __table_args__ = (
         sa.UniqueConstraint("project_id", "fingerprint"),
+        sa.Index("ix_run_task", "project_id", "task_key", "score"),
+        sa.Index("ix_run_name", "project_id", "source_id"),
         {"sqlite_autoincrement": True},  # proposals cite runs by id, so none is used twice
     )
 
     fingerprint: str
     task_key: str
     split: Split = enum_field(Split)
-    source_id: str | None = Field(default=None, index=True)
+    source_id: str | None = None
     thread: str | None = Field(default=None, index=True)  # if it can grow: its conversation's key
     task_id: str | None = None
     task_type: str | None = None
@@ -58,60 +67,134 @@ class RunRow(ProjectPart, table=True):
     last_advice: str = Field(default="", sa_column_kwargs={"server_default": ""})
 
 
-@dataclass(frozen=True)
-class SplitCounts:
+class TallyRow(SQLModel, table=True):
+    """Whatever changes runs must go through `tally`, which keeps these."""
+
+    __tablename__ = "tally"
+
+    project_id: int = Field(foreign_key="project.id", primary_key=True)
+    split: Split = enum_field(Split, primary_key=True)
+    success_mark: float
     runs: int = 0
     tasks: int = 0
     scored: int = 0
     successes: int = 0
+    replayable: int = 0
+
+
+class NewRun(NamedTuple):
+    """A run as its columns, made before the write begins."""
+
+    fingerprint: str
+    task_key: str
+    source_id: str | None
+    thread: str | None
+    task_id: str | None
+    task_type: str | None
+    score: float | None
+    model: str | None
+    version_id: int | None
+    snapshot_id: int | None
+    errors: int
+    task: str
+    steps: str
+    last_advice: str
+    time: datetime | None
+    split: Split | None  # if the run names one
+    tools: list[str]
+
+    @classmethod
+    def of(cls, run: Run, thread: str | None = None) -> "NewRun":
+        """A run with an id is known by that and its steps, so other logs may use the same ids."""
+        steps = _STEPS.dump_json(run.steps, exclude_defaults=True)
+        known_by = [run.task_id, run.task, run.id or [run.score, run.time, run.model]]
+        calls = run.calls
+        return cls(
+            hashlib.blake2b(to_json(known_by) + steps, digest_size=16).hexdigest(),
+            run.task_key,
+            run.id and _storable(run.id),
+            thread,
+            run.task_id and _storable(run.task_id),
+            run.task_type and _storable(run.task_type),
+            run.score,
+            run.model and _storable(run.model),
+            run.version_id,
+            run.snapshot_id,
+            [call.ok for call in calls].count(False),
+            _storable(run.task),
+            steps.decode(),
+            _storable(run.last_advice),
+            run.time,
+            run.split,
+            [call.tool for call in calls if call.tool],
+        )
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "\ufffd")  # PostgreSQL's text cannot hold it
 
 
 _SAME_NAMED = ("task_id", "task_type", "score", "time", "model", "version_id", "snapshot_id")
 _RUN_FIELDS = (*_SAME_NAMED, "split", "task", "steps", "last_advice")
 
 
+def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    """Few enough for one `IN`."""
+    return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+
+
 def insert(
-    session: Session,
-    project_id: int,
-    runs: dict[str, Run],
-    splits: dict[str, Split],
-    threads: Mapping[str | None, str],
+    session: Session, project_id: int, new: Sequence[NewRun], splits: Mapping[str, Split]
 ) -> None:
-    """Runs by fingerprint, the splits of their tasks by key, and any threads by run id."""
-    rows, created_at = [], now()
-    tools: Counter[str] = Counter()
-    for fingerprint, run in runs.items():
-        calls, task_key = run.calls, run.task_key
-        tools.update(str(call.tool) for call in calls)
-        rows.append(
-            {name: getattr(run, name) for name in _RUN_FIELDS}
-            | {
-                "project_id": project_id,
-                "created_at": created_at,
-                "fingerprint": fingerprint,
-                "task_key": task_key,
-                "split": splits[task_key],
-                "source_id": run.id,
-                "thread": threads.get(run.id),
-                "calls": len(calls),
-                "errors": sum(not call.ok for call in calls),
-            }
-        )
+    stored_time = _time_writer(session)
+    created_at = stored_time(now())
+    _insert_rows(
+        session,
+        "run",
+        (*NewRun._fields[:-3], "time", "split", "calls", "project_id", "created_at"),
+        [
+            (
+                *run[:-3],
+                run.time and stored_time(run.time),
+                splits[run.task_key].value,
+                len(run.tools),
+                project_id,
+                created_at,
+            )
+            for run in new
+        ],
+    )
+    count_calls(session, project_id, Counter(chain.from_iterable(run.tools for run in new)))
+
+
+def _time_writer(session: Session) -> Callable[[datetime], object]:
+    dialect = session.connection().dialect
+    kind = SQLModel.metadata.tables["run"].c.time.type.dialect_impl(dialect)
+    return kind.bind_processor(dialect) or (lambda time: time)
+
+
+def _insert_rows(
+    session: Session, table: str, columns: Sequence[str], rows: Sequence[tuple[object, ...]]
+) -> None:
+    """Straight to the driver: SQLAlchemy's work on each value costs more than the insert."""
+    connection = session.connection()
+    names = ", ".join(f'"{name}"' for name in columns)
+    marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(columns))
     if rows:
-        session.connection().execute(sa.insert(RunRow), rows)
-    count_calls(session, project_id, tools)
+        connection.exec_driver_sql(f"INSERT INTO {table} ({names}) VALUES ({marks})", list(rows))
 
 
 def count_calls(session: Session, project_id: int, tools: Counter[str]) -> None:
-    for name, number in tools.items():
+    for spelled, number in tools.items():
+        name = _storable(spelled)
         tool = session.get(ToolRow, (project_id, name)) or ToolRow(project_id=project_id, name=name)
         tool.calls += number
         session.add(tool)
 
 
 def insert_tasks(session: Session, project_id: int, splits: dict[str, Split]) -> None:
-    if rows := [{"project_id": project_id, "key": k, "split": s} for k, s in splits.items()]:
-        session.connection().execute(sa.insert(TaskRow), rows)
+    rows = [(project_id, key, split.value) for key, split in splits.items()]
+    _insert_rows(session, "task", ("project_id", "key", "split"), rows)
 
 
 def can_cite(
@@ -150,28 +233,6 @@ def splits_of(session: Session, project_id: int, keys: Collection[str]) -> dict[
 def tasks_by_split(session: Session, project_id: int) -> Counter[Split]:
     query = select(col(TaskRow.split), func.count()).where(TaskRow.project_id == project_id)
     return Counter(dict(session.exec(query.group_by(col(TaskRow.split))).all()))
-
-
-def counts(session: Session, project_id: int, success_mark: float) -> dict[Split, SplitCounts]:
-    query = sa.select(
-        col(RunRow.split),
-        func.count(),
-        func.count(col(RunRow.task_key).distinct()),
-        func.count(col(RunRow.score)),
-        func.count().filter(col(RunRow.score) >= success_mark),
-    ).where(col(RunRow.project_id) == project_id)
-    rows = session.connection().execute(query.group_by(col(RunRow.split)))
-    return dict.fromkeys(Split, SplitCounts()) | {row[0]: SplitCounts(*row[1:]) for row in rows}
-
-
-def replayable_tasks(session: Session, project_id: int, success_mark: float) -> Counter[Split]:
-    """Tasks with a scored run that succeeded or has a failed call."""
-    score = col(RunRow.score)
-    query = select(col(RunRow.split), func.count(col(RunRow.task_key).distinct())).where(
-        RunRow.project_id == project_id,
-        (score >= success_mark) | (score.is_not(None) & (col(RunRow.errors) > 0)),
-    )
-    return Counter(dict(session.exec(query.group_by(col(RunRow.split))).all()))
 
 
 def tools(session: Session, project_id: int) -> dict[str, int]:

@@ -14,7 +14,7 @@ from cairn.evolution.round import Outcome, judge
 from cairn.evolution.validation import Evidence, Validation, Validator
 from cairn.graph.edits import diff
 from cairn.runs.model import Split
-from cairn.store import projects, runs
+from cairn.store import projects, tally
 from cairn.store.database import Session, save
 from cairn.store.history import Action
 from cairn.store.proposals import ProposalRow, RejectionRow, Status, ValidationRow
@@ -92,9 +92,8 @@ def _readiness_of_agent(project: Project, setup: Setup) -> Readiness:
 
 def _readiness_of_replay(project: Project) -> Readiness:
     with project.read() as session:
-        mark = projects.get(session, project.id).settings.success_mark
-        counts = runs.counts(session, project.id, mark).values()
-        tasks = runs.replayable_tasks(session, project.id, mark)
+        by_split = tally.counts(session, project.id)
+    counts, tasks = by_split.values(), {split: c.replayable for split, c in by_split.items()}
     total, scored = sum(c.runs for c in counts), sum(c.scored for c in counts)
     short = max(fewest - tasks[split] for split, fewest in FEWEST_TASKS.items())
     lack = ""

@@ -1,169 +1,158 @@
 """Takes runs in. Importing the same run twice stores it once."""
 
-import hashlib
+import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import closing, suppress
 from itertools import islice
+from operator import length_hint
 
 from cairn.errors import CairnError
 from cairn.formats.files import File
 from cairn.formats.runs.catalog import read_runs
+from cairn.formats.runs.dropping import Dropper
+from cairn.formats.runs.reading import Choices, Reading
 from cairn.formats.runs.report import Skipped
-from cairn.runs.model import Run, Split, succeeded
-from cairn.runs.splits import choose_split
-from cairn.store import projects, runs
+from cairn.runs.model import Run
+from cairn.store import runs
 from cairn.store.database import Session
-from cairn.store.runs import RunRow
-from cairn.text import count, shorten
-from cairn.workspace.project import Desk, Project
+from cairn.store.runs import NewRun
+from cairn.store.spool import Spool
+from cairn.text import count
+from cairn.workspace.intake import ImportReport, Intake, with_claims
+from cairn.workspace.previewing import notes_on
+from cairn.workspace.project import Desk, NotFoundError, Project
+from cairn.workspace.turns import in_turns
 
+__all__ = ["ImportReport", "import_runs", "store_growing", "store_runs"]
+
+MOST_SKIPS_LISTED = 1_000
 _BATCH = 500
-_IDENTITY = {"id", "task_id", "task", "steps"}
-
-
-@dataclass
-class ImportReport:
-    """The first three counts are of new runs. Steps are tool calls."""
-
-    runs: int = 0
-    steps: int = 0
-    successes: int = 0
-    duplicates: int = 0
-    skipped: list[Skipped] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        parts = [
-            f"Imported {count(self.runs, 'new run')} with {count(self.steps, 'tool call')}; "
-            f"{self.successes:,} succeeded.",
-            f"{self.duplicates:,} had been imported before." if self.duplicates else "",
-            f"Skipped {count(len(self.skipped), 'record')}." if self.skipped else "",
-        ]
-        return " ".join(filter(None, parts))
+_BATCH_CHARACTERS = 10_000_000
+_READING_SHARE = 0.6  # of the progress bar
+Progress = Callable[[float, str], object]  # the share that is done, and what is going on
 
 
 def import_runs(
     desk: Desk,
     project_name: str,
     files: Iterable[File],
-    on_progress: Callable[[ImportReport], None] = lambda report: None,
+    on_progress: Progress = lambda share, text: None,
+    choices: Choices | None = None,
 ) -> ImportReport:
-    """All of the files or, if one is refused, none of them. Creates the project if need be."""
-    with desk.database.write() as session:
-        intake = _Intake(session, desk.find_or_create(session, project_name))
-        for file in files:
-            pending = _fingerprinted(read_runs(file), intake.report)
-            while batch := list(islice(pending, _BATCH)):
-                intake.take(batch)
-                on_progress(intake.report)
-        return intake.report
+    """All of the files or, if one is refused, none of them. Creates the project if need be.
+
+    Every file is read and checked before the first run is stored. Storing takes many short writes.
+    """
+    report, project = ImportReport(), None
+    with suppress(NotFoundError):
+        project = desk.open(project_name)
+    with closing(Spool()) as spool:
+        for share, batch in _read(files, Reading(choices or Choices()), spool, report):
+            _check_splits(project, spool, batch)
+            spool.add(batch)
+            on_progress(_READING_SHARE * share, f"Read {count(spool.runs, 'run')}")
+        with desk.database.write() as session:
+            project = desk.find_or_create(session, project_name)
+        _store(project, spool, report, on_progress)
+    return report
+
+
+def _read(
+    files: Iterable[File], reading: Reading, spool: Spool, report: ImportReport
+) -> Iterator[tuple[float, list[NewRun]]]:
+    """Batches, each with the share of the files that has been read by then."""
+    dropper, expected = Dropper(reading.choices.drop), length_hint(files)
+    for done, file in enumerate(files):
+        size = file.stream.seek(0, io.SEEK_END)
+        found = _without_skips(read_runs(file, reading), report)
+        spool.forget_sightings()
+        kept = map(dropper.clean, found) if reading.choices.drop else found
+        for batch in _batched(_told_apart(kept, spool.sighting)):
+            yield (done + file.stream.tell() / size) / max(expected, done + 1), batch
+    report.notes = list(notes_on(reading, dropper))
+    if more := report.skips - len(report.skipped):
+        report.skipped.append(Skipped(where=count(more, "more record"), why="too many to list"))
+
+
+def _without_skips(items: Iterable[Run | Skipped], report: ImportReport) -> Iterator[Run]:
+    for item in items:
+        if isinstance(item, Run):
+            yield item
+            continue
+        report.skips += 1
+        if report.skips <= MOST_SKIPS_LISTED:
+            report.skipped.append(item)
+
+
+def _told_apart(found: Iterable[Run], sighting: Callable[[str], int]) -> Iterator[NewRun]:
+    """A run with no id is known also by how many like it came before it in its file."""
+    for new in map(NewRun.of, found):
+        mark = new.fingerprint
+        yield new if new.source_id else new._replace(fingerprint=f"{mark}-{sighting(mark)}")
+
+
+def _batched(found: Iterator[NewRun]) -> Iterator[list[NewRun]]:
+    while True:
+        batch, size = [], 0
+        for run in islice(found, _BATCH):
+            batch.append(run)
+            if (size := size + len(run.steps) + len(run.task)) > _BATCH_CHARACTERS:
+                break
+        if not batch:
+            return
+        yield batch
+
+
+def _check_splits(project: Project | None, spool: Spool, batch: list[NewRun]) -> None:
+    if not (keys := {run.task_key for run in batch if run.split}):
+        return
+    splits = spool.claims(keys)
+    if project:
+        with project.read() as session:
+            splits |= runs.splits_of(session, project.id, keys)
+    spool.claim(with_claims(splits, batch))
+
+
+def _store(project: Project, spool: Spool, report: ImportReport, on_progress: Progress) -> None:
+    def take(session: Session, batches: Iterator[list[NewRun]]) -> None:
+        intake = Intake(session, project.id, report)
+        for batch in batches:
+            intake.take(batch, spool.claims({run.task_key for run in batch}))
+
+    for _ in in_turns(project, spool.batches(), take):
+        done = report.runs + report.duplicates
+        share = _READING_SHARE + (1 - _READING_SHARE) * done / spool.runs
+        on_progress(share, f"Stored {done:,} of {count(spool.runs, 'run')}")
 
 
 def store_runs(project: Project, finished: Iterable[Run]) -> ImportReport:
+    """In one write."""
+    report, alike = ImportReport(), Counter[str]()
+
+    def sighting(fingerprint: str) -> int:
+        alike[fingerprint] += 1
+        return alike[fingerprint]
+
+    new = list(_told_apart(finished, sighting))
     with project.write() as session:
-        intake = _Intake(session, project)
-        batch = list(_fingerprinted(finished, intake.report))
-        for version_id, snapshot_id in {(run.version_id, run.snapshot_id) for _, run in batch}:
+        for version_id, snapshot_id in {(run.version_id, run.snapshot_id) for run in new}:
             if not runs.can_cite(session, project.id, version_id, snapshot_id):
                 raise CairnError(
                     f"The run names a version or snapshot that “{project.name}” does not have. "
                     "Send the ids that came with its advice, or none."
                 )
-        intake.take(batch)
-        return intake.report
+        Intake(session, project.id, report).take(new)
+    return report
 
 
 def store_growing(project: Project, threaded: Sequence[tuple[Run, str]]) -> None:
     """Stores conversations so far, each with its thread, over their earlier selves."""
-    threads = {run.id: thread for run, thread in threaded}
     with project.write() as session:
-        intake = _Intake(session, project)
-        named = runs.rows_named(session, project.id, [str(run_id) for run_id in threads])
+        intake = Intake(session, project.id, ImportReport())
+        named = runs.rows_named(session, project.id, [str(run.id) for run, _ in threaded])
         rows = {row.source_id: row for row in named if row.thread}
-        batch = list(_fingerprinted((run for run, _ in threaded), intake.report))
-        intake.take([(mark, run) for mark, run in batch if run.id not in rows], threads)
-        for mark, run in batch:
+        intake.take([NewRun.of(run, thread) for run, thread in threaded if run.id not in rows])
+        for run, thread in threaded:
             if run.id in rows:
-                intake.grow(rows[run.id], run, mark, threads[run.id])
-
-
-def _fingerprinted(
-    items: Iterable[Run | Skipped], report: ImportReport
-) -> Iterator[tuple[str, Run]]:
-    """A run with an id is known by that and its steps, so other logs may use the same ids.
-
-    A run with no id is known by its content, and by how many like it came before it in its file.
-    """
-    alike: Counter[str] = Counter()
-    for item in items:
-        if isinstance(item, Skipped):
-            report.skipped.append(item)
-            continue
-        known_by = _IDENTITY if item.id else _IDENTITY | {"score", "time", "model"}
-        content = item.model_dump_json(include=known_by, exclude_defaults=True)
-        fingerprint = hashlib.blake2b(content.encode(), digest_size=16).hexdigest()
-        if not item.id:
-            alike[fingerprint] += 1
-            fingerprint += f"-{alike[fingerprint]}"
-        yield fingerprint, item
-
-
-class _Intake:
-    def __init__(self, session: Session, project: Project) -> None:
-        self.report = ImportReport()
-        self._session = session
-        self._project = projects.get(session, project.id)
-        self._tasks: Counter[Split] | None = None
-
-    def take(
-        self, batch: list[tuple[str, Run]], threads: dict[str | None, str] | None = None
-    ) -> None:
-        session, project, report = self._session, self._project, self.report
-        known = runs.known_fingerprints(session, project.id, [mark for mark, _ in batch])
-        new = {mark: run for mark, run in batch if mark not in known}
-        report.duplicates += len(batch) - len(new)
-        if not new:
-            return
-        runs.insert(session, project.id, new, self._splits(list(new.values())), threads or {})
-        project.runs_stamp += 1
-        mark = project.settings.success_mark
-        report.runs += len(new)
-        report.steps += sum(len(run.calls) for run in new.values())
-        report.successes += sum(bool(succeeded(run.score, mark)) for run in new.values())
-
-    def grow(self, row: RunRow, run: Run, fingerprint: str, thread: str) -> None:
-        """The row keeps its number and its score."""
-        tools = Counter(str(call.tool) for call in run.calls)
-        tools.subtract(step.tool for step in row.steps if step.tool)
-        runs.count_calls(self._session, self._project.id, +tools)
-        if run.task != row.task:
-            row.task, row.task_key = run.task, run.task_key
-            row.split = self._splits([run.model_copy(update={"split": None})])[run.task_key]
-        row.steps, row.model, row.fingerprint, row.thread = (
-            run.steps,
-            run.model,
-            fingerprint,
-            thread,
-        )
-        row.calls, row.errors = len(run.calls), sum(not call.ok for call in run.calls)
-        self._project.runs_stamp += 1
-
-    def _splits(self, new_runs: list[Run]) -> dict[str, Split]:
-        keyed = [(run.task_key, run) for run in new_runs]
-        known = runs.splits_of(self._session, self._project.id, {key for key, _ in keyed})
-        splits = dict(known)
-        for key, run in keyed:
-            if run.split and splits.setdefault(key, run.split) is not run.split:
-                raise CairnError(
-                    f"The task “{shorten(run.task_id or run.task, 60)}” is in the {splits[key]} "
-                    f"split, and a run puts it in {run.split}. A task has one split: "
-                    "mend or remove the run's “split”, and import again."
-                )
-        if fresh := sorted({key for key, _ in keyed} - known.keys()):
-            if self._tasks is None:
-                self._tasks = runs.tasks_by_split(self._session, self._project.id)
-            for key in fresh:
-                splits[key] = splits.get(key) or choose_split(key, self._tasks)
-                self._tasks[splits[key]] += 1
-            runs.insert_tasks(self._session, self._project.id, {key: splits[key] for key in fresh})
-        return splits
+                intake.grow(rows[run.id], run, thread)

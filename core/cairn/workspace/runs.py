@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from cairn.errors import CairnError
 from cairn.runs.model import Outcome, Run, Split
-from cairn.store import projects, runs
-from cairn.store.runs import SplitCounts
+from cairn.store import projects, run_search, runs, tally
+from cairn.store.run_search import RunFilter
+from cairn.store.tally import SplitCounts
 from cairn.text import count
 from cairn.workspace.project import NotFoundError, Project
 
 
 def counts(project: Project) -> dict[Split, SplitCounts]:
     with project.read() as session:
-        mark = projects.get(session, project.id).settings.success_mark
-        return runs.counts(session, project.id, mark)
+        return tally.counts(session, project.id)
 
 
 def seen_tools(project: Project) -> dict[str, int]:
@@ -23,8 +23,14 @@ def seen_tools(project: Project) -> dict[str, int]:
 
 
 def page(project: Project, offset: int, limit: int) -> list[Run]:
+    """Oldest first. The latest runs are as quick to reach as the first."""
     with project.read() as session:
-        return runs.page(session, project.id, offset, limit)
+        left = sum(each.runs for each in tally.counts(session, project.id).values()) - offset
+        if left > offset:
+            return runs.page(session, project.id, offset, limit)
+        skipped, size = max(0, left - limit), max(0, min(left, limit))
+        numbers = run_search.numbers(session, project.id, 1, RunFilter(), skipped, size)
+        return runs.by_numbers(session, project.id, numbers)
 
 
 def by_numbers(project: Project, numbers: Sequence[int]) -> list[Run]:
@@ -52,5 +58,5 @@ def set_score(project: Project, outcome: Outcome) -> None:
                 "and an outcome needs exactly one. Store the run first, under an id of its own."
             )
         if rows[0].score != outcome.score:
-            rows[0].score = outcome.score
+            run_search.set_scores(session, project.id, {rows[0].id: outcome.score})
             projects.get(session, project.id).runs_stamp += 1

@@ -2,7 +2,7 @@
 
 import gzip
 import io
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
 from tempfile import TemporaryFile
@@ -29,7 +29,7 @@ FORMATS = (
 _MOST_PACKED = 200  # times; real logs pack up to about 50
 
 
-def read_runs(file: File, reading: Reading | None = None) -> Iterator[Run | Skipped]:
+def read_runs(file: File, reading: Reading | None = None) -> Generator[Run | Skipped, None, None]:
     """Lazily. A file that is cut off or holds no run raises `CairnError`, at its end if need be."""
     file.require_size(MAX_MEGABYTES)
     first_skipped: Skipped | None = None

@@ -1,9 +1,11 @@
 """What a person says about their logs, and what the readers say back."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from cairn.errors import CairnError
+from cairn.text import listed, slug
 from cairn.values import Value
 
 _MOST_NOTES = 50
@@ -45,6 +47,22 @@ class Choices(Value):
     failure: tuple[str, ...] = ()
     agents: tuple[str, ...] = ()  # the speakers of a transcript who are the agent
     drop: tuple[str, ...] = ()
+
+
+def chosen_columns(
+    named: Mapping[Column, str | None], pairs: Iterable[str] = ()
+) -> dict[Column, str]:
+    """From those that are given by name, and from pairs such as "task_type=Queue"."""
+    columns = {column: name for column, name in named.items() if name is not None}
+    for pair in pairs:
+        meaning, equals, name = pair.partition("=")
+        if not equals or slug(meaning) not in list(Column):
+            raise CairnError(
+                f"“{pair}” does not say what a column means. Write MEANING=COLUMN, "
+                f"where the meaning is {listed(Column, 'or')}."
+            )
+        columns[Column(slug(meaning))] = name.strip()
+    return columns
 
 
 class QuestionError(CairnError):

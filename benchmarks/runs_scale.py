@@ -1,0 +1,173 @@
+"""Import, induction and the pages at three sizes, as ratios of CPU time.
+
+python -m benchmarks.runs_scale [LARGEST]
+"""
+
+import json
+import multiprocessing
+import os
+import random
+import resource
+import sqlite3
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from cairn.evolution.induction import induce
+from cairn.formats.files import File
+from cairn.runs.model import Run, Step
+from cairn.workspace import importing, live
+from cairn.workspace.fitting import Bench
+from cairn.workspace.workspace import open_desk
+
+ROOT = Path(__file__).parent.parent
+VIEWS = ("All runs", "Where runs fail", "Recall", "Workflows", "Health", "Outcomes")
+PAGES: dict[str, tuple[str, dict[str, str]]] = {
+    **{name: (name.lower(), {}) for name in ("Home", "Editor", "Review", "Evolution")},
+    **{name: (name.lower(), {}) for name in ("Playground", "Settings")},
+    **{f"Runs: {view}": ("runs", {"view": view}) for view in VIEWS},
+    "One run": ("run", {"run": "1"}),
+}
+
+
+def write_log(path: Path, runs: int) -> None:
+    """Ten calls a run, and a task of its own for each, which is the costly case."""
+    chance = random.Random(0)
+    with path.open("w") as log:
+        for number in range(runs):
+            kind = chance.choice(["refund", "cancel", "exchange", "track"])
+            middle = chance.choices(["get_order", "get_item", "get_policy", "check_stock"], k=6)
+            verified = chance.random() < 0.85
+            tools = ["find_user", "verify" if verified else "get_user", *middle, kind, "notify"]
+            steps = [
+                {
+                    "tool": tool,
+                    "arguments": {"id": chance.randrange(10**6)},
+                    "result": f"Record {chance.randrange(10**6)} is up to date.",
+                    "ok": chance.random() > 0.03,
+                }
+                for tool in tools
+            ]
+            run = {
+                "id": f"run-{number}",
+                "task_id": f"task-{number}",
+                "task": f"Please {kind} my order {chance.randrange(10**6)}",
+                "score": int(chance.random() < (0.85 if verified else 0.3)),
+            }
+            log.write(json.dumps(run | {"steps": steps}) + "\n")
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def bare_import(log: Path, db: Path) -> float:
+    """Parses each line, and inserts one row for it."""
+
+    def work() -> None:
+        with sqlite3.connect(db) as connection, log.open() as lines:
+            connection.execute("CREATE TABLE run (id, task_id, task, score, steps)")
+            rows = (
+                (r["id"], r["task_id"], r["task"], r["score"], json.dumps(r["steps"]))
+                for r in map(json.loads, lines)
+            )
+            connection.executemany("INSERT INTO run VALUES (?, ?, ?, ?, ?)", rows)
+
+    return timed(work)
+
+
+def cairn_import(log: Path, db: Path) -> tuple[float, float]:
+    """Seconds, and the process's peak memory in MB."""
+    desk = open_desk(db)
+    with log.open("rb") as stream:
+        seconds = timed(lambda: importing.import_runs(desk, "shop", [File(log.name, stream)]))
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+
+
+def induction(db: Path, publish: bool) -> float:
+    """From reading the training runs to the graph."""
+    project = open_desk(db).open("shop")
+    start = time.process_time()
+    graph = induce(Bench(project).training)
+    seconds = time.process_time() - start
+    if publish:
+        live.publish_first(project, graph, "Learned")
+    return seconds
+
+
+def page_times(db: Path) -> dict[str, tuple[float, float]]:
+    """Each page's script just after a new run has come in, and again with nothing changed."""
+    from streamlit.testing.v1 import AppTest
+
+    os.environ["CAIRN_DB"] = str(db)
+    project = open_desk(db).open("shop")
+    times = {}
+    for name, (page, query) in PAGES.items():
+        app = AppTest.from_string(
+            "import streamlit as st\nfrom cairn.ui import session\n"
+            "session.link = lambda page, project, label, *_, **__: st.markdown(label)\n"
+            "st.context.__class__.cookies = {}\n"
+            f"exec(open({str(ROOT / 'pages' / page)!r} + '.py').read())",
+            default_timeout=600,
+        )
+        app.query_params.update(query)
+        app.session_state[f"case-{project.id}"] = "refund my order"
+        app.run()
+        fresh, again = [], []
+        for _ in range(5):
+            step = Step(tool="find_user")
+            importing.store_runs(
+                project, [Run(id=str(time.time()), task_id="task-0", steps=(step,))]
+            )
+            fresh.append(timed(app.run))
+            again.append(timed(app.run))
+        if app.exception or app.error:
+            raise RuntimeError(f"{name}: {[*app.exception, *app.error]}")
+        times[name] = median(fresh), median(again)
+    return times
+
+
+def alone(work: Callable[..., Any], *arguments: object) -> Any:
+    """In a process of its own, so that no measurement inherits another's memory or caches."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def main(largest: int) -> None:
+    sizes = sorted({1_000, largest // 10, largest})
+    imports, inductions, pages = {}, {}, {}
+    with TemporaryDirectory() as folder:
+        for size in sizes:
+            log, db = Path(folder, f"{size}.jsonl"), Path(folder, f"{size}.db")
+            write_log(log, size)
+            bare = alone(bare_import, log, Path(folder, f"bare-{size}.db"))
+            imports[size], memory = alone(cairn_import, log, db)
+            is_end = size in (sizes[0], largest)
+            inductions[size] = alone(induction, db, is_end)
+            print(
+                f"{size:,} runs: import {imports[size]:.2f} s, "
+                f"{imports[size] / bare:.1f} times bare ({bare:.2f} s), "
+                f"peak {memory:.0f} MB; induction {inductions[size]:.2f} s",
+                flush=True,
+            )
+            if is_end:
+                pages[size] = alone(page_times, db)
+    for name, seconds in (("import", imports), ("induction", inductions)):
+        ratio = seconds[largest] / seconds[largest // 10]
+        print(f"Ten times the runs: {name} takes {ratio:.1f} times")
+    print(f"Pages at {sizes[0]:,} and {largest:,} runs, in ms: after a new run; unchanged")
+    for name in PAGES:
+        pairs = zip(pages[sizes[0]][name], pages[largest][name], strict=True)
+        shown = (f"{a * 1e3:5.0f} {b * 1e3:5.0f} ({b / a:.1f})" for a, b in pairs)
+        print(f"{name:24}", ";".join(shown))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 100_000)

@@ -1,0 +1,77 @@
+"""Routes that take a whole file as their body: a log of runs, or their outcomes."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Request
+
+from cairn.api.homes import Opened, Shared
+from cairn.formats.files import File
+from cairn.formats.runs.reading import Choices, DateOrder, Reading, chosen_columns
+from cairn.formats.runs.report import Skipped
+from cairn.values import Value
+from cairn.workspace import importing, outcomes, previewing
+from cairn.workspace.outcomes import OutcomeReport
+from cairn.workspace.previewing import Preview
+
+router = APIRouter()  # part of the router for runs
+_FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
+
+class ImportedRuns(Value):
+    runs: int
+    steps: int
+    successes: int
+    duplicates: int
+    skipped: list[Skipped]
+    notes: list[str]
+
+
+async def _file(request: Request) -> File:
+    return File.of("The upload", await request.body())
+
+
+def _choices(
+    column: Annotated[tuple[str, ...], Query(description="MEANING=COLUMN, as in case=Ticket")] = (),
+    dates: DateOrder | None = None,
+    success: Annotated[tuple[str, ...], Query(description="An outcome that means success")] = (),
+    failure: Annotated[tuple[str, ...], Query(description="An outcome that means failure")] = (),
+    agent: Annotated[tuple[str, ...], Query(description="A speaker who is the agent")] = (),
+    drop: Annotated[tuple[str, ...], Query(description="A field that is not stored")] = (),
+) -> Choices:
+    return Choices(
+        columns=chosen_columns({}, column),
+        dates=dates,
+        success=success,
+        failure=failure,
+        agents=agent,
+        drop=drop,
+    )
+
+
+Upload = Annotated[File, Depends(_file)]
+Chosen = Annotated[Choices, Depends(_choices)]
+
+
+@router.post("/imports", openapi_extra=_FILE_BODY)
+def import_log(project: str, homes: Shared, file: Upload, choices: Chosen) -> ImportedRuns:
+    """Any file that `cairn runs import` takes. Creates the project if need be."""
+    report = importing.import_runs(homes.desk(), project, [file], choices=choices)
+    return ImportedRuns.model_validate(report, from_attributes=True)
+
+
+@router.post("/imports/preview", openapi_extra=_FILE_BODY)
+def preview_log(project: str, file: Upload, choices: Chosen) -> Preview:
+    """Says what the import would bring, and stores nothing."""
+    return previewing.preview([file], Reading(choices))
+
+
+@router.post("/outcomes/import", openapi_extra=_FILE_BODY)
+def import_outcomes(project: Opened, homes: Shared, file: Upload, choices: Chosen) -> OutcomeReport:
+    """A table or JSON Lines of run ids and their outcomes."""
+    homes.recorder.flush()
+    return outcomes.from_file(project, file, Reading(choices))

@@ -1,0 +1,106 @@
+"""Where runs fail: what goes with failure, its runs, and a fix to propose."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from cairn.runs.hotspots import Hotspot, Kind
+from cairn.runs.rates import Rate
+from cairn.text import count
+from cairn.ui.home import learn_button
+from cairn.ui.runs.links import course_links
+from cairn.ui.session import go_to
+from cairn.ui.widgets import announce, heading, literal, refusals
+from cairn.values import digest
+from cairn.workspace import exploring
+from cairn.workspace.exploring import Exploration
+from cairn.workspace.proposing import Submitted
+
+_MOST_SHOWN = 12
+_KINDS = {
+    Kind.STEP: "Steps",
+    Kind.ERROR: "Errors",
+    Kind.TRANSITION: "Transitions",
+    Kind.PREREQUISITE: "Missing prerequisites",
+    Kind.CONTEXT: "Task types and models",
+}
+
+
+def show(seen: Exploration) -> None:
+    success = Rate.among(course.succeeded for course in seen.courses)
+    if not success.of:
+        st.info("None of these runs has an outcome yet. Give them some in the Outcomes tab.")
+        return
+    if not seen.hotspots:
+        st.info(f"{success} succeeded, and nothing sets the failed runs apart.")
+        return
+    ranking, detail = st.columns([3, 2], gap="medium")
+    with ranking:
+        kinds = [kind for kind in _KINDS if any(spot.kind is kind for spot in seen.hotspots)]
+        kind = st.pills("Kind", kinds, format_func=_KINDS.__getitem__, label_visibility="collapsed")
+        spots = [spot for spot in seen.hotspots if kind in (None, spot.kind)][:_MOST_SHOWN]
+        by_key = {digest([spot.kind, spot.subject]): spot for spot in spots}
+        chosen = st.radio(
+            f"{Rate(success.of - success.hits, success.of)} failed. Most clearly linked to it:",
+            list(by_key),
+            format_func=lambda key: literal(seen.title(by_key[key])),
+            captions=[_figures(spot) for spot in spots],
+        )
+    with detail, st.container(border=True):
+        _detail(seen, by_key[chosen], chosen)
+
+
+def _figures(spot: Hotspot) -> str:
+    low, high = spot.interval
+    return (
+        f"{spot.failed} failed, against {spot.otherwise}. "
+        f"95% interval {low * 100:+.0f} to {high * 100:+.0f} points"
+        f"{'' if spot.is_clear else ': could be chance'}"
+    )
+
+
+def _detail(seen: Exploration, spot: Hotspot, key: str) -> None:
+    heading(seen.title(spot))
+    st.caption(
+        f"{seen.evidence(spot)} A link in recorded runs is not yet a cause: "
+        "hard tasks may need this step, and among many comparisons some stand out by chance."
+    )
+    course_links(seen.project, sorted(spot.courses, key=lambda c: bool(c.succeeded)), key)
+    if spot.kind is Kind.CONTEXT:
+        return
+    if seen.version is None:
+        st.write("A fix is a change to the graph, and this project has none yet.")
+        learn_button(seen.project)
+        return
+    is_rule = spot.kind is Kind.PREREQUISITE
+    warning = st.text_area(
+        "The rule's pitfall" if is_rule else "A pitfall to tell the agent here",
+        _suggestion(seen, spot),
+        key=f"warning-{key}-{seen.scope.held_out}",
+        height=70,
+    )
+    propose_button(seen, "Propose a fix", key, lambda: exploring.propose_fix(seen, spot, warning))
+
+
+def _suggestion(seen: Exploration, spot: Hotspot) -> str:
+    first, second = seen.lens.ends([*spot.subject, ""])
+    what = {
+        Kind.PREREQUISITE: f"tried “{first}” before “{second}”",
+        Kind.STEP: f"did “{first}”",
+        Kind.ERROR: f"met an error at “{first}”",
+        Kind.TRANSITION: f"went from “{first}” straight to “{second}”",
+    }[spot.kind]
+    return f"Take care: {spot.failed.hits} of {count(spot.failed.of, 'run')} that {what} failed."
+
+
+def propose_button(seen: Exploration, label: str, key: str, act: Callable[[], Submitted]) -> None:
+    barred = seen.scope.held_out
+    why = "Leave out the held-out runs first: they must not inspire edits." if barred else None
+    if st.button(label, key=f"propose-{key}", disabled=barred, help=why, icon=":material/rule:"):
+        with refusals(), st.spinner("Proposing"):
+            submitted = act()
+            if submitted.proposal_id:
+                announce(str(submitted))
+                go_to("review", seen.project, proposal=submitted.proposal_id)
+            announce(str(submitted) if submitted.is_new else "The live graph already has this.")
+            st.rerun()

@@ -1,0 +1,41 @@
+"""Runs as links, for every page that cites some."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from cairn.runs.courses import Course
+from cairn.runs.model import Run, succeeded
+from cairn.text import shorten
+from cairn.ui import session
+from cairn.ui.widgets import literal
+from cairn.workspace.project import Project
+
+OUTCOMES = {
+    True: ("Succeeded", ":material/check_circle:"),
+    False: ("Failed", ":material/cancel:"),
+    None: ("Outcome unknown", ":material/help:"),
+}
+_A_PAGE = 8
+
+
+def run_links(project: Project, listed: Sequence[Run], length: int = 60) -> None:
+    mark = project.row().settings.success_mark
+    with st.container(gap=None):
+        for run in listed:
+            outcome, icon = OUTCOMES[succeeded(run.score, mark)]
+            about = shorten(run.task or arrows([str(c.tool) for c in run.calls[:20]]), length)
+            label = literal(f"Run {run.number}, {outcome.lower()}: {about}")
+            session.link("runs", project, label, icon, run=run.number)
+
+
+def course_links(project: Project, courses: Sequence[Course], key: str) -> None:
+    """A page at a time."""
+    pages, place = (len(courses) - 1) // _A_PAGE + 1, st.container()
+    page = st.pagination(pages, key=f"{key}-{pages}") if pages > 1 else 1
+    with place:
+        run_links(project, [c.run for c in courses[(page - 1) * _A_PAGE : page * _A_PAGE]], 70)
+
+
+def arrows(names: Sequence[str]) -> str:
+    return " → ".join(names)

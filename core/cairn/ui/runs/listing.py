@@ -1,0 +1,116 @@
+"""All runs: filter, search, page, and delete."""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from cairn.runs.model import Split
+from cairn.text import count
+from cairn.ui.runs.links import run_links
+from cairn.ui.widgets import announce, heading, refusals
+from cairn.workspace import browsing, runs
+from cairn.workspace.browsing import Ending, RunFilter
+from cairn.workspace.project import Project
+
+_PAGE_SIZE = 20
+_RUNS_FOR_CHOICES = 200  # the models and task types on offer are those of the latest runs
+
+
+def show(project: Project) -> None:
+    counts = runs.counts(project)
+    total = sum(each.runs for each in counts.values())
+    wanted = _filters(project)
+    listed, side = st.columns([5, 2])
+    with side:
+        heading(count(total, "run"), 2)
+        st.caption("Split by task. Cairn learns from training runs; the others are held out.")
+        st.table(
+            {
+                split.capitalize(): {
+                    "Tasks": each.tasks,
+                    "Runs": each.runs,
+                    "Succeeded": each.successes,
+                    "Failed": each.scored - each.successes,
+                    "Unknown": each.runs - each.scored,
+                }
+                for split, each in counts.items()
+            }
+        )
+        label = "Delete all runs" if wanted == RunFilter() else "Delete the runs that match"
+        if delete_button(project, label, lambda: browsing.matching(project, wanted)):
+            st.rerun()
+    with listed:
+        _page(project, wanted, total)
+
+
+def _filters(project: Project) -> RunFilter:
+    def choice(label: str, options: Sequence[str], *, typed: bool = False) -> str | None:
+        return st.selectbox(
+            label,
+            list(options),
+            None,
+            str if typed else str.capitalize,
+            key=f"filter-{label}-{project.id}",
+            placeholder=label,
+            label_visibility="collapsed",
+            accept_new_options=typed,
+            width=150,
+            persist_state="session",
+        )
+
+    models, task_types = browsing.contexts(project, _RUNS_FOR_CHOICES)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        fields = {
+            "text": st.text_input(
+                "Search",
+                key=f"filter-text-{project.id}",
+                type="search",
+                placeholder="Search tasks, ids and steps",
+                label_visibility="collapsed",
+                persist_state="session",
+            ),
+            "ending": choice("Outcome", list(Ending)),
+            "split": choice("Split", list(Split)),
+            "tool": choice("Tool", [*runs.seen_tools(project)][:500], typed=True),
+            "model": choice("Model", models, typed=True) if models else None,
+            "task_type": choice("Task type", task_types, typed=True) if task_types else None,
+            "with_errors": st.checkbox(
+                "With errors", key=f"filter-errors-{project.id}", persist_state="session"
+            ),
+        }
+    return RunFilter.model_validate(fields)
+
+
+def _page(project: Project, wanted: RunFilter, total: int) -> None:
+    """Matches are counted only a few pages ahead, since counting them all would read every run."""
+    key = f"page-{project.id}-{total}-{hash(wanted)}"
+    skipped = (st.session_state.get(key, 1) - 1) * _PAGE_SIZE
+    ahead = browsing.matching(project, wanted, skipped, 5 * _PAGE_SIZE + 1)
+    known = total if wanted == RunFilter() else skipped + len(ahead)
+    if not ahead:
+        st.info("No run matches. Clear a filter, or search for fewer words.")
+        return
+    run_links(project, runs.by_numbers(project, ahead[:_PAGE_SIZE])[::-1], 110)
+    is_more = wanted != RunFilter() and len(ahead) > 5 * _PAGE_SIZE
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if known > _PAGE_SIZE:
+            st.pagination((known - 1) // _PAGE_SIZE + 1, key=key, persist_state="session")
+        last = skipped + len(ahead[:_PAGE_SIZE])
+        st.caption(f"{skipped + 1:,} to {last:,} of {known:,}{' or more' * is_more}, newest first")
+
+
+def delete_button(project: Project, label: str, find: Callable[[], Sequence[int]]) -> bool:
+    """Asks first. True once the runs are gone."""
+    key = f"delete-{st.session_state.get('deletions', 0)}"
+    asking = st.popover(label, icon=":material/delete:", key=key, on_change="rerun")
+    if not asking.open:
+        return False
+    numbers = find()
+    with asking, refusals():
+        st.write("This cannot be undone. Advice is refitted without them.")
+        if st.button(f"Delete {count(len(numbers), 'run')} for good", disabled=not numbers):
+            with st.spinner("Deleting"):
+                announce(f"Deleted {count(browsing.delete(project, numbers), 'run')}.")
+            st.session_state["deletions"] = st.session_state.get("deletions", 0) + 1
+            return True
+    return False

@@ -1,0 +1,164 @@
+"""One run: its timeline beside its path on the graph and, if it failed, a run that did not."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import streamlit as st
+
+from cairn.evolution.lens import Lens, Moment, moments
+from cairn.graph.layout import edge_id
+from cairn.graph.model import Edge, Graph
+from cairn.runs.courses import Course
+from cairn.runs.model import Run, succeeded
+from cairn.text import count, listed, shorten
+from cairn.ui import session
+from cairn.ui.canvas.component import show_canvas
+from cairn.ui.canvas.scene import Mark, Scene
+from cairn.ui.home import learn_button
+from cairn.ui.palette import Tone
+from cairn.ui.runs.links import OUTCOMES, run_links
+from cairn.ui.runs.listing import delete_button
+from cairn.ui.runs.timeline import show_steps
+from cairn.ui.widgets import heading, literal, local_time, mirrored_choice
+from cairn.workspace import exploring, outcomes, runs
+from cairn.workspace.project import Project
+
+_TAKEN = Mark(Tone.ACTIVE, width=2.5)
+_LEFT = Mark(Tone.UNSURE, width=2.5, dashed=True)
+_LEGEND = {
+    "Its path, by step": Mark(Tone.ACTIVE, "1", width=2.5),
+    "Error": Mark(Tone.BAD, "!"),
+    "Left the graph": _LEFT,
+}
+_MOST_NUMBERS, _MOST_TURNS = 3, 60
+
+
+def run_page(project: Project, number: int) -> None:
+    run = runs.get(project, number)
+    outcome = succeeded(run.score, project.row().settings.success_mark)
+    _top_line(project, run, outcome)
+    if outcome is not False:
+        _timeline(project, run)
+        return
+    timeline, beside = st.tabs(
+        ["Timeline", "Beside a successful run"], key="view", on_change="rerun", bind="query-params"
+    )
+    with timeline if timeline.open else beside:
+        (_timeline if timeline.open else _comparison)(project, run)
+
+
+def _top_line(project: Project, run: Run, outcome: bool | None) -> None:
+    number = run.number or 0
+    facts = [
+        f"{run.split} split",
+        None if run.score is None else f"score {run.score:g}",
+        run.id and f"id {shorten(run.id, 40)}",
+        run.task_id and f"task {shorten(run.task_id, 40)}",
+        run.model,
+        local_time(run.time) if run.time else None,
+    ]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        session.link("runs", project, "All runs", ":material/arrow_back:")
+        heading(OUTCOMES[outcome][0], 2)
+        st.caption(literal(" · ".join(filter(None, facts))))
+        scores = {"Succeeded": 1.0, "Failed": 0.0, "Outcome unknown": None}
+        with st.popover("Change the outcome"):
+            mirrored_choice(
+                "Outcome",
+                {name: name for name in scores},
+                OUTCOMES[outcome][0],
+                lambda name: outcomes.mark(project, number, scores[name]),
+                f"outcome-{number}",
+            )
+        if delete_button(project, "Delete", lambda: [number]):
+            session.go_to("runs", project)
+
+
+def _timeline(project: Project, run: Run) -> None:
+    version = exploring.version_for(project, run)
+    graph = version.graph if version else None
+    walked = moments(graph, run) if graph else []
+    steps, picture = st.columns(2)
+    with steps, st.container(height=530, border=False):
+        st.text(run.task or "The log gives no task.")
+        show_steps(run, graph, walked)
+    with picture:
+        if version is None:
+            st.info("Once the project has a graph, the run's path on it is shown here.")
+            learn_button(project)
+            return
+        whose = "which guided it" if version.id == run.version_id else "which is live now"
+        st.caption(f"On version {version.number}, {whose}. {_summary(walked)}")
+        show_canvas(_scene(version.graph, walked), f"run-{run.number}", "calc(100vh - 290px)")
+
+
+def _summary(walked: Sequence[Moment]) -> str:
+    numbers = {
+        "left the graph": sum(moment.left_graph for moment in walked),
+        "looped": sum(moment.looped for moment in walked),
+        "met an error": sum(not moment.step.ok for moment in walked if moment.step),
+    }
+    events = [f"{what} {count(times, 'time')}" for what, times in numbers.items() if times]
+    return f"It {listed(events)}." if events else "It kept to the graph, with no error."
+
+
+def _scene(graph: Graph, walked: Sequence[Moment]) -> Scene:
+    end = next((node.id for node in graph.nodes if node.is_end), None)
+    marks = dict.fromkeys([*graph.node_by_id, *map(edge_id, graph.edges)], Mark(faded=True))
+    visits: dict[str, list[str]] = defaultdict(list)
+    detours: dict[object, Edge] = {}
+    for number, moment in enumerate(walked, 1):
+        for edge in moment.edges:
+            marks |= dict.fromkeys((edge_id(edge), edge.source, edge.target), _TAKEN)
+        if moment.node and moment.step:
+            visits[moment.node.id].append(f"{number}{'' if moment.step.ok else '!'}")
+        target = moment.node.id if moment.node else None if moment.step else end
+        if moment.left_graph and moment.source and target:
+            detour = Edge(source=moment.source, target=target)
+            detours[detour.key] = detour
+            marks |= {edge_id(detour): _LEFT, detour.source: _TAKEN, target: _TAKEN}
+    for node_id, numbers in visits.items():
+        has_error = any(number.endswith("!") for number in numbers)
+        badge = ",".join(numbers[:_MOST_NUMBERS]) + "…" * (len(numbers) > _MOST_NUMBERS)
+        badge += "!" * (has_error and "!" not in badge)
+        marks[node_id] = Mark(Tone.BAD if has_error else Tone.ACTIVE, badge, width=2.5)
+    drawn = Graph(nodes=graph.nodes, edges=tuple((graph.edge_by_key | detours).values()))
+    return Scene(drawn, marks, _LEGEND, around=tuple(visits))
+
+
+def _comparison(project: Project, run: Run) -> None:
+    if not (found := exploring.explore(project).twin(run)):
+        st.info("No training run has succeeded yet, so there is none to put beside this one.")
+        return
+    lens, failed, good = found
+    same_task = good.run.task_key == run.task_key
+    st.caption(
+        "A successful run of the same task."
+        if same_task
+        else "The successful training run that is most like it, in its task and its steps."
+    )
+    if (shared := failed.parts_from(good)) is None:
+        st.info("Both take the same steps, so look at their arguments and at what was said.")
+    else:
+        ours, theirs = (_turn(lens, course, shared) for course in (failed, good))
+        since = f"after {count(shared, 'shared step')}" if shared else "at once"
+        st.warning(literal(f"They part {since}. Failed run: {ours}. Successful run: {theirs}."))
+    for column, course in zip(st.columns(2, border=True), (failed, good), strict=True):
+        with column:
+            run_links(project, [course.run], 70)
+            first = max(0, (shared or 0) - _MOST_TURNS // 2)
+            st.markdown(
+                "\n".join(
+                    f"{at + 1}. {literal(_turn(lens, course, at))}"
+                    + " :orange-badge[They part here]" * (at == shared)
+                    for at in range(first, min(first + _MOST_TURNS, len(course.turns) + 1))
+                )
+            )
+            if st.toggle("Show every step", key=f"every-{course.run.number}"):
+                show_steps(course.run)
+
+
+def _turn(lens: Lens, course: Course, at: int) -> str:
+    if at >= len(course.turns):
+        return "Finish"
+    return lens.name(course.turns[at].stage) + ("" if course.turns[at].ok else " (error)")

@@ -1,0 +1,67 @@
+"""A run's steps from top to bottom, with what happened at each."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from cairn.evolution.lens import Moment
+from cairn.graph.model import Graph
+from cairn.runs.model import Run, Step, as_text
+from cairn.text import shorten
+from cairn.ui.widgets import literal
+
+_A_PAGE = 100
+_MOST_CHARACTERS = 5_000
+
+
+def show_steps(run: Run, graph: Graph | None = None, moments: Sequence[Moment] = ()) -> None:
+    pages = (len(run.steps) - 1) // _A_PAGE + 1
+    page = st.pagination(pages, key=f"steps-{run.number}") if pages > 1 else 1
+    with st.container(gap="xsmall"):
+        for at in range((page - 1) * _A_PAGE, min(page * _A_PAGE, len(run.steps))):
+            signs = _signs(graph, moments[at]) if graph else ""
+            _step(at + 1, run.steps[at], signs)
+        if page >= pages:
+            _advice(run.last_advice)
+            if graph and moments[-1].left_graph:
+                st.markdown(":orange-badge[Left the graph] The graph does not finish here.")
+
+
+def _step(number: int, step: Step, signs: str) -> None:
+    _advice(step.advice)
+    if not step.tool:
+        with st.container(gap=None):
+            st.caption(f"{number}\\. {literal(step.actor.capitalize())} {signs}")
+            st.text(step.text[:_MOST_CHARACTERS])
+        return
+    name = step.tool if step.actor == "agent" else f"{step.tool}, by the {step.actor}"
+    given = literal(shorten(", ".join(step.argument_texts), 50))
+    title = (
+        f"{number}\\. **{literal(name)}** {given}{'' if step.ok else ' :red-badge[Error]'} {signs}"
+    )
+    with st.expander(title, icon=":material/build:" if step.ok else ":material/error:"):
+        for label, part in (
+            ("Arguments", step.arguments),
+            ("Result", step.result),
+            ("", step.text),
+        ):
+            if part:
+                st.caption(label or "Text")
+                st.code(as_text(part)[:_MOST_CHARACTERS], language=None, wrap_lines=True)
+
+
+def _advice(text: str) -> None:
+    if text:
+        with st.expander(f"Advice: {literal(shorten(text, 80))}", icon=":material/lightbulb:"):
+            st.text(text[:_MOST_CHARACTERS])
+
+
+def _signs(graph: Graph, moment: Moment) -> str:
+    node = moment.node
+    signs = [
+        f"· {literal(node.name)}" if node and (node.patterns or node.phrases) else "",
+        ":orange-badge[Left the graph]" if moment.left_graph else "",
+        ":violet-badge[Loop]" if moment.looped else "",
+        *(f":orange-badge[Skipped] {literal(graph.name_of(stage))}" for stage in moment.skipped),
+    ]
+    return " ".join(filter(None, signs))

@@ -1,0 +1,202 @@
+"""Looks into a project's runs: where they fail, what recurs, and what is like what."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from cairn.errors import CairnError
+from cairn.evolution.lens import Lens
+from cairn.evolution.refiner import cite
+from cairn.evolution.remedies import with_fix, with_workflow
+from cairn.graph.model import END, START, Graph
+from cairn.models.choice import Role
+from cairn.models.embedder import Vector
+from cairn.models.embedders import chosen_embedder
+from cairn.runs import health
+from cairn.runs.courses import Course
+from cairn.runs.hotspots import Hotspot, Kind, find_hotspots
+from cairn.runs.model import Run, Split
+from cairn.runs.workflows import Workflow
+from cairn.store import run_search, runs, versions
+from cairn.store.run_search import RunFilter
+from cairn.text import count, shorten
+from cairn.values import Value
+from cairn.workspace import live, proposing
+from cairn.workspace.project import Project
+from cairn.workspace.proposing import Submitted
+
+LATEST = 1_000
+_LEAST_LIKENESS = 0.15  # unrelated texts score about this much by chance
+_MOST_TWINS = 50
+_TASK_READ = 2_000
+
+
+@dataclass(frozen=True)
+class Scope:
+    held_out: bool = False  # whether validation and test runs are in it too
+    latest: int = LATEST
+
+
+class Recalled(Value):
+    """A past run in brief. `succeeded` is null if its outcome is unknown."""
+
+    number: int | None
+    task: str
+    likeness: float
+    succeeded: bool | None
+    score: float | None
+    split: Split | None
+    path: tuple[str, ...]
+
+
+class Exploration:
+    """The latest runs of a scope, read as stages of the live graph."""
+
+    def __init__(self, project: Project, scope: Scope) -> None:
+        self.project, self.scope = project, scope
+        self._settings = project.row().settings
+        mark = self._settings.success_mark
+        wanted = RunFilter(split=None if scope.held_out else Split.TRAIN)
+        with project.read() as session:
+            numbers = run_search.numbers(session, project.id, mark, wanted, limit=scope.latest)
+            found = runs.by_numbers(session, project.id, numbers)
+        self.version = live.version(project)
+        self.lens = Lens(self.version.graph if self.version else None, found)
+        self.courses = health.oldest_first(self.lens.course(run, mark) for run in found)
+
+    def __str__(self) -> str:
+        """What every view of it must say."""
+        size = len(self.courses)
+        which = count(size, "run" if self.scope.held_out else "training run")
+        return (
+            f"From the {'latest ' * (size == self.scope.latest)}{which}"
+            f"{', held-out ones included' * self.scope.held_out}."
+        )
+
+    @cached_property
+    def hotspots(self) -> list[Hotspot]:
+        return find_hotspots(self.courses)
+
+    def title(self, spot: Hotspot) -> str:
+        first, second = (f"“{name}”" for name in self.lens.ends([*spot.subject, ""]))
+        return {
+            Kind.PREREQUISITE: f"{first} without {second} before it",
+            Kind.STEP: f"Doing {first}",
+            Kind.ERROR: f"An error at {first}",
+            Kind.TRANSITION: f"From {first} to {second}",
+            Kind.CONTEXT: f"The {spot.subject[0]} is “{spot.subject[-1]}”",
+        }[spot.kind]
+
+    def evidence(self, spot: Hotspot) -> str:
+        return f"{spot.failed} of these runs failed, against {spot.otherwise} otherwise."
+
+    def recall(self, case: str, most: int) -> list[Recalled]:
+        """Likest first, then latest first. A run with no task is found by its stages."""
+        if not case.strip() or not self.courses:
+            return []
+        likeness = self._likeness(case)
+        rows = np.argsort(likeness, kind="stable")[::-1][:most]
+        return [
+            Recalled(
+                number=(course := self.courses[row]).run.number,
+                task=shorten(course.run.task, 300),
+                likeness=likeness[row],
+                succeeded=course.succeeded,
+                score=course.run.score,
+                split=course.run.split,
+                path=tuple(map(self.lens.name, course.path)),
+            )
+            for row in rows
+            if likeness[row] >= _LEAST_LIKENESS
+        ]
+
+    def twin(self, run: Run) -> tuple[Lens, Course, Course] | None:
+        """A run's course and the most similar successful one, of its own task if there is one."""
+        mark = self._settings.success_mark
+        with self.project.read() as session:
+            own = run_search.successes_of_task(
+                session, self.project.id, run.task_key, mark, _MOST_TWINS
+            )
+        lens = Lens(self.lens.graph, [run, *own])
+        course = lens.course(run, mark)
+        if own:
+            return lens, course, max((lens.course(r, mark) for r in own), key=course.likeness)
+        if not (good := [at for at, other in enumerate(self.courses) if other.succeeded]):
+            return None
+        by_task = self._likeness(run.task)
+        best = max(good, key=lambda at: by_task[at] + course.likeness(self.courses[at]))
+        return lens, course, lens.course(self.courses[best].run, mark)
+
+    def _likeness(self, text: str) -> Vector:
+        likeness: Vector = self._vectors @ self._embed([text])[0]
+        return likeness.round(3)
+
+    @cached_property
+    def _vectors(self) -> Vector:
+        texts = [c.run.task or " ".join(map(self.lens.name, c.path)) for c in self.courses]
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        return self._embed(list(rows))[[rows[text] for text in texts]]
+
+    def _embed(self, texts: Sequence[str]) -> Vector:
+        embedder = chosen_embedder(
+            self._settings.embedding, self._settings.models.get(Role.EMBEDDER)
+        )
+        return embedder.embed([text[:_TASK_READ] or " " for text in texts])
+
+
+def explore(project: Project, scope: Scope = Scope()) -> Exploration:
+    with project.read() as session:
+        version_id = live.version_id(session, project)
+    return _explore(project, scope, project.row().runs_stamp, version_id)
+
+
+@lru_cache(maxsize=4)
+def _explore(project: Project, scope: Scope, _stamp: int, _version_id: int | None) -> Exploration:
+    return Exploration(project, scope)
+
+
+def propose_fix(seen: Exploration, spot: Hotspot, warning: str) -> Submitted:
+    _require_training(seen)
+    if not (warning := warning.strip()) and spot.kind is not Kind.PREREQUISITE:
+        raise CairnError("Write what the agent should be told here.")
+    base = seen.version or live.required_version(seen.project)
+    graph = with_fix(base.graph, seen.lens, spot, warning)
+    title, why = seen.title(spot), f"{seen.evidence(spot)} {seen}"
+    failed = cite(course.run for course in spot.courses if not course.succeeded)
+    return proposing.propose(seen.project, graph, f"Fix: {title}", why, base=base, runs=failed)
+
+
+def propose_workflow(seen: Exploration, workflow: Workflow) -> Submitted:
+    _require_training(seen)
+    base = seen.version.graph if seen.version else Graph(nodes=(START, END))
+    graph = with_workflow(base, seen.lens, workflow.path, workflow.courses)
+    steps = ", ".join(map(seen.lens.name, workflow.path))
+    why = f"{count(workflow.support, 'run')} share these steps: {steps}. {seen}"
+    good = cite(course.run for course in workflow.courses if course.succeeded)
+    title = shorten(f"Add the workflow {steps}", 100)
+    return proposing.propose(seen.project, graph, title, why, base=seen.version, runs=good)
+
+
+def _require_training(seen: Exploration) -> None:
+    if seen.scope.held_out:
+        raise CairnError(
+            "Edits must come from training runs, or the gate would test them on what inspired "
+            "them. Leave out the held-out runs, and try again."
+        )
+
+
+def live_versions(project: Project) -> list[versions.VersionRow]:
+    """The latest of those that agents have had, oldest first."""
+    with project.read() as session:
+        ids = dict.fromkeys(entry.version_id for entry in versions.live_log(session, project.id))
+        return [versions.get(session, version_id) for version_id in sorted([*ids][:30])]
+
+
+def version_for(project: Project, run: Run) -> versions.VersionRow | None:
+    """The one that guided the run, or else the live one."""
+    if run.version_id is None:
+        return live.version(project)
+    with project.read() as session:
+        return versions.get(session, run.version_id)

@@ -1,0 +1,37 @@
+import json
+
+from typer.testing import CliRunner
+
+from cairn.cli import runs as commands
+from cairn.errors import CairnError
+
+
+def test_a_table_from_preview_to_deletion(desk, tmp_path, monkeypatch):
+    monkeypatch.setattr(commands, "desk", lambda: desk)
+
+    def cairn(*arguments):
+        done = CliRunner().invoke(commands.app, [*map(str, arguments), "--json"])
+        return done.exception if isinstance(done.exception, CairnError) else json.loads(done.stdout)
+
+    (log := tmp_path / "log.csv").write_text(
+        "Fall;Schritt;Thema\n1;look;lamp\n1;pay;lamp\n2;look;desk\n"
+    )
+    assert "--case" in str(cairn("import", "shop", log))
+    flags = ["--case", "Fall", "--activity", "Schritt", "--column", "task=Thema"]
+    assert (cairn("import", "shop", log, *flags, "--preview")["runs"], desk.names()) == (2, [])
+    assert cairn("import", "shop", log, *flags) == {
+        "runs": 2,
+        "steps": 3,
+        "successes": 0,
+        "duplicates": 0,
+        "skipped": [],
+    }
+    assert cairn("outcomes", "shop", "--reached", "pay") == {
+        "runs": 2,
+        "successes": 1,
+        "skipped": [],
+    }
+    assert [run["id"] for run in cairn("list", "shop", "--outcome", "failed")] == ["2"]
+    assert [each["succeeded"] for each in cairn("recall", "shop", "a lamp")] == [True]
+    assert "--yes" in str(cairn("delete", "shop", "--search", "lamp"))
+    assert cairn("delete", "shop", "--search", "lamp", "--yes") == {"deleted": 1}

@@ -1,0 +1,181 @@
+"""Imports that are long, interrupted or thinned out; outcomes; searching and deleting."""
+
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from cairn.errors import CairnError
+from cairn.formats.files import File
+from cairn.formats.runs.reading import Choices, Reading
+from cairn.runs.model import Run, Split, Step
+from cairn.workspace import browsing, gating, importing, live, outcomes, proposing, runs, turns
+from cairn.workspace.browsing import RunFilter
+from cairn.workspace.previewing import preview
+from tests.builders import jsonl, project_with, run, shop_runs
+
+
+def take(desk, content, *arguments, **options):
+    return importing.import_runs(desk, "shop", [File.of("log", content)], *arguments, **options)
+
+
+def total(project, field="runs"):
+    return sum(getattr(each, field) for each in runs.counts(project).values())
+
+
+def scores(project):
+    return [each.score for each in runs.page(project, 0, 999)]
+
+
+@pytest.fixture
+def short_turns(monkeypatch):
+    monkeypatch.setattr(importing, "_BATCH", 10)
+    for name in ("_SECONDS_A_TURN", "_SECONDS_BETWEEN_TURNS"):
+        monkeypatch.setattr(turns, name, 0)
+
+
+def test_others_can_write_during_an_import_and_an_interrupted_one_is_run_again(desk, short_turns):
+    other, log, shares = desk.create("other"), jsonl(shop_runs(40) + [run("a")] * 10), []
+
+    def interrupt(share, text):
+        shares.append(share)
+        importing.store_runs(other, [run("a", id=text)])  # would wait for ever under the lock
+        if text == "Stored 20 of 50 runs":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        take(desk, log, interrupt)
+    assert (shares, total(other), total(desk.open("shop"))) == (sorted(shares), 7, 20)
+    report = take(desk, log)
+    assert (report.runs, report.duplicates, total(desk.open("shop"))) == (30, 20, 50)
+
+
+def test_a_fault_at_the_end_of_a_long_file_stores_nothing(desk, short_turns):
+    project = project_with(desk, [run("a", task_id="t", split="test")])
+    with pytest.raises(CairnError, match="one split"):
+        take(desk, jsonl([*shop_runs(50), run("b", task_id="t", split="train")]))
+    assert total(project) == 1
+
+
+def test_a_split_that_is_given_late_in_a_file_holds_for_the_whole_task(desk, short_turns):
+    take(desk, jsonl([run("a", task_id="t"), *shop_runs(30), run("b", task_id="t", split="test")]))
+    assert runs.get(desk.open("shop"), 1).split is Split.TEST
+
+
+def test_the_list_of_skips_does_not_grow_with_the_file(desk, monkeypatch):
+    monkeypatch.setattr(importing, "MOST_SKIPS_LISTED", 2)
+    report = take(desk, jsonl([run("a")]) + "{}\n" * 9)
+    assert [each.where for each in report.skipped][1:] == ["log, line 3", "7 more records"]
+    assert "Skipped 9 records" in str(report)
+
+
+def on_disk(db):
+    return b"".join(path.read_bytes() for path in db.parent.glob(f"{db.name}*"))
+
+
+def test_a_dropped_field_is_not_previewed_or_stored(desk, db):
+    log = jsonl(
+        [Run(task="I am zz@x.org", steps=[Step(tool="a", arguments={"email": "zz@x.org"})])]
+    )
+    choices = Choices(drop=["email", "phone"])
+    seen = preview([File.of("log", log)], Reading(choices))
+    assert (seen.runs, seen.fields, desk.names()) == (1, ["email"], [])
+    report = take(desk, log, choices=choices)
+    assert b"zz@x.org" not in on_disk(db) + seen.model_dump_json().encode()
+    assert report.notes == seen.notes == ["No run has a field “phone” to drop. Check the spelling."]
+
+
+def test_deleted_runs_leave_no_text_in_the_database_or_the_advice(desk, db):
+    theirs = [
+        run("find_user vip_desk", task=f"Quillfeather {n} calls", split="train") for n in "abc"
+    ]
+    project = project_with(desk, shop_runs(30) + theirs)
+    proposing.learn_from_runs(project)
+    before = live.ProjectHome(project).release()
+    assert "task:quillfeather" in before.snapshot.weights
+    assert browsing.delete(project, browsing.matching(project, RunFilter(text="quillfeather"))) == 3
+    assert b"quillfeather" not in on_disk(db).lower()
+    assert (total(project), "vip_desk" in runs.seen_tools(project)) == (30, False)
+    assert live.ProjectHome(project).release().tag != before.tag
+    assert not live.is_stale(project)
+
+
+def test_one_project_cannot_change_anothers_runs(desk):
+    ours, theirs = project_with(desk, [run("a")]), project_with(desk, [run("a")], "other")
+    outcomes.mark(ours, 2, 0)
+    assert (browsing.delete(ours, [2]), scores(theirs)) == (0, [1])
+
+
+@pytest.mark.parametrize(
+    ("wanted", "numbers"),
+    [
+        ({"text": "REFUND refused"}, [2]),
+        ({"text": "100%"}, [1]),
+        ({"text": "müller"}, [3]),
+        ({"text": '"hi"'}, [3]),
+        ({"text": "result"}, []),
+        ({"ending": "failed"}, [2]),
+        ({"ending": "unknown"}, [3]),
+        ({"tool": "pay"}, [2, 1]),
+        ({"with_errors": True, "model": "small"}, [2]),
+        ({"before": datetime(2021, 1, 1, tzinfo=UTC)}, [1]),
+    ],
+)
+def test_search_and_filters(desk, wanted, numbers):
+    note = Step(tool="pay_later", arguments={"tool": "pay"}, result='MÜLLER said "hi"')
+    logged = [
+        run("look pay", task="Refund 100%", time="2020-01-01T00:00Z"),
+        run("pay!", 0, task="Refund 1000", model="small"),
+        Run(steps=[note]),
+    ]
+    assert browsing.matching(project_with(desk, logged), RunFilter(**wanted)) == numbers
+
+
+@pytest.fixture
+def unscored(desk):
+    logged = [run("a b", None, id="NA", task_id="t"), run("a b!", None, id="2", task_id="t")]
+    return project_with(desk, [*logged, run("a", 0.5, id="3")])
+
+
+@pytest.mark.parametrize(
+    ("content", "expected", "skips"),
+    [
+        ("Marks\nRun ID;Outcome\nNA;Passed\n2;0,25\n3;\n9;yes\n", [1, 0.25, 0.5], 2),
+        ('{"id": "NA", "success": true}\n{"id": 3, "score": 0}\n', [1, None, 0], 0),
+        (json.dumps([{"task_id": "t", "reward": 1}]), [1, 1, 0.5], 0),
+    ],
+)
+def test_outcomes_from_a_second_file(unscored, content, expected, skips):
+    stamp = unscored.row().runs_stamp
+    report = outcomes.from_file(unscored, File.of("marks", content))
+    assert (scores(unscored), report.runs, len(report.skipped)) == (expected, 2, skips)
+    assert unscored.row().runs_stamp > stamp
+
+
+def test_a_file_that_contradicts_itself_changes_nothing(unscored):
+    with pytest.raises(CairnError, match="row 4 gives “2” a second"):
+        outcomes.from_file(unscored, File.of("marks", "id,score\nNA,1\n2,1\n2,0\n"))
+    assert scores(unscored) == [None, None, 0.5]
+
+
+def test_outcomes_by_a_rule(unscored):
+    with pytest.raises(CairnError, match="No run has a step “c”"):
+        outcomes.by_rule(unscored, "c")
+    outcomes.by_rule(unscored, "B", others_failed=False)
+    assert scores(unscored) == [1, None, 0.5]
+    outcomes.by_rule(unscored, "b")
+    assert scores(unscored) == [1, 0, 0.5]
+    outcomes.by_rule(unscored, "a", replace=True)
+    assert (scores(unscored), total(unscored, "successes")) == ([1, 1, 1], 3)
+
+
+def test_the_queue_asks_first_for_what_the_gate_lacks(desk):
+    project = project_with(
+        desk, [each.model_copy(update={"score": None}) for each in shop_runs(30)]
+    )
+    assert outcomes.still_needed(project) == {Split.VALIDATION: 3, Split.TEST: 2}
+    skipped = outcomes.next_to_mark(project).number
+    for _ in range(5):
+        outcomes.mark(project, outcomes.next_to_mark(project, {skipped}).number, 1)
+    assert (outcomes.still_needed(project), gating.readiness(project).lack) == ({}, "")
+    assert runs.get(project, skipped).score is None

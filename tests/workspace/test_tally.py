@@ -1,0 +1,57 @@
+"""The kept counts always equal a count of the runs themselves."""
+
+import random
+
+from cairn.runs.model import Outcome, Split
+from cairn.store.projects import ProjectSettings
+from cairn.store.tally import SplitCounts
+from cairn.workspace import browsing, importing, outcomes, runs
+from cairn.workspace.project import configure
+from tests.builders import run
+
+
+def counted(stored, mark):
+    scored = [each for each in stored if each.score is not None]
+    telling = (r for r in scored if r.score >= mark or not all(call.ok for call in r.calls))
+    return SplitCounts(
+        runs=len(stored),
+        tasks=len({each.task_key for each in stored}),
+        scored=len(scored),
+        successes=sum(each.score >= mark for each in scored),
+        replayable=len({each.task_key for each in telling}),
+    )
+
+
+def test_through_every_kind_of_change(desk):
+    project, chance = desk.create("shop"), random.Random(0)
+
+    def some_run(**fields):
+        steps, score = chance.choice(["a", "a b!"]), chance.choice([None, 0, 0.5, 1])
+        return run(steps, score, task=f"Task {chance.randrange(12)}", **fields)
+
+    def some_number():
+        return chance.choice(runs.page(project, 0, 999)).number
+
+    importing.store_runs(project, [run("a", id="named")])
+    changes = [
+        lambda: importing.store_runs(project, [some_run() for _ in range(3)]),
+        lambda: importing.store_growing(project, [(some_run(id=chance.choice("xyz")), "thread")]),
+        lambda: outcomes.mark(project, some_number(), chance.choice([None, 0, 1])),
+        lambda: runs.set_score(project, Outcome(run_id="named", score=chance.random())),
+        lambda: browsing.delete(project, [max(2, some_number())]),
+        lambda: configure(project, ProjectSettings(success_mark=chance.choice([0.5, 1]))),
+    ]
+    for _ in range(80):
+        chance.choice(changes)()
+        stored, mark = runs.page(project, 0, 999), project.row().settings.success_mark
+        assert runs.counts(project) == {
+            split: counted([each for each in stored if each.split is split], mark)
+            for split in Split
+        }
+
+
+def test_pages_are_the_same_from_either_end(desk):
+    project = desk.create("shop")
+    importing.store_runs(project, [run("a", id=n) for n in range(10)])
+    for offset in range(12):
+        assert [r.id for r in runs.page(project, offset, 3)] == [*"0123456789"[offset:][:3]]
