@@ -1,36 +1,27 @@
-"""Goals JSON, and goals as a picture."""
+"""Goals JSON."""
 
 import json
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from pydantic import Field, ValidationError
 
 from cairn.errors import CairnError, explain_invalid
 from cairn.formats.files import File, read_json, tidy_fields
-from cairn.formats.graphs import pictures
 from cairn.goals.model import (
     MAX_GOALS,
     MAX_LINKS,
     Experience,
-    Goal,
     GoalGraph,
     Link,
-    LinkType,
     Prose,
-    Status,
     WrittenGoal,
 )
-from cairn.graph.layout import Layout, edge_id, lay_out
-from cairn.graph.model import Edge, Graph, Node, NodeType, Relation, number_twins
 from cairn.text import listed
 from cairn.values import Value
 
 MAX_MEGABYTES = 50
 _LISTS = {"goals": MAX_GOALS, "links": MAX_LINKS, "experiences": 10_000}
-_UPWARD = (LinkType.CONTRIBUTES_TO, LinkType.BLOCKS, LinkType.ENABLES)  # so that ends sit on top
-_LOOSE_A_ROW = 3
 Record = TypeVar("Record", bound=Value)
 
 
@@ -101,51 +92,3 @@ def write(graph: GoalGraph, decompositions: dict[str, tuple[str, ...]]) -> str:
     if decompositions:
         document["decompositions"] = decompositions
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-
-
-def drawing(goals: Iterable[Goal], links: Iterable[Link]) -> tuple[Graph, dict[str, Link]]:
-    """A graph to look at, and the link behind each of its edges, by `edge_id`."""
-    nodes = {goal.id: Node(id=goal.id, label=goal.description) for goal in goals}
-    drawn = [link for link in links if link.source in nodes and link.target in nodes]
-    edges = number_twins(
-        [Edge(source=link.source, target=link.target, condition=link.type.phrase) for link in drawn]
-    )
-    graph = Graph(nodes=tuple(nodes.values()), edges=edges)
-    return graph, dict(zip(map(edge_id, edges), drawn, strict=True))
-
-
-def arrange(graph: Graph, links: dict[str, Link]) -> Layout:
-    """Ends above their means, and goals with no links in columns, not in one long row."""
-    stand_ins = {
-        edge_id(edge): edge.model_copy(update={"relation": Relation.DEPENDS_ON})
-        if links[edge_id(edge)].type in _UPWARD
-        else edge
-        for edge in graph.edges
-    }
-    joined = {end for edge in graph.edges for end in (edge.source, edge.target)}
-    loose = [node.id for node in graph.nodes if node.id not in joined]
-    across = 1 + len(loose) // 6 if joined else max(_LOOSE_A_ROW, round(len(loose) ** 0.5))
-    columns = [Edge(source=a, target=b) for a, b in zip(loose, loose[across:], strict=False)]
-    laid = lay_out(Graph(nodes=graph.nodes, edges=(*stand_ins.values(), *columns)))
-    routes = {key: route for key, edge in stand_ins.items() if (route := laid.route_of(edge))}
-    return Layout(centres=laid.centres, routes=routes)
-
-
-def page(goals: GoalGraph) -> str:
-    """One interactive HTML file that needs no network."""
-    graph, links = drawing(goals.goals, goals.links)
-    graph = Graph(nodes=tuple(map(_captioned, goals.goals)), edges=graph.edges)
-    return pictures.page(graph, arrange(graph, links))
-
-
-def _captioned(goal: Goal) -> Node:
-    is_active = goal.status is Status.ACTIVE
-    standing = f"{goal.priority:.2f}" if is_active else goal.status
-    shapes = {Status.ACTIVE: NodeType.ACTION, Status.BLOCKED: NodeType.REASONING}
-    return Node(
-        id=goal.id,
-        type=shapes.get(goal.status, NodeType.STATE),
-        label=f"[{standing}] {goal.description}",
-        description=f"{goal.status.title()}; priority {goal.priority:.2f}; "
-        f"urgency {goal.pressure:.2f}; feasibility {goal.feasibility:.2f}",
-    )

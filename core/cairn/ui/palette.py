@@ -1,18 +1,5 @@
-"""One palette for canvas and charts. Its mid tones read on light and on dark alike."""
+"""The palette, under the name by which the pages know it."""
 
-from enum import StrEnum
+from cairn.palette import Tone, translucent
 
-
-class Tone(StrEnum):
-    STEP = "#1f968f"
-    DECISION = "#8b72d6"
-    PLAIN = "#808a98"
-    GOOD = "#2e9e4f"
-    BAD = "#dd5145"
-    UNSURE = "#c9850a"
-    ACTIVE = "#3d87e0"
-
-
-def translucent(tone: Tone, opacity: float) -> str:
-    red, green, blue = bytes.fromhex(tone[1:])
-    return f"rgba({red},{green},{blue},{opacity})"
+__all__ = ["Tone", "translucent"]

@@ -2,31 +2,39 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
 from typing import Any
 
 from cairn.formats.graphs.labels import one_line
 from cairn.graph.labels import EDGE_FONT, LINE_HEIGHT, NODE_FONT, Label, edge_label, node_label
-from cairn.graph.layout import Layout, Point, Route, lay_out
+from cairn.graph.layout import Layout, Point, Route, edge_id, lay_out
 from cairn.graph.model import Edge, Graph, Node, NodeType
 from cairn.graph.sentences import NODE_NOUNS
+from cairn.palette import Tone, on_white
 
 _INK = "#1c2430"
-_LINE = "#808a98"
-_COLOURS = {  # outline and fill
-    NodeType.ACTION: ("#1f968f", "#e4f3f2"),
-    NodeType.REASONING: ("#8b72d6", "#f0edfa"),
-    NodeType.STATE: (_LINE, "#f0f1f3"),
-}
+_TONES = {NodeType.ACTION: Tone.STEP, NodeType.REASONING: Tone.DECISION, NodeType.STATE: Tone.PLAIN}
+_FILL_OPACITY = 0.12
 _MARGIN = 24
 _ARROW = 9
 
 Drawn = dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Caption:
+    """The colour of a node or an edge, and what a reader is told of it."""
+
+    tone: Tone
+    facts: Mapping[str, str]
+    dashed: bool = False  # for an edge
+
+
 def svg(graph: Graph, layout: Layout | None = None) -> str:
-    nodes, edges = _drawing(graph, layout)
+    nodes, edges = _drawing(graph, layout, {})
     corners = [corner for each in (*nodes, *edges) for corner in each["corners"]] or [(0, 0)]
     left, top = (round(min(axis)) - _MARGIN for axis in zip(*corners, strict=True))
     right, bottom = (round(max(axis)) + _MARGIN for axis in zip(*corners, strict=True))
@@ -39,10 +47,11 @@ def svg(graph: Graph, layout: Layout | None = None) -> str:
     ]
     for edge in edges:
         dashes = ' stroke-dasharray="6 4"' * edge["dashes"]
+        tone = edge["stroke"]
         lines.append(
             f'<g class="edge">{_title(edge)}'
-            f'<path d="{edge["path"]}" fill="none" stroke="{_LINE}" stroke-width="1.4"{dashes}/>'
-            f'<path d="{edge["head"]}" fill="{_LINE}"/>{_text(edge, EDGE_FONT)}</g>'
+            f'<path d="{edge["path"]}" fill="none" stroke="{tone}" stroke-width="1.4"{dashes}/>'
+            f'<path d="{edge["head"]}" fill="{tone}"/>{_text(edge, EDGE_FONT)}</g>'
         )
     for node in nodes:
         lines.append(
@@ -53,30 +62,42 @@ def svg(graph: Graph, layout: Layout | None = None) -> str:
     return "\n".join([*lines, "</svg>\n"])
 
 
-def page(graph: Graph, layout: Layout | None = None) -> str:
+def page(
+    graph: Graph,
+    layout: Layout | None = None,
+    *,
+    title: str = "Procedure graph",
+    noun: str = "step",
+    captions: Mapping[str, Caption] | None = None,
+) -> str:
+    """Captions are by node id or `edge_id`. Where there is none, it is a procedure's."""
     from pyvis.network import Network  # slow to import, and seldom needed
 
     network = Network(directed=True, cdn_resources="in_line")
     # Not add_node and add_edge, which search the list of nodes at every call.
-    network.nodes, network.edges = _drawing(graph, layout)
+    network.nodes, network.edges = _drawing(graph, layout, captions or {})
     # pyvis's own template asks other hosts for scripts, and runs HTML that it finds in labels.
     template = (files(__package__) / "page.html").read_text("utf-8")
     library = (files("pyvis") / "lib/vis-9.1.2/vis-network.min.js").read_text("utf-8")
     constants = {
         "library": library.partition("//# sourceMappingURL")[0],
-        "look": {"ink": _INK, "line": _LINE, "node": NODE_FONT, "edge": EDGE_FONT},
+        "look": {"ink": _INK, "node": NODE_FONT, "edge": EDGE_FONT},
         "line_height": LINE_HEIGHT,
+        "title": title,
+        "noun": noun,
     }
     network.template = network.templateEnv.from_string(template, globals=constants)
     return str(network.generate_html(notebook=True))  # the only mode that uses `template`
 
 
-def _drawing(graph: Graph, layout: Layout | None) -> tuple[list[Drawn], list[Drawn]]:
+def _drawing(
+    graph: Graph, layout: Layout | None, captions: Mapping[str, Caption]
+) -> tuple[list[Drawn], list[Drawn]]:
     """Nodes are known by number, so that no id reaches a script as a key."""
     if layout is None or not graph.node_by_id.keys() <= layout.centres.keys():
         layout = lay_out(graph)
     nodes = {
-        node.id: _node(node, number, layout.centres[node.id])
+        node.id: _node(node, number, layout.centres[node.id], captions.get(node.id))
         for number, node in enumerate(graph.nodes)
     }
     edges = []
@@ -87,11 +108,11 @@ def _drawing(graph: Graph, layout: Layout | None) -> tuple[list[Drawn], list[Dra
         route = layout.route_of(edge) or _direct(source, target, bends[pair])
         bends[pair] += 1
         ends = {"id": number, "from": source["id"], "to": target["id"]}
-        edges.append(ends | _edge(edge, route, graph))
+        edges.append(ends | _edge(edge, route, graph, captions.get(edge_id(edge))))
     return list(nodes.values()), edges
 
 
-def _node(node: Node, number: int, centre: Point) -> Drawn:
+def _node(node: Node, number: int, centre: Point, caption: Caption | None) -> Drawn:
     label = node_label(node.model_copy(update={"label": one_line(node.name) or " "}))
     kind = NodeType.STATE if node.is_start or node.is_end else node.type
     facts = {
@@ -100,18 +121,19 @@ def _node(node: Node, number: int, centre: Point) -> Drawn:
         "Tools": ", ".join(node.tools),
         "Caution": "High risk" * node.high_risk,
     }
+    caption = caption or Caption(_TONES[kind], facts)
     return {
         "id": number,
         "name": node.name,
         "outline": _outline(kind, label.width / 2, label.height / 2),
-        "stroke": _COLOURS[kind][0],
-        "fill": _COLOURS[kind][1],
+        "stroke": caption.tone,
+        "fill": on_white(caption.tone, _FILL_OPACITY),
         "is_start": node.is_start,
-        **_placed(label, centre, facts),
+        **_placed(label, centre, caption.facts),
     }
 
 
-def _edge(edge: Edge, route: Route, graph: Graph) -> Drawn:
+def _edge(edge: Edge, route: Route, graph: Graph, caption: Caption | None) -> Drawn:
     label = edge_label(edge.model_copy(update={"condition": one_line(edge.condition)}))
     facts = {
         edge.relation.phrase.capitalize(): graph.name_of(edge.target),
@@ -119,8 +141,9 @@ def _edge(edge: Edge, route: Route, graph: Graph) -> Drawn:
         "Guidance": edge.guidance,
         "Pitfalls": edge.pitfalls,
     }
+    caption = caption or Caption(Tone.PLAIN, facts, dashed=not edge.is_flow)
     at = route.label_at or route.points[len(route.points) // 2]
-    drawn = _placed(label or Label(lines=(), width=0, height=0), at, facts)
+    drawn = _placed(label or Label(lines=(), width=0, height=0), at, caption.facts)
     first, *rest = (f"{x:.0f} {y:.0f}" for x, y in route.points)
     (x, y), (tip_x, tip_y) = route.points[-1], route.tip
     across_x, across_y = (tip_y - y) * 0.45, (x - tip_x) * 0.45
@@ -128,12 +151,13 @@ def _edge(edge: Edge, route: Route, graph: Graph) -> Drawn:
     return drawn | {
         "path": f"M{first} C{' '.join(rest)}",
         "head": f"M{' '.join(f'{number:.1f}' for number in head)}z",
-        "dashes": not edge.is_flow,
+        "stroke": caption.tone,
+        "dashes": caption.dashed,
         "corners": [*drawn["corners"], *route.points],
     }
 
 
-def _placed(label: Label, centre: Point, facts: dict[str, str]) -> Drawn:
+def _placed(label: Label, centre: Point, facts: Mapping[str, str]) -> Drawn:
     x, y = centre
     return {
         "x": x,

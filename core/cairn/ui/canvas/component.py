@@ -7,8 +7,8 @@ from typing import Any
 
 import streamlit as st
 
+from cairn.palette import Tone
 from cairn.ui.canvas.scene import Scene
-from cairn.ui.palette import Tone
 from cairn.values import digest
 
 STATIC_FOLDER = Path(__file__).parent / "static"

@@ -9,7 +9,7 @@ from cairn.graph.labels import edge_label, node_label
 from cairn.graph.layout import Layout, edge_id, lay_out
 from cairn.graph.model import Edge, Graph, Node, NodeType
 from cairn.graph.window import window
-from cairn.ui.palette import Tone
+from cairn.palette import Tone
 
 
 @dataclass(frozen=True)

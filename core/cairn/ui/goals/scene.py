@@ -4,30 +4,18 @@ from collections.abc import Collection
 from dataclasses import replace
 from itertools import count
 
-from cairn.formats.goals import arrange, drawing
+from cairn.formats.goal_pictures import DASHED, LINK_TONES, STATUS_TONES, arrange, drawing
 from cairn.goals.board import Board, reachable
 from cairn.goals.model import Goal, GoalGraph, Link, LinkType, Status
 from cairn.graph.layout import Layout, Point, edge_id
 from cairn.graph.model import Graph
 from cairn.graph.window import window
+from cairn.palette import Tone
 from cairn.ui.canvas.scene import Mark, Scene
 from cairn.ui.goals.state import Tab
-from cairn.ui.palette import Tone
 
-_STATUSES = {
-    Status.ACTIVE: Mark(Tone.STEP),
-    Status.BLOCKED: Mark(Tone.UNSURE, "blocked"),
-    Status.COMPLETED: Mark(Tone.GOOD, "✓ done"),
-    Status.DORMANT: Mark(Tone.PLAIN, "dormant"),
-    Status.ABANDONED: Mark(Tone.PLAIN, "abandoned", faded=True),
-}
-_LINKS = {
-    LinkType.DECOMPOSES_INTO: Mark(Tone.PLAIN, width=1.6),
-    LinkType.REQUIRES: Mark(Tone.UNSURE, width=2),
-    LinkType.BLOCKS: Mark(Tone.UNSURE, width=3),
-    LinkType.ENABLES: Mark(Tone.GOOD, dashed=True),
-    LinkType.CONTRIBUTES_TO: Mark(Tone.DECISION, dashed=True),
-}
+_BADGES = {Status.COMPLETED: "✓ done"}
+_WIDTHS = {LinkType.DECOMPOSES_INTO: 1.6, LinkType.REQUIRES: 2, LinkType.BLOCKS: 3}
 _CYCLE = Mark(Tone.BAD, width=3.5)
 _BOX = (180, 100)  # room for a goal and its badge
 
@@ -66,7 +54,8 @@ def folded_away(board: Board, folded: Collection[str]) -> set[str]:
 
 
 def _goal_mark(goal: Goal, ranks: dict[str, int], folded: int) -> Mark:
-    mark = replace(_STATUSES[goal.status], dashed=goal.derived)
+    tone, badge = STATUS_TONES[goal.status], _BADGES.get(goal.status, goal.status)
+    mark = Mark(tone, badge, dashed=goal.derived, faded=goal.status is Status.ABANDONED)
     if goal.id in ranks:
         badge = f"#{ranks[goal.id]} · {goal.priority:.2f}"
         mark = replace(mark, badge=badge, width=round(1 + 4 * goal.priority**2, 1))
@@ -79,7 +68,9 @@ def _link_mark(board: Board, link: Link, cycle: list[Link]) -> Mark:
     if link in cycle:
         return _CYCLE if link in board.links else replace(_CYCLE, badge="✕ refused", dashed=True)
     awaited = {LinkType.REQUIRES: link.target, LinkType.BLOCKS: link.source}.get(link.type)
-    return replace(_LINKS[link.type], faded=bool(awaited and not board.goals[awaited].is_open))
+    is_spent = bool(awaited and not board.goals[awaited].is_open)
+    width, dashed = _WIDTHS.get(link.type, 0), link.type in DASHED
+    return Mark(LINK_TONES[link.type], width=width, dashed=dashed, faded=is_spent)
 
 
 def _layout(graph: Graph, links: dict[str, Link], shown: list[Goal], last: Layout) -> Layout:

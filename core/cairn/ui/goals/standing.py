@@ -9,10 +9,10 @@ from cairn.goals.appraisal import AFFECTS, feeling
 from cairn.goals.board import quoted
 from cairn.goals.model import Goal, Status
 from cairn.goals.tradeoffs import opportunity_cost
+from cairn.palette import Tone, translucent
 from cairn.text import count, listed, shorten
 from cairn.ui.goals.details import viewer_zone
 from cairn.ui.goals.sight import Sight
-from cairn.ui.palette import Tone, translucent
 from cairn.ui.widgets import bullets, heading, literal
 from cairn.workspace.goals import state
 

@@ -11,7 +11,7 @@ import streamlit as st
 from pydantic import TypeAdapter
 
 from cairn.errors import CairnError
-from cairn.formats.goals import drawing
+from cairn.formats.goal_pictures import drawing
 from cairn.goals import editing
 from cairn.goals.board import Board, ForbiddenCycleError
 from cairn.goals.model import Link, LinkType
@@ -109,6 +109,7 @@ class Tab:
         can_undo, can_redo = can_undo_and_redo(self.project)
         return {
             "noun": "goal",
+            "edge_question": "Type of link",
             "acknowledged": self._acknowledged,
             "selection": self.selection,
             "jump": self._jump,

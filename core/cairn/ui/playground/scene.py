@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from cairn.graph.layout import Layout, edge_id
 from cairn.guidance.routes import Option
+from cairn.palette import Tone
 from cairn.ui.canvas.scene import Mark, Scene
-from cairn.ui.palette import Tone
 from cairn.workspace.playground import Trial
 
 _FAR = Mark(Tone.PLAIN, faded=True)

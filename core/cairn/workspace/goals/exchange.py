@@ -1,6 +1,7 @@
 """Goals in and out of files."""
 
 from cairn.errors import CairnError
+from cairn.formats import goal_pictures
 from cairn.formats import goals as goal_files
 from cairn.formats.goals import GoalsFile
 from cairn.goals import editing
@@ -33,5 +34,5 @@ def export(project: Project, format_name: str = "json") -> str:
         case "json":
             return goal_files.write(row.graph, row.settings.decompositions)
         case "html":
-            return goal_files.page(row.graph)
+            return goal_pictures.page(row.graph)
     raise CairnError(f"Goals have no format “{format_name}”. Choose json or html.")

@@ -11,6 +11,7 @@ export class Editor {
     this.canvas = canvas;
     this.outbox = new Outbox(key);
     this.noun = editing.noun;
+    this.edgeQuestion = editing.edge_question ?? "When is it taken?";
     this.firstSelection = editing.selection;
     this.#addControls();
     this.#listenToMouse();
@@ -196,7 +197,7 @@ export class Editor {
 
   #rename(element) {
     const [x, y] = element.course?.labelAt ?? [element.x, element.y];
-    this.#askName({ x, y }, element.name, element.course ? "When is it taken?" : `Name the ${this.noun}`, (name) => {
+    this.#askName({ x, y }, element.name, element.course ? this.edgeQuestion : `Name the ${this.noun}`, (name) => {
       if (name !== element.name && (name || element.course)) this.#do({ kind: "rename", element: element.id, name });
     });
   }
