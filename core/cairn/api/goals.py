@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Query, Response
+from fastapi import APIRouter, Body, Response
+from fastapi import Query as InQuery
 
 from cairn.api.homes import PROJECT, Opened, Shared
 from cairn.formats import goals as goal_files
 from cairn.goals.changes import Change
 from cairn.goals.model import Status, Time
-from cairn.guidance.aims import Aims, Memory, Name, Note, Ties
+from cairn.guidance.aims import Aims, Memory, Name, Note, Query, Ties
 from cairn.values import Value
 from cairn.workspace.goals import editing, exchange, experiences, pursuit, sleeping, state
 
@@ -93,10 +94,8 @@ def link_experience(project: Opened, homes: Shared, linking: Linking) -> Linking
 def recall(
     project: Opened,
     homes: Shared,
-    query: Annotated[str, Query(max_length=2_000)] = "",
-    goal: str | None = None,
-    limit: Annotated[int, Query(ge=1, le=100)] = 5,
+    asked: Annotated[Query, InQuery()],
 ) -> list[Memory]:
     """Recalls experiences in pursuit of one goal, or of all that are active."""
     homes.recorder.flush()
-    return pursuit.recall(project, query, goal, limit)
+    return pursuit.recall(project, asked.query, asked.goal, asked.limit)

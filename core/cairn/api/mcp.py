@@ -15,7 +15,7 @@ from cairn.guidance.guide import Guide, GuidedRun
 _INSTRUCTIONS = (
     "Cairn suggests next steps from your team's procedures. Call start_run when you get a task, "
     "record_step after each use of another tool, and finish_run at the end. "
-    "The advice is a suggestion."
+    "The advice is a suggestion. get_goals says what is worth working on."
 )
 
 
@@ -78,7 +78,41 @@ def create_server(guide_for: Callable[[str | None], Guide]) -> MCPServer:
         del open_runs[run_id]
         return {"run_id": run_id, "stored": True}
 
+    _offer_goals(server, guide_for)
     return server
+
+
+def _offer_goals(server: MCPServer, guide_for: Callable[[str | None], Guide]) -> None:
+    @server.tool()
+    def get_goals(project: str | None = None) -> dict[str, Any]:
+        """What you are trying to achieve, most pressing first, with each goal's id."""
+        with _explained():
+            return guide_for(project).goals().model_dump()
+
+    @server.tool()
+    def remember(
+        text: str,
+        outcome: float | None = None,
+        goals: tuple[str, ...] = (),
+        related: tuple[str, ...] = (),
+        project: str | None = None,
+    ) -> dict[str, Any]:
+        """Note something that happened. An outcome is from 0, a setback, to 1.
+
+        Link it to goals, and to related experiences or finished runs, by their ids.
+        """
+        with _explained():
+            guide = guide_for(project)
+            return {"id": guide.remember(text, outcome=outcome, goals=goals, related=related)}
+
+    @server.tool()
+    def recall(
+        query: str = "", goal: str | None = None, limit: int = 5, project: str | None = None
+    ) -> dict[str, Any]:
+        """Past runs and notes that bear on one goal, by its id, or on all that are active."""
+        with _explained():
+            found = guide_for(project).recall(query, goal=goal, limit=limit)
+        return {"memories": [memory.model_dump() for memory in found]}
 
 
 def _advice(run: GuidedRun) -> dict[str, Any]:

@@ -47,7 +47,7 @@ class Client:
         return Guide(self._homes[project])
 
     def flush(self) -> int:
-        """Tries to deliver now, and gives the number of runs and outcomes that still wait."""
+        """Tries to deliver now, and gives the number of runs, outcomes and texts that wait."""
         return sum(home.flush() for home in self._homes.values())
 
     def close(self) -> None:

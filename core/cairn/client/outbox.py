@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
+_ROUTES = ("runs", "outcomes", "experiences")
 log = logging.getLogger("cairn")
 
 
@@ -38,7 +39,7 @@ class Outbox:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.waiting: deque[Letter] = deque()
-        for path in sorted([*folder.glob("*.runs"), *folder.glob("*.outcomes")]):
+        for path in sorted(path for route in _ROUTES for path in folder.glob(f"*.{route}")):
             with suppress(OSError):  # another process has just delivered it
                 self.waiting.append(Letter(path, path.read_bytes()))
 

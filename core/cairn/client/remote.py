@@ -7,9 +7,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx2
+from pydantic import TypeAdapter
 
 from cairn.client.outbox import Letter, Outbox, keep, log
 from cairn.errors import CairnError
+from cairn.guidance.aims import Aims, Memory, Note, Query
 from cairn.guidance.guide import Live
 from cairn.guidance.release import Release
 from cairn.models.connection import ModelError
@@ -20,6 +22,7 @@ RETRY_SECONDS = 5.0
 _NOTICEABLE_SECONDS = 0.25
 _NOT_FOR_YOU = (401, 403, 404)
 _NEVER_ACCEPTED = (400, 413, 422)
+_MEMORIES = TypeAdapter(list[Memory])
 
 
 class RemoteHome:
@@ -37,6 +40,9 @@ class RemoteHome:
         self._tag, self._live = "", Release().load()
         with suppress(OSError, ValueError, CairnError):
             self._adopt(self._cache.read_bytes())
+        self._aims_cache, self._aims = folder / "goals.json", Aims()
+        with suppress(OSError, ValueError):
+            self._aims = Aims.model_validate_json(self._aims_cache.read_bytes())
 
     def connect(self) -> None:
         """A wrong project or token is refused here, at the start, and never in mid-work."""
@@ -61,6 +67,28 @@ class RemoteHome:
     def score(self, outcome: Outcome) -> None:
         self._post("outcomes", outcome.model_dump_json())
 
+    def aims(self) -> Aims:
+        if not self._is_slow:
+            with self._trying():
+                content = self._http.get(f"{self._url}/goals").raise_for_status().content
+                if (aims := Aims.model_validate_json(content)) != self._aims:
+                    self._aims = aims
+                    keep(self._aims_cache, content)
+        return self._aims
+
+    def note(self, note: Note) -> None:
+        self._post("experiences", note.model_dump_json())
+
+    def recall(self, asked: Query) -> list[Memory]:
+        if not self._is_slow:
+            with self._trying():
+                params = asked.model_dump(exclude_none=True)
+                response = self._http.get(f"{self._url}/experiences", params=params)
+                if response.status_code in _NEVER_ACCEPTED:
+                    raise CairnError(_message(response))
+                return _MEMORIES.validate_json(response.raise_for_status().content)
+        return []
+
     def flush(self, own: Letter | None = None) -> int:
         """Sends what waits, and gives the number still waiting."""
         with self._sending, self._trying():
@@ -81,7 +109,7 @@ class RemoteHome:
         response = self._http.post(f"{self._url}/{letter.route}", content=letter.body)
         if response.status_code in _NEVER_ACCEPTED:
             refusal = f"{_message(response)} It is kept in {self._outbox.set_first_aside()}."
-            if letter is own and letter.route == "outcomes":
+            if letter is own and letter.route != "runs":
                 raise CairnError(refusal)
             log.error("Cairn refused a delivery. %s", refusal)
         else:

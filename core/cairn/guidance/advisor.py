@@ -40,6 +40,7 @@ class Advisor:
         settings: GuideSettings | None = None,
         model: ChatModel | None = None,
         recall: Recall | None = None,
+        goals: str = "",
     ) -> None:
         self.graph = graph
         self.snapshot = snapshot or Snapshot()
@@ -49,6 +50,7 @@ class Advisor:
         self.settings = settings or GuideSettings()
         self.model = model if self.settings.use_model else None
         self.recall = recall or Recall(self.snapshot.episodes, self.embedder)
+        self.goals = goals  # prose, most pressing first, one a line
         self.routes = Routes(graph)
         self.localizer = Localizer(self.routes, self.snapshot.tools)
         self.learned = self.snapshot if self.settings.reliability else Snapshot()
@@ -65,6 +67,7 @@ class Advisor:
             settings=settings,
             model=model,
             recall=self.recall,
+            goals=self.goals,
         )
 
     def begin(self, task: str, steps: Iterable[Step] = ()) -> Walk:

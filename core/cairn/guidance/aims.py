@@ -1,7 +1,7 @@
 """All that an agent sees of its goals, and all that it says back."""
 
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Protocol, runtime_checkable
 from uuid import uuid4
 
 from pydantic import Field, StringConstraints
@@ -45,3 +45,33 @@ class Note(Ties):
     outcome: Score | None = None
     id: Name = Field(default_factory=lambda: uuid4().hex)
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+class Query(Value):
+    query: str = Field(default="", max_length=2_000)
+    goal: Name | None = None  # if none, every active one is pursued
+    limit: int = Field(default=5, ge=1, le=100)
+
+
+@runtime_checkable
+class Pursuit(Protocol):
+    """Where a guide gets goals, and where what the agent wants remembered goes."""
+
+    def aims(self) -> Aims: ...
+
+    def note(self, note: Note) -> None: ...
+
+    def recall(self, asked: Query) -> list[Memory]: ...
+
+
+class Aimless:
+    """An agent on trial has no goals, and leaves no trace on the project's."""
+
+    def aims(self) -> Aims:
+        return Aims()
+
+    def note(self, note: Note) -> None:
+        pass
+
+    def recall(self, asked: Query) -> list[Memory]:
+        return []

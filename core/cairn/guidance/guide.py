@@ -1,6 +1,6 @@
 """What an agent holds: a guide for its project, and a guided run for each task."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 from cairn.errors import CairnError, explain_invalid
 from cairn.guidance.advice import Advice, Permission
 from cairn.guidance.advisor import Advisor
+from cairn.guidance.aims import Aimless, Aims, Memory, Note, Pursuit, Query
 from cairn.runs.model import NOT_UNICODE, Outcome, Run, Step, as_text
 
 
@@ -41,6 +42,7 @@ class Guide:
 
     def __init__(self, home: Home) -> None:
         self._home = home
+        self._pursuit: Pursuit = home if isinstance(home, Pursuit) else Aimless()
 
     def start(self, task: str, task_id: str | None = None) -> "GuidedRun":
         return GuidedRun(self._home, task, task_id)
@@ -50,6 +52,31 @@ class Guide:
         with _refusing("The score was not stored"):
             outcome = Outcome(run_id=run_id, score=score)
         self._home.score(outcome)
+
+    def goals(self) -> Aims:
+        """`.text` is for the prompt; `.goals` has the active ones, most pressing first."""
+        return self._pursuit.aims()
+
+    def remember(
+        self,
+        text: str,
+        *,
+        outcome: float | None = None,
+        goals: Sequence[str] = (),
+        related: Sequence[str] = (),
+    ) -> str:
+        """Posts an experience and gives its id. `related` takes such ids, and finished runs'."""
+        given = {"text": text, "outcome": outcome, "goals": goals, "related": related}
+        with _refusing("The experience was not stored"):
+            note = Note.model_validate(given)
+        self._pursuit.note(note)
+        return note.id
+
+    def recall(self, query: str = "", *, goal: str | None = None, limit: int = 5) -> list[Memory]:
+        """Past runs and posted texts, in pursuit of one goal or of all that are active."""
+        with _refusing("Nothing was recalled"):
+            asked = Query(query=query, goal=goal, limit=limit)
+        return self._pursuit.recall(asked)
 
 
 class GuidedRun:

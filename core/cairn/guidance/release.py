@@ -21,9 +21,12 @@ class Release(Value):
     snapshot: Snapshot = Field(default_factory=Snapshot)
     settings: GuideSettings = GuideSettings()
     model: ModelChoice | None = None  # for wording; its key is found where the guide runs
+    goals: str = ""  # prose for the end of every advice, if the project wants that
 
     def load(self) -> Live:
         choice = self.model
         model = OpenAIChat(choice, keys.find(Role.GUIDANCE, choice.url)[0]) if choice else None
-        advisor = Advisor(self.graph, self.snapshot, settings=self.settings, model=model)
+        advisor = Advisor(
+            self.graph, self.snapshot, settings=self.settings, model=model, goals=self.goals
+        )
         return Live(advisor, self.version_id, self.snapshot_id)

@@ -128,3 +128,11 @@ def _sentences(conditions: Iterable[str], guidance: Iterable[str], pitfalls: Ite
         *(f"Watch out: {pitfall}" for pitfall in pitfalls if pitfall),
     ]
     return "".join(f" {part}" + ("" if part[-1] in ".!?。" else ".") for part in parts)
+
+
+def word_goals(prose: str, budget: int) -> str:
+    """As many whole lines as fit, but never a heading alone."""
+    lines = prose.splitlines()
+    while len(text := "\n".join(lines)) > budget:
+        lines.pop()
+    return "" if text.endswith(":") else text

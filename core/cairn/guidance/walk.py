@@ -94,11 +94,13 @@ class Walk:
         plan = self.plan if settings.preplay is not Preplay.OFF else ()
         recalled = tuple(e for e, _ in self._similar[: settings.recall]) if settings.recall else ()
         shares = 2 * (settings.scope is not Scope.NOTHING) + bool(plan) + bool(recalled)
-        share = settings.budget // max(1, shares) - 1
+        goals = template.word_goals(self._advisor.goals, settings.budget // 2)
+        share = (settings.budget - len(goals) - bool(goals)) // max(1, shares) - 1
         enforced = settings.preplay is Preplay.ENFORCED
         extras = [
             template.word_plan(self._rest_of_plan, enforced, share) if plan else "",
             template.word_episodes(recalled, share) if recalled else "",
+            goals,
         ]
         room = settings.budget - sum(len(extra) + 1 for extra in extras if extra)
         steps, text = self._step_advice(room)

@@ -2,6 +2,7 @@
 
 from cairn.errors import CairnError
 from cairn.graph.model import Graph
+from cairn.guidance.aims import Aims, Memory, Note, Query
 from cairn.guidance.guide import Live
 from cairn.guidance.release import Release
 from cairn.models import keys
@@ -14,6 +15,7 @@ from cairn.store.versions import LiveRow, VersionRow
 from cairn.text import count
 from cairn.values import digest
 from cairn.workspace.fitting import Bench, Fitted
+from cairn.workspace.goals import pursuit
 from cairn.workspace.importing import store_runs
 from cairn.workspace.project import Project
 from cairn.workspace.runs import set_score
@@ -102,7 +104,7 @@ class ProjectHome:
 
     def release(self, snapshot_id: int | None = None) -> Release:
         """The live one or, for a run that began earlier, that of its snapshot."""
-        project = self._project
+        project, goals = self._project, pursuit.for_advice(self._project)
         with project.read() as session:
             row, entry = projects.get(session, project.id), versions.live(session, project.id)
             if snapshot_id is None:
@@ -112,10 +114,10 @@ class ProjectHome:
             guide = row.settings.guide
             model = row.settings.models.get(Role.GUIDANCE) if guide.use_model else None
             # With the project's birth, so that a new database does not repeat an old one's tags.
-            tag = digest(repr([row.created_at, snapshot_id, guide, model]))
+            tag = digest(repr([row.created_at, snapshot_id, guide, model, goals]))
             if found := self._releases.get(tag):
                 return found
-            release = Release(tag=tag, settings=guide, model=model)
+            release = Release(tag=tag, settings=guide, model=model, goals=goals)
             if snapshot_id is not None:
                 fitted = versions.snapshot(session, snapshot_id)
                 release = release.model_copy(
@@ -142,3 +144,12 @@ class ProjectHome:
 
     def score(self, outcome: Outcome) -> None:
         set_score(self._project, outcome)
+
+    def aims(self) -> Aims:
+        return pursuit.aims(self._project)
+
+    def note(self, note: Note) -> None:
+        pursuit.note(self._project, note)
+
+    def recall(self, asked: Query) -> list[Memory]:
+        return pursuit.recall(self._project, asked.query, asked.goal, asked.limit)

@@ -11,7 +11,7 @@ from cairn.store.database import Session, save
 from cairn.store.goals import ExperienceRow
 from cairn.workspace.goals.editing import changing
 from cairn.workspace.goals.state import run_key
-from cairn.workspace.project import NotFoundError, Project
+from cairn.workspace.project import Project
 
 _RUN_KEY = re.compile(r"run-([1-9][0-9]{0,8})")
 _MOST_LINKS = 100
@@ -65,7 +65,7 @@ def _find(session: Session, project: Project, name: str) -> ExperienceRow:
     numbers = [run.number for run in numbered]
     numbers = numbers or [run.id for run in runs.rows_named(session, project.id, [name])]
     if len(numbers) != 1:
-        raise NotFoundError(f"“{name}” names no single experience. Post it, or finish its run.")
+        raise CairnError(f"“{name}” names no single experience. Post it, or finish its run.")
     key = run_key(numbers[0])
     blank = ExperienceRow(project_id=project.id, key=key, run_number=numbers[0])
     return goals.experience(session, project.id, key) or blank

@@ -1,14 +1,16 @@
 """Consolidates a project's goals: on demand, in preview, or because the project is idle."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
+from cairn.errors import CairnError
 from cairn.goals.by_model import ModelDecomposer, ModelRecognizer
 from cairn.goals.model import Experience, GoalGraph
 from cairn.goals.sleep import Slept, consolidate
 from cairn.goals.sources import PostedStatuses, Sources, WrittenDecompositions
 from cairn.models.chat import ChatModel
 from cairn.models.choice import Role
-from cairn.store import evolutions, goals, projects
+from cairn.store import evolutions, goals
 from cairn.store.columns import now
 from cairn.store.database import Database
 from cairn.store.evolutions import Progress
@@ -20,18 +22,16 @@ from cairn.workspace.project import Project
 IDLE_AFTER = timedelta(minutes=10)
 _SLEEP_AGAIN_AFTER = timedelta(hours=1)  # with nothing new, deadlines still draw near
 _RANKS_RECORDED = 10
+_TRIES = 5
 
 
 def sleep(project: Project, time: datetime | None = None, scheduled: bool = False) -> SleepRow:
     """Works outside any write, as a model is slow, and again if the goals changed meanwhile."""
     time, row = time or now(), state.stored(project)
+    runs_stamp, experiences = project.row().runs_stamp, state.experiences(project)
     sources = _sources(row, chat_model(project, Role.REFINER) if row.settings.use_model else None)
-    while True:
-        with project.read() as session:
-            row = goals.get(session, project.id)
-            runs_stamp = projects.get(session, project.id).runs_stamp
-            experiences = state.experiences_in(session, project.id)
-        posted = Sources(sources.decomposer, sources.recognizer, PostedStatuses(row.posted))
+    for _ in range(_TRIES):
+        posted = replace(sources, status=PostedStatuses(row.posted))
         slept = consolidate(row.graph, experiences, time, posted)
         record = _record(project, row.graph, slept, time)
         with project.write() as session:
@@ -41,6 +41,8 @@ def sleep(project: Project, time: datetime | None = None, scheduled: bool = Fals
                 if not scheduled or slept.changes or slept.problems:
                     goals.add_sleep(session, record)
                 return record
+        row = state.stored(project)
+    raise CairnError("The goals kept changing while they slept. Try again when it is quieter.")
 
 
 def preview(

@@ -1,0 +1,223 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from cairn.errors import CairnError
+from cairn.formats import goals as goal_files
+from cairn.formats.files import File
+from cairn.goals.editing import delete
+from cairn.goals.model import Status
+from cairn.guidance.aims import Note
+from cairn.models.choice import Role
+from cairn.workspace import models
+from cairn.workspace.goals import editing, examples, exchange, experiences, pursuit, sleeping, state
+from cairn.workspace.project import Desk
+from tests.builders import project_with, run
+from tests.goals.support import link
+from tests.model_server import Fault, ModelServer
+
+A, B = {"id": "a", "description": "Refund orders"}, {"id": "b", "description": "Hire help"}
+
+
+def load(desk, **document):
+    return exchange.import_goals(
+        desk, "shop", goal_files.read(File.of("g.json", json.dumps(document)))
+    )
+
+
+def graph(project):
+    return state.stored(project).graph
+
+
+def ties(*texts):
+    return [link(text).model_dump() for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("document", "named"),
+    [
+        ({"goals": [A, B | {"urgency": 1.5}]}, r"goal 2 \(“b”\), urgency"),
+        ({"goals": [A | {"feasibility": float("nan")}]}, "feasibility"),
+        ({"goals": [A | {"pleasure": -2}]}, "pleasure"),
+        ({"goals": [A | {"status": "finished"}]}, "status.*'finished'"),
+        ({"goals": [A | {"horizon": "soon"}]}, "horizon.*'soon'"),
+        ({"goals": [A | {"deadline": "01/02/2027"}]}, "deadline.*'01/02/2027'"),
+        ({"goals": [A | {"deadline": 2027}]}, "deadline"),
+        ({"goals": [A | {"description": " "}]}, "description"),
+        ({"goals": [A, A]}, "two goals have the id “a”"),
+        ({"goals": [A, B], "links": [{"source": "a", "target": "b", "type": "likes"}]}, "'likes'"),
+        ({"goals": [A], "links": ties("a enables ghost")}, "“ghost”"),
+        ({"goals": [A, B], "links": ties("a blocks b", "a requires b")}, "cycle"),
+        (
+            {
+                "goals": [A],
+                "experiences": [{"id": "e", "text": "x", "time": "2027-01-01", "related": ["f"]}],
+            },
+            "“f”",
+        ),
+        ({"goals": [A] * 20_001}, "at most 20,000"),
+        ({"nodes": []}, "holds no goals"),
+    ],
+)
+def test_a_bad_file_is_refused_by_name_and_nothing_is_stored(desk, document, named):
+    with pytest.raises(CairnError, match=named):
+        load(desk, **document)
+    assert desk.names() == []
+
+
+def test_a_file_is_read_as_people_type_it(desk):
+    typed = {
+        "ID": 7,
+        "Description": " Ship ",
+        "status": "Dormant ",
+        "deadline": "2027-03-01",
+        "horizon": "",
+        "urgency": "0.5",
+        "owner": "x",
+    }
+    read = goal_files.parse(
+        {"Goals": [typed, B], "links": [{"source": 7, "target": "b", "type": "Contributes_To"}]},
+        "g",
+    )
+    goal = read.goals[0]
+    assert (goal.id, goal.description, goal.status, goal.urgency) == ("7", "Ship", "dormant", 0.5)
+    assert goal.deadline == datetime(2027, 3, 1, tzinfo=UTC)
+    assert read.links == (link("7 contributes-to b"),)
+    assert "owner" in read.warnings[0]
+
+
+def test_an_import_adds_and_updates_and_an_export_reads_back(desk):
+    load(desk, goals=[A | {"urgency": 0.4}, B], links=ties("a enables b"))
+    project = load(desk, goals=[A | {"feasibility": 1}])
+    assert [(g.id, g.urgency, g.feasibility) for g in graph(project).goals] == [
+        ("a", 0.4, 1),
+        ("b", 0, 0.5),
+    ]
+    text = exchange.export(examples.create(desk, "research"))
+    assert (
+        exchange.export(exchange.import_goals(desk, "copy", goal_files.read(File.of("g", text))))
+        == text
+    )
+
+
+def test_the_html_export_keeps_text_as_text(desk):
+    page = exchange.export(load(desk, goals=[A | {"description": "</script><b>Win</b>"}]), "html")
+    assert "Win" in page
+    assert "<b>Win" not in page
+    assert "<title>Goals</title>" in page
+    assert "Click a goal" in page
+    assert '["Priority", "0.23 = urgency 0.00 + feasibility 0.10 + valence 0.12' in page
+
+
+def test_undo_takes_back_ones_own_edit_and_leaves_the_rest(desk):
+    project = load(desk, goals=[A, B], links=ties("a requires b"))
+    editing.write(project, "a", urgency=0.9)
+    editing.edit(project, lambda board: delete(board, "b"), "once")
+    assert graph(project).by_id["a"].status == "active"
+    editing.write(Desk(desk.database, "Another").open("shop"), "a", description="Reworded")
+    sleeping.sleep(project)
+    for gesture in ("first", "first", "second"):
+        editing.undo(project, gesture)
+    goal = graph(project).by_id["a"]
+    assert (goal.description, goal.urgency, goal.status) == ("Reworded", 0, "blocked")
+    editing.undo(project, redo=True)
+    assert (graph(project).by_id["a"].urgency, len(graph(project).goals)) == (0.9, 2)
+
+
+def test_a_second_sleep_and_a_preview_change_nothing(desk):
+    project = examples.create(desk, "research")
+    first = sleeping.sleep(project)
+    assert sleeping.get(project, first.id).changes == first.changes != ()
+    row = state.stored(project)
+    assert sleeping.sleep(project, first.time).changes == ()
+    later, _ = sleeping.preview(
+        project, row, state.experiences(project), first.time + timedelta(days=15)
+    )
+    assert len(later.goals) == len(row.graph.goals) + 3
+    assert graph(project).model_dump() == row.graph.model_dump()
+
+
+def test_a_posted_status_holds_until_it_is_withdrawn(desk):
+    project = load(desk, goals=[A, B], links=ties("a requires b"))
+    with pytest.raises(CairnError, match="“ghost”"):
+        editing.post_statuses(project, {"a": Status.ACTIVE, "ghost": Status.ACTIVE})
+    assert state.stored(project).posted == {}
+    for posted, expected in ((Status.ACTIVE, "active"), (None, "blocked")):
+        editing.post_statuses(project, {"a": posted})
+        sleeping.sleep(project)
+        assert graph(project).by_id["a"].status == expected
+
+
+def test_runs_are_experiences_but_held_out_ones_are_never_recalled(desk):
+    project = load(desk, goals=[A, B])
+    runs = [
+        run("refund", 0.0, id="mine", task="Refund order one", split="train"),
+        run("refund", 0.0, task="Refund order two", split="test"),
+    ]
+    project_with(desk, runs)
+    assert [goal.id for goal in pursuit.aims(project).goals] == ["b", "a"]
+    assert [mood.pleasure < 0.2 for mood in state.moods(project, "a")] == [False, True]
+    assert [memory.text for memory in pursuit.recall(project, "", "a", 5)] == ["Refund order one"]
+    pursuit.note(project, Note(text="The till was down", related=["mine"]))
+    assert experiences.link(project, "mine", ["b"], []) == "run-1"
+    assert [memory.weight for memory in pursuit.recall(project, "", "b", 5)] == [1, 0.7]
+
+
+def test_only_idle_projects_with_goals_are_due(desk):
+    desk.create("without goals")
+    project, start = load(desk, goals=[A]), datetime.now(UTC)
+
+    def due(minutes):
+        return sleeping.due(desk.database, start + timedelta(minutes=minutes))
+
+    assert (due(9), due(11)) == ([], [project.id])
+    sleeping.sleep(project)
+    assert (due(11), due(62)) == ([], [project.id])
+    project_with(desk, [run("refund")])
+    assert (due(9), due(11)) == ([], [project.id])
+
+
+def with_model(desk, server):
+    project = examples.create(desk, "assistant")
+    models.choose(project, Role.REFINER, server.choice())
+    editing.configure(project, use_model=True)
+    editing.write(project, "passport", urgency=0.9)
+    return project
+
+
+def test_a_model_expands_and_recognizes_and_is_not_asked_twice(desk):
+    subjects = {"Meals": (1, 3, 5), "football": (4, 4, 77, 78), "small talk": (2, 6, 8)}
+    labelled = [
+        {"number": number, "first_words": "", "subject": subject}
+        for subject, numbers in subjects.items()
+        for number in numbers
+    ]
+    with ModelServer(
+        {"sub_goals": ["Take a photo", " ", "Post the form"]}, {"messages": labelled}
+    ) as server:
+        project = with_model(desk, server)
+        added = [c.description for c in sleeping.sleep(project).changes if c.what == "Added"]
+        assert added == ["Take a photo", "Post the form", "Help with meals"]
+        sleeping.sleep(project)
+        assert len(server.requests) == 2
+
+
+def test_an_edit_made_while_the_model_thinks_is_kept(desk):
+    def meanwhile(_request):
+        editing.write(desk.open("assistant"), "late", description="Water the plants")
+        return {"sub_goals": ["Post the form"]}
+
+    with ModelServer(meanwhile, {"messages": []}) as server:
+        sleeping.sleep(project := with_model(desk, server))
+        assert len(server.requests) == 2
+    assert {"late", "passport.post_the_form"} < graph(project).by_id.keys()
+
+
+@pytest.mark.parametrize("fault", [Fault(500), "no JSON here"])
+def test_sleep_goes_on_without_a_model_that_fails(desk, fault):
+    with ModelServer(fault) as server:
+        project = with_model(desk, server)
+        assert len(sleeping.sleep(project).problems) == 2
+    assert graph(project).by_id["passport"].resolution == "low"
+    assert "help_with_cooking" in graph(project).by_id
