@@ -85,8 +85,8 @@ def measure(browser: Browser, size: int, folder: Path) -> None:
         _serving("cairn", "--db", str(db), "serve", "--port") as cairn,
         _serving("streamlit", "run", flow_app, str(drawn), "--server.port") as flow,
     ):
-        paints: dict[str, list[float]] = defaultdict(list)
-        trips: dict[str, list[float]] = defaultdict(list)
+        paints: dict[object, list[float]] = defaultdict(list)
+        trips: dict[object, list[float]] = defaultdict(list)
         for _ in range(VISITS):
             for url, timer in ((f"{cairn}/review", time_cairn), (flow, time_flow)):
                 with browser.new_context() as context:  # an empty cache for every visit

@@ -24,6 +24,7 @@ def parts_of(project, goal_id):
 
 def test_research_prunes_the_far_goal_and_expands_the_paper_near_its_deadline(desk):
     project = examples.create(desk, "research")
+    editing.undo(project)
     assert len(parts_of(project, "understand")) == 3
     sleeping.sleep(project)
     assert parts_of(project, "understand") == ["Keep a reading group going"]

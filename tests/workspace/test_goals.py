@@ -2,6 +2,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from dbos import DBOS
 
 from cairn.errors import CairnError
 from cairn.formats import goals as goal_files
@@ -10,8 +11,17 @@ from cairn.goals.editing import delete
 from cairn.goals.model import Status
 from cairn.guidance.aims import Note
 from cairn.models.choice import Role
-from cairn.workspace import models
-from cairn.workspace.goals import editing, examples, exchange, experiences, pursuit, sleeping, state
+from cairn.workspace import jobs, models
+from cairn.workspace.goals import (
+    editing,
+    examples,
+    exchange,
+    experiences,
+    pursuit,
+    schedule,
+    sleeping,
+    state,
+)
 from cairn.workspace.project import Desk
 from tests.builders import project_with, run
 from tests.goals.support import link
@@ -176,6 +186,17 @@ def test_only_idle_projects_with_goals_are_due(desk):
     assert (due(11), due(62)) == ([], [project.id])
     project_with(desk, [run("refund")])
     assert (due(9), due(11)) == ([], [project.id])
+
+
+def test_the_schedule_puts_idle_projects_to_sleep(desk, monkeypatch):
+    project = examples.create(desk, "assistant")
+    with jobs.JobRunner(desk.database):
+        DBOS.trigger_schedule(schedule.SCHEDULE_NAME).get_result()
+        assert sleeping.times(project) == {}
+        monkeypatch.setattr(sleeping, "IDLE_AFTER", timedelta(0))
+        DBOS.trigger_schedule(schedule.SCHEDULE_NAME).get_result()
+    [record] = (sleeping.get(project, number) for number in sleeping.times(project))
+    assert (record.person, record.changes[0].description) == ("Schedule", "Help with cooking")
 
 
 def with_model(desk, server):

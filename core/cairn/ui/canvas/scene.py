@@ -21,6 +21,7 @@ class Mark:
     width: float = 0  # of its line; 0 is the usual
     dashed: bool = False
     faded: bool = False
+    arched: bool = False  # an edge that keeps well clear of those that are laid out
     offer: bool = False  # an edge that the graph lacks, which a click adopts
 
 

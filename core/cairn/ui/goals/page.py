@@ -10,6 +10,7 @@ import streamlit as st
 from cairn.goals.board import Board
 from cairn.goals.model import Link
 from cairn.goals.suggestions import suggestions
+from cairn.text import count
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.goals import overnight, standing
 from cairn.ui.goals.details import LINK_TYPES, details, viewer_zone
@@ -40,7 +41,10 @@ def goals_page(project: Project) -> None:
             show_canvas(scene, f"{key}-{sight.board.now.date()}", _HEIGHT)
         else:
             show_canvas(scene, key, _HEIGHT, editing=tab.for_canvas(), on_message=tab.receive)
-        st.caption("Badges give rank and priority, or status. A dashed goal was derived by sleep.")
+        key_to_it = "Badges give rank and priority, or status. A dashed goal was derived by sleep."
+        if out_of_view := len(sight.graph.goals) - len(scene.graph.nodes):
+            key_to_it += f" Folded or out of view: {count(out_of_view, 'goal')}."
+        st.caption(key_to_it)
     with side:
         _panel(sight, links)
 
@@ -58,7 +62,7 @@ def _toolbar(tab: Tab) -> date | None:
         on_change=tab.show,
         args=[View.SLEEP],
         label_visibility="collapsed",
-        width=130,
+        width=165,
     )
     if day:
         sleep_button.button("Back to today", type="primary", on_click=tab.end_preview)

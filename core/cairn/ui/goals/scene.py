@@ -17,6 +17,7 @@ from cairn.ui.goals.state import Tab
 _BADGES = {Status.COMPLETED: "✓ done"}
 _WIDTHS = {LinkType.DECOMPOSES_INTO: 1.6, LinkType.REQUIRES: 2, LinkType.BLOCKS: 3}
 _CYCLE = Mark(Tone.BAD, width=3.5)
+_REFUSED = replace(_CYCLE, badge="✕ refused", dashed=True, arched=True)
 _BOX = (180, 100)  # room for a goal and its badge
 
 
@@ -39,12 +40,7 @@ def goal_scene(tab: Tab, goals: GoalGraph, board: Board) -> tuple[Scene, dict[st
     for goal in shown:
         mark = _goal_mark(goal, ranks, len(hidden & board.parts(goal.id).keys()))
         marks[goal.id] = replace(mark, tone=Tone.BAD) if goal.id in in_cycle else mark
-    # Drawn directly, a refused link and its opposite bend apart.
-    ends = [{link.source, link.target} for link in refused]
-    direct = {key for key, link in drawn.items() if {link.source, link.target} in ends}
-    routes = {key: route for key, route in tab.layout.routes.items() if key not in direct}
-    layout = Layout(centres=tab.layout.centres, routes=routes)
-    return Scene(graph, marks, layout=layout, around=around), links
+    return Scene(graph, marks, layout=tab.layout, around=around), links
 
 
 def folded_away(board: Board, folded: Collection[str]) -> set[str]:
@@ -66,7 +62,7 @@ def _goal_mark(goal: Goal, ranks: dict[str, int], folded: int) -> Mark:
 
 def _link_mark(board: Board, link: Link, cycle: list[Link]) -> Mark:
     if link in cycle:
-        return _CYCLE if link in board.links else replace(_CYCLE, badge="✕ refused", dashed=True)
+        return _CYCLE if link in board.links else _REFUSED
     awaited = {LinkType.REQUIRES: link.target, LinkType.BLOCKS: link.source}.get(link.type)
     is_spent = bool(awaited and not board.goals[awaited].is_open)
     width, dashed = _WIDTHS.get(link.type, 0), link.type in DASHED

@@ -66,6 +66,12 @@ def _with(gestures: tuple[str, ...], gesture: str) -> tuple[str, ...]:
     return (*gestures, gesture)[-_IDS_REMEMBERED:] if gesture else gestures
 
 
+def forget_edits(project: Project) -> None:
+    with project.write() as session:
+        edits = goals.edits_of(session, project.id, project.person)
+        edits.undo, edits.redo = (), ()
+
+
 def can_undo_and_redo(project: Project) -> tuple[bool, bool]:
     with project.read() as session:
         edits = goals.edits_of(session, project.id, project.person)

@@ -11,7 +11,7 @@ from cairn.paths import app_folder
 from cairn.store import goals
 from cairn.store.columns import now
 from cairn.values import Value
-from cairn.workspace.goals import state
+from cairn.workspace.goals import editing, state
 from cairn.workspace.goals.exchange import import_goals
 from cairn.workspace.project import Desk, Project
 
@@ -39,6 +39,7 @@ def create(desk: Desk, name: str) -> Project:
     }
     project = import_goals(desk, name, file.model_copy(update=moved))
     _relive(project)
+    editing.forget_edits(project)  # or the first Undo would empty the example
     return project
 
 

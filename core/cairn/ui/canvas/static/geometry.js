@@ -67,7 +67,7 @@ export function bends(edges) {
     group.forEach((edge, i) => {
       const offset = (i - (group.length - 1) / 2) * 56;
       // An offer always arches, so that there is room for its badge between close nodes.
-      result.set(edge.id, edge.offer ? 90 : edge.source <= edge.target ? offset : -offset);
+      result.set(edge.id, edge.offer ? 90 : edge.arched ? 130 : edge.source <= edge.target ? offset : -offset);
     });
   }
   return result;

@@ -2,6 +2,7 @@
 const FAMILY = 'Arial, "Liberation Sans", Helvetica, sans-serif';
 const [NODE_FONT, EDGE_FONT, LINE_HEIGHT] = [15, 13, 1.25];
 const FADED = 0.3;
+const OVERHANG = 13; // how far a badge may reach towards the next node
 
 export function paintNode(ctx, node, theme, selected) {
   const outline = outlineOf(node);
@@ -15,7 +16,7 @@ export function paintNode(ctx, node, theme, selected) {
   stroke(ctx, outline, selected ? theme.active : node.tone, node.width ?? 1.5, node.dashed ? [6, 4] : []);
   paintLines(ctx, node.lines, [node.x, node.y], NODE_FONT, node.w - 14, theme.text);
   if (node.signs) paintLines(ctx, [node.signs], [node.x - node.w / 2 + 8, node.y - node.h / 2], 14, 60, theme.text);
-  if (node.badge) paintBadge(ctx, node, [node.x + node.w / 2 - 6, node.y - node.h / 2], theme);
+  if (node.badge) paintBadge(ctx, node, [node.x + node.w / 2 - 6, node.y - node.h / 2], theme, OVERHANG);
   ctx.restore();
 }
 
@@ -65,9 +66,10 @@ function outlineOf({ x, y, w, h, shape }) {
   return outline;
 }
 
-function paintBadge(ctx, { badge, tone }, [x, y], theme) {
+function paintBadge(ctx, { badge, tone }, [centre, y], theme, reach = Infinity) {
   ctx.font = `12px ${FAMILY}`;
   const width = Math.max(17, ctx.measureText(badge).width + 9);
+  const x = centre - Math.max(0, width / 2 - reach);
   const pill = new Path2D();
   pill.roundRect(x - width / 2, y - 8.5, width, 17, 9);
   ctx.fillStyle = theme.background;
