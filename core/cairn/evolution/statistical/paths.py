@@ -14,25 +14,29 @@ _BREAK_EVEN_SHARE = 2 * COST_OF_AN_OPTION  # below it, one more option distracts
 
 
 def missing_moves(study: Study) -> Iterator[Finding]:
-    good = study.good
-    for move, steps in good.steps.items():
-        source, target = move
-        if source == NOWHERE or target in study.routes.options(source) or move in study.bad_habits:
-            continue
-        if good.support(move) < study.support or good.share(move) < _BREAK_EVEN_SHARE:
-            continue
-        edits = _edges_for([move], study.graph)
-        if not study.graph.edges_from(source) and good.steps[source, FINISH]:
-            # A node with no edges offers to finish, and would stop doing so.
-            edits += tuple(e for e in _edges_for([(source, FINISH)], study.graph) if e not in edits)
-        yield Finding(
-            edits=edits,
-            why=f"{count(good.support(move), 'good run')} went from {study.name(source)} to "
-            f"{study.name(target)} ({good.share(move):.0%} of the moves from there), "
-            "which the graph does not offer.",
-            runs=good.runs[move],
-            weight=steps - _BREAK_EVEN_SHARE * good.exits[source],
-        )
+    for move in study.good.steps:
+        if study.good.share(move) >= _BREAK_EVEN_SHARE and (finding := missing_move(study, move)):
+            yield finding
+
+
+def missing_move(study: Study, move: Move) -> Finding | None:
+    good, (source, target) = study.good, move
+    if source == NOWHERE or target in study.routes.options(source):
+        return None
+    if good.support(move) < study.support:
+        return None
+    edits = _edges_for([move], study.graph)
+    if not study.graph.edges_from(source) and good.steps[source, FINISH]:
+        # A node with no edges offers to finish, and would stop doing so.
+        edits += tuple(e for e in _edges_for([(source, FINISH)], study.graph) if e not in edits)
+    return Finding(
+        edits=edits,
+        why=f"{count(good.support(move), 'good run')} went from {study.name(source)} to "
+        f"{study.name(target)} ({good.share(move):.0%} of the moves from there), "
+        "which the graph does not offer.",
+        runs=good.runs[move],
+        weight=good.steps[move] - _BREAK_EVEN_SHARE * good.exits[source],
+    )
 
 
 def missing_steps(study: Study) -> Iterator[Finding]:

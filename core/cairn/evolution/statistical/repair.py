@@ -4,6 +4,7 @@ Running an agent shows only large gains, and a run that needs three repairs stil
 So the repairs go to the gate together. What good runs bear out is left as it is, with its words.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,42 +13,42 @@ from itertools import combinations
 import networkx as nx
 
 from cairn.errors import CairnError
-from cairn.evolution.statistical import habits, paths, prerequisites, pruning
+from cairn.evolution.statistical import paths, pruning
 from cairn.evolution.statistical.study import Finding, Study
+from cairn.evolution.traffic import Move, nodes_for_new_tools
 from cairn.graph.checks import require_sound
-from cairn.graph.edits import Edit, add, apply
+from cairn.graph.edits import Edit, add, apply, remove, remove_nodes
 from cairn.graph.model import Edge, Graph
+from cairn.guidance.routes import FINISH
 from cairn.runs.model import Run
 from cairn.runs.splits import Training
+from cairn.text import count
 
-_MOST_PASSES = 12  # each can bring in steps that are reached only through the last one's
-_COMMON_STEP = 0.08  # of good runs; rarer steps are left to ideas of their own
-_MAIN_ROAD = 0.6  # of the good runs that reach its source
+_COMMON_STEP = 0.03  # of good runs; rarer steps are left to ideas of their own
+_WORTH_AN_EDGE, _MAIN_ROAD = 0.4, 0.6  # of reliance
 _CLEAR_MAJORITY = 2  # to one
 
 
 def repairs(study: Study, allows: Callable[[Finding], bool]) -> tuple[Graph, list[Finding]]:
-    made: list[Finding] = []
+    start, made = study.graph, list[Finding]()
     for find in (
         _common_steps,
         pruning.wrong_rules,
-        paths.missing_moves,
-        habits.harmful_edges,
-        wrong_side_roads,
-        _prerequisites_that_paths_skip,
+        _main_moves,
+        _edges_against_habit,
+        _edges_with_a_better_way,
     ):
-        for _ in range(_MOST_PASSES if find is _common_steps else 1):
-            graph = study.graph
-            for finding in sorted(filter(allows, find(study)), key=lambda each: -each.weight):
-                with suppress(CairnError):  # it clashes with a weightier one
-                    mended = apply(graph, [e for e in finding.edits if not _is_made(e, graph)])
-                    require_sound(mended)
-                    graph = mended
-                    made.append(finding)
-            if graph is study.graph:
-                break
+        graph = study.graph
+        for finding in sorted(filter(allows, find(study)), key=lambda each: -each.weight):
+            with suppress(CairnError):  # it clashes with a weightier one
+                mended = apply(graph, [e for e in finding.edits if not _holds(e, graph)])
+                require_sound(mended)
+                graph = mended
+                made.append(finding)
+        if graph is not study.graph:
             study = Study(graph, study.training)
-    return study.graph, made
+    graph = _without_strays(study.graph, start)
+    return graph, [finding for finding in made if all(_holds(e, graph) for e in finding.edits)]
 
 
 def without_detours(training: Training) -> Training:
@@ -69,40 +70,80 @@ def without_detours(training: Training) -> Training:
 
 
 def wrong_side_roads(study: Study) -> Iterator[Finding]:
-    """An edge that most good runs take is not to blame for the failures that pass along it."""
-    reached: dict[str, set[int]] = {}
-    for (source, _), runs in study.good.runs.items():
-        reached.setdefault(source, set()).update(map(id, runs))
+    """An edge that good runs rely on is not to blame for the failures that pass along it."""
+    entries = _entries(study)
     for finding in pruning.wrong_edges(study):
-        edge = finding.edits[0].element
-        assert isinstance(edge, Edge)
-        target = "" if study.graph.node_by_id[edge.target].is_end else edge.target
-        taken = study.good.support((edge.source, target))
-        if taken <= _MAIN_ROAD * len(reached.get(edge.source, ())):
+        if _reliance(study, _move_of(finding, study), entries) <= _MAIN_ROAD:
             yield finding
+
+
+def _edges_with_a_better_way(study: Study) -> Iterator[Finding]:
+    """If no good run gets to its target at all, the fault may well lie further on."""
+    entries = _entries(study)
+    return (f for f in wrong_side_roads(study) if entries[_move_of(f, study)[1]])
 
 
 def _common_steps(study: Study) -> Iterator[Finding]:
-    fewest = _COMMON_STEP * len(study.training.exemplary)
-    return (f for f in paths.missing_steps(study) if len(set(map(id, f.runs))) >= fewest)
+    good = study.training.exemplary
+    fewest = max(study.support, math.ceil(_COMMON_STEP * len(good)))
+    for node in nodes_for_new_tools(study.graph, good, fewest):
+        users = [run for run in good if node.tools[0] in _worked(run)]
+        why = f"{count(len(users), 'good run')} called {node.tools[0]}, which the graph lacks."
+        yield Finding((add(node),), why, users, len(users))
 
 
-def _prerequisites_that_paths_skip(study: Study) -> Iterator[Finding]:
-    flow = nx.DiGraph([(edge.source, edge.target) for edge in study.graph.edges if edge.is_flow])
-    for finding in prerequisites.missing_prerequisites(study):
-        rule = finding.edits[0].element
-        assert isinstance(rule, Edge)
-        around = nx.restricted_view(flow, [rule.target], [])
-        if study.routes.origin in around and rule.source in nx.descendants(
-            around, study.routes.origin
-        ):
+def _main_moves(study: Study) -> Iterator[Finding]:
+    """Those that good runs rely on, however rare their kind of task, and each node's commonest."""
+    good, entries = study.good, _entries(study)
+    moves = [move for move, _ in good.steps.most_common() if not study.is_against_habit(move)]
+    onward = [move for move in reversed(moves) if move[0] != move[1]]
+    commonest = {*{m[0]: m for m in onward}.values(), *{m[1]: m for m in onward}.values()}
+    for move in moves:
+        is_main = move in commonest or _reliance(study, move, entries) >= _WORTH_AN_EDGE
+        if is_main and (finding := paths.missing_move(study, move)):
             yield finding
+
+
+def _reliance(study: Study, move: Move, entries: Counter[str]) -> float:
+    """Its share of good runs' ways out of its source or into its target, whichever is larger."""
+    return max(study.good.share(move), study.good.steps[move] / max(1, entries[move[1]]))
+
+
+def _entries(study: Study) -> Counter[str]:
+    return Counter(target for _, target in study.good.steps.elements())
+
+
+def _move_of(finding: Finding, study: Study) -> Move:
+    edge = finding.edits[0].element
+    assert isinstance(edge, Edge)
+    return edge.source, FINISH if study.graph.node_by_id[edge.target].is_end else edge.target
+
+
+def _edges_against_habit(study: Study) -> Iterator[Finding]:
+    """Advice ranks steps by how often runs took them, so a rare good habit needs the field clear."""
+    if (habit := study.habit) and habit.move[1] in (options := study.routes.options(habit.move[0])):
+        source, target = habit.move
+        rivals = [o for key, o in options.items() if study.is_against_habit((source, key))]
+        if edits := tuple(remove(option.path[0]) for option in rivals if len(option.path) == 1):
+            why = (
+                f"After {study.name(source)}, good runs chose {study.name(target)} "
+                f"{habit.in_good:.0%} of the time, and failed runs {habit.in_failed:.0%}."
+            )
+            yield Finding(edits, why, study.good.runs[habit.move], study.good.steps[habit.move])
+
+
+def _without_strays(graph: Graph, start: Graph) -> Graph:
+    """Less the new steps that no path leads to."""
+    flow = nx.DiGraph([(edge.source, edge.target) for edge in graph.edges])
+    flow.add_nodes_from(graph.node_by_id)
+    reached = {*start.node_by_id}.union(*nx.bfs_layers(flow, list(start.node_by_id)))
+    return apply(graph, remove_nodes(graph, graph.node_by_id.keys() - reached))
 
 
 def _worked(run: Run) -> list[str]:
     return [step.tool for step in run.steps if step.tool and step.ok]
 
 
-def _is_made(edit: Edit, graph: Graph) -> bool:
+def _holds(edit: Edit, graph: Graph) -> bool:
     elements = graph.node_by_id if edit.kind == "node" else graph.edge_by_key
-    return edit == add(edit.element) and edit.element.key in elements
+    return (edit.element.key in elements) == (edit.after is not None)
