@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -8,7 +9,9 @@ import pytest
 from cairn.errors import CairnError
 from cairn.evolution.plan import Plan, RefinerKind
 from cairn.formats.files import File
-from cairn.guidance.settings import Arm
+from cairn.formats.graphs.catalog import read_graph
+from cairn.graph.edits import apply, update
+from cairn.guidance.settings import Arm, GuideSettings
 from cairn.models.choice import Role
 from cairn.paths import app_folder
 from cairn.runs.model import Split
@@ -25,9 +28,13 @@ from cairn.workspace import (
     proposals,
     proposing,
     remembering,
+    review,
+    revising,
     rounds,
     runs,
+    triage,
 )
+from cairn.workspace.project import configure
 from tests.builders import graph
 from tests.model_server import Fault, ModelServer, call
 from tests.servers import CAIRN, cairn, cairn_json, wait_until
@@ -99,7 +106,9 @@ def test_a_killed_evolution_resumes_without_repeating_finished_runs(
 
 def test_a_persons_harmful_edit_is_rejected_by_the_agent_and_remembered(team):
     evolve(team, 1)
-    proposal = proposals.get(team, proposing.propose(team, HASTY, "Faster").proposal_id)
+    proposal_id = proposing.propose(team, HASTY, "Faster").proposal_id
+    gating.validate(team, proposal_id)
+    proposal = proposals.get(team, proposal_id)
     assert (proposal.row.status, proposal.validation.evidence) == ("rejected", "live")
     (remembered,) = remembering.rejections(team)
     assert (remembered.stands, remembered.person) == (True, None)
@@ -107,15 +116,57 @@ def test_a_persons_harmful_edit_is_rejected_by_the_agent_and_remembered(team):
 
 def test_nothing_that_breaks_a_must_pass_task_goes_live(desk, team):
     waiting = proposing.propose(team, CAREFUL, "Verify").proposal_id
-    gating.require_must_pass(team, waiting)
+    gating.validate(team, waiting)
+    assert proposals.get(team, waiting).row.outcome == "passed"
+    named = apply(HASTY, [update(HASTY.node_by_id["pay"], label="Pay back")])
+    joinable = proposing.propose(team, named, "Rename").proposal_id
     add_tasks(desk, {"id": "vip", "task": "Pay at once", "urgent": True, "must_pass": True})
-    with pytest.raises(CairnError, match="breaks the must-pass task “vip: Pay at once”"):
-        gating.require_must_pass(team, waiting)
+    broken = "breaks the must-pass task “vip: Pay at once”"
+    with pytest.raises(CairnError, match=broken):
+        review.approve(team, waiting)
+    with pytest.raises(CairnError, match=broken):
+        triage.approve_together(team, [waiting, joinable], "Both look right")
     assert evolve(team, 1).rounds[0].row.status == "rejected"
     assert live.version(team).graph == HASTY
+    assert review.approve(team, joinable, "It breaks nothing").id == live.version(team).id
     held_out = next(task for task in agents.tasks(team) if task.split is Split.TEST)
     with pytest.raises(CairnError, match="test task"):
         agents.mark_must_pass(team, [held_out.id])
+
+
+def test_a_real_agent_is_run_only_when_someone_asks(team, tmp_path, monkeypatch):
+    monkeypatch.setenv("TEAM_LOG", str(log := tmp_path / "log"))
+    proposal = proposals.get(team, proposing.propose(team, CAREFUL, "Verify").proposal_id)
+    amended = revising.amend(team, proposal.row.id, [e for e in proposal.edits if e.after])
+    agents.mark_must_pass(team, [next(t.id for t in agents.tasks(team) if t.split == "train")])
+    with pytest.raises(CairnError, match="needs a reason"):
+        review.approve(team, amended)
+    assert (proposals.get(team, amended).validation, log.exists()) == (None, False)
+    assert gating.cost(team).runs == 2 * (20 + 3)
+
+
+def test_a_validation_that_ran_out_of_budget_is_continued(team, tmp_path, monkeypatch):
+    monkeypatch.setenv("TEAM_LOG", str(log := tmp_path / "log"))
+    proposal_id = proposing.propose(team, CAREFUL, "Verify").proposal_id
+    agents.set_up(team, max_runs=8, concurrency=1)
+    with pytest.raises(CairnError, match="budget"):
+        gating.validate(team, proposal_id)
+    agents.set_up(team, max_runs=None)
+    gating.validate(team, proposal_id)
+    assert max(Counter(log.read_text().split()).values()) == 2  # once under each graph
+
+
+def test_the_simulated_agent_validates_unasked_unless_a_model_words_its_advice(desk):
+    project = examples.create(desk, "refund-desk")
+    sound = read_graph(examples.file_of("refund-desk", "sound.json")).graph
+    proposal = proposals.get(project, proposing.propose(project, sound, "Mend").proposal_id)
+    assert (proposal.row.outcome, proposal.validation.evidence) == ("passed", "simulated")
+    with ModelServer("Go on.") as server:
+        models.choose(project, Role.GUIDANCE, server.choice())
+        worded = {"guide": GuideSettings(use_model=True)}
+        configure(project, project.row().settings.model_copy(update=worded))
+        proposal = proposals.get(project, proposing.propose(project, HASTY, "Cut").proposal_id)
+    assert (proposal.validation, server.requests) == (None, [])
 
 
 def test_a_task_keeps_its_split(desk, team):

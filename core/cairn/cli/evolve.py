@@ -54,6 +54,8 @@ def evolve(
     changes = budgets(max_runs, max_model_calls) | ({"agent": ""} if replay else {})
     plan = Plan(refiner=refiner, setup=agents.changed(agents.setup(opened), **changes), seed=seed)
     readiness, cost = evolutions.preview(opened, rounds, plan)
+    if warning := evolutions.draft_warning(opened):
+        tell(warning)
     if dry_run:
         show({"evidence": readiness.evidence, "most": cost}, json, f"{readiness}\n{cost}")
         return

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import Json, ProjectName, desk, group, show
+from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
 from cairn.errors import CairnError
 from cairn.evolution import reading
 from cairn.store.history import Action
@@ -99,13 +99,15 @@ def lift(
 def validate(project: ProjectName, proposal_id: ProposalId, json: Json = False) -> None:
     """Put a person's proposal to the gate."""
     opened = desk().open(project)
+    if not gating.readiness(opened).lack and (cost := gating.cost(opened)).runs:
+        tell(str(cost))
     gating.validate(opened, proposal_id)
     _report(opened, proposal_id, json)
 
 
 @app.command()
 def rebase(project: ProjectName, proposal_id: ProposalId, json: Json = False) -> None:
-    """Move an out-of-date proposal onto the live version, and validate it again."""
+    """Move an out-of-date proposal onto the live version, and validate it if that is free."""
     opened = desk().open(project)
     _report(opened, revising.bring_up_to_date(opened, proposal_id) or proposal_id, json)
 

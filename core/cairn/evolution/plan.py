@@ -58,6 +58,14 @@ class Cost(Value):
     runs: int
     model_calls: int | None  # None if only the agent knows
 
+    @classmethod
+    def within(cls, setup: Setup, runs: int, calls_a_run: int | None, replies: int = 0) -> "Cost":
+        runs = min(runs, setup.max_runs or runs)
+        if calls_a_run is None:
+            return cls(runs=runs, model_calls=None)
+        calls = runs * calls_a_run + replies
+        return cls(runs=runs, model_calls=min(calls, setup.max_model_calls or calls))
+
     def __str__(self) -> str:
         if not self.runs and not self.model_calls:
             return "It costs no agent runs and no model calls."
@@ -74,14 +82,14 @@ def most_cost(
     replies = rounds * REPLIES_A_ROUND * (plan.refiner is RefinerKind.MODEL)
     runs = 0
     if setup.agent:
-        # A pair with a missing score is not one of the rule's, so any task may be reached.
-        gate = 2 * (min(tasks[Split.VALIDATION], MOST_PAIRS) + MUST_PASS_TRIES * must_pass)
-        runs = rounds * (BATCHES_A_ROUND * setup.runs_a_batch + gate) + runs_of_the_test(tasks)
-        runs = min(runs, setup.max_runs or runs)
-    if calls_a_run is None:
-        return Cost(runs=runs, model_calls=None)
-    calls = runs * calls_a_run + replies
-    return Cost(runs=runs, model_calls=min(calls, setup.max_model_calls or calls))
+        a_round = BATCHES_A_ROUND * setup.runs_a_batch + runs_of_the_gate(tasks, must_pass)
+        runs = rounds * a_round + runs_of_the_test(tasks)
+    return Cost.within(setup, runs, calls_a_run, replies)
+
+
+def runs_of_the_gate(tasks: Counter[Split], must_pass: int) -> int:
+    """A pair with a missing score is not one of the rule's, so any task may be reached."""
+    return 2 * (min(tasks[Split.VALIDATION], MOST_PAIRS) + MUST_PASS_TRIES * must_pass)
 
 
 def runs_of_the_test(tasks: Counter[Split]) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from cairn.agents import catalog
-from cairn.agents.agent import Agent, Task
+from cairn.agents.agent import Agent, Task, most_model_calls
 from cairn.errors import CairnError, explain_invalid
 from cairn.evolution.plan import Setup
 from cairn.formats.files import File
@@ -73,6 +73,13 @@ def required_model(project: Project, role: Role, name: str = "") -> ChatModel:
 def is_advised_by_model(project: Project) -> bool:
     settings = project.row().settings
     return settings.guide.use_model and Role.GUIDANCE in settings.models
+
+
+def most_calls_a_run(project: Project, chosen: Setup) -> int | None:
+    """None if only the agent knows."""
+    if not chosen.agent:
+        return 0
+    return most_model_calls(build(project, chosen), is_advised_by_model(project))
 
 
 def tasks(project: Project) -> list[Task]:

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from cairn.agents.agent import most_model_calls
 from cairn.errors import CairnError
 from cairn.evolution.plan import Cost, Plan, RefinerKind, Spent, most_cost
 from cairn.graph.model import LONE_START
 from cairn.models.choice import Role
 from cairn.store import agents as stored_agents
-from cairn.store import evolutions, versions
+from cairn.store import drafts, evolutions, versions
 from cairn.store import proposals as stored_proposals
 from cairn.store.database import Session, save
 from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.store.versions import VersionRow
+from cairn.text import count
 from cairn.workspace import agents, gating, live, proposals
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
@@ -42,13 +42,23 @@ def preview(project: Project, rounds: int, plan: Plan) -> tuple[gating.Readiness
         raise CairnError(readiness.lack)
     if plan.refiner is RefinerKind.MODEL:
         agents.required_model(project, Role.REFINER)
-    tasks = agents.tasks(project)
-    calls: int | None = 0
-    if plan.setup.agent:
-        agent = agents.build(project, plan.setup)
-        calls = most_model_calls(agent, agents.is_advised_by_model(project))
+    tasks, calls = agents.tasks(project), agents.most_calls_a_run(project, plan.setup)
     must_pass = sum(task.must_pass for task in tasks)
     return readiness, most_cost(plan, rounds, agents.by_split(tasks), must_pass, calls)
+
+
+def draft_warning(project: Project) -> str:
+    """For a person whose drawing an evolution would leave out; otherwise empty."""
+    with project.read() as session:
+        draft = drafts.of_person(session, project.id, project.person)
+        has_version = live.version_id(session, project) is not None
+    if not draft or not draft.state.edits:
+        return ""
+    base = "the live version" if has_version else "a lone start node"
+    return (
+        f"Your draft has {count(len(draft.state.edits), 'unpublished edit')}. "
+        f"Evolution starts from {base}, not from your draft."
+    )
 
 
 def start(

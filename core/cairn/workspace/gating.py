@@ -4,25 +4,28 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from uuid import uuid4
 
+from cairn.agents.agent import Task
 from cairn.errors import CairnError
 from cairn.evolution import reading
 from cairn.evolution.gate import detectable_gain
 from cairn.evolution.live import PUBLISHED_PAIRS, Rule, detectable_live_gain, evidence_of
 from cairn.evolution.memory import Rejection, traces_of
-from cairn.evolution.plan import Setup
+from cairn.evolution.plan import Cost, Setup, runs_of_the_gate
 from cairn.evolution.round import Outcome, judge
 from cairn.evolution.validation import Evidence, Validation, Validator
 from cairn.graph.edits import diff
 from cairn.runs.model import Split
 from cairn.store import projects, tally
+from cairn.store import proposals as stored_proposals
 from cairn.store.database import Session, save
 from cairn.store.history import Action
 from cairn.store.proposals import ProposalRow, RejectionRow, Status, ValidationRow
 from cairn.store.versions import VersionRow
 from cairn.text import count
-from cairn.workspace import agents, live, proposals, review
+from cairn.workspace import agents, decisions, live, proposals
 from cairn.workspace.fitting import Bench, Fitted
 from cairn.workspace.project import Project
+from cairn.workspace.proposals import Proposal
 from cairn.workspace.trials import Trials
 
 FEWEST_TASKS = {Split.VALIDATION: 3, Split.TEST: 2}
@@ -137,11 +140,11 @@ class Trial:
         projects.get(session, row.project_id).validation_uses += 1
         words = f"{reading.headline(self.validation)} {reading.figures(self.validation)}"
         if self.outcome is not Outcome.REJECTED:
-            review.note(session, row, Action(self.outcome), None, words)
+            decisions.note(session, row, Action(self.outcome), None, words)
         elif row.evolution_id is None and self.validation.evidence is Evidence.REPLAY:
-            review.note(session, row, Action.DOUBTED, None, words)
+            decisions.note(session, row, Action.DOUBTED, None, words)
         else:
-            review.decide(session, row, Status.REJECTED, None, words)
+            decisions.decide(session, row, Status.REJECTED, None, words)
             if row.evolution_id is None:  # a round remembers its own, less any carried edits
                 edits = tuple(diff(base.graph, candidate.graph))
                 content = Rejection(edits=edits, traces=traces_of(edits, base.graph), by_gate=True)
@@ -160,6 +163,20 @@ class Trial:
         return save(session, stored)
 
 
+def cost(project: Project) -> Cost:
+    """The most that gating one proposal can cost."""
+    if not (setup := agents.setup(project)).agent:
+        return Cost(runs=0, model_calls=0)
+    tasks = agents.tasks(project)
+    most = runs_of_the_gate(agents.by_split(tasks), sum(task.must_pass for task in tasks))
+    return Cost.within(setup, most, agents.most_calls_a_run(project, setup))
+
+
+def is_free(project: Project) -> bool:
+    """Whether the gate can be asked now, and would run no real agent and call no model."""
+    return not readiness(project).lack and cost(project).model_calls == 0
+
+
 def validate(project: Project, proposal_id: int) -> None:
     """Gates a proposal that was made outside an evolution, with the agent if there is one."""
     if lack := readiness(project).lack:
@@ -167,26 +184,37 @@ def validate(project: Project, proposal_id: int) -> None:
     proposal = proposals.get(project, proposal_id)
     if proposal.row.evolution_id is not None:
         raise CairnError(f"Proposal {proposal_id} was validated by its evolution.")
+    with project.read() as session:
+        decisions.waiting_row(session, project, proposal_id)
     bench = Bench(project)
     base, candidate = bench.fit_version(proposal.base), bench.fit_version(proposal.candidate)
     validator: Validator = bench.replay(Split.VALIDATION)
     if (setup := agents.setup(project)).agent:
-        trials = Trials(project, setup, f"proposal-{uuid4().hex}")
+        with project.read() as session:
+            last = stored_proposals.last_validation(session, proposal_id)
+        # Asking again continues one that was interrupted, and starts afresh after a finished one.
+        trials = Trials(project, setup, f"proposal-{proposal_id}-{last.id if last else 0}")
         validator = trials.validator(Split.VALIDATION, f"proposal {proposal_id}")
     trial = Trial.of(validator, base, candidate)
     with project.write() as session:
-        row = review.waiting_row(session, project, proposal_id)
+        row = decisions.waiting_row(session, project, proposal_id)
         trial.store(session, row, proposal.base, proposal.candidate)
+
+
+def unchecked_must_pass(project: Project, proposal: Proposal) -> list[Task]:
+    """Those that the agent must run before the proposal can go live."""
+    if not proposal.is_waiting or proposal.is_out_of_date:
+        return []
+    kept = proposal.validation.must_pass.kept if proposal.validation else ()
+    if proposal.earlier:  # its gate compared it with a version that is not live
+        kept = ()
+    return [task for task in agents.tasks(project) if task.must_pass and task.key not in kept]
 
 
 def require_must_pass(project: Project, proposal_id: int) -> None:
     """Refuses a proposal that breaks a must-pass task. It may run the agent, so hold no write."""
     proposal = proposals.get(project, proposal_id)
-    kept = proposal.validation.must_pass.kept if proposal.validation else ()
-    if proposal.earlier:  # its gate compared it with a version that is not live
-        kept = ()
-    unchecked = [task for task in agents.tasks(project) if task.must_pass and task.key not in kept]
-    if not unchecked or not proposal.is_waiting:
+    if not (unchecked := unchecked_must_pass(project, proposal)):
         return
     if not (setup := agents.setup(project)).agent:
         raise CairnError("Must-pass tasks need an agent to run them. Choose one, or unmark them.")

@@ -17,7 +17,7 @@ from cairn.store.history import Action
 from cairn.store.proposals import ProposalRow, Status
 from cairn.store.versions import VersionRow
 from cairn.text import count
-from cairn.workspace import gating, live, proposals, review
+from cairn.workspace import decisions, gating, live, proposals
 from cairn.workspace.fitting import Bench
 from cairn.workspace.project import Desk, Project
 
@@ -46,7 +46,7 @@ def propose(
     base: VersionRow | None = None,
     runs: tuple[int, ...] = (),
 ) -> Submitted:
-    """On the live version, unless another base is given. Validates it if the runs allow."""
+    """On the live version, unless another base is given. Validates it if that is free."""
     require_sound(graph)
     if live.publish_first(project, graph, title):
         return Submitted(graph)
@@ -83,14 +83,14 @@ def add_proposal(
         rationale=rationale,
         runs=runs,
     )
-    review.note(session, save(session, row), Action.PROPOSED, project.person, "")
+    decisions.note(session, save(session, row), Action.PROPOSED, project.person, "")
     return row
 
 
 def validate_if_new(project: Project, proposal_id: int) -> None:
-    """A repeat of a rejected edit costs no validation, unless a reviewer asks for one."""
+    """A repeat of a rejected edit, or a gate that must be paid for, waits until someone asks."""
     proposal = proposals.get(project, proposal_id)
-    if not proposals.rejected_before(project, proposal) and not gating.readiness(project).lack:
+    if not proposals.rejected_before(project, proposal) and gating.is_free(project):
         gating.validate(project, proposal_id)
 
 

@@ -3,27 +3,27 @@
 from cairn.errors import CairnError
 from cairn.evolution.memory import Rejection, traces_of
 from cairn.evolution.round import Outcome
-from cairn.store import history, proposals
+from cairn.store import proposals
 from cairn.store.database import Session, save
-from cairn.store.history import Action, HistoryRow
+from cairn.store.history import Action
 from cairn.store.proposals import ProposalRow, RejectionRow, Status
 from cairn.store.versions import VersionRow
-from cairn.workspace import live
-from cairn.workspace.fitting import Bench, Fitted
+from cairn.workspace import gating
+from cairn.workspace.decisions import decide, go_live, note, waiting_row
+from cairn.workspace.fitting import Bench
 from cairn.workspace.project import Project
-from cairn.workspace.proposals import find_row, get, waiting_under
+from cairn.workspace.proposals import find_row, get
 
 
 def approve(project: Project, proposal_id: int, reason: str = "") -> VersionRow:
     """Makes the proposal live, and with it the waiting rounds that it builds on."""
+    with project.read() as session:  # before the agent is paid for any must-pass task
+        _approvable_row(session, project, proposal_id, reason)
+    gating.require_must_pass(project, proposal_id)
     candidate = get(project, proposal_id).candidate
     fitted = Bench(project).fit_version(candidate)
     with project.write() as session:
-        row = waiting_row(session, project, proposal_id)
-        if row.outcome is not Outcome.PASSED and not reason.strip():
-            raise CairnError(
-                "The gate has not passed this proposal, so approving it needs a reason."
-            )
+        row = _approvable_row(session, project, proposal_id, reason)
         if not go_live(session, project, row, candidate, fitted, reason.strip(), project.person):
             raise CairnError(
                 "The live graph has changed since this was proposed. "
@@ -32,26 +32,13 @@ def approve(project: Project, proposal_id: int, reason: str = "") -> VersionRow:
     return candidate
 
 
-def go_live(
-    session: Session,
-    project: Project,
-    row: ProposalRow,
-    candidate: VersionRow,
-    fitted: Fitted,
-    reason: str,
-    person: str | None,
-) -> bool:
-    """False, with nothing changed, if the proposal's base is out of date."""
-    earlier = waiting_under(session, project, row)
-    if earlier is None:
-        return False
-    combined = [find_row(session, project, i) for each in (*earlier, row) for i in each.combines]
-    for other in (*earlier, *combined):
-        if other.status is Status.WAITING:
-            decide(session, other, Status.APPROVED, person, f"Approved with proposal {row.id}")
-    decide(session, row, Status.APPROVED, person, reason)
-    live.point_to(session, project, candidate, fitted, reason or row.title)
-    return True
+def _approvable_row(
+    session: Session, project: Project, proposal_id: int, reason: str
+) -> ProposalRow:
+    row = waiting_row(session, project, proposal_id)
+    if row.outcome is not Outcome.PASSED and not reason.strip():
+        raise CairnError("The gate has not passed this proposal, so approving it needs a reason.")
+    return row
 
 
 def reject(project: Project, proposal_id: int, reason: str) -> None:
@@ -93,37 +80,3 @@ def comment(project: Project, proposal_id: int, text: str) -> None:
     with project.write() as session:
         row = find_row(session, project, proposal_id)
         note(session, row, Action.COMMENTED, project.person, text.strip())
-
-
-def waiting_row(session: Session, project: Project, proposal_id: int) -> ProposalRow:
-    row = find_row(session, project, proposal_id)
-    if row.status is not Status.WAITING:
-        (entry, *_) = history.find(
-            session, project.id, actions=[Action(row.status)], proposal_id=row.id
-        )
-        raise CairnError(
-            f"Proposal {row.id} was already {row.status} by {entry.person or 'the gate'}."
-        )
-    return row
-
-
-def decide(
-    session: Session, row: ProposalRow, status: Status, person: str | None, reason: str
-) -> None:
-    row.status = status
-    note(session, row, Action(status), person, reason)
-
-
-def note(
-    session: Session, row: ProposalRow, action: Action, person: str | None, reason: str
-) -> None:
-    """Adds to the proposal's history. No person means the gate."""
-    entry = HistoryRow(
-        project_id=row.project_id,
-        proposal_id=row.id,
-        action=action,
-        person=person,
-        subject=row.title,
-        reason=reason,
-    )
-    save(session, entry)

@@ -1,4 +1,4 @@
-"""Replaces a waiting proposal with a changed one, which is validated again."""
+"""Replaces a waiting proposal with a changed one, which is validated again if that is free."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from cairn.graph.rebase import rebase
 from cairn.graph.sentences import describe
 from cairn.store.proposals import Status
 from cairn.store.versions import VersionRow
-from cairn.workspace import live, proposals, proposing, review
+from cairn.workspace import decisions, live, proposals, proposing
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
 
@@ -36,9 +36,9 @@ def bring_up_to_date(project: Project, proposal_id: int) -> int | None:
     rebased = rebase(old.edits, current.graph)
     if not rebased.edits:
         with project.write() as session:
-            row = review.waiting_row(session, project, proposal_id)
+            row = decisions.waiting_row(session, project, proposal_id)
             why = "The live version already has, or overrides, all of its edits"
-            review.decide(session, row, Status.SUPERSEDED, project.person, why)
+            decisions.decide(session, row, Status.SUPERSEDED, project.person, why)
         return None
     remark = "\n".join(
         f"Gave way to the live version: {describe(c.mine, old.base.graph, old.candidate.graph)}"
@@ -60,12 +60,12 @@ def _replace(
     require_sound(graph)
     rationale = f"{old.row.rationale}\n{remark}".strip()
     with project.write() as session:
-        row = review.waiting_row(session, project, old.row.id)
+        row = decisions.waiting_row(session, project, old.row.id)
         new = proposing.add_proposal(session, project, base, graph, row.title, rationale, row.runs)
         new.author = author
         same_base = base.id == old.base.id
         new.builds_on_id = row.builds_on_id if same_base else None
-        review.decide(
+        decisions.decide(
             session, row, Status.SUPERSEDED, project.person, f"{how} as proposal {new.id}"
         )
     proposing.validate_if_new(project, new.id)

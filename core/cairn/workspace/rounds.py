@@ -18,7 +18,7 @@ from cairn.store.evolutions import Progress
 from cairn.store.proposals import ProposalRow, RejectionRow, Status
 from cairn.store.versions import VersionRow
 from cairn.text import count
-from cairn.workspace import evolutions, proposals, review
+from cairn.workspace import decisions, evolutions, proposals
 from cairn.workspace.evolutions import Evolution
 from cairn.workspace.fitting import Bench
 from cairn.workspace.gating import Trial
@@ -222,11 +222,13 @@ def _record(
         return
     if footing.carried and (trial.outcome is Outcome.PASSED or is_worth_carrying(trial.validation)):
         carried = proposals.find_row(session, project, footing.carried.row.id)
-        review.decide(session, carried, Status.SUPERSEDED, None, f"Carried into proposal {row.id}")
+        decisions.decide(
+            session, carried, Status.SUPERSEDED, None, f"Carried into proposal {row.id}"
+        )
     if trial.outcome is Outcome.PASSED and evolution.row.auto_approve:
         fitted = replace(trial.candidate, snapshot_id=stored.candidate_snapshot_id)
         why = f"Auto-approve, in an evolution started by {evolution.row.author}"
-        review.go_live(session, project, row, candidate, fitted, why, None)
+        decisions.go_live(session, project, row, candidate, fitted, why, None)
 
 
 def _memory(

@@ -12,7 +12,7 @@ from cairn.graph.edits import apply, diff, touches_lock
 from cairn.graph.rebase import rebase
 from cairn.store.proposals import Status
 from cairn.text import count, listed
-from cairn.workspace import live, proposals, proposing, review
+from cairn.workspace import decisions, live, proposals, proposing, review
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
 
@@ -119,7 +119,7 @@ def _combine(project: Project, proposal_ids: Sequence[int]) -> int:
     runs = tuple(dict.fromkeys(number for m in members for number in m.row.runs[:3]))
     with project.write() as session:
         for proposal_id in ids:
-            review.waiting_row(session, project, proposal_id)
+            decisions.waiting_row(session, project, proposal_id)
         joint = proposing.add_proposal(session, project, current, graph, title, rationale, runs)
         joint.combines = tuple(ids)
     proposing.validate_if_new(project, joint.id)

@@ -120,7 +120,7 @@ def _move_of(finding: Finding, study: Study) -> Move:
 
 
 def _edges_against_habit(study: Study) -> Iterator[Finding]:
-    """Advice ranks steps by how often runs took them, so a rare good habit needs the field clear."""
+    """Advice ranks steps by how usual they are, so a rare good habit needs the field clear."""
     if (habit := study.habit) and habit.move[1] in (options := study.routes.options(habit.move[0])):
         source, target = habit.move
         rivals = [o for key, o in options.items() if study.is_against_habit((source, key))]

@@ -20,6 +20,9 @@ def start_form(project: Project) -> None:
         st.info(literal(f"{lack} Or give it an agent to run, under “Agent and tasks”."))
         link("runs", project, "Import runs", ":material/arrow_forward:")
         return
+    if warning := evolutions.draft_warning(project):
+        st.warning(warning, icon=":material/edit_note:")
+        link("editor", project, "Open your draft", ":material/edit:")
     st.write(
         "Each round proposes a few edits from the training runs, and the gate scores them on "
         "held-out tasks. It goes on if you close this tab."

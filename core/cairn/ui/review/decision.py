@@ -7,7 +7,7 @@ from cairn.graph.edits import Edit
 from cairn.graph.model import Node
 from cairn.store.history import Action
 from cairn.store.proposals import Status
-from cairn.text import listed
+from cairn.text import count, listed
 from cairn.ui.session import go_to
 from cairn.ui.widgets import announce, literal, refusals
 from cairn.workspace import drafts, gating, proposals, review, revising
@@ -28,8 +28,8 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
     row = proposal.row
     if proposal.is_out_of_date:
         st.warning("The live graph has changed since this was proposed.")
-        if st.button("Bring it up to date and validate", type="primary"):
-            with refusals(), st.spinner("Validating"):
+        if st.button(f"Bring it up to date{_and_validate(project)}", type="primary"):
+            with refusals(), st.spinner("Working"):
                 go_to(
                     "review", project, proposal=revising.bring_up_to_date(project, row.id) or row.id
                 )
@@ -38,6 +38,8 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
     if proposal.earlier:
         earlier = listed(str(under.id) for under in proposal.earlier)
         st.caption(f"Approving also approves what it builds on: proposal {earlier}.")
+    if unchecked := gating.unchecked_must_pass(project, proposal):
+        st.caption(f"Approving first runs the agent on {count(len(unchecked), 'must-pass task')}.")
     with st.form(f"decision-{row.id}", border=False):
         needed = "to reject" if row.outcome is Outcome.PASSED else "to approve or reject"
         reason = st.text_area(f"Reason (needed {needed})", height=68)
@@ -49,7 +51,8 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
             commenting = st.form_submit_button("Only comment", type="tertiary")
     with refusals():
         if approving:
-            announce(f"Version {review.approve(project, row.id, reason).number} is live.")
+            with st.spinner("Approving"):
+                announce(f"Version {review.approve(project, row.id, reason).number} is live.")
         if rejecting:
             review.reject(project, row.id, reason)
             announce("Rejected. These edits will not be proposed again.")
@@ -66,10 +69,17 @@ def _offer_validation(project: Project, proposal: Proposal) -> None:
         )
     if lack := gating.readiness(project).lack:
         st.caption(literal(lack.replace("Evolution needs", "The gate needs")))
-    elif st.button("Validate"):
+        return
+    if (cost := gating.cost(project)).runs:
+        st.caption(f"Validating runs the agent. {cost}")
+    if st.button("Validate"):
         with refusals(), st.spinner("Validating"):
             gating.validate(project, proposal.row.id)
             st.rerun()
+
+
+def _and_validate(project: Project) -> str:
+    return " and validate" if gating.is_free(project) else ""
 
 
 def _past_decision(project: Project, proposal: Proposal) -> None:
@@ -96,15 +106,15 @@ def _past_decision(project: Project, proposal: Proposal) -> None:
 @st.dialog("Take some edits, or reword them", width="large")
 def amend_dialog(project: Project, proposal: Proposal) -> None:
     shown = proposal.edits[:_MOST_EDITS_TO_CHOOSE_FROM]
-    st.caption("What you keep replaces this proposal, and is validated again.")
+    st.caption("What you keep replaces this proposal, and needs a validation of its own.")
     with st.form("amend", border=False), st.container(gap="xxsmall"):
         kept = [
             chosen
             for number, (edit, sentence) in enumerate(zip(shown, proposal.sentences, strict=False))
             if (chosen := _choose(edit, sentence, f"amend-{proposal.row.id}-{number}"))
         ]
-        if st.form_submit_button("Save and validate", type="primary"):
-            with refusals(), st.spinner("Validating"):
+        if st.form_submit_button(f"Save{_and_validate(project)}", type="primary"):
+            with refusals(), st.spinner("Working"):
                 new_id = revising.amend(
                     project, proposal.row.id, kept + proposal.edits[len(shown) :]
                 )

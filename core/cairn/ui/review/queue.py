@@ -40,7 +40,7 @@ def show_queue(project: Project) -> None:
         label = f"Approve {len(chosen)} as one version" if chosen else "Approve those ticked"
         approving = st.button(label, type="primary", disabled=not chosen)
     if approving:
-        with refusals(), st.spinner("Validating them together"):
+        with refusals(), st.spinner("Joining them"):
             joint = triage.approve_together(project, chosen, reason)
             if joint.is_waiting:
                 announce("The gate has not passed this, so it waits for your decision.")

@@ -68,4 +68,4 @@ def _task_lines(project: Project, tasks: list[TaskScores]) -> None:
             text = literal(shorten(run.task or run.task_id or "", 70))
             link("runs", project, f"{scores} · {text}", run=run.number)
         else:
-            st.text(scores)
+            st.text(" · ".join(filter(None, [scores, shorten(task.name, 70)])))

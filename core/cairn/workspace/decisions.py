@@ -1,0 +1,68 @@
+"""Writes down what a person or the gate decides, inside the caller's transaction."""
+
+from cairn.errors import CairnError
+from cairn.store import history
+from cairn.store.database import Session, save
+from cairn.store.history import Action, HistoryRow
+from cairn.store.proposals import ProposalRow, Status
+from cairn.store.versions import VersionRow
+from cairn.workspace import live
+from cairn.workspace.fitting import Fitted
+from cairn.workspace.project import Project
+from cairn.workspace.proposals import find_row, waiting_under
+
+
+def go_live(
+    session: Session,
+    project: Project,
+    row: ProposalRow,
+    candidate: VersionRow,
+    fitted: Fitted,
+    reason: str,
+    person: str | None,
+) -> bool:
+    """False, with nothing changed, if the proposal's base is out of date."""
+    earlier = waiting_under(session, project, row)
+    if earlier is None:
+        return False
+    combined = [find_row(session, project, i) for each in (*earlier, row) for i in each.combines]
+    for other in (*earlier, *combined):
+        if other.status is Status.WAITING:
+            decide(session, other, Status.APPROVED, person, f"Approved with proposal {row.id}")
+    decide(session, row, Status.APPROVED, person, reason)
+    live.point_to(session, project, candidate, fitted, reason or row.title)
+    return True
+
+
+def waiting_row(session: Session, project: Project, proposal_id: int) -> ProposalRow:
+    row = find_row(session, project, proposal_id)
+    if row.status is not Status.WAITING:
+        (entry, *_) = history.find(
+            session, project.id, actions=[Action(row.status)], proposal_id=row.id
+        )
+        raise CairnError(
+            f"Proposal {row.id} was already {row.status} by {entry.person or 'the gate'}."
+        )
+    return row
+
+
+def decide(
+    session: Session, row: ProposalRow, status: Status, person: str | None, reason: str
+) -> None:
+    row.status = status
+    note(session, row, Action(status), person, reason)
+
+
+def note(
+    session: Session, row: ProposalRow, action: Action, person: str | None, reason: str
+) -> None:
+    """Adds to the proposal's history. No person means the gate."""
+    entry = HistoryRow(
+        project_id=row.project_id,
+        proposal_id=row.id,
+        action=action,
+        person=person,
+        subject=row.title,
+        reason=reason,
+    )
+    save(session, entry)
