@@ -4,6 +4,7 @@ from cairn.evolution.memory import RejectionMemory, traces_of
 from cairn.evolution.round import choose_idea
 from cairn.evolution.statistical.refiner import StatisticalRefiner
 from cairn.graph.edits import apply, update
+from cairn.graph.model import LONE_START
 from tests.builders import graph, training
 
 RUNS = training(
@@ -53,3 +54,20 @@ def test_a_move_that_all_runs_make_goes_if_failed_runs_make_it_more():
     runs = training(*[(months(care), care > 0.5, 1) for care in [0.7, 0.2] * 15])
     start = graph("start>close>close>look>close>end", "start>look")
     assert moves(start) - moves(mend(start, runs).candidate) == {("close", "close")}
+
+
+def test_the_loop_goes_by_way_of_the_step_that_tells_good_runs_from_failed_ones():
+    chance = random.Random(0)
+
+    def months(asks, tidies):
+        weights = {"close": 5, "look close": 3 - asks, "look ask close": asks, "tidy close": tidies}
+        return " ".join(chance.choices(list(weights), list(weights.values()), k=40))
+
+    runs = training(*[(months(*how), how[0] > 1, 1) for how in [(2, 4), (0.3, 3)] * 20])
+    choice = mend(LONE_START, runs)
+    assert {target for source, target in moves(choice.candidate) if source == "close"} == {
+        "look",
+        "end",
+    }
+    assert ("look", "ask") in moves(choice.candidate)
+    assert "good runs did “Ask”" in choice.idea.rationale

@@ -1,50 +1,57 @@
 """In long runs every run makes every move, and what tells them apart is how often."""
 
-from collections import Counter, defaultdict
+import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+import networkx as nx
 from scipy import stats
 
-from cairn.evolution.traffic import Move, Visit
+from cairn.evolution.traffic import Move, Traffic, Visit
 
-_FEWEST_CHANCES = 5  # in one run, for its share of a move to be a habit
+_FEWEST_LAPS = 5  # in one run, for how often it takes a step to be a habit
 _SIGNIFICANCE = 0.01
 
 
 @dataclass(frozen=True)
 class Habit:
-    """A move that good runs make more often, by its mean share of the moves from its source."""
+    """A step that good runs take more often, in times per visit to the busiest step."""
 
-    move: Move
+    step: str
+    move: Move  # the first on the usual way there from the busiest step
     in_good: float
     in_failed: float
 
 
-def telling_habit(walks: Iterable[tuple[bool, Sequence[Visit]]]) -> Habit | None:
-    """Given whether each run failed: the clearest by a rank test, at the busiest such choice.
+def telling_habit(walks: Iterable[tuple[bool, Sequence[Visit]]], good: Traffic) -> Habit | None:
+    """Given whether each run failed: the clearest by a rank test.
 
-    Only one, since its side effects make other moves look good or bad until it is settled.
+    Only one, since its side effects make other steps look good or bad until it is settled.
     """
-    choices: dict[str, list[tuple[bool, Counter[str]]]] = defaultdict(list)
-    for has_failed, visits in walks:
-        targets: dict[str, Counter[str]] = defaultdict(Counter)
-        for visit in visits[:-1]:
-            targets[visit.source][visit.target] += visit.ok
-        for source, taken in targets.items():
-            if taken.total() >= _FEWEST_CHANCES:
-                choices[source].append((has_failed, taken))
-    for source in sorted(choices, key=lambda s: -sum(taken.total() for _, taken in choices[s])):
-        tested = []
-        for target in sorted({target for _, taken in choices[source] for target in taken}):
-            good, failed = (
-                [taken[target] / taken.total() for bad, taken in choices[source] if bad is side]
-                for side in (False, True)
+    if not good.exits:
+        return None
+    ((busiest, _),) = good.exits.most_common(1)
+    counted = [(bad, Counter(v.target for v in visits if v.ok)) for bad, visits in walks]
+    long = [(bad, taken) for bad, taken in counted if taken[busiest] >= _FEWEST_LAPS]
+    tested = []
+    for step, way in _likeliest_ways(good, busiest).items():
+        in_good, in_failed = (
+            [taken[step] / taken[busiest] for bad, taken in long if bad is side]
+            for side in (False, True)
+        )
+        if in_good and in_failed and step != busiest:
+            chance = stats.mannwhitneyu(in_good, in_failed, alternative="greater").pvalue
+            tested.append(
+                (chance, Habit(step, (busiest, way[1]), fmean(in_good), fmean(in_failed)))
             )
-            if good and failed:
-                chance = stats.mannwhitneyu(good, failed, alternative="greater").pvalue
-                tested.append((chance, Habit((source, target), fmean(good), fmean(failed))))
-        if clear := [each for each in tested if each[0] < _SIGNIFICANCE]:
-            return min(clear, key=lambda each: each[0])[1]
-    return None
+    clear = [each for each in tested if each[0] < _SIGNIFICANCE]
+    return min(clear, key=lambda each: each[0])[1] if clear else None
+
+
+def _likeliest_ways(good: Traffic, source: str) -> dict[str, list[str]]:
+    flow: nx.DiGraph[str] = nx.DiGraph()
+    flow.add_node(source)
+    flow.add_weighted_edges_from((*m, -math.log(good.share(m))) for m in good.steps if m[1])
+    return dict(nx.single_source_dijkstra_path(flow, source))

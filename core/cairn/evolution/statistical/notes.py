@@ -24,7 +24,7 @@ def missing_pitfalls(study: Study) -> Iterator[Finding]:
     for run, visits in study.walks:
         for visit in visits:
             if visit.step and not visit.ok and visit.step.result.strip():
-                message = shorten(_PARTICULAR.sub("…", visit.step.result[:500]), 120)
+                message = shorten(_PARTICULAR.sub("…", visit.step.result[:500]), 120).rstrip(".")
                 errors[visit.move, message].append(run)
     noted = set()
     for (move, message), runs in sorted(errors.items(), key=lambda item: -len(item[1])):

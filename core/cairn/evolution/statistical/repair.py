@@ -124,12 +124,14 @@ def _edges_against_habit(study: Study) -> Iterator[Finding]:
     if (habit := study.habit) and habit.move[1] in (options := study.routes.options(habit.move[0])):
         source, target = habit.move
         rivals = [o for key, o in options.items() if study.is_against_habit((source, key))]
-        if edits := tuple(remove(option.path[0]) for option in rivals if len(option.path) == 1):
-            why = (
-                f"After {study.name(source)}, good runs chose {study.name(target)} "
-                f"{habit.in_good:.0%} of the time, and failed runs {habit.in_failed:.0%}."
-            )
-            yield Finding(edits, why, study.good.runs[habit.move], study.good.steps[habit.move])
+        why = (
+            f"For every 100 times that they did {study.name(source)}, good runs did "
+            f"{study.name(habit.step)} {100 * habit.in_good:.0f} times, and failed runs "
+            f"{100 * habit.in_failed:.0f}. So only {study.name(target)} is offered after it"
+            + ("." if target == habit.step else ", which is the usual way there.")
+        )
+        edits = tuple(remove(option.path[0]) for option in rivals if len(option.path) == 1)
+        yield Finding(edits, why, study.good.runs[habit.move], study.good.steps[habit.move])
 
 
 def _without_strays(graph: Graph, start: Graph) -> Graph:

@@ -66,7 +66,7 @@ class Study:
 
     @cached_property
     def habit(self) -> Habit | None:
-        return telling_habit((self.failed(run), visits) for run, visits in self.walks)
+        return telling_habit([(self.failed(run), visits) for run, visits in self.walks], self.good)
 
     def is_against_habit(self, move: Move) -> bool:
         habit = self.habit
