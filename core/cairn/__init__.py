@@ -7,17 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cairn.agents.environment import Tool
     from cairn.client.client import Client
     from cairn.errors import CairnError
     from cairn.evolution.gate import compare
     from cairn.workspace.workspace import Workspace
 
-__all__ = ["CairnError", "Client", "Workspace", "compare"]
+__all__ = ["CairnError", "Client", "Tool", "Workspace", "compare"]
 
 # Loaded on first use, so that an agent pays only for what it calls.
 _HOMES = {
     "CairnError": "cairn.errors",
     "Client": "cairn.client.client",
+    "Tool": "cairn.agents.environment",
     "Workspace": "cairn.workspace.workspace",
     "compare": "cairn.evolution.gate",
 }
