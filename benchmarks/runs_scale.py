@@ -20,8 +20,10 @@ from typing import Any
 
 from cairn.evolution.induction import induce
 from cairn.formats.files import File
+from cairn.graph.edits import add, apply
+from cairn.graph.model import Edge, Relation
 from cairn.runs.model import Run, Step
-from cairn.workspace import importing, live
+from cairn.workspace import importing, live, proposing
 from cairn.workspace.fitting import Bench
 from cairn.workspace.workspace import open_desk
 
@@ -29,9 +31,10 @@ ROOT = Path(__file__).parent.parent
 VIEWS = ("All runs", "Where runs fail", "Recall", "Workflows", "Health", "Outcomes")
 PAGES: dict[str, tuple[str, dict[str, str]]] = {
     **{name: (name.lower(), {}) for name in ("Home", "Editor", "Review", "Evolution")},
-    **{name: (name.lower(), {}) for name in ("Playground", "Settings")},
+    **{name: (name.lower(), {}) for name in ("Playground", "Goals", "Settings")},
     **{f"Runs: {view}": ("runs", {"view": view}) for view in VIEWS},
     "One run": ("run", {"run": "1"}),
+    "One proposal": ("proposal", {"proposal": "1"}),
 }
 
 
@@ -99,6 +102,10 @@ def induction(db: Path, publish: bool) -> float:
     seconds = time.process_time() - start
     if publish:
         live.publish_first(project, graph, "Learned")
+        rule = Edge(source="refund", target="verify", relation=Relation.DEPENDS_ON)
+        base, changed = live.required_version(project), apply(graph, [add(rule)])
+        with project.write() as session:
+            proposing.add_proposal(session, project, base, changed, "Verify first", "")
     return seconds
 
 

@@ -6,7 +6,7 @@ from cairn.guidance.routes import Routes
 from cairn.runs.hotspots import Kind
 from cairn.runs.model import Split
 from cairn.runs.workflows import find_workflows
-from cairn.workspace import exploring, live, proposals, runs
+from cairn.workspace import browsing, exploring, importing, live, outcomes, proposals, runs
 from cairn.workspace.exploring import Scope, explore
 from tests.builders import graph, project_with, run, shop_runs
 
@@ -32,6 +32,16 @@ def test_it_reads_training_runs_unless_asked_and_then_proposes_nothing(shop):
     )
     with pytest.raises(CairnError, match="training runs"):
         exploring.propose_fix(wide, wide.hotspots[0], "Careful")
+
+
+def test_it_follows_every_change_to_the_runs(shop):
+    first, second, *_ = (course.run.number for course in explore(shop).courses)
+    outcomes.mark(shop, first, 0.25)
+    browsing.delete(shop, [second])
+    importing.store_runs(shop, [run("find_user novel", split="train", task_id="new")])
+    courses = explore(shop).courses
+    assert (courses[0].run.score, courses[-1].path) == (0.25, ("find_user", "novel"))
+    assert [c.run for c in courses] == [r for r in runs.page(shop, 0, 999) if r.split == "train"]
 
 
 def test_a_missing_prerequisite_becomes_a_rule_even_if_the_graph_lacks_the_step(shop):

@@ -83,10 +83,15 @@ def _in_json(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
-def existing(session: Session, project_id: int, wanted: Sequence[int]) -> list[int]:
-    query = select(RunRow.id).where(RunRow.project_id == project_id)
-    found = (session.exec(query.where(col(RunRow.id).in_(b))) for b in runs.batches(wanted))
-    return sorted({number for batch in found for number in batch})
+def states(session: Session, project_id: int, among: Sequence[int]) -> dict[int, object]:
+    """For each run, a value that changes whenever the run does."""
+    query = sa.select(col(RunRow.id), col(RunRow.fingerprint), col(RunRow.score))
+    query = query.where(col(RunRow.project_id) == project_id)
+    return {
+        row[0]: tuple(row)
+        for batch in runs.batches(among)
+        for row in session.connection().execute(query.where(col(RunRow.id).in_(batch)))
+    }
 
 
 def successes_of_task(

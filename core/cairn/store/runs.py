@@ -17,6 +17,7 @@ from cairn.store.columns import ProjectPart, enum_field, json_field, now
 from cairn.store.versions import SnapshotRow, VersionRow
 
 _BATCH = 500
+_CACHE_KILOBYTES = 24_000
 _STEPS = TypeAdapter(tuple[Step, ...])
 Item = TypeVar("Item")
 
@@ -143,6 +144,12 @@ def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
 
 
+def expect_many(session: Session) -> None:
+    """Keys are hashes, so inserts touch index pages at random, and SQLite caches only 2 MB."""
+    if session.connection().dialect.name == "sqlite":
+        session.connection().exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+
+
 def insert(
     session: Session, project_id: int, new: Sequence[NewRun], splits: Mapping[str, Split]
 ) -> None:
@@ -156,7 +163,7 @@ def insert(
             (
                 *run[:-3],
                 run.time and stored_time(run.time),
-                splits[run.task_key].value,
+                str(splits[run.task_key]),
                 len(run.tools),
                 project_id,
                 created_at,
@@ -185,15 +192,17 @@ def _insert_rows(
 
 
 def count_calls(session: Session, project_id: int, tools: Counter[str]) -> None:
-    for spelled, number in tools.items():
-        name = _storable(spelled)
-        tool = session.get(ToolRow, (project_id, name)) or ToolRow(project_id=project_id, name=name)
-        tool.calls += number
-        session.add(tool)
+    change = sa.text(
+        "INSERT INTO tool (project_id, name, calls) VALUES (:project, :name, :calls) "
+        "ON CONFLICT (project_id, name) DO UPDATE SET calls = tool.calls + excluded.calls"
+    )
+    rows = [{"project": project_id, "name": _storable(t), "calls": n} for t, n in tools.items()]
+    if rows:
+        session.connection().execute(change, rows)
 
 
 def insert_tasks(session: Session, project_id: int, splits: dict[str, Split]) -> None:
-    rows = [(project_id, key, split.value) for key, split in splits.items()]
+    rows = [(project_id, key, str(split)) for key, split in splits.items()]
     _insert_rows(session, "task", ("project_id", "key", "split"), rows)
 
 

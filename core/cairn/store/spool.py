@@ -13,6 +13,7 @@ class Spool:
 
     def __init__(self) -> None:
         self.runs = 0
+        self._has_claims = False
         self._db = sqlite3.connect("")
         self._db.executescript(
             """
@@ -39,10 +40,13 @@ class Spool:
         self._db.execute("DELETE FROM seen")
 
     def claim(self, splits: dict[str, Split]) -> None:
+        self._has_claims = True
         self._db.executemany("INSERT OR IGNORE INTO claim VALUES (?, ?)", splits.items())
 
     def claims(self, task_keys: Collection[str]) -> dict[str, Split]:
         """The splits that the import's own runs give to these tasks."""
+        if not self._has_claims:
+            return {}
         query = f"SELECT * FROM claim WHERE task_key IN ({','.join('?' * len(task_keys))})"
         return {key: Split(split) for key, split in self._db.execute(query, [*task_keys])}
 

@@ -40,7 +40,7 @@ def contexts(project: Project, latest: int) -> tuple[list[str], list[str]]:
 def delete(project: Project, numbers: Sequence[int]) -> int:
     """For good. Gives how many there were."""
     with project.read() as session:
-        doomed = run_search.existing(session, project.id, numbers)
+        doomed = sorted(run_search.states(session, project.id, numbers))
         said = erasure.words_in(session, project.id, doomed)
     if not doomed:
         return 0

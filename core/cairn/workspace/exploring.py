@@ -54,17 +54,30 @@ class Recalled(Value):
 class Exploration:
     """The latest runs of a scope, read as stages of the live graph."""
 
-    def __init__(self, project: Project, scope: Scope) -> None:
+    def __init__(self, project: Project, scope: Scope, earlier: "Exploration | None") -> None:
+        """A busy agent adds runs between two clicks, so what `earlier` has read is used again."""
         self.project, self.scope = project, scope
-        self._settings = project.row().settings
+        row = project.row()
+        self.runs_stamp, self._settings = row.runs_stamp, row.settings
         mark = self._settings.success_mark
         wanted = RunFilter(split=None if scope.held_out else Split.TRAIN)
+        known = earlier._by_state if earlier and earlier._settings == self._settings else {}
         with project.read() as session:
             numbers = run_search.numbers(session, project.id, mark, wanted, limit=scope.latest)
-            found = runs.by_numbers(session, project.id, numbers)
+            states = run_search.states(session, project.id, numbers)
+            found = {state: known[state].run for state in states.values() if state in known}
+            unread = [number for number, state in states.items() if state not in known]
+            for run in runs.by_numbers(session, project.id, unread):
+                found[states[run.number or 0]] = run
         self.version = live.version(project)
-        self.lens = Lens(self.version.graph if self.version else None, found)
-        self.courses = health.oldest_first(self.lens.course(run, mark) for run in found)
+        in_order = sorted(found.values(), key=lambda run: run.number or 0)
+        self.lens: Lens = Lens(self.version.graph if self.version else None, in_order)
+        if earlier and earlier.lens.graph != self.lens.graph:
+            known = {}
+        self._by_state: dict[object, Course] = {
+            state: known.get(state) or self.lens.course(run, mark) for state, run in found.items()
+        }
+        self.courses = health.oldest_first(self._by_state.values())
 
     def __str__(self) -> str:
         """What every view of it must say."""
@@ -149,12 +162,17 @@ class Exploration:
 def explore(project: Project, scope: Scope = Scope()) -> Exploration:
     with project.read() as session:
         version_id = live.version_id(session, project)
-    return _explore(project, scope, project.row().runs_stamp, version_id)
+    kept = _kept(project, scope)
+    last, now = kept[0], (project.row().runs_stamp, version_id)
+    if not last or (last.runs_stamp, last.version and last.version.id) != now:
+        last = kept[0] = Exploration(project, scope, last)
+    return last
 
 
 @lru_cache(maxsize=4)
-def _explore(project: Project, scope: Scope, _stamp: int, _version_id: int | None) -> Exploration:
-    return Exploration(project, scope)
+def _kept(_project: Project, _scope: Scope) -> list[Exploration | None]:
+    """A place for the last exploration."""
+    return [None]
 
 
 def propose_fix(seen: Exploration, spot: Hotspot, warning: str) -> Submitted:

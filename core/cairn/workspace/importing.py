@@ -13,7 +13,7 @@ from cairn.formats.runs.catalog import read_runs
 from cairn.formats.runs.dropping import Dropper
 from cairn.formats.runs.reading import Choices, Reading
 from cairn.formats.runs.report import Skipped
-from cairn.runs.model import Run
+from cairn.runs.model import Run, Split
 from cairn.store import runs
 from cairn.store.database import Session
 from cairn.store.runs import NewRun
@@ -115,8 +115,11 @@ def _check_splits(project: Project | None, spool: Spool, batch: list[NewRun]) ->
 
 
 def _store(project: Project, spool: Spool, report: ImportReport, on_progress: Progress) -> None:
+    dealt: Counter[Split] = Counter()
+
     def take(session: Session, batches: Iterator[list[NewRun]]) -> None:
-        intake = Intake(session, project.id, report)
+        runs.expect_many(session)
+        intake = Intake(session, project.id, report, dealt)
         for batch in batches:
             intake.take(batch, spool.claims({run.task_key for run in batch}))
 

@@ -52,10 +52,17 @@ def with_claims(splits: Mapping[str, Split], batch: Iterable[NewRun]) -> dict[st
 class Intake:
     """Lasts for one write."""
 
-    def __init__(self, session: Session, project_id: int, report: ImportReport) -> None:
+    def __init__(
+        self,
+        session: Session,
+        project_id: int,
+        report: ImportReport,
+        dealt: Counter[Split] | None = None,
+    ) -> None:
+        """`dealt` carries the number of tasks in each split from one write to the next."""
         self._session, self._report = session, report
         self._project = projects.get(session, project_id)
-        self._tasks: Counter[Split] | None = None
+        self._tasks = Counter[Split]() if dealt is None else dealt
 
     def take(self, batch: Sequence[NewRun], claims: Mapping[str, Split] | None = None) -> None:
         session, project, report = self._session, self._project, self._report
@@ -95,8 +102,8 @@ class Intake:
     ) -> dict[str, Split]:
         splits = with_claims({**claims, **stored}, new)
         if fresh := sorted({run.task_key for run in new} - stored.keys()):
-            if self._tasks is None:
-                self._tasks = runs.tasks_by_split(self._session, self._project.id)
+            if not self._tasks:
+                self._tasks.update(runs.tasks_by_split(self._session, self._project.id))
             for key in fresh:
                 splits[key] = splits.get(key) or choose_split(key, self._tasks)
                 self._tasks[splits[key]] += 1

@@ -3,9 +3,10 @@
 from typing import Any
 
 from cairn.formats.files import tidy_fields
-from cairn.runs.model import Run
+from cairn.runs.model import Run, Step
 
 _FIELDS = ("id", "task_id", "task", "task_type", "score", "split", "time", "model", "steps")
+_STEP_FIELDS = frozenset(Step.model_fields)
 
 
 def read(record: dict[str, Any]) -> Run:
@@ -13,5 +14,9 @@ def read(record: dict[str, Any]) -> Run:
     if isinstance(fields.get("split"), str):
         fields["split"] = fields["split"].strip().lower()
     if isinstance(steps := fields.get("steps"), list):
-        fields["steps"] = [tidy_fields(step) if isinstance(step, dict) else step for step in steps]
+        fields["steps"] = [tidy_fields(step) if _is_untidy(step) else step for step in steps]
     return Run.model_validate(fields)
+
+
+def _is_untidy(step: Any) -> bool:
+    return isinstance(step, dict) and (not _STEP_FIELDS.issuperset(step) or None in step.values())
