@@ -1,14 +1,14 @@
 """Replay: how well learned stages fit held-out runs whose tools say nothing."""
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
 from benchmarks.advice import FOLDS, fold_of
 from benchmarks.tau2_logs import log_files
 from cairn.evolution.induction import induce
-from cairn.evolution.traffic import walks
+from cairn.evolution.traffic import Traffic, walks
 from cairn.formats.files import File
 from cairn.formats.runs.catalog import read_runs
 from cairn.guidance.advisor import Advisor
@@ -31,7 +31,7 @@ def logs() -> dict[str, list[Run]]:
 
 
 def main() -> None:
-    print("| Runs | Stages | Steps on a named stage | Commonest stage | Cairn, top-1 / top-3 |")
+    print("| Runs | Stages | Steps on a named stage | Usual next stage | Cairn, top-1 / top-3 |")
     for name, runs in logs().items():
         measured: dict[str, list[float]] = defaultdict(list)
         for fold in range(FOLDS):
@@ -42,9 +42,8 @@ def main() -> None:
             )
             graph = induce(training)
             advisor = Advisor(graph, fit_snapshot(graph, training))
-            taken = Counter(
-                v.target for _, vs in walks(graph, training.exemplary) for v in vs if v.ok
-            )
+            moves = Traffic.of(walks(graph, training.exemplary)).steps
+            usual = {source: target for (source, target), _ in moves.most_common()[::-1]}
             measured["stages"].append(sum(node.is_step for node in graph.nodes))
             for run in (run for run in runs if fold_of(run) == fold and run.score == 1):
                 walk = advisor.begin(run.task)
@@ -54,7 +53,7 @@ def main() -> None:
                         measured["named"].append(bool(node and (node.patterns or node.phrases)))
                     if step is None or (node and step.ok):
                         key, ranked = node.id if node else FINISH, [o.key for o in walk.ranked()]
-                        measured["commonest"].append(key == taken.most_common(1)[0][0])
+                        measured["commonest"].append(key == usual.get(walk.trail.position))
                         measured["top-1"].append(key in ranked[:1])
                         measured["top-3"].append(key in ranked[:3])
                     if step:

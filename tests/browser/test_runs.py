@@ -42,7 +42,7 @@ def test_from_where_runs_fail_to_a_run_and_to_a_fix(visitor):
     visitor.open("runs", project="failing", view="Where runs fail")
     visitor.sees("From the 60 training runs.")
     visitor.page.get_by_role("link", name="failed: Please refund").first.click()
-    visitor.sees("left the graph 2 times and met an error 1 time")
+    visitor.sees("left the graph twice and met an error once")
     assert "verify" in visitor.canvas.names()
     visitor.click("Beside a successful run", "tab")
     visitor.sees("They part after 1 shared step")

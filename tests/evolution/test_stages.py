@@ -111,3 +111,10 @@ def test_a_runs_moments_show_where_it_left_the_graph_looped_and_skipped():
     assert [moment.left_graph for moment in walked] == [False, True, True, False, False, True]
     assert [moment.looped for moment in walked] == [False, False, False, False, True, False]
     assert walked[1].skipped == ("b",)
+
+
+def test_what_the_user_says_is_no_stage_of_the_agent():
+    learned = induce(training(Run(task=n, steps=talk(n, 1)) for n in NAMES))
+    asked = talk("Zoe", 1)[0]
+    walked = moments(learned, Run(steps=[asked.model_copy(update={"actor": "user"}), asked]))
+    assert [moment.node is None for moment in walked[:2]] == [True, False]

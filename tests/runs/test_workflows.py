@@ -23,6 +23,13 @@ def test_two_refunds_make_a_workflow_and_a_partly_failed_report_none(refund, rep
     assert library(log, 3) == []
 
 
+def test_the_default_plan_gets_the_task_done_though_more_runs_share_the_opening():
+    endings = [("refund", 1, 2), ("x refund", 1, 2), ("y refund", 1, 2), ("track", 1, 6)]
+    log = courses(*((f"find verify get {ending}", *rest) for ending, *rest in endings))
+    plans = {kind.name: kind.workflows[0].path[-1] for kind in find_workflows(log)}
+    assert plans == {"refund": "refund", "track": "track"}
+
+
 def test_one_success_failures_and_unknowns_make_none():
     assert library(courses((REFUND, 1, 1), (REFUND, 0, 5), (REFUND, None, 5))) == []
 

@@ -78,6 +78,7 @@ def _table(
 def _split(
     name: str, text: str, separator: str, *, strict: bool
 ) -> Iterator[tuple[int, list[str]]]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # a tool's result can be long
     reader = csv.reader(
         io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
     )

@@ -1,7 +1,7 @@
 """Procedural memory: the sequences that successful runs of one task type keep repeating."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from cairn.runs.courses import Course, Path
@@ -54,14 +54,17 @@ def find_workflows(
         elif course.path:  # by what it came to do: its last stage that is not routine
             telling = [stage for stage in course.path if stage not in routine] or course.path
             by_type[telling[-1], True].append(course)
-    types = [
-        TaskType(name, is_inferred, group, _workflows(group, max(MIN_SUPPORT, min_support), partly))
-        for (name, is_inferred), group in by_type.items()
-    ]
+    types, fewest = [], max(MIN_SUPPORT, min_support)
+    for (name, is_inferred), group in by_type.items():
+        purpose = {name} if is_inferred else uses.keys() - routine
+        types.append(TaskType(name, is_inferred, group, _workflows(group, fewest, purpose, partly)))
     return sorted(types, key=lambda kind: (not kind.workflows, -len(kind.courses)))
 
 
-def _workflows(courses: Sequence[Course], min_support: int, partly: bool) -> list[Workflow]:
+def _workflows(
+    courses: Sequence[Course], min_support: int, purpose: Set[str], partly: bool
+) -> list[Workflow]:
+    """Those come first that are common and reach the `purpose`: a shared opening is no plan."""
     paths = Counter(course.path[:_LONGEST] for course in courses if course.succeeded)
     if partly and paths:
         partial = (c for c in courses if c.succeeded is False and c.run.score)
@@ -69,6 +72,8 @@ def _workflows(courses: Sequence[Course], min_support: int, partly: bool) -> lis
     shared = dict(_closed_sequences(paths, min_support))
     # Length counts distinct stages, or going round a loop would make the best workflow.
     best = sorted(shared, key=lambda path: (-shared[path] * (len({*path}) - 1), len(path), path))
+    common = _STABLE * sum(bool(course.succeeded) for course in courses)
+    best.sort(key=lambda path: (shared[path] < common, purpose.isdisjoint(path)))
     return [
         Workflow(path, shared[path], [c for c in courses if _follows(c.path, path)])
         for path in best[:_MOST_A_TYPE]

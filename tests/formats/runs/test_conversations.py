@@ -1,5 +1,6 @@
 import pytest
 
+from cairn.formats.runs.reading import Reading
 from tests.formats.runs.logs import lines, only, runs, skips, tools
 
 ASK, BYE = {"role": "user", "content": "Refund 17"}, {"role": "assistant", "content": "Sorry."}
@@ -133,3 +134,18 @@ def test_in_tau2_the_user_calls_tools_and_the_agent_never_sees_the_criteria():
     )
     assert (run.task, run.model, run.score) == ("No signal", "small", 1)
     assert (tools(run), run.calls[0].actor) == ("restart!", "user")
+
+
+def test_other_names_for_the_roles_are_read_and_unknown_ones_reported():
+    said = [("Human ", "Help"), ("critic", "Hm"), ("ai", "Yes")]
+    reading = Reading()
+    run = only({"messages": [{"role": r, "content": c} for r, c in said]}, reading=reading)
+    assert (run.task, [step.text for step in run.steps]) == ("Help", ["Yes"])
+    assert ["“critic”" in note for note in reading.notes] == [True]
+
+
+def test_an_outcome_is_found_under_a_usual_name_and_other_fields_are_offered():
+    messages, reading = [{"role": "user", "content": "Help"}], Reading()
+    assert only({"messages": messages, "Resolved": False}).score == 0
+    assert only({"messages": messages, "id": 1, "verdict": "pass"}, reading=reading).score is None
+    assert list(reading.outcome_names) == ["verdict"]

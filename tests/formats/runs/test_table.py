@@ -44,8 +44,10 @@ def workbook(text):
         CLEAN.replace("timestamp", "date,time").replace("4 ", "4,").replace("5 ", "5,"),
         CLEAN + CLEAN.splitlines()[0],
         workbook(CLEAN),
+        CLEAN.replace("success", "1E+00").replace("failed", "0E+00"),
+        CLEAN.replace("outcome", "outcome,note").replace("failed", f"failed,{'x' * 200_000}"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_however_it_is_saved_a_table_gives_the_same_runs(content):
     assert brief(content) == [("NA", "look pay", 1), ("2", "look", 0), ("3", "look", None)]
@@ -129,3 +131,11 @@ def test_a_transcript_gives_messages_and_asks_who_the_agent_is():
         assert run.task == "Refund 17"
         said = [(step.actor, step.text) for step in run.steps]
         assert said == [("agent", "Hello"), ("agent", "Done, Bob"), ("user", "Thanks")]
+
+
+def test_a_row_of_totals_is_no_run():
+    assert skips(CLEAN + "Total,,,2") == [("log, case Total", "it has no activity or text")]
+
+
+def test_a_spreadsheets_count_of_days_gives_the_whole_second():
+    assert read_time("45731.3819444444") == datetime(2025, 3, 15, 9, 10, tzinfo=UTC)

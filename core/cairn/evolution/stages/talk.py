@@ -42,6 +42,7 @@ _ACTS = (
     ),
     (_FOUND, "Report what was found"),
     (_DONE, "Report what was done"),
+    (re.compile(r"\bhere (is|are)\b|\bhere[’']s\b"), "Show details"),
     (re.compile(r"\bhow (can|may) i (help|assist)"), "Greet"),
     (re.compile(r"you([’']re| are) (very )?welcome|have a \w+ day|goodbye"), "Say goodbye"),
     (re.compile(r"\banything else\b|\bfurther (assistance|help|questions)"), "Offer more help"),
@@ -93,7 +94,10 @@ def _read(task: str, text: str, common: set[str]) -> _Message | None:
         for phrase in phrases:
             if match := rule.search(phrase.lower()):
                 return _Message(task, re.sub(r"\bid\b", "ID", name.format_map(match)), phrase)
-    return _Message(task, "", max(phrases, key=len)) if phrases else None
+    # One that has lost its opening words would be no name.
+    openings = {word for s in sentences for word in s.lstrip('*-"{ ').split()[:1]}
+    whole = [phrase for phrase in phrases if phrase.split()[0] in openings]
+    return _Message(task, "", max(whole, key=len)) if whole else None
 
 
 def _general(sentence: str, common: set[str]) -> str:

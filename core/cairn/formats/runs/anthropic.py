@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from cairn.formats.runs.transcript import Transcript, text_of
+from cairn.formats.runs.transcript import Transcript, actor_of, text_of
 
 
 class _Block(BaseModel, coerce_numbers_to_str=True):
@@ -34,7 +34,7 @@ def is_tool_block(block: Any) -> bool:
 
 def follow(messages: list[Any], transcript: Transcript) -> None:
     for message in _Conversation.model_validate({"messages": messages}).messages:
-        actor = {"user": "user", "assistant": "agent"}.get(message.role.lower())
+        actor = actor_of(message.role)
         blocks = message.content or []
         for block in [_Block(type="text", text=blocks)] if isinstance(blocks, str) else blocks:
             if block.type.endswith("tool_use"):

@@ -103,6 +103,10 @@ def _fields(record: Any) -> dict[str, Any]:
 def _read_record(where: str, fields: dict[str, Any], reading: Reading) -> Iterator[Run | Skipped]:
     if Column.OUTCOME in reading.choices.columns:
         fields["score"] = named_score(fields, reading)
+    elif "score" not in fields and "reward" not in fields:
+        plain = {k: v for k, v in fields.items() if isinstance(v, str | int | float)}
+        others = {name: value for name, value in plain.items() if name not in Run.model_fields}
+        fields["score"] = named_score(others, reading)
     if "simulations" in fields:
         reading.formats["tau2-bench"] = None
         yield from tau2.read(where, fields)

@@ -4,11 +4,13 @@ from typing import Any
 
 from cairn.formats.runs import anthropic, cairn_jsonl, openai_chat, responses
 from cairn.formats.runs.reading import Reading
-from cairn.formats.runs.transcript import Transcript
+from cairn.formats.runs.transcript import Transcript, actor_of
 from cairn.runs.model import Run, as_text
+from cairn.text import shorten
 
 _REQUESTS = ("request", "body", "params", "responses_create_params")
 _HISTORIES = ("messages", "traj", "input", "items")
+_NO_SPEAKERS = {"", "system", "developer", "tool", "function"}
 _FOREIGN_CALLS = {"toolUse", "functionCall", "function_call", "tool-call", "tool_call"}
 
 
@@ -51,6 +53,12 @@ def read(record: dict[str, Any], messages: list[Any], reading: Reading) -> Run:
     if any("parts" in message for message in dicts) or any(map(_is_foreign_call, blocks)):
         raise ValueError("its messages are neither OpenAI's nor Anthropic's; convert them to one")
     reading.formats[found[0] if any(marks.values()) else "chat messages"] = None
+    for role in dict.fromkeys(as_text(message.get("role")) for message in dicts):
+        if not actor_of(role) and role.strip().lower() not in _NO_SPEAKERS:
+            reading.note(
+                f"Messages with the role “{shorten(role, 40)}” were left out. "
+                "Cairn reads those of the user and of the assistant."
+            )
     transcript = Transcript(as_text(record.get("task")))
     reader = {"Anthropic messages": anthropic, "OpenAI Responses": responses}.get(found[0])
     (reader or openai_chat).follow(messages, transcript)

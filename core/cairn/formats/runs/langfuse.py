@@ -79,7 +79,7 @@ def _observe(record: Any, trace: Trace) -> None:
     except ValidationError as error:
         trace.fault = f"in an observation, {explain_invalid(error)}"
         return
-    start, kind = (_in_utc(seen.start_time), 0), seen.type.upper()
+    start, kind = (_in_utc(seen.start_time), 0), seen.type.strip().upper()
     if kind == "TOOL":
         result = seen.status_message if seen.output is None else seen.output
         failed = (seen.level or "").upper() == "ERROR"

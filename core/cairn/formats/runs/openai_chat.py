@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from cairn.formats.runs.transcript import Transcript, text_of
+from cairn.formats.runs.transcript import Transcript, actor_of, text_of
 from cairn.runs.model import Run, as_text
 
 
@@ -40,10 +40,10 @@ def read(record: dict[str, Any]) -> Run:
 def follow(messages: list[Any], transcript: Transcript) -> None:
     for message in _Conversation.model_validate({"messages": messages}).messages:
         text = text_of(message.content)
-        match message.role.lower():
+        match actor_of(message.role) or message.role.strip().lower():
             case "user":
                 transcript.say("user", text)
-            case "assistant":
+            case "agent":
                 transcript.say("agent", text)
                 for call in message.tool_calls or []:
                     transcript.call(call.function.name, call.function.arguments, call.id)

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from cairn.formats.runs.transcript import Transcript, text_of
+from cairn.formats.runs.transcript import Transcript, actor_of, text_of
 
 _ARGUMENTS = AliasChoices("arguments", "input", "action", "operation", "queries", "code")
 
@@ -38,5 +38,5 @@ def follow(items: list[Any], transcript: Transcript) -> None:
             transcript.call(item.name or kind.removesuffix("_call"), item.arguments, item.call_id)
         if kind.endswith("_call_output") or (kind.endswith("_call") and (item.output or failed)):
             transcript.answer(item.call_id, text_of(item.error or item.output), failed=failed)
-        elif actor := {"user": "user", "assistant": "agent"}.get(item.role.lower()):
+        elif actor := actor_of(item.role):
             transcript.say(actor, text_of(item.content))

@@ -12,7 +12,7 @@ _SUCCESS = "success successful succeeded ok true yes y pass passed resolved solv
 _FAILURE = "failure failed fail unsuccessful error false no n unresolved unsolved bad incorrect"
 _WORDS = dict.fromkeys(_SUCCESS.split(), 1.0) | dict.fromkeys(_FAILURE.split(), 0.0)
 _UNKNOWN = {"", "-", "?", "na", "n/a", "nan", "null", "none", "unknown", "pending", "open"}
-_NUMBER = re.compile(r"(\d*[.,]?\d+(?:e-?\d+)?)\s*(%?)")
+_NUMBER = re.compile(r"(\d*[.,]?\d+(?:e[-+]?\d+)?)\s*(%?)")
 _MOST_WORDS = 30
 
 

@@ -62,6 +62,7 @@ class _Sheet:
         self._tell_by_values(header)
         reading.columns = {column: header[at] for column, at in places.items()}
         reading.formats["event table" if Column.ACTIVITY in places else "chat transcript"] = None
+        self._note_doubtful_activity(header)
         self._others = {at: n for at, n in enumerate(header) if n and at not in places.values()}
         self._orders = possible_orders(map(self._when, rows))
         reading.has_unclear_dates |= len(self._orders) > 1
@@ -87,6 +88,16 @@ class _Sheet:
                 places[Column.ORDER] = places.pop(Column.ACTIVITY)
                 if not _is_enough(places):
                     raise QuestionError(f"{self._name} only numbers its steps. {_NEEDED}")
+
+    def _note_doubtful_activity(self, header: list[str]) -> None:
+        """Process logs call a step a task, and agents' logs call the whole request one."""
+        at = self._places.get(Column.ACTIVITY)
+        is_guess = Column.ACTIVITY not in self._reading.choices.columns
+        if at is not None and is_guess and slug(header[at]) == "task":
+            self._reading.note(
+                f"{self._name}: the column “{header[at]}” was taken to name the steps. "
+                "If another does, say which (--activity)."
+            )
 
     def _sort_in(self, row: Row) -> None:
         case, where = self._cell(row, Column.CASE), f"{self._name}, row {row.number}"
@@ -168,6 +179,8 @@ class _Sheet:
                 )
         facts = {str(c): next(filter(None, (self._cell(r, c) for r in rows)), "") for c in _FACTS}
         steps = list(steps_of(filter(None, map(self._event, rows))))
+        if not steps:  # such as a row of totals
+            raise ValueError("it has no activity or text")
         asked = next((step for step in steps if step.actor == "user" and not step.tool), None)
         if asked and not facts["task"]:
             facts["task"] = asked.text
@@ -185,7 +198,7 @@ class _Sheet:
         return Event(
             step
             | {
-                "tool": cell(Column.ACTIVITY),
+                "tool": " ".join(cell(Column.ACTIVITY).split()),
                 "arguments": parsed(cell(Column.ARGUMENTS)) or others or None,
                 "result": cell(Column.RESULT),
                 "ok": plain_score(cell(Column.STATUS)) != 0 and not says_error(cell(Column.RESULT)),

@@ -53,7 +53,7 @@ def is_dated(time: datetime) -> bool:
 
 def _counted(number: float) -> datetime:
     if _EXCEL_DAYS[0] < number < _EXCEL_DAYS[1]:
-        return _EXCEL_EPOCH + timedelta(days=number)
+        return _EXCEL_EPOCH + timedelta(seconds=round(number * 86_400, 3))
     while 1e11 < number < 1e20:  # milliseconds, microseconds or nanoseconds
         number /= 1000
     return _EPOCH + timedelta(seconds=number)

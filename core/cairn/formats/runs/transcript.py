@@ -11,8 +11,16 @@ from cairn.runs.model import MAX_STEPS, Step, as_text
 
 # Many logs flag no errors, and only say so in the result.
 _ERROR = re.compile(r'\s*(error\b|\{\s*"error"\s*:\s*(?!null|false|""|\s))', re.IGNORECASE)
+_ACTORS = dict.fromkeys(("user", "human", "customer"), "user") | dict.fromkeys(
+    ("assistant", "agent", "ai", "model", "bot"), "agent"
+)
 _MOST_WAITING = 500  # calls that a result is matched against
 _ROOM_TO_WRAP = 10  # levels that a stored run and an API reply add around a value
+
+
+def actor_of(role: str) -> str | None:
+    """None for instructions, results and roles that Cairn does not know."""
+    return _ACTORS.get(role.strip().lower())
 
 
 def says_error(result: str) -> bool:

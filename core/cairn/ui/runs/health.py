@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from cairn.runs import health
+from cairn.runs.model import Run
 from cairn.runs.rates import Rate
 from cairn.runs.workflows import find_workflows
 from cairn.text import shorten
@@ -26,12 +27,9 @@ def show(seen: Exploration) -> None:
         numbers = {version.id: version.number for version in versions}
         by_version = health.success_by(courses, lambda run: numbers.get(run.version_id or 0, 0))
         by_model = health.success_by(courses, lambda run: run.model or "Not named")
-        is_timed = all(course.run.time for course in courses)
         over_time, of_versions, of_models = st.columns(3)
         with over_time:
-            ends = [run.time if is_timed else run.number for run, _ in stretches]
-            rates = [rate for _, rate in stretches]
-            _success("Success over time", ends, rates, "" if is_timed else "Up to run", "lines+")
+            _over_time(stretches, is_timed=all(course.run.time for course in courses))
         with of_versions:
             named = {
                 f"Version {n}" if n else "No version": by_version[n] for n in sorted(by_version)
@@ -72,13 +70,27 @@ def _stale(seen: Exploration) -> None:
         st.write("None does clearly worse in its latest runs than before.")
 
 
+def _over_time(stretches: Sequence[tuple[Run, Rate]], *, is_timed: bool) -> None:
+    """Evenly spaced, since logs come in bursts that would stand on top of each other."""
+    ends = [f"{run.time:%d %b %y}" if is_timed else str(run.number) for run, _ in stretches]
+    places = range(len(ends))
+    figure = _success(places, [rate for _, rate in stretches], "lines+")
+    every = len(ends) // 5 + 1
+    figure.update_xaxes(
+        tickvals=[*places][::every],
+        ticktext=ends[::every],
+        title=f"Equal numbers of runs, up to {'this day' if is_timed else 'this run'}",
+    )
+    _draw("Success over time", figure)
+
+
 def _by_name(title: str, rates: Mapping[str, Rate]) -> None:
     names = [f"{escape(shorten(name, 28))}<br>{rate}" for name, rate in rates.items()]
-    _success(title, names, list(rates.values()), "")
+    _draw(title, _success(names, list(rates.values())))
 
 
-def _success(title: str, x: Sequence[object], rates: list[Rate], axis: str, line: str = "") -> None:
-    figure = _figure(axis).update_yaxes(range=[0, 1.03], tickformat=".0%")
+def _success(x: Sequence[object], rates: list[Rate], line: str = "") -> go.Figure:
+    figure = _figure("").update_yaxes(range=[0, 1.03], tickformat=".0%")
     figure.add_scatter(
         x=list(x),
         y=[rate.share for rate in rates],
@@ -92,7 +104,7 @@ def _success(title: str, x: Sequence[object], rates: list[Rate], axis: str, line
             "thickness": 1.2,
         },
     )
-    _draw(title, figure)
+    return figure
 
 
 def _growth(title: str, axis: str, points: Sequence[tuple[int, int, int]]) -> None:

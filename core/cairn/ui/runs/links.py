@@ -34,7 +34,7 @@ def course_links(project: Project, courses: Sequence[Course], key: str) -> None:
     pages, place = (len(courses) - 1) // _A_PAGE + 1, st.container()
     page = st.pagination(pages, key=f"{key}-{pages}") if pages > 1 else 1
     with place:
-        run_links(project, [c.run for c in courses[(page - 1) * _A_PAGE : page * _A_PAGE]], 70)
+        run_links(project, [c.run for c in courses[(page - 1) * _A_PAGE : page * _A_PAGE]], 55)
 
 
 def arrows(names: Sequence[str]) -> str:

@@ -30,6 +30,8 @@ _LEGEND = {
     "Error": Mark(Tone.BAD, "!"),
     "Left the graph": _LEFT,
 }
+_SMALL_GRAPH = 10  # nodes that are legible in half a page
+_TIMES = {1: "once", 2: "twice"}
 _MOST_NUMBERS, _MOST_TURNS = 3, 60
 
 
@@ -88,8 +90,11 @@ def _timeline(project: Project, run: Run) -> None:
             learn_button(project)
             return
         whose = "which guided it" if version.id == run.version_id else "which is live now"
-        st.caption(f"On version {version.number}, {whose}. {_summary(walked)}")
-        show_canvas(_scene(version.graph, walked), f"run-{run.number}", "calc(100vh - 290px)")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"On version {version.number}, {whose}. {_summary(walked)}")
+            whole = len(version.graph.nodes) <= _SMALL_GRAPH or st.toggle("Whole graph")
+        scene = _scene(version.graph, walked, whole=whole)
+        show_canvas(scene, f"run-{run.number}-{whole}", "calc(100vh - 290px)")
 
 
 def _summary(walked: Sequence[Moment]) -> str:
@@ -98,11 +103,11 @@ def _summary(walked: Sequence[Moment]) -> str:
         "looped": sum(moment.looped for moment in walked),
         "met an error": sum(not moment.step.ok for moment in walked if moment.step),
     }
-    events = [f"{what} {count(times, 'time')}" for what, times in numbers.items() if times]
+    events = [f"{what} {_TIMES.get(n) or count(n, 'time')}" for what, n in numbers.items() if n]
     return f"It {listed(events)}." if events else "It kept to the graph, with no error."
 
 
-def _scene(graph: Graph, walked: Sequence[Moment]) -> Scene:
+def _scene(graph: Graph, walked: Sequence[Moment], *, whole: bool) -> Scene:
     end = next((node.id for node in graph.nodes if node.is_end), None)
     marks = dict.fromkeys([*graph.node_by_id, *map(edge_id, graph.edges)], Mark(faded=True))
     visits: dict[str, list[str]] = defaultdict(list)
@@ -122,7 +127,12 @@ def _scene(graph: Graph, walked: Sequence[Moment]) -> Scene:
         badge = ",".join(numbers[:_MOST_NUMBERS]) + "…" * (len(numbers) > _MOST_NUMBERS)
         badge += "!" * (has_error and "!" not in badge)
         marks[node_id] = Mark(Tone.BAD if has_error else Tone.ACTIVE, badge, width=2.5)
-    drawn = Graph(nodes=graph.nodes, edges=tuple((graph.edge_by_key | detours).values()))
+    nodes = {node.id: node for node in graph.nodes if whole or not marks[node.id].faded}
+    edges = (graph.edge_by_key | detours).values()
+    drawn = Graph(
+        nodes=tuple(nodes.values()),
+        edges=tuple(edge for edge in edges if edge.source in nodes and edge.target in nodes),
+    )
     return Scene(drawn, marks, _LEGEND, around=tuple(visits))
 
 

@@ -11,6 +11,7 @@ from cairn.text import shorten
 from cairn.ui.widgets import literal
 
 _A_PAGE = 100
+_SHORT_MESSAGE = 200
 _MOST_CHARACTERS = 5_000
 
 
@@ -29,6 +30,11 @@ def show_steps(run: Run, graph: Graph | None = None, moments: Sequence[Moment] =
 
 def _step(number: int, step: Step, signs: str) -> None:
     _advice(step.advice)
+    if not step.tool and len(step.text) > _SHORT_MESSAGE:
+        gist = f"{literal(step.actor.capitalize())}: {literal(shorten(step.text, 60))}"
+        with st.expander(f"{number}\\. {gist} {signs}", icon=":material/chat:"):
+            st.text(step.text[:_MOST_CHARACTERS])
+        return
     if not step.tool:
         with st.container(gap=None):
             st.caption(f"{number}\\. {literal(step.actor.capitalize())} {signs}")
