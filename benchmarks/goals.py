@@ -57,20 +57,23 @@ def world(size: int) -> tuple[GoalGraph, list[Experience], Sources]:
     return GoalGraph(goals=tuple(goals), links=tuple(links)), experiences, sources
 
 
-def seconds(size: int) -> float:
-    """The best of three, in processor time."""
-    graph, experiences, sources = world(size)
-    taken = []
-    for _ in range(3):
-        start = time.process_time()
-        slept = consolidate(graph, experiences, NOW, sources)
-        taken.append(time.process_time() - start)
-    steps = Counter(str(change.step) for change in slept.changes)
-    print(f"{size:>6,} goals: {min(taken):.2f} s, changes {dict(steps)}")
-    return min(taken)
+def main() -> None:
+    """Processor time, the best of five. The sizes take turns, so a busy machine slows both."""
+    taken: dict[int, list[float]] = {1_000: [], 10_000: []}
+    for turn in range(5):
+        for size, times in taken.items():
+            graph, experiences, sources = world(size)
+            start = time.process_time()
+            changes = consolidate(graph, experiences, NOW, sources).changes
+            times.append(time.process_time() - start)
+            if not turn:
+                print(f"{size:>6,} goals change by", dict(Counter(str(c.step) for c in changes)))
+            del graph, experiences, changes  # or the next size would pay for collecting them
+    small, large = map(min, taken.values())
+    ratio = large / small
+    print(f"{large:.2f} s / {small:.2f} s = {ratio:.1f} (target: at most {MOST_TIMES_AS_LONG})")
+    sys.exit(ratio > MOST_TIMES_AS_LONG)
 
 
 if __name__ == "__main__":
-    small, large = seconds(1_000), seconds(10_000)
-    print(f"Ratio {large / small:.1f}; the target is at most {MOST_TIMES_AS_LONG}.")
-    sys.exit(large / small > MOST_TIMES_AS_LONG)
+    main()

@@ -1,12 +1,16 @@
 import asyncio
+import re
+from pathlib import Path
 
 import pytest
 from mcp import Client as McpClient
 
 import cairn
 from cairn.api.mcp import create_server
+from cairn.client import client as client_module
 from cairn.guidance.settings import GuideSettings
-from cairn.workspace.goals import editing
+from cairn.workspace.goals import editing, examples
+from cairn.workspace.playground import try_advice
 from cairn.workspace.project import configure
 
 GOALS = {
@@ -61,6 +65,7 @@ def test_goals_join_the_advice_only_if_asked_and_within_its_budget(guide, shop, 
     aimed = guide.start("Refund").advise().text
     assert aimed == f"{plain}\n{guide.goals().text}"
     assert api.post("/advice", json={"task": "Refund"}).json()["advice"]["text"] == aimed
+    assert try_advice(shop, 1, GuideSettings(), "Refund", []).advice.text == aimed
     configure(shop, shop.row().settings.model_copy(update={"guide": GuideSettings(budget=160)}))
     short = guide.start("Refund").advise().text
     assert len(short) <= 160
@@ -98,6 +103,17 @@ def test_with_the_server_down_goals_are_the_last_known_and_texts_wait(server, tm
     server.start()
     with cairn.Client(server.url, folder=tmp_path) as client:
         assert [memory.text for memory in client.guide("shop").recall()] == ["An engineer applied"]
+
+
+def test_the_manuals_example(desk, server, tmp_path, monkeypatch, capsys):
+    examples.create(desk, "product")
+    monkeypatch.setattr(client_module, "user_state_path", lambda *_names: tmp_path)
+    manual = (Path(__file__).parents[2] / "docs" / "goals.md").read_text("utf-8")
+    [code] = re.findall(r"```python\n(.*?)```", manual, re.S)
+    exec(code.replace("http://localhost:8501", server.url), {})
+    printed = capsys.readouterr().out
+    assert "1. Hire a backend engineer" in printed
+    assert "1.0 A candidate accepted" in printed
 
 
 def test_goals_over_mcp(db):

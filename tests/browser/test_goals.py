@@ -25,7 +25,7 @@ def test_goals_are_drawn_refused_completed_and_undone(visitor, server):
     wait_until(lambda: canvas.read("canvas.edges[0]?.name") == "requires")
     canvas.connect(hostile, "Ship")
     visitor.sees("That would make a cycle")
-    wait_until(lambda: "✕ refused" in canvas.read("canvas.edges.map((edge) => edge.badge)"))
+    wait_until(lambda: "✕ requires" in canvas.read("canvas.edges.map((edge) => edge.badge)"))
     show(visitor, "Blocked")
     visitor.sees(f"Waits for “{hostile}”")
 

@@ -3,6 +3,11 @@ import json
 from tests.servers import cairn, cairn_json
 
 
+def test_a_goal_example_is_made_by_name():
+    assert cairn_json("example", "game") == {"name": "game", "goals": 7}
+    assert "research, product" in cairn("example", "games").stderr
+
+
 def test_goals_are_imported_consolidated_and_listed(tmp_path):
     goal = {"id": "a", "description": "Ship", "deadline": "2030-01-04", "horizon": "long"}
     (file := tmp_path / "goals.json").write_text(

@@ -232,7 +232,7 @@ def test_an_edit_made_while_the_model_thinks_is_kept(desk):
     with ModelServer(meanwhile, {"messages": []}) as server:
         sleeping.sleep(project := with_model(desk, server))
         assert len(server.requests) == 2
-    assert {"late", "passport.post_the_form"} < graph(project).by_id.keys()
+    assert {"late", "passport.post_the_form", "help_with_cooking"} < graph(project).by_id.keys()
 
 
 @pytest.mark.parametrize("fault", [Fault(500), "no JSON here"])

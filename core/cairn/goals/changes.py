@@ -1,9 +1,9 @@
 """The record of what a sleep changed, and why."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 from cairn.goals.model import Goal
-from cairn.values import Value
 
 
 class Step(StrEnum):
@@ -17,7 +17,8 @@ class Step(StrEnum):
     RECOGNIZE = "recognize"
 
 
-class Change(Value):
+@dataclass(frozen=True, slots=True)  # light, since a pass makes a few for every goal
+class Change:
     step: Step
     goal: str
     description: str

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from cairn.goals.board import Board
 from cairn.goals.model import Experience
-from cairn.goals.wording import is_number, topics
+from cairn.goals.wording import is_number, topic_words, topics
 
 Linked = dict[str, list[Experience]]  # by goal
 _LEAST_SHARE = 0.6  # of a goal's topic words, that a text must have
@@ -32,7 +32,8 @@ class _Index:
     """Lists a goal under its rarest words only: a text with enough of its words has one of them."""
 
     def __init__(self, board: Board) -> None:
-        self._topics = {goal.id: topics(goal.description) for goal in board}
+        # Tuples of strings, which the garbage collector need not visit again and again.
+        self._topics = {goal.id: tuple(topic_words(goal.description)) for goal in board}
         uses = Counter(word for words in self._topics.values() for word in words)
         self._goals: dict[str, list[str]] = defaultdict(list)
         for goal_id, words in self._topics.items():
@@ -46,9 +47,10 @@ class _Index:
         shared = {}
         for goal_id in {goal_id for word in said for goal_id in self._goals.get(word, ())}:
             words = self._topics[goal_id]
-            share = len(words & said) / len(words)
+            unsaid = [word for word in words if word not in said]
+            share = (len(words) - len(unsaid)) / len(words)
             # Invoice 1041 is not invoice 1042, however many words they share.
-            if share >= _LEAST_SHARE and not any(map(is_number, words - said)):
+            if share >= _LEAST_SHARE and not any(map(is_number, unsaid)):
                 shared[goal_id] = (share, len(words))
         best = max(shared.values(), default=None)
         return sorted(goal_id for goal_id, fit in shared.items() if fit == best)

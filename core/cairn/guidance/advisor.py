@@ -58,7 +58,9 @@ class Advisor:
         self._followers: dict[str, list[str]] = {}
         self._vectors: dict[str, Vector] = {}
 
-    def under(self, settings: GuideSettings, model: ChatModel | None = None) -> "Advisor":
+    def under(
+        self, settings: GuideSettings, model: ChatModel | None = None, goals: str = ""
+    ) -> "Advisor":
         """The same graph and snapshot, advising in another way."""
         return Advisor(
             self.graph,
@@ -67,7 +69,7 @@ class Advisor:
             settings=settings,
             model=model,
             recall=self.recall,
-            goals=self.goals,
+            goals=goals or self.goals,
         )
 
     def begin(self, task: str, steps: Iterable[Step] = ()) -> Walk:

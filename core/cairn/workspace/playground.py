@@ -15,6 +15,7 @@ from cairn.runs.model import Step
 from cairn.store import versions as stored_versions
 from cairn.workspace import models, versions
 from cairn.workspace.fitting import Bench
+from cairn.workspace.goals import pursuit
 from cairn.workspace.project import Project
 
 
@@ -45,7 +46,7 @@ def try_advice(
         entry = stored_versions.live(session, project.id)
     fitted = _advisor(project, number, entry and entry.id, project.row().runs_stamp)
     model = models.chat_model(project, Role.GUIDANCE) if settings.use_model else None
-    advisor = fitted.under(settings, model)
+    advisor = fitted.under(settings, model, pursuit.for_advice(project))
     walk = advisor.begin(task, steps)
     advice = walk.advise()
     checks = {step.tool: walk.check(step.tool) for step in advice.next if step.tool}

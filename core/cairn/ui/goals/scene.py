@@ -17,7 +17,6 @@ from cairn.ui.goals.state import Tab
 _BADGES = {Status.COMPLETED: "✓ done"}
 _WIDTHS = {LinkType.DECOMPOSES_INTO: 1.6, LinkType.REQUIRES: 2, LinkType.BLOCKS: 3}
 _CYCLE = Mark(Tone.BAD, width=3.5)
-_REFUSED = replace(_CYCLE, badge="✕ refused", dashed=True, arched=True)
 _BOX = (180, 100)  # room for a goal and its badge
 
 
@@ -35,6 +34,12 @@ def goal_scene(tab: Tab, goals: GoalGraph, board: Board) -> tuple[Scene, dict[st
 
     refused = [link for link in tab.cycle if link not in board.links]
     graph, drawn = drawing(shown, (*goals.links, *refused))
+    # A refused link's badge names its type, so it needs no label.
+    edges = (
+        edge.model_copy(update={"condition": ""}) if drawn[edge_id(edge)] in refused else edge
+        for edge in graph.edges
+    )
+    graph = Graph(nodes=graph.nodes, edges=tuple(edges))
     ranks = {goal.id: rank for rank, goal in enumerate(goals.ranking, 1)}
     marks = {key: _link_mark(board, link, tab.cycle) for key, link in drawn.items()}
     for goal in shown:
@@ -62,11 +67,15 @@ def _goal_mark(goal: Goal, ranks: dict[str, int], folded: int) -> Mark:
 
 def _link_mark(board: Board, link: Link, cycle: list[Link]) -> Mark:
     if link in cycle:
-        return _CYCLE if link in board.links else _REFUSED
+        return _CYCLE if link in board.links else _refused_mark(link)
     awaited = {LinkType.REQUIRES: link.target, LinkType.BLOCKS: link.source}.get(link.type)
     is_spent = bool(awaited and not board.goals[awaited].is_open)
     width, dashed = _WIDTHS.get(link.type, 0), link.type in DASHED
     return Mark(LINK_TONES[link.type], width=width, dashed=dashed, faded=is_spent)
+
+
+def _refused_mark(link: Link) -> Mark:
+    return replace(_CYCLE, badge=f"✕ {link.type.phrase}", dashed=True, arched=True)
 
 
 def _layout(graph: Graph, links: dict[str, Link], shown: list[Goal], last: Layout) -> Layout:
