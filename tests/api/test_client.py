@@ -2,6 +2,7 @@ import socket
 import subprocess
 import sys
 
+import httpx2
 import pytest
 import sqlalchemy as sa
 
@@ -183,6 +184,20 @@ def test_a_server_that_hangs_is_waited_for_once(tmp_path, monkeypatch):
 def test_a_wrong_project_is_refused_at_once(connect):
     with pytest.raises(cairn.CairnError, match="Choose “shop”"):
         connect().guide("shpo")
+
+
+def test_a_page_that_answers_in_cairns_place_takes_no_run(connect, shop, tmp_path, monkeypatch):
+    def page(_transport, _request):
+        return httpx2.Response(200, html="<h1>Back soon</h1>")
+
+    connect().guide("shop")
+    with monkeypatch.context() as patch:
+        patch.setattr(httpx2.HTTPTransport, "handle_request", page)
+        with pytest.raises(cairn.CairnError, match="is not Cairn's API"):
+            connect(tmp_path / "never connected").guide("shop")
+        work((client := connect()).guide("shop"))
+        assert client.flush() == 1
+    assert (client.flush(), len(stored(shop))) == (0, 1)
 
 
 def test_the_token_is_sent(tmp_path):

@@ -46,7 +46,7 @@ def test_a_new_graph_waits_for_approval_and_an_open_run_keeps_its_version(api):
     number = with_a_check_first(api)
     assert [p["id"] for p in api.get("/proposals?status=waiting").json()] == [number]
     assert first_tool(api) == "find_user"
-    assert "needs a reason" in api.post(f"/proposals/{number}/approve", json={}).text
+    assert "needs a reason" in api.post(f"/proposals/{number}/approve").text
     approved = api.post(f"/proposals/{number}/approve", json={"reason": "Policy"}).json()
     assert approved["status"] == "approved"
     assert (first_tool(api), first_tool(api, snapshot_id=began_on)) == ("verify", "find_user")

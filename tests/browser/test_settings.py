@@ -36,6 +36,9 @@ def test_a_model_is_tested_turned_on_and_words_the_advice(visitor, server):
         visitor.sees("Verify the user.")
         visitor.sees("tokens to make")
     assert model.headers[-1]["Authorization"] == "Bearer sk-typed"
+    visitor.open("settings", project=project.name, view="Models")
+    visitor.click("Forget the key")
+    visitor.sees("No key is set")
 
 
 def test_project_settings_and_the_ways_to_connect(visitor, server):

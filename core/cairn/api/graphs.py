@@ -27,6 +27,9 @@ class Decision(Value):
     reason: str = ""
 
 
+_NO_REASON = Decision()
+
+
 @router.get("/graph")
 def get_graph(project: Opened, kind: Annotated[str, Query(alias="format")] = "json") -> Response:
     """The live version, in any format that `cairn graph export` writes."""
@@ -59,14 +62,14 @@ def get_proposal(project: Opened, number: Number) -> dict[str, Any]:
 
 
 @router.post("/proposals/{number}/approve")
-def approve(project: Opened, number: Number, decision: Decision) -> dict[str, Any]:
+def approve(project: Opened, number: Number, decision: Decision = _NO_REASON) -> dict[str, Any]:
     """Makes it live. One that the gate has not passed needs a reason."""
     review.approve(project, number, decision.reason)
     return get_proposal(project, number)
 
 
 @router.post("/proposals/{number}/reject")
-def reject(project: Opened, number: Number, decision: Decision) -> dict[str, Any]:
+def reject(project: Opened, number: Number, decision: Decision = _NO_REASON) -> dict[str, Any]:
     """The reason is remembered, and told to refiners."""
     review.reject(project, number, decision.reason)
     return get_proposal(project, number)

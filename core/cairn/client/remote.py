@@ -25,6 +25,10 @@ _NEVER_ACCEPTED = (400, 413, 422)
 _MEMORIES = TypeAdapter(list[Memory])
 
 
+class _StrangerError(ValueError):
+    """Something answered, but not Cairn's API."""
+
+
 class RemoteHome:
     """Once the server has kept the agent waiting, only a background thread waits for it."""
 
@@ -53,6 +57,10 @@ class RemoteHome:
                 if error.response.status_code in _NOT_FOR_YOU:
                     raise CairnError(_message(error.response)) from None
                 raise
+            except _StrangerError as error:
+                if not self._tag:  # else Cairn has been here, and a gateway speaks for it
+                    raise CairnError(str(error)) from None
+                raise
             self.flush()
 
     def live(self) -> Live:
@@ -70,7 +78,7 @@ class RemoteHome:
     def aims(self) -> Aims:
         if not self._is_slow:
             with self._trying():
-                content = self._http.get(f"{self._url}/goals").raise_for_status().content
+                content = _json(self._http.get(f"{self._url}/goals"))
                 if (aims := Aims.model_validate_json(content)) != self._aims:
                     self._aims = aims
                     keep(self._aims_cache, content)
@@ -86,7 +94,7 @@ class RemoteHome:
                 response = self._http.get(f"{self._url}/experiences", params=params)
                 if response.status_code in _NEVER_ACCEPTED:
                     raise CairnError(_message(response))
-                return _MEMORIES.validate_json(response.raise_for_status().content)
+                return _MEMORIES.validate_json(_json(response))
         return []
 
     def flush(self, own: Letter | None = None) -> int:
@@ -108,18 +116,19 @@ class RemoteHome:
         letter = self._outbox.waiting[0]
         response = self._http.post(f"{self._url}/{letter.route}", content=letter.body)
         if response.status_code in _NEVER_ACCEPTED:
-            refusal = f"{_message(response)} It is kept in {self._outbox.set_first_aside()}."
             if letter is own and letter.route != "runs":
-                raise CairnError(refusal)
-            log.error("Cairn refused a delivery. %s", refusal)
+                self._outbox.drop_first()
+                raise CairnError(_message(response))
+            aside = self._outbox.set_first_aside()
+            log.error("Cairn refused a delivery. %s It is kept in %s.", _message(response), aside)
         else:
-            response.raise_for_status()
+            _json(response)
             self._outbox.drop_first()
 
     def _fetch(self) -> None:
         response = self._http.get(f"{self._url}/live", headers={"If-None-Match": f'"{self._tag}"'})
         if response.status_code != 304:
-            self._adopt(response.raise_for_status().content)
+            self._adopt(_json(response))
             keep(self._cache, response.content)
 
     def _adopt(self, content: bytes) -> None:
@@ -155,6 +164,15 @@ class RemoteHome:
                     if not self._is_slow and not self._outbox.waiting:
                         self._is_retrying = False
                         return
+
+
+def _json(response: httpx2.Response) -> bytes:
+    """A sign-in or maintenance page may come with status 200, and has stored nothing."""
+    if "json" not in response.raise_for_status().headers.get("content-type", ""):
+        raise _StrangerError(
+            f"{response.url} is not Cairn's API. Give the server's address with no page after it."
+        )
+    return response.content
 
 
 def _message(response: httpx2.Response) -> str:

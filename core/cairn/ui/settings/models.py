@@ -91,6 +91,9 @@ def model_form(project: Project, role: Role) -> None:
             saving = st.form_submit_button("Save", type="primary")
             testing = st.form_submit_button("Test connection")
             removing = st.form_submit_button("Remove", disabled=not stored)
+            if keys.find(role, old.url)[1] == "typed" and st.form_submit_button("Forget the key"):
+                keys.hold(old.url, "")
+                st.rerun()
     if removing:
         models.choose(project, role, None)
         st.rerun()
