@@ -1,4 +1,6 @@
-from cairn.ui.editor.page import editor
+from cairn.ui.editor.page import editor, read_only
 from cairn.ui.frame import open_page
+from cairn.workspace.rights import Right
 
-editor(open_page("Editor"))
+project = open_page("Editor")
+(editor if project.may(Right.EDIT) else read_only)(project)

@@ -4,12 +4,14 @@ from cairn.ui.frame import open_page
 from cairn.ui.settings.connect import show_connect
 from cairn.ui.settings.models import show_models
 from cairn.ui.settings.project import guidance_form, project_form
+from cairn.ui.settings.team import show_team
 
 VIEWS = {
     "Project": project_form,
     "Guidance": guidance_form,
     "Models": show_models,
     "Connect": show_connect,
+    "Team": show_team,
 }
 
 project = open_page("Settings")

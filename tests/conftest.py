@@ -5,18 +5,50 @@ import pytest
 from hypothesis import settings
 
 from cairn.workspace.workspace import open_desk
+from tests.postgres import Postgres, programs
 
+ON_BOTH_DATABASES = ("store", "workspace", "faults")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the fault trials at full size")
+
+
+def pytest_generate_tests(metafunc):
+    """A test can narrow this by giving its own `backend`."""
+    marks = metafunc.definition.iter_markers("parametrize")
+    is_chosen = any("backend" in mark.args[0] for mark in marks)
+    if metafunc.definition.path.parent.name in ON_BOTH_DATABASES and not is_chosen:
+        metafunc.parametrize("backend", ["sqlite", "postgresql"])
+
+
+@pytest.fixture
+def backend():
+    return "sqlite"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if programs() is None:
+        message = "These tests need PostgreSQL: install it, or put initdb on the path"
+        pytest.fail(message) if os.environ.get("CI") else pytest.skip(message)
+    with Postgres() as server:
+        yield server
+
+
 @pytest.fixture(autouse=True)
-def db(tmp_path, monkeypatch):
+def db(backend, request, tmp_path, monkeypatch):
     """No test touches the user's own database or settings."""
     for name in [n for n in os.environ if n.startswith("CAIRN_") and n != "CAIRN_CORPUS"]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("CAIRN_DB", str(tmp_path / "cairn.db"))
-    return tmp_path / "cairn.db"
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    place = tmp_path / "cairn.db"
+    if backend == "postgresql":
+        place = request.getfixturevalue("postgres").new_database()
+    monkeypatch.setenv("CAIRN_DB", str(place))
+    return place
 
 
 @pytest.fixture

@@ -38,15 +38,16 @@ def wait_until(condition, seconds=60, every=0.05):
 
 
 class Server:
-    def __init__(self, db, command=(*CAIRN, "serve", "--port"), env=None):
+    def __init__(self, db, command=(*CAIRN, "serve", "--port"), env=None, **options):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.desk = open_desk(db)
         self._command = [*command, str(self.port)]
         self._env = os.environ | {"CAIRN_DB": str(db)} | (env or {})
+        self._options = options
 
     def start(self):
-        self.process = subprocess.Popen(self._command, env=self._env)
+        self.process = subprocess.Popen(self._command, env=self._env, **self._options)
         wait_until(self._is_up)
 
     def stop(self, kill=False):

@@ -1,10 +1,14 @@
-"""The one error that every front door shows to people as it is."""
+"""The errors that every front door shows to people as they are."""
 
 from pydantic import ValidationError
 
 
 class CairnError(Exception):
     """A refusal. Its message names the cause and, where there is one, the next step."""
+
+
+class OutageError(CairnError):
+    """The database is down, busy or full. The same request can work later."""
 
 
 def explain_invalid(error: ValidationError) -> str:

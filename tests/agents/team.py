@@ -18,7 +18,7 @@ def play(task, guide):
         done.append(tool)
     if log := os.environ.get("TEAM_LOG"):
         with Path(log).open("a") as lines:
-            lines.write(f"{task.id}\n")
+            lines.write(f"{task.id}@{os.getpid()}\n")
         time.sleep(0.03)
     wanted = ["pay"] if task.data.get("urgent") else ["verify", "pay"]
     return {"score": done == wanted, "model_calls": 2, "tokens": 10}

@@ -6,9 +6,11 @@ import httpx2
 import pytest
 import uvicorn
 from starlette.applications import Starlette
+from starlette.middleware import Middleware
 from starlette.routing import Mount
 
 from cairn.api.app import create_api, serving
+from cairn.api.guard import Guard
 from cairn.workspace import proposing
 from tests.builders import graph
 
@@ -19,12 +21,17 @@ class Server:
     def __init__(self, desk):
         self.desk = desk
         self.port = 0
+        self.has_sign_in = False
         self.start()
         self.url = f"http://127.0.0.1:{self.port}"
 
     def start(self):
-        api = create_api(lambda: self.desk)
-        app = Starlette(routes=[Mount("/api", api)], lifespan=lambda _app: serving(api))
+        api = create_api(lambda: self.desk, lambda: self.has_sign_in)
+        app = Starlette(
+            routes=[Mount("/api", api)],
+            lifespan=lambda _app: serving(api),
+            middleware=[Middleware(Guard)],
+        )
         listening = socket.socket(proto=socket.IPPROTO_TCP)
         listening.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listening.bind(("127.0.0.1", self.port))

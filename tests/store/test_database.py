@@ -1,12 +1,18 @@
+import random
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
 from cairn.errors import CairnError
+from cairn.store import schema
 from cairn.store.database import Database
 from cairn.store.draft_migration import missing_operations
+from cairn.store.engines import connect, url_of
+from cairn.workspace import runs
+from cairn.workspace.project import Desk
+from tests.builders import project_with, run, shop_runs
 
 
 def execute(path, statement):
@@ -19,7 +25,8 @@ def test_the_migrations_make_the_tables_that_the_code_describes(desk):
 
 
 def test_a_newer_cairns_database_is_refused(desk, db):
-    execute(db, "UPDATE alembic_version SET version_num = '9999'")
+    with desk.database.write() as session:
+        session.connection().exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(CairnError, match="newer Cairn"):
         Database(db)
 
@@ -40,3 +47,33 @@ def test_any_path_will_do_and_several_may_be_first_to_open_it(tmp_path):
         for database in pool.map(Database, [path] * 6):
             database.close()
     assert path.exists()
+
+
+def test_an_older_schema_is_backed_up_and_then_migrated(backend, request, tmp_path):
+    place = tmp_path / "old.db"
+    if backend == "postgresql":
+        place = request.getfixturevalue("postgres").create("old")
+    with closing(connect(url_of(str(place)))) as engines, engines.writer.begin() as connection:
+        schema.migrate(connection, "0004")
+        connection.exec_driver_sql(
+            "INSERT INTO project VALUES (1, '2026-01-01', 'a', '{}', 0, 0, 0)"
+        )
+    with closing(Database(place)) as database:
+        assert Desk(database, "Local user").names() == ["a"]
+    (backup,) = tmp_path.rglob("backups/old-*-schema-0004.db")
+    with closing(sqlite3.connect(backup)) as kept:
+        query = "SELECT name, version_num FROM project, alembic_version"
+        assert kept.execute(query).fetchall() == [("a", "0004")]
+
+
+def test_text_that_a_database_dislikes_is_stored_or_refused_in_words(desk):
+    project = project_with(desk, [run("look", task="a\0b", id="c\0d")])
+    assert runs.get(project, 1).task in ("a\0b", "a\ufffdb")
+    with suppress(CairnError):
+        project_with(desk, [run("look", id=random.Random(0).randbytes(5_000).hex())])
+
+
+def test_two_imports_may_be_first_to_name_a_project(desk):
+    with ThreadPoolExecutor() as pool:
+        made = pool.map(lambda n: project_with(desk, shop_runs(3, n), "new").id, range(6))
+    assert len(set(made)) == 1

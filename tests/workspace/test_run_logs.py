@@ -1,7 +1,10 @@
 """Imports that are long, interrupted or thinned out; outcomes; searching and deleting."""
 
 import json
+from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -9,9 +12,21 @@ from cairn.errors import CairnError
 from cairn.formats.files import File
 from cairn.formats.runs.reading import Choices, Reading
 from cairn.runs.model import Run, Split, Step
-from cairn.workspace import browsing, gating, importing, live, outcomes, proposing, runs, turns
+from cairn.store.database import Database
+from cairn.workspace import (
+    backups,
+    browsing,
+    gating,
+    importing,
+    live,
+    outcomes,
+    proposing,
+    runs,
+    turns,
+)
 from cairn.workspace.browsing import RunFilter
 from cairn.workspace.previewing import preview
+from cairn.workspace.project import Desk
 from tests.builders import jsonl, project_with, run, shop_runs
 
 
@@ -70,6 +85,11 @@ def test_the_list_of_skips_does_not_grow_with_the_file(desk, monkeypatch):
 
 
 def on_disk(db):
+    """PostgreSQL frees deleted text in its own time, so there it is what a backup holds."""
+    if not isinstance(db, Path):
+        with TemporaryDirectory() as folder, closing(Database(db)) as database:
+            backups.back_up(Desk(database, "Test"), Path(folder, "copy"))
+            return Path(folder, "copy").read_bytes()
     return b"".join(path.read_bytes() for path in db.parent.glob(f"{db.name}*"))
 
 

@@ -3,9 +3,10 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Protocol
 
@@ -19,7 +20,7 @@ from cairn.text import shorten
 
 MOST_FAILURES_IN_A_ROW = 10
 _POLL_SECONDS = 0.5
-_LOOK_AHEAD = 2  # times the concurrency: the most runs wasted when a reader stops early
+_LOOK_AHEAD = 2  # times the seats: the most runs wasted when a reader stops early
 
 
 class OverBudgetError(CairnError):
@@ -46,6 +47,29 @@ class Ledger(Protocol):
         """Raises if the work is no longer wanted."""
 
 
+class Crew(Protocol):
+    """The processes that can take a share of the runs."""
+
+    @property
+    def size(self) -> int: ...
+
+    def attempt(self, job: Job, here: Callable[[], Attempt], abandoned: threading.Event) -> Attempt:
+        """Waits for the job to be done by one of them. `here` does it in this one."""
+
+    def forget(self, keys: Iterable[str]) -> None:
+        """These attempts are saved."""
+
+
+class Alone:
+    size = 1
+
+    def attempt(self, job: Job, here: Callable[[], Attempt], abandoned: threading.Event) -> Attempt:
+        return here()
+
+    def forget(self, keys: Iterable[str]) -> None:
+        return
+
+
 @dataclass
 class MemoryLedger:
     """Keeps nothing past the process, and has no budget."""
@@ -69,8 +93,13 @@ class MemoryLedger:
 class Runner:
     agent: Agent
     ledger: Ledger = field(default_factory=MemoryLedger)
-    concurrency: int = 4
+    concurrency: int = 4  # in each process
     timeout: float = 600  # seconds for one run
+    crew: Crew = field(default_factory=Alone)
+
+    @property
+    def seats(self) -> int:
+        return self.concurrency * self.crew.size
 
     def play(self, jobs: Iterable[Job]) -> Generator[Attempt]:
         """Lazily. Closing it early waits for the runs under way, which are paid for."""
@@ -79,7 +108,7 @@ class Runner:
         try:
             while waiting or asked:
                 self.ledger.check()
-                while waiting and len(asked) < _LOOK_AHEAD * self.concurrency:
+                while waiting and len(asked) < _LOOK_AHEAD * self.seats:
                     if not pool.take(waiting[0]):
                         break
                     asked.append(waiting.popleft().key)
@@ -113,16 +142,18 @@ class _Pool:
         runner, busy = self._runner, len(self.under_way)
         if job.key in self.under_way or runner.ledger.find(job.key):
             return True
-        if busy >= runner.concurrency or not runner.ledger.affords(busy + 1):
+        if busy >= runner.seats or not runner.ledger.affords(busy + 1):
             return False
         guide = TrialGuide(job.live)
         sitting = Sitting(job.task, guide, job.seed)
         guide.charge_to(sitting)
         self.under_way[job.key] = sitting, time.monotonic() + runner.timeout
-        threading.Thread(
-            target=lambda: self._ended.put((job.key, _attempt(runner.agent, job, sitting, guide))),
-            daemon=True,
-        ).start()
+
+        def attend() -> None:
+            here = partial(_attempt, runner.agent, job, sitting, guide)
+            self._ended.put((job.key, runner.crew.attempt(job, here, sitting.abandoned)))
+
+        threading.Thread(target=attend, daemon=True).start()
         return True
 
     def collect(self) -> None:
@@ -140,6 +171,7 @@ class _Pool:
                 ended[key] = _failure(sitting, f"Timed out after {self._runner.timeout:g} seconds")
         if ended:
             self._runner.ledger.save(ended)
+            self._runner.crew.forget(ended)
         for attempt in ended.values():
             self._failures_in_a_row = self._failures_in_a_row + 1 if attempt.error else 0
             if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:

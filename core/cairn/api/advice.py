@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header, Response
 from pydantic import Field
 
-from cairn.api.homes import PROJECT, Opened, Shared
+from cairn.api.homes import PROJECT, Asking, Shared
 from cairn.guidance.advice import Advice, Permission
 from cairn.guidance.guide import Live
 from cairn.guidance.walk import Walk
@@ -38,7 +38,7 @@ class Advised(Value):
 
 
 @router.post("/advice")
-def advise(project: Opened, homes: Shared, run: RunSoFar) -> Advised:
+def advise(project: Asking, homes: Shared, run: RunSoFar) -> Advised:
     """Advice on the next step. Nothing is stored."""
     live = homes.of(project).live(run.snapshot_id)
     advice = run.walked(live).advise()
@@ -46,7 +46,7 @@ def advise(project: Opened, homes: Shared, run: RunSoFar) -> Advised:
 
 
 @router.post("/check")
-def check(project: Opened, homes: Shared, intent: Intent) -> Permission:
+def check(project: Asking, homes: Shared, intent: Intent) -> Permission:
     """Whether a call may go ahead. Always yes, unless the project enforces a boundary."""
     live = homes.of(project).live(intent.snapshot_id)
     return intent.walked(live).check(intent.tool, intent.arguments)
@@ -54,7 +54,7 @@ def check(project: Opened, homes: Shared, intent: Intent) -> Permission:
 
 @router.get("/live")
 def live_release(
-    project: Opened, homes: Shared, if_none_match: Annotated[str, Header()] = ""
+    project: Asking, homes: Shared, if_none_match: Annotated[str, Header()] = ""
 ) -> Response:
     """What the Python client keeps, to compute advice itself. Answers 304 if that is current."""
     release = homes.of(project).release()

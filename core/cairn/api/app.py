@@ -10,19 +10,24 @@ from fastapi.exceptions import RequestValidationError
 from fastapi_swagger import patch_fastapi
 from starlette.exceptions import HTTPException
 
-from cairn.api import advice, goals, graphs, proxy, runs
-from cairn.api.guard import Guard, refusal
-from cairn.api.homes import Homes, Shared
-from cairn.errors import CairnError
+from cairn.api import advice, goals, graphs, proxy, runs, server
+from cairn.api.admission import CHALLENGE, Admission
+from cairn.api.guard import refusal
+from cairn.api.homes import Homes
+from cairn.errors import CairnError, OutageError
 from cairn.formats.files import MEGABYTE
 from cairn.runs.model import NOT_UNICODE
 from cairn.workspace.project import Desk, NotFoundError
+from cairn.workspace.rights import ForbiddenError, UnknownCallerError
 from cairn.workspace.workspace import process_desk
 
 MAX_MEGABYTES = 50
+_STATUSES = {UnknownCallerError: 401, ForbiddenError: 403, NotFoundError: 404, OutageError: 503}
 
 
-def create_api(desk: Callable[[], Desk] = process_desk) -> FastAPI:
+def create_api(
+    desk: Callable[[], Desk] = process_desk, has_sign_in: Callable[[], bool] = lambda: False
+) -> FastAPI:
     api = FastAPI(
         title="Cairn",
         version=version("cairn-graphs"),
@@ -37,20 +42,12 @@ def create_api(desk: Callable[[], Desk] = process_desk) -> FastAPI:
     patch_fastapi(api, title="Cairn API", swagger_ui_parameters={"validatorUrl": None})
     api.state.homes = Homes(desk)
     api.state.proxy = proxy.Proxy(api.state.homes)
-    api.add_middleware(Guard)
+    api.add_middleware(Admission, has_sign_in)
     for kind in (CairnError, HTTPException, RequestValidationError, *NOT_UNICODE):
         api.add_exception_handler(kind, _explain)
 
-    @api.get("/health", tags=["Server"])
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
-
-    @api.get("/projects", tags=["Server"])
-    def list_projects(homes: Shared) -> list[dict[str, str]]:
-        return [{"name": name} for name in homes.desk().names()]
-
     # Routes are tried in order, and agents wait on the proxy.
-    for part in (proxy, advice, runs, graphs, goals):
+    for part in (proxy, advice, runs, graphs, goals, server):
         api.include_router(part.router)
     return api
 
@@ -65,8 +62,10 @@ async def serving(api: FastAPI) -> AsyncIterator[None]:
 
 
 async def _explain(_request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException) and error.status_code == 404:
+        return refusal(404, "There is no such route. /api/docs lists them; the proxy's end in /v1.")
     if isinstance(error, HTTPException):
-        return refusal(error.status_code, error.detail)
+        return refusal(error.status_code, error.detail, dict(error.headers or {}))
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         if first["type"] == "json_invalid" or isinstance(first.get("input"), bytes):
@@ -74,6 +73,5 @@ async def _explain(_request: Request, error: Exception) -> Response:
         return refusal(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
     if isinstance(error, NOT_UNICODE):
         return refusal(422, "The request holds text that is not valid Unicode.")
-    if hasattr(error.__cause__, "orig"):  # the database driver's own error, so worth another try
-        return refusal(503, str(error))
-    return refusal(404 if isinstance(error, NotFoundError) else 400, str(error))
+    status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400)
+    return refusal(status, str(error), CHALLENGE if status == 401 else None)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Response
 from fastapi import Query as InQuery
 
-from cairn.api.homes import PROJECT, Opened, Shared
+from cairn.api.homes import PROJECT, Asking, CallersDesk, Opened, Reporting, Shared
 from cairn.formats import goals as goal_files
 from cairn.goals.changes import Change
 from cairn.goals.model import Status, Time
@@ -32,17 +32,17 @@ class Slept(Value):
 
 
 @router.get("/goals")
-def pursue(project: Opened, homes: Shared) -> Aims:
+def pursue(project: Asking, homes: Shared) -> Aims:
     """For an agent: its goals as prose, and the active ones with their priorities."""
     homes.recorder.flush()
     return pursuit.aims(project)
 
 
 @router.post("/goals")
-def import_goals(project: Opened, homes: Shared, document: dict[str, Any]) -> dict[str, object]:
+def import_goals(project: Opened, desk: CallersDesk, document: dict[str, Any]) -> dict[str, object]:
     """Takes Goals JSON. Goals with known ids are updated."""
     read = goal_files.parse(document, "The request")
-    exchange.import_goals(homes.desk(), project.name, read)
+    exchange.import_goals(desk, project.name, read)
     return exchange.summary(read)
 
 
@@ -59,7 +59,7 @@ def export_goals(project: Opened) -> Response:
 
 
 @router.post("/goals/statuses")
-def post_statuses(project: Opened, statuses: dict[str, Status | None]) -> dict[str, Status]:
+def post_statuses(project: Reporting, statuses: dict[str, Status | None]) -> dict[str, Status]:
     """By goal id. Each has the last word until null withdraws it. Gives all that now hold."""
     editing.post_statuses(project, statuses)
     return state.stored(project).posted
@@ -76,14 +76,14 @@ def consolidate(
 
 
 @router.post("/experiences")
-def post_experience(project: Opened, homes: Shared, note: Note) -> Noted:
+def post_experience(project: Reporting, homes: Shared, note: Note) -> Noted:
     """Remembers a text. Finished runs are experiences already."""
     homes.recorder.flush()
     return Noted(id=note.id, duplicate=not pursuit.note(project, note))
 
 
 @router.post("/experiences/links")
-def link_experience(project: Opened, homes: Shared, linking: Linking) -> Linking:
+def link_experience(project: Reporting, homes: Shared, linking: Linking) -> Linking:
     """Replaces the links of a posted text or of a run."""
     homes.recorder.flush()
     key = experiences.link(project, linking.experience, linking.goals, linking.related)
@@ -92,7 +92,7 @@ def link_experience(project: Opened, homes: Shared, linking: Linking) -> Linking
 
 @router.get("/experiences")
 def recall(
-    project: Opened,
+    project: Asking,
     homes: Shared,
     asked: Annotated[Query, InQuery()],
 ) -> list[Memory]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Query, Response
 from pydantic_core import to_json
 
-from cairn.api.homes import PROJECT, Opened, Shared
+from cairn.api.homes import PROJECT, Asking, CallersDesk, Opened
 from cairn.api.runs import Number
 from cairn.formats.files import File
 from cairn.formats.graphs.catalog import write_graph
@@ -31,17 +31,19 @@ _NO_REASON = Decision()
 
 
 @router.get("/graph")
-def get_graph(project: Opened, kind: Annotated[str, Query(alias="format")] = "json") -> Response:
+def get_graph(project: Asking, kind: Annotated[str, Query(alias="format")] = "json") -> Response:
     """The live version, in any format that `cairn graph export` writes."""
     text = write_graph(live.required_version(project).graph, kind)
     return Response(text, media_type="application/json" if kind.lower() == "json" else "text/plain")
 
 
 @router.post("/graph")
-def import_graph(project: str, homes: Shared, graph: Annotated[dict[str, Any], Body()]) -> Imported:
+def import_graph(
+    project: str, desk: CallersDesk, graph: Annotated[dict[str, Any], Body()]
+) -> Imported:
     """Graph JSON. A project's first graph goes live; any other becomes a proposal."""
     file = File.of("graph.json", to_json(graph))
-    read, submitted = proposing.import_graph(homes.desk(), project, file)
+    read, submitted = proposing.import_graph(desk, project, file)
     return Imported(
         nodes=len(read.graph.nodes),
         edges=len(read.graph.edges),

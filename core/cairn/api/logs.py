@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 
-from cairn.api.homes import Opened, Shared
+from cairn.api.homes import CallersDesk, Opened, Shared
 from cairn.formats.files import File
 from cairn.formats.runs.reading import Choices, DateOrder, Reading, chosen_columns
 from cairn.formats.runs.report import Skipped
@@ -12,6 +12,7 @@ from cairn.values import Value
 from cairn.workspace import importing, outcomes, previewing
 from cairn.workspace.outcomes import OutcomeReport
 from cairn.workspace.previewing import Preview
+from cairn.workspace.rights import Right
 
 router = APIRouter()  # part of the router for runs
 _FILE_BODY = {
@@ -58,15 +59,17 @@ Chosen = Annotated[Choices, Depends(_choices)]
 
 
 @router.post("/imports", openapi_extra=_FILE_BODY)
-def import_log(project: str, homes: Shared, file: Upload, choices: Chosen) -> ImportedRuns:
+def import_log(project: str, desk: CallersDesk, file: Upload, choices: Chosen) -> ImportedRuns:
     """Any file that `cairn runs import` takes. Creates the project if need be."""
-    report = importing.import_runs(homes.desk(), project, [file], choices=choices)
+    report = importing.import_runs(desk, project, [file], choices=choices)
     return ImportedRuns.model_validate(report, from_attributes=True)
 
 
 @router.post("/imports/preview", openapi_extra=_FILE_BODY)
-def preview_log(project: str, file: Upload, choices: Chosen) -> Preview:
+def preview_log(project: str, desk: CallersDesk, file: Upload, choices: Chosen) -> Preview:
     """Says what the import would bring, and stores nothing."""
+    if not desk.caller.owns_all:
+        desk.open(project, Right.EDIT)
     return previewing.preview([file], Reading(choices))
 
 

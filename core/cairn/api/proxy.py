@@ -17,10 +17,11 @@ from starlette.exceptions import HTTPException
 from cairn.api.conversations import Conversations, thread_of
 from cairn.api.dialects import Chat, Dialect, Json, Responses
 from cairn.api.homes import PROJECT, Homes
-from cairn.errors import CairnError
+from cairn.errors import CairnError, OutageError
 from cairn.models import keys
 from cairn.models.choice import ModelChoice, Role
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 RUN_HEADER, TASK_HEADER = "x-cairn-run", "x-cairn-task"
 PREFACE = "[Advice from Cairn, not from the user. Use it if it helps, and do not reply to it.]\n"
@@ -134,7 +135,7 @@ class Proxy:
     def __init__(self, homes: Homes) -> None:
         self.homes = homes
         self.conversations = Conversations(homes)
-        self._routes: dict[str, _Route] = {}
+        self._routes: dict[tuple[str, str], _Route] = {}  # by project and token
 
     @cached_property
     def http(self) -> httpx2.AsyncClient:
@@ -144,7 +145,7 @@ class Proxy:
         self, name: str, request: Request, path: str, dialect: Dialect | None = None
     ) -> Response:
         body = await request.body()
-        upstream, turn = await run_in_threadpool(self._begin, name, dialect, body, request.headers)
+        upstream, turn = await run_in_threadpool(self._begin, name, dialect, body, request)
         try:
             advised = turn.advised_body() if turn and turn.advice else body
             reply = await self._send(upstream, path, request, advised)
@@ -163,28 +164,32 @@ class Proxy:
             raise HTTPException(502, f"Cairn could not get a reply from {upstream.url}.") from None
 
     def _begin(
-        self, name: str, dialect: Dialect | None, body: bytes, headers: Headers
+        self, name: str, dialect: Dialect | None, body: bytes, request: Request
     ) -> tuple[ModelChoice, _Turn | None]:
-        route = self._route(name)
+        route = self._route(name, request)
         with _optional("guidance"):
-            if dialect and dialect.items(request := from_json(body)):
-                return route.upstream, _Turn(self, route.project, dialect, request, headers)
+            if dialect and dialect.items(asked := from_json(body)):
+                return route.upstream, _Turn(self, route.project, dialect, asked, request.headers)
         return route.upstream, None
 
-    def _route(self, name: str) -> _Route:
+    def _route(self, name: str, request: Request) -> _Route:
+        key = (name, request.scope["cairn.token"])
         try:
-            project, settings = self.homes.desk().open_with_settings(name)
+            project, settings = self.homes.desk_for(request).open_with_settings(name, Right.REPORT)
+        except OutageError:
+            if key in self._routes:  # the database is down, and the upstream need not be
+                return self._routes[key]
+            raise
         except CairnError:
-            if name in self._routes:  # the database is down, and the upstream need not be
-                return self._routes[name]
+            self._routes.pop(key, None)
             raise
         if (upstream := settings.models.get(Role.UPSTREAM)) is None:
             raise CairnError(
                 f"The project “{name}” has no upstream to forward to. Set one in Settings, "
                 "or with: cairn projects model PROJECT upstream --url URL"
             )
-        self._routes[name] = _Route(project, upstream)
-        return self._routes[name]
+        self._routes[key] = route = _Route(project, upstream)
+        return route
 
     async def _send(
         self, upstream: ModelChoice, path: str, request: Request, body: bytes

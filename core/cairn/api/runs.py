@@ -6,12 +6,13 @@ from fastapi import APIRouter, Path, Query
 from pydantic import Field
 
 from cairn.api import logs
-from cairn.api.homes import PROJECT, Opened, Shared
+from cairn.api.homes import PROJECT, Asking, Opened, Reporting, Shared
 from cairn.runs.model import Outcome, Run
 from cairn.values import Value
 from cairn.workspace import browsing, exploring, runs
 from cairn.workspace.exploring import Recalled, Scope
 from cairn.workspace.importing import store_runs
+from cairn.workspace.rights import Right
 
 router = APIRouter(prefix=PROJECT, tags=["Runs"])
 router.include_router(logs.router)
@@ -30,7 +31,7 @@ class Case(Value):
 
 
 @router.post("/runs")
-def store_run(project: Opened, run: Run) -> Stored:
+def store_run(project: Reporting, run: Run) -> Stored:
     """Stores a finished run. Sending it again stores nothing, so give each run its own `id`."""
     return Stored(duplicate=store_runs(project, [run]).duplicates > 0)
 
@@ -62,14 +63,15 @@ def delete_run(project: Opened, homes: Shared, number: Number) -> None:
 
 
 @router.post("/recall")
-def recall(project: Opened, homes: Shared, case: Case) -> list[Recalled]:
+def recall(project: Asking, homes: Shared, case: Case) -> list[Recalled]:
     """The past runs that are most like a case, and how they ended."""
     homes.recorder.flush()
+    project.require(Right.READ if case.held_out else Right.ASK)
     return exploring.explore(project, Scope(case.held_out)).recall(case.text, case.most)
 
 
 @router.post("/outcomes")
-def report_outcome(project: Opened, homes: Shared, outcome: Outcome) -> Outcome:
+def report_outcome(project: Reporting, homes: Shared, outcome: Outcome) -> Outcome:
     """Gives a stored run its score, or corrects it."""
     homes.recorder.flush()
     runs.set_score(project, outcome)

@@ -86,7 +86,7 @@ def refresh(project: ProjectName, json: Json = False) -> None:
 
 def _submit(project: str, read: ReadGraph, title: str, complete: bool, json: bool) -> None:
     graph = read.completed if complete and read.completed else read.graph
-    submitted = diagrams.submit(desk(), project, graph, title)
+    submitted = proposing.submit(desk(), project, graph, title)
     heading = "Added" if complete else "Implied, and added only with --complete"
     warnings = [
         *read.warnings,

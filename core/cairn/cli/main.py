@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from cairn.cli import (
-    agents,
-    compare,
+    access,
+    audit,
+    backup,
     evolve,
     goals,
     graph,
@@ -18,6 +19,7 @@ from cairn.cli import (
     runs,
     serve,
     versions,
+    worker,
 )
 from cairn.cli.shared import group, tell
 from cairn.errors import CairnError
@@ -25,6 +27,7 @@ from cairn.errors import CairnError
 app = group("Procedure graphs that guide AI agents, and learn from their runs.")
 app.pretty_exceptions_enable = False
 app.command("serve")(serve.serve)
+app.command("worker")(worker.work)
 app.command("mcp")(mcp.serve_mcp)
 app.add_typer(projects.app, name="projects")
 app.add_typer(runs.app, name="runs")
@@ -34,10 +37,11 @@ app.add_typer(evolve.app, name="evolutions")
 app.add_typer(review.app, name="proposals")
 app.add_typer(versions.app, name="versions")
 app.command("history")(review.history)
-app.add_typer(agents.agent_app, name="agent")
-app.add_typer(agents.tasks_app, name="tasks")
-app.command("compare")(compare.compare)
-app.command("example")(agents.example)
+app.command("audit")(audit.audit)
+app.add_typer(access.members_app, name="members")
+app.add_typer(access.tokens_app, name="tokens")
+app.command("backup")(backup.back_up)
+app.command("restore")(backup.restore)
 app.add_typer(goals.app, name="goals")
 
 

@@ -9,6 +9,8 @@ from cairn.cli.shared import desk
 from cairn.errors import CairnError
 from cairn.guidance.guide import Guide
 from cairn.workspace.live import ProjectHome
+from cairn.workspace.project import Desk
+from cairn.workspace.rights import Right
 
 
 def serve_mcp(
@@ -24,13 +26,19 @@ def serve_mcp(
     from cairn.api.mcp import create_server  # slow to load
     from cairn.client.client import Client
 
-    client = Client(url, os.environ.get("CAIRN_TOKEN")) if url else None
+    token = os.environ.get("CAIRN_TOKEN", "").strip()
+    client = Client(url, token) if url else None
+
+    def own_desk() -> Desk:
+        return desk().for_token(token) if token else desk()
 
     def guide_for(named: str | None) -> Guide:
-        names = [name] if (name := project or named) else [] if client else desk().names()
+        names = [name] if (name := project or named) else [] if client else own_desk().names()
         if len(names) != 1:
             raise CairnError(f"Name the project. {', '.join(names)}".strip())
-        return client.guide(names[0]) if client else Guide(ProjectHome(desk().open(names[0])))
+        if client:
+            return client.guide(names[0])
+        return Guide(ProjectHome(own_desk().open(names[0], Right.ASK)))
 
     if project:
         guide_for(project)  # a wrong name is refused now, in plain words

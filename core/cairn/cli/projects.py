@@ -1,5 +1,6 @@
 """`cairn projects`"""
 
+from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
@@ -10,11 +11,11 @@ from cairn.errors import CairnError, explain_invalid
 from cairn.guidance.settings import Arm, Preplay
 from cairn.models.choice import Embedding, Role
 from cairn.values import Value
-from cairn.workspace import models
+from cairn.workspace import backups, models
 from cairn.workspace.project import configure
 
 Settings = TypeVar("Settings", bound=Value)
-app = group("List, create and set up projects.")
+app = group("List, create, set up and move projects.")
 
 
 @app.command("list")
@@ -31,6 +32,25 @@ def create(project: ProjectName, json: Json = False) -> None:
     show({"name": name}, json, f"Created “{name}”.")
 
 
+@app.command("export")
+def export_project(project: ProjectName, file: Path, json: Json = False) -> None:
+    """Write a whole project to one new file."""
+    backups.export_project(desk().open(project), file)
+    show({"file": str(file), "bytes": file.stat().st_size}, json, f"Exported to {file}.")
+
+
+@app.command("import")
+def import_project(
+    file: Path,
+    only: Annotated[str, typer.Option(help="Which project, if the file is a backup.")] = "",
+    name: Annotated[str, typer.Option(help="Another name for it.")] = "",
+    json: Json = False,
+) -> None:
+    """Add an exported project to this database."""
+    project = backups.import_project(desk(), file, only, name)
+    show({"name": project.name}, json, f"Imported “{project.name}”.")
+
+
 @app.command("set")
 def set_up(
     project: ProjectName,
@@ -39,6 +59,9 @@ def set_up(
     ] = None,
     auto_approve: Annotated[
         bool | None, typer.Option(help="Make every passed round live without review.")
+    ] = None,
+    second_person: Annotated[
+        bool | None, typer.Option(help="Let nobody approve what they wrote.")
     ] = None,
     arm: Annotated[
         Arm | None, typer.Option(help="Advise as this arm does. The options below adjust it.")
@@ -67,7 +90,12 @@ def set_up(
         budget=budget,
     )
     new = _changed(
-        old, success_mark=success_mark, auto_approve=auto_approve, embedding=embedding, guide=guide
+        old,
+        success_mark=success_mark,
+        auto_approve=auto_approve,
+        second_person=second_person,
+        embedding=embedding,
+        guide=guide,
     )
     configure(opened, new)
     shown = new.model_dump(exclude={"guide", "models"}) | guide.model_dump()
@@ -98,7 +126,7 @@ def model(
     elif any(value is not None for value in given.values()):
         choice = _changed(choice or models.blank(role), **given)
     if test and choice:
-        choice, report = models.try_out(role, choice)
+        choice, report = models.try_out(opened, role, choice)
     models.choose(opened, role, choice)
     show(choice, json, f"{role}: {choice or 'no model'}. {report}".strip())
 

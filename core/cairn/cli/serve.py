@@ -10,19 +10,19 @@ from cairn.errors import CairnError
 
 
 def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="Beyond loopback, sign-in must be set up.")
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port.")] = 8501,
 ) -> None:
     """Serve the pages, the API under /api, and the job runner."""
     from cairn.ui.server import run_server  # Streamlit is slow to load
 
-    if host not in ("127.0.0.1", "localhost", "::1"):
-        raise CairnError(f"Cairn has no sign-in, so it listens on loopback only, not on {host}.")
     desk()  # a database that cannot be opened is refused here, in plain words
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         socket.create_server((host, port), family=family).close()
     except OSError as error:
         raise CairnError(f"Port {port} cannot be used: {error.strerror}. Try --port.") from error
-    tell(f"Cairn is at http://{f'[{host}]' if ':' in host else host}:{port}")
-    run_server(host, port)
+    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    run_server(host, port, lambda: tell(f"Cairn is at {url}"))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from enum import StrEnum
+from math import inf
 
 from pydantic import Field
 
@@ -24,6 +25,16 @@ class Setup(Value):
     timeout: float = Field(default=600, gt=0, le=86_400)  # seconds for one run
     max_runs: int | None = Field(default=None, ge=1)
     max_model_calls: int | None = Field(default=None, ge=1)
+
+    def is_within(self, given: "Setup") -> bool:
+        """Whether it is the given one, but for smaller budgets or replay in place of the agent."""
+        budgets = ("max_runs", "max_model_calls")
+        free = {*budgets, "agent"}
+        return (
+            self.agent in ("", given.agent)
+            and self.model_dump(exclude=free) == given.model_dump(exclude=free)
+            and all((getattr(self, b) or inf) <= (getattr(given, b) or inf) for b in budgets)
+        )
 
 
 class RefinerKind(StrEnum):

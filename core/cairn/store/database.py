@@ -1,36 +1,36 @@
 """Opens a database, and hands out transactions."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import sqlalchemy as sa
 from sqlmodel import Session, SQLModel
 
-from cairn.errors import CairnError
+from cairn.errors import CairnError, OutageError
+from cairn.store.engines import WAIT_SECONDS, connect, url_of
 from cairn.store.migrate import upgrade
+from cairn.text import shorten
 
 __all__ = ["Database", "Session", "save"]
 
-_LOCK_WAIT_SECONDS = 60
+_TOO_LARGE = "54000"  # PostgreSQL's code for a value that no index can hold
 Saved = TypeVar("Saved", bound=SQLModel)
 
 
 class Database:
     def __init__(self, location: str | Path) -> None:
         try:
-            self.url = _url_of(str(location))
+            self.url = url_of(str(location))
             self.is_sqlite = self.url.get_backend_name() == "sqlite"
-            self._engine = (
-                _sqlite_engine(self.url) if self.is_sqlite else sa.create_engine(self.url)
-            )
-            self._writer = self._engine.execution_options(writes=True)
-            upgrade(self._engine, self._writer)
-        except (sa.exc.SQLAlchemyError, OSError, ImportError) as error:
-            cause = getattr(error, "orig", None) or error
+            self._engines = connect(self.url)
+            self._turn = threading.Lock()
+            upgrade(self._engines)
+        except (sa.exc.SQLAlchemyError, OSError) as error:
             raise CairnError(
-                f"The database cannot be opened: {cause}. Check --db or CAIRN_DB."
+                f"The database cannot be opened: {_cause(error)}. Check --db or CAIRN_DB."
             ) from error
 
     @property
@@ -42,21 +42,33 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Session]:
         """Rows stay readable after the session closes."""
-        with _explained(), Session(self._engine) as session:
+        with explained(), Session(self._engines.reader) as session:
             yield session
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         """All or nothing."""
         with (
-            _explained(),
-            Session(self._writer, expire_on_commit=False) as session,
+            explained(),
+            self._queued(),
+            Session(self._engines.writer, expire_on_commit=False) as session,
             session.begin(),
         ):
             yield session
 
+    @contextmanager
+    def _queued(self) -> Iterator[None]:
+        """SQLite's writers poll for its lock, so among many of them one can starve."""
+        if self.is_sqlite and not self._turn.acquire(timeout=WAIT_SECONDS):
+            raise OutageError("The database is busy with a long write. Try again in a moment.")
+        try:
+            yield
+        finally:
+            if self.is_sqlite:
+                self._turn.release()
+
     def close(self) -> None:
-        self._engine.dispose()
+        self._engines.close()
 
 
 def save(session: Session, row: Saved) -> Saved:
@@ -67,39 +79,19 @@ def save(session: Session, row: Saved) -> Saved:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
-    except sa.exc.OperationalError as error:
-        raise CairnError(
-            f"The database did not answer: {error.orig}. Nothing was changed; try again."
+    except (sa.exc.OperationalError, sa.exc.DataError, sa.exc.TimeoutError) as error:
+        code = getattr(getattr(error, "orig", None), "sqlstate", None)
+        if isinstance(error, sa.exc.DataError) or code == _TOO_LARGE:
+            raise CairnError(f"The database cannot hold that: {_cause(error)}.") from error
+        raise OutageError(
+            f"The database did not answer: {_cause(error)}. Check that it is running and that "
+            "its disk has room, then try again."
         ) from error
 
 
-def _url_of(location: str) -> sa.URL:
-    url = sa.make_url(location) if "://" in location else sa.URL.create("sqlite", database=location)
-    if url.get_backend_name() != "sqlite":
-        return url
-    if url.database in (None, "", ":memory:"):
-        raise CairnError("Cairn needs a database file. Give a path, such as cairn.db.")
-    path = Path(str(url.database)).expanduser().resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return url.set(database=str(path))
-
-
-def _sqlite_engine(url: sa.URL) -> sa.Engine:
-    engine = sa.create_engine(url, connect_args={"timeout": _LOCK_WAIT_SECONDS}, max_overflow=-1)
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: Any, _record: Any) -> None:
-        connection.isolation_level = None  # `begin` below opens transactions, not the driver
-        connection.execute("PRAGMA journal_mode=WAL")
-        connection.execute("PRAGMA foreign_keys=ON")
-
-    @sa.event.listens_for(engine, "begin")
-    def begin(connection: sa.Connection) -> None:
-        # A writer takes the lock before it reads, so that what it checked still holds.
-        writes = connection.get_execution_options().get("writes")
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
-
-    return engine
+def _cause(error: Exception) -> str:
+    """The driver's first line. Later ones can quote what was stored."""
+    return shorten(str(getattr(error, "orig", None) or error).partition("\n")[0], 200).rstrip(".")

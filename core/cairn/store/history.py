@@ -22,6 +22,15 @@ class Action(StrEnum):
     ROLLED_BACK = "rolled back"
     REFRESHED = "refreshed"
     CONFIGURED = "configured"
+    CREATED = "created"
+    IMPORTED = "imported"
+    CHANGED = "changed"
+    DELETED = "deleted"
+    STARTED = "started"
+    CANCELLED = "cancelled"
+    GRANTED = "granted"
+    REVOKED = "revoked"
+    RESTORED = "restored"
 
 
 class HistoryRow(ProjectPart, table=True):

@@ -1,17 +1,20 @@
 """Projects and their settings."""
 
+import sqlalchemy as sa
 from pydantic import Field as ValueField
 from sqlmodel import Field, Session, col, select
 
 from cairn.guidance.settings import GuideSettings
 from cairn.models.choice import Embedding, ModelChoice, Role
 from cairn.store.columns import Row, json_field
+from cairn.store.database import save
 from cairn.values import Value
 
 
 class ProjectSettings(Value):
     success_mark: float = ValueField(default=1.0, gt=0, le=1)
     auto_approve: bool = False  # takes passed proposals only
+    second_person: bool = False  # nobody approves what they wrote
     guide: GuideSettings = GuideSettings()
     embedding: Embedding = Embedding.HASHED
     models: dict[Role, ModelChoice] = ValueField(default_factory=dict)
@@ -25,10 +28,21 @@ class ProjectRow(Row, table=True):
     runs_stamp: int = 0  # goes up whenever the runs, or what counts as their success, change
     validation_uses: int = 0
     test_looks: int = 0
+    # New at each restore, after which an id may name something else than before.
+    epoch: str = Field(default="", sa_column_kwargs={"server_default": ""})
 
 
 def by_name(session: Session, name: str) -> ProjectRow | None:
     return session.exec(select(ProjectRow).where(ProjectRow.name == name)).first()
+
+
+def add(session: Session, name: str) -> ProjectRow | None:
+    """None if another writer has just taken the name."""
+    try:
+        with session.begin_nested():
+            return save(session, ProjectRow(name=name))
+    except sa.exc.IntegrityError:
+        return None
 
 
 def every(session: Session) -> list[ProjectRow]:
@@ -39,6 +53,6 @@ def get(session: Session, project_id: int) -> ProjectRow:
     return session.get_one(ProjectRow, project_id)
 
 
-def lock(session: Session, project_id: int) -> ProjectRow:
+def lock(session: Session, project_id: int) -> ProjectRow | None:
     """Makes the project's writers take turns."""
-    return session.get_one(ProjectRow, project_id, with_for_update=True)
+    return session.get(ProjectRow, project_id, with_for_update=True, populate_existing=True)

@@ -36,6 +36,10 @@ class ProposalRow(ProjectPart, table=True):
     builds_on_id: int | None = Field(default=None, foreign_key="proposal.id")
     new_traces: tuple[Trace, ...] = json_field(tuple[Trace, ...], default=())  # less carried edits
     combines: tuple[int, ...] = json_field(tuple[int, ...], default=())  # approved along with it
+    # The people whose edits it holds. Joining or rebasing proposals does not make one a writer.
+    writers: tuple[str, ...] = json_field(
+        tuple[str, ...], default=(), sa_column_kwargs={"server_default": "[]"}
+    )
 
 
 class ValidationRow(ProjectPart, table=True):

@@ -17,6 +17,7 @@ from cairn.formats.graphs.catalog import (
 )
 from cairn.formats.graphs.result import ReadGraph
 from cairn.graph.checks import require_sound
+from cairn.graph.layout import Layout
 from cairn.graph.model import Edge, Graph, Node
 from cairn.graph.sentences import name_element
 from cairn.text import count, slug
@@ -64,12 +65,16 @@ def import_dialog(project: Project) -> None:
 def export_dialog(project: Project) -> None:
     draft = drafts.get(project)
     st.caption(f"Your draft as it stands: {_size(draft.graph)}.")
+    export_buttons(project, draft.graph, draft.state.layout)
+
+
+def export_buttons(project: Project, graph: Graph, layout: Layout | None) -> None:
     for name, use in _USES.items():
         writer = WRITERS[name]
         with st.container(horizontal=True, vertical_alignment="center"):
             st.download_button(
                 writer.title,
-                partial(write_graph, draft.graph, name, draft.state.layout),
+                partial(write_graph, graph, name, layout),
                 f"{slug(project.name)}.{writer.suffix}",
                 writer.media_type,
                 on_click="ignore",

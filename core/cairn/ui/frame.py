@@ -7,7 +7,7 @@ from urllib.parse import quote
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from cairn.ui import session
+from cairn.ui import session, sign_in
 from cairn.ui.widgets import heading, literal, mirrored_choice, refusals, show_announcements
 from cairn.workspace import drafts
 from cairn.workspace.project import Project
@@ -26,20 +26,40 @@ def run_page(pages: Sequence[StreamlitPage]) -> None:
     st.logo(str(_FOLDER / "logo.svg"), size="large")
     st.html(_FOLDER / "frame.css")
     with refusals():
-        page.run()
+        if sign_in.has_sign_in() and not sign_in.address():
+            _ask_to_sign_in()
+        else:
+            page.run()
+
+
+def _welcome() -> None:
+    heading("Welcome to Cairn", 1)
+    st.write(
+        "Cairn keeps your AI agent's know-how as a graph that suggests its next step. "
+        "The agent's own runs propose improvements, held-out tasks test them, and you decide."
+    )
+
+
+def _ask_to_sign_in() -> None:
+    _welcome()
+    if st.user.get("is_logged_in"):
+        st.error("Your account has no verified email address, and Cairn knows people by that.")
+        st.button("Sign out", on_click=st.logout)
+    else:
+        st.button("Sign in", type="primary", icon=":material/login:", on_click=st.login)
 
 
 def open_page(title: str) -> Project:
     """Draws the page's top line. With no project yet, offers to create one and stops there."""
     name, asked_for = session.project_name(), st.query_params.get("project")
     if name is None:
-        heading("Welcome to Cairn", 1)
-        st.write(
-            "Cairn keeps your AI agent's know-how as a graph that suggests its next step. "
-            "The agent's own runs propose improvements, held-out tasks test them, and you decide."
-        )
-        with st.container(width=480):
-            _new_project_form()
+        _welcome()
+        if session.desk().caller.owns_all:
+            with st.container(width=480):
+                _new_project_form()
+        else:
+            st.info(literal(f"Ask an admin to add {session.desk().person} to a project."))
+            st.button("Sign out", on_click=st.logout)
         st.stop()
     if asked_for and asked_for != name:
         st.warning(literal(f"There is no project “{asked_for}”, so this is “{name}”."))
@@ -52,7 +72,7 @@ def open_page(title: str) -> Project:
         heading(title, 1)
         st.space("stretch")
         _project_chooser(name)
-        _name_field(project)
+        (_account if sign_in.has_sign_in() else _name_field)(project)
     with st.container(key="announcements"):  # always there, so that nothing below it shifts
         show_announcements()
     return project
@@ -68,8 +88,9 @@ def _project_chooser(name: str) -> None:
         label_visibility="collapsed",
         width=220,
     )
-    with st.popover("New project", key=f"new-project-{len(names)}"):
-        _new_project_form()
+    if session.desk().caller.owns_all:
+        with st.popover("New project", key=f"new-project-{len(names)}"):
+            _new_project_form()
 
 
 def _new_project_form() -> None:
@@ -80,6 +101,11 @@ def _new_project_form() -> None:
                 project = session.desk().create(name)
                 session.choose_project(project.name)
                 session.go_to("home", project)
+
+
+def _account(project: Project) -> None:
+    with st.popover(literal(f"{project.person} · {project.role}"), icon=":material/person:"):
+        st.button("Sign out", on_click=st.logout)
 
 
 def _name_field(project: Project) -> None:

@@ -6,10 +6,11 @@ from cairn.store.versions import VersionRow
 from cairn.text import count
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Scene
-from cairn.ui.session import go_to, link
+from cairn.ui.session import desk, go_to, link
 from cairn.ui.widgets import announce, heading, literal, local_time, refusals
-from cairn.workspace import drafts, evolutions, live, proposals, proposing
+from cairn.workspace import drafts, evolutions, live, proposals, proposing, review
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 
 def first_steps(project: Project, run_count: int) -> None:
@@ -48,7 +49,9 @@ _STEPS = (
 
 def learn_button(project: Project) -> None:
     why = "Makes a graph of the tools and the usual moves in the training runs."
-    if st.button("Learn from runs", icon=":material/auto_awesome:", help=why):
+    if project.may(Right.EDIT) and st.button(
+        "Learn from runs", icon=":material/auto_awesome:", help=why
+    ):
         with refusals(), st.spinner("Learning from the training runs"):
             submitted = proposing.learn_from_runs(project)
             announce(str(submitted))
@@ -79,12 +82,18 @@ def overview(project: Project, version: VersionRow, run_count: int) -> None:
 
 
 def _attention(project: Project) -> None:
-    if waiting := proposals.count_waiting(project):
-        link("review", project, f"**{count(waiting, 'proposal')} to review**", ":material/rule:")
+    if yours := review.waiting_for(project):
+        link("review", project, f"**{count(yours, 'proposal')} to review**", ":material/rule:")
+    elif waiting := proposals.count_waiting(project):
+        link("review", project, f"{count(waiting, 'proposal')} with reviewers", ":material/rule:")
+    for other in map(desk().open, desk().names()):
+        if other.id != project.id and (yours := review.waiting_for(other)):
+            label = f"{count(yours, 'proposal')} to review in {literal(other.name)}"
+            link("review", other, label, ":material/rule:")
     last = next(iter(evolutions.every(project)), None)
     label = f"Evolution {last.id}: {last.progress}" if last else "Start an evolution"
     link("evolution", project, label, ":material/trending_up:")
-    if live.is_stale(project):
+    if project.may(Right.DECIDE) and live.is_stale(project):
         st.info("The runs have changed since the advice was last fitted to them.")
         if st.button("Refit the ranking"):
             with refusals(), st.spinner("Fitting"):

@@ -2,28 +2,39 @@
 
 import asyncio
 import runpy
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+import streamlit as st
 import uvicorn
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 from streamlit import config
 
+from cairn.logs import start_logging
 from cairn.paths import app_folder
 from cairn.ui.canvas.component import STATIC_FOLDER, static_path
+from cairn.ui.sign_in import require_safe
 from cairn.workspace.jobs import JobRunner
 from cairn.workspace.workspace import process_desk
 
 
-def run_server(host: str, port: int) -> None:
+def run_server(host: str, port: int, on_ready: Callable[[], None]) -> None:
     """Under uvicorn, which answers keep-alive API calls far faster than `streamlit run` does."""
     app = runpy.run_path(str(app_folder() / "app.py"))["app"]
     flags = {"server.address": host, "server.port": port}
     config.get_config_options(force_reparse=True, options_from_flags=flags)
+    _prepare(host)
+    on_ready()
     uvicorn.run(app, host=host, port=port, log_level="warning", timeout_graceful_shutdown=3)
+
+
+def _prepare(address: str | None) -> None:
+    st.secrets.load_if_toml_exists()  # puts models' keys in the environment, for jobs and the API
+    require_safe(address)
+    start_logging()
 
 
 def static_routes() -> list[Mount]:
@@ -38,6 +49,7 @@ def static_routes() -> list[Mount]:
 
 @asynccontextmanager
 async def run_jobs(_app: object) -> AsyncIterator[None]:
+    _prepare(config.get_option("server.address"))
     runner = JobRunner(process_desk().database)
     await asyncio.to_thread(runner.__enter__)  # DBOS must not boot on the event loop
     try:

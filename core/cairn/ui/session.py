@@ -6,7 +6,9 @@ from urllib.parse import unquote
 
 import streamlit as st
 
+from cairn.ui import sign_in
 from cairn.workspace.project import Desk, Project
+from cairn.workspace.rights import UnknownCallerError
 from cairn.workspace.workspace import process_desk
 
 NAME_COOKIE = "cairn_name"
@@ -16,6 +18,10 @@ DETAIL_PAGES = {"review": "proposal", "runs": "run"}
 
 def desk() -> Desk:
     shared = process_desk()
+    if sign_in.has_sign_in():
+        if address := sign_in.address():
+            return shared.for_member(address)
+        raise UnknownCallerError("Sign in first.")
     remembered = unquote(st.context.cookies.get(NAME_COOKIE, ""))
     return replace(shared, person=st.session_state.get("person") or remembered or shared.person)
 

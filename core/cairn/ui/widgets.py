@@ -11,6 +11,8 @@ import streamlit as st
 
 from cairn.errors import CairnError
 from cairn.values import digest
+from cairn.workspace.project import Project
+from cairn.workspace.rights import Right, who_may
 
 _ABSENT = object()
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -39,7 +41,19 @@ def refusals() -> Iterator[None]:
     try:
         yield
     except CairnError as refusal:
-        st.error(literal(str(refusal)), icon=":material/error:")
+        show_refusal(refusal)
+
+
+def unless_allowed(project: Project, right: Right) -> dict[str, Any]:
+    """Arguments for a button that not every role may press. The use case checks again."""
+    return {} if project.may(right) else {"disabled": True, "help": who_may(right)}
+
+
+def show_refusal(error: Exception) -> bool:
+    """For one that comes from a callback or a fragment, and so from outside `refusals`."""
+    if isinstance(error, CairnError):
+        st.error(literal(str(error)), icon=":material/error:")
+    return isinstance(error, CairnError)
 
 
 def mirror(name: str, value: object, on_change: Callable[[Any], object]) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from cairn.store.database import Session
 from cairn.store.history import Action
 from cairn.text import count, listed, shorten
 from cairn.workspace.project import Desk, Project
+from cairn.workspace.rights import Right
 
 _BATCH = 500
 
@@ -40,6 +41,7 @@ def changed(old: Setup, **changes: Any) -> Setup:
 
 
 def set_up(project: Project, **changes: Any) -> Setup:
+    project.require(Right.ADMINISTER)
     old = setup(project)
     new = changed(old, **changes)
     if new.agent and (new.agent, new.solver) != (old.agent, old.solver):
@@ -47,7 +49,7 @@ def set_up(project: Project, **changes: Any) -> Setup:
     if differences := [
         f"{k.replace('_', ' ')}: {v or 'none'}" for k, v in new if v != getattr(old, k)
     ]:
-        with project.write() as session:
+        with project.write(Right.ADMINISTER) as session:
             agents.set_up(session, project.id, new)
             project.log(session, Action.CONFIGURED, "Agent", listed(differences))
     return new
@@ -104,6 +106,7 @@ def import_tasks(desk: Desk, project_name: str, file: File) -> list[Task]:
             )
             row.content = _marked(task, task.must_pass or row.content.must_pass)
             session.add(row)
+        project.log(session, Action.IMPORTED, count(len(placed), "task"), file.name)
     return placed
 
 

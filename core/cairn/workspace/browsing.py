@@ -12,6 +12,7 @@ from cairn.store.run_search import Ending, RunFilter
 from cairn.text import count
 from cairn.workspace import live
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 from cairn.workspace.turns import in_turns
 
 __all__ = ["Ending", "RunFilter", "contexts", "delete", "matching", "search"]
@@ -39,15 +40,17 @@ def contexts(project: Project, latest: int) -> tuple[list[str], list[str]]:
 
 def delete(project: Project, numbers: Sequence[int]) -> int:
     """For good. Gives how many there were."""
+    project.require(Right.ADMINISTER)
     with project.read() as session:
         doomed = sorted(run_search.states(session, project.id, numbers))
         said = erasure.words_in(session, project.id, doomed)
     if not doomed:
         return 0
-    with project.write() as session:  # first, so that an interrupted deletion can be run again
+    with project.write(
+        Right.ADMINISTER
+    ) as session:  # first, so that an interrupted deletion can be run again
         erasure.forget(session, project.id, {*doomed}, said)
-        what = f"{count(len(doomed), 'run')} deleted for good"
-        project.log(session, Action.CONFIGURED, "Runs", what)
+        project.log(session, Action.DELETED, count(len(doomed), "run"))
 
     def erase(session: Session, batches: Iterator[Sequence[int]]) -> None:
         for batch in batches:

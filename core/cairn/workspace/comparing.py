@@ -22,6 +22,7 @@ from cairn.store.versions import VersionRow
 from cairn.workspace import agents, live
 from cairn.workspace.fitting import Bench
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 from cairn.workspace.trials import Trials
 
 MAX_ENTRANTS = 24
@@ -82,6 +83,7 @@ def compare(
     project: Project, contest: Contest, on_progress: Callable[[int, int], object] = lambda *_: None
 ) -> ComparisonRow:
     """Asking again for one that was interrupted, or that ran out of budget, continues it."""
+    project.require(Right.EDIT)
     bench, by_number = Bench(project), all_versions(project)
     numbers = {entrant.version for entrant in contest.entrants}
     fitted = {number: bench.fit_version(by_number[number]).advisor for number in numbers}

@@ -1,7 +1,7 @@
 """Writes down what a person or the gate decides, inside the caller's transaction."""
 
 from cairn.errors import CairnError
-from cairn.store import history
+from cairn.store import history, projects
 from cairn.store.database import Session, save
 from cairn.store.history import Action, HistoryRow
 from cairn.store.proposals import ProposalRow, Status
@@ -10,6 +10,9 @@ from cairn.workspace import live
 from cairn.workspace.fitting import Fitted
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import find_row, waiting_under
+from cairn.workspace.rights import is_same_person
+
+OWN_WORK = "You wrote some of this, and this project needs another person to approve it."
 
 
 def go_live(
@@ -32,6 +35,14 @@ def go_live(
     decide(session, row, Status.APPROVED, person, reason)
     live.point_to(session, project, candidate, fitted, reason or row.title)
     return True
+
+
+def is_barred(session: Session, project: Project, row: ProposalRow) -> bool:
+    """Whether approving it would approve this person's own edits, where that is not allowed."""
+    if not projects.get(session, project.id).settings.second_person:
+        return False
+    rows = (row, *(waiting_under(session, project, row) or ()))
+    return any(is_same_person(project.person, name) for each in rows for name in each.writers)
 
 
 def waiting_row(session: Session, project: Project, proposal_id: int) -> ProposalRow:

@@ -7,13 +7,10 @@ from cairn.formats.documents import read_passages
 from cairn.formats.files import File
 from cairn.formats.graphs import by_model, outline
 from cairn.formats.graphs.result import ReadGraph
-from cairn.graph.checks import require_sound
-from cairn.graph.model import Graph
 from cairn.models.chat import ChatModel
 from cairn.models.choice import Role
-from cairn.workspace import models, proposing
-from cairn.workspace.project import Desk, Project
-from cairn.workspace.proposing import Submitted
+from cairn.workspace import models
+from cairn.workspace.project import Project
 
 
 def drafting_model(project: Project) -> ChatModel | None:
@@ -30,11 +27,3 @@ def draft(
         return outline.draft(file.name, passages)
     except RecursionError as error:
         raise CairnError(f"{file.name} has lists nested too deeply. Flatten them.") from error
-
-
-def submit(desk: Desk, project_name: str, graph: Graph, title: str) -> Submitted:
-    """Creates the project if need be."""
-    require_sound(graph)
-    with desk.database.write() as session:
-        project = desk.find_or_create(session, project_name)
-    return proposing.propose(project, graph, title)

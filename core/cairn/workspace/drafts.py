@@ -10,7 +10,7 @@ from cairn.graph.layout import Layout
 from cairn.graph.model import LONE_START, Graph
 from cairn.graph.rebase import Conflict, rebase
 from cairn.graph.sentences import summarize
-from cairn.store import drafts, versions
+from cairn.store import drafts, projects, versions
 from cairn.store.columns import now
 from cairn.store.database import Session, save
 from cairn.store.drafts import DraftRow
@@ -61,7 +61,8 @@ def make(project: Project, gestures: Iterable[Gesture]) -> Draft:
 def is_first(project: Project) -> bool:
     """Whether the draft would be the project's first version, which needs no review."""
     with project.read() as session:
-        return live.version_id(session, project) is None
+        needs_review = projects.get(session, project.id).settings.second_person
+        return live.version_id(session, project) is None and not needs_review
 
 
 def discard(project: Project) -> None:

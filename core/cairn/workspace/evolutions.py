@@ -11,11 +11,13 @@ from cairn.store import drafts, evolutions, versions
 from cairn.store import proposals as stored_proposals
 from cairn.store.database import Session, save
 from cairn.store.evolutions import EvolutionRow, Progress
+from cairn.store.history import Action
 from cairn.store.versions import VersionRow
 from cairn.text import count
 from cairn.workspace import agents, gating, live, proposals
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
+from cairn.workspace.rights import Right
 
 MAX_ROUNDS = 100
 _MOST_ERRORS = 5
@@ -65,9 +67,13 @@ def start(
     project: Project, rounds: int, auto_approve: bool = False, plan: Plan | None = None
 ) -> EvolutionRow:
     """From the live version or, in a project with no graph, from a lone start node."""
-    plan = plan or Plan(setup=agents.setup(project))
+    setup, always = agents.setup(project), project.row().settings.auto_approve
+    plan = plan or Plan(setup=setup)
+    project.require(Right.DECIDE if auto_approve and not always else Right.EDIT)
+    if not plan.setup.is_within(setup):
+        project.require(Right.ADMINISTER)
     readiness, _ = preview(project, rounds, plan)
-    auto_approve = auto_approve or project.row().settings.auto_approve
+    auto_approve = auto_approve or always
     if auto_approve and not plan.setup.agent and any(t.must_pass for t in agents.tasks(project)):
         raise CairnError(
             "Replay cannot run must-pass tasks, so it may not approve by itself here. "
@@ -91,7 +97,9 @@ def start(
             plan=plan,
             note="Waiting for a worker",
         )
-        return save(session, row)
+        how = "With auto-approve" if auto_approve else ""
+        project.log(session, Action.STARTED, f"Evolution {save(session, row).id}", how)
+        return row
 
 
 def cancel(project: Project, evolution_id: int) -> None:
@@ -101,6 +109,7 @@ def cancel(project: Project, evolution_id: int) -> None:
         if row.progress is not Progress.RUNNING:
             raise CairnError(f"Evolution {evolution_id} is not running any more.")
         row.progress, row.note = Progress.CANCELLED, f"Cancelled by {project.person}"
+        project.log(session, Action.CANCELLED, f"Evolution {evolution_id}")
 
 
 def every(project: Project) -> list[EvolutionRow]:

@@ -26,6 +26,7 @@ from cairn.workspace import agents, decisions, live, proposals
 from cairn.workspace.fitting import Bench, Fitted
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
+from cairn.workspace.rights import Right
 from cairn.workspace.trials import Trials
 
 FEWEST_TASKS = {Split.VALIDATION: 3, Split.TEST: 2}
@@ -179,6 +180,7 @@ def is_free(project: Project) -> bool:
 
 def validate(project: Project, proposal_id: int) -> None:
     """Gates a proposal that was made outside an evolution, with the agent if there is one."""
+    project.require(Right.EDIT)
     if lack := readiness(project).lack:
         raise CairnError(lack.replace("Evolution needs", "The gate needs"))
     proposal = proposals.get(project, proposal_id)

@@ -16,12 +16,14 @@ from cairn.formats.runs.report import Skipped
 from cairn.runs.model import Run, Split
 from cairn.store import runs
 from cairn.store.database import Session
+from cairn.store.history import Action
 from cairn.store.runs import NewRun
 from cairn.store.spool import Spool
 from cairn.text import count
 from cairn.workspace.intake import ImportReport, Intake, with_claims
 from cairn.workspace.previewing import notes_on
 from cairn.workspace.project import Desk, NotFoundError, Project
+from cairn.workspace.rights import Right
 from cairn.workspace.turns import in_turns
 
 __all__ = ["ImportReport", "import_runs", "store_growing", "store_runs"]
@@ -46,7 +48,7 @@ def import_runs(
     """
     report, project = ImportReport(), None
     with suppress(NotFoundError):
-        project = desk.open(project_name)
+        project = desk.open(project_name, Right.EDIT)
     with closing(Spool()) as spool:
         for share, batch in _read(files, Reading(choices or Choices()), spool, report):
             _check_splits(project, spool, batch)
@@ -55,6 +57,9 @@ def import_runs(
         with desk.database.write() as session:
             project = desk.find_or_create(session, project_name)
         _store(project, spool, report, on_progress)
+    if report.runs:
+        with project.write() as session:
+            project.log(session, Action.IMPORTED, count(report.runs, "run"))
     return report
 
 
@@ -138,7 +143,7 @@ def store_runs(project: Project, finished: Iterable[Run]) -> ImportReport:
         return alike[fingerprint]
 
     new = list(_told_apart(finished, sighting))
-    with project.write() as session:
+    with project.write(Right.REPORT) as session:
         for version_id, snapshot_id in {(run.version_id, run.snapshot_id) for run in new}:
             if not runs.can_cite(session, project.id, version_id, snapshot_id):
                 raise CairnError(
@@ -151,7 +156,7 @@ def store_runs(project: Project, finished: Iterable[Run]) -> ImportReport:
 
 def store_growing(project: Project, threaded: Sequence[tuple[Run, str]]) -> None:
     """Stores conversations so far, each with its thread, over their earlier selves."""
-    with project.write() as session:
+    with project.write(Right.REPORT) as session:
         intake = Intake(session, project.id, ImportReport())
         named = runs.rows_named(session, project.id, [str(run.id) for run, _ in threaded])
         rows = {row.source_id: row for row in named if row.thread}

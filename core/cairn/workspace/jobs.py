@@ -2,23 +2,29 @@
 
 import logging
 import threading
-from typing import ClassVar, Self
-from uuid import uuid4
+from collections.abc import Callable
+from contextlib import suppress
+from typing import ClassVar, Self, TypeVar
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
 
-from cairn.store import evolutions, projects
+from cairn.errors import OutageError
+from cairn.store import evolutions as stored
 from cairn.store.database import Database
-from cairn.store.evolutions import EvolutionRow, Progress, WorkerRow
-from cairn.workspace import rounds
+from cairn.store.evolutions import EvolutionRow, Progress
+from cairn.workspace import crew, evolutions, rounds, workers
 from cairn.workspace.goals import schedule
-from cairn.workspace.project import Project
+from cairn.workspace.project import Desk, Project
+from cairn.workspace.work import Halted, Workplace
+from cairn.workspace.workers import SHARED_QUEUE
 
-SHARED_QUEUE = "evolutions"
 _WORKFLOW_VERSION = "1"  # pinned, or DBOS would leave jobs pending after an upgrade
 _WATCH_SECONDS = 0.3
-_WATCHES_A_BEAT = 6
+_OUTAGE_SECONDS = 2
+_SECONDS_TO_LEAVE = 2
+_CONNECTIONS = 5
 _log = logging.getLogger(__name__)
+Result = TypeVar("Result")
 
 
 class JobRunner:
@@ -31,88 +37,90 @@ class JobRunner:
     current: ClassVar["JobRunner"]
 
     def __init__(self, database: Database, only: EvolutionRow | None = None) -> None:
-        self.database = database
+        self.desk = Desk(database, "Evolution")
         self._only = only
-        self._executor_id = uuid4().hex
         self._queue = only.job_id if only else SHARED_QUEUE
+        self.roll = workers.Roll(database, self._queue)
+        self._own_queue = crew.queue_of(self.roll.own_id)
         self._stopping = threading.Event()
         self.halt = threading.Event()  # tells a round in progress to leave off
         self._watcher = threading.Thread(target=self._watch, name="cairn-jobs", daemon=True)
 
     def __enter__(self) -> Self:
-        JobRunner.current = self
+        JobRunner.current, crew.WorkerCrew.desk = self, self.desk
         DBOS(
             config={
                 "name": "cairn",
-                "system_database_url": self.database.jobs_url,
+                "system_database_url": self.desk.database.jobs_url,
+                "sys_db_pool_size": _CONNECTIONS,
                 "application_version": _WORKFLOW_VERSION,
-                "executor_id": self._executor_id,
+                "executor_id": self.roll.own_id,
                 "serializer": DBOSPortableJSONSerializer(),
                 "log_level": "ERROR",
             }
         )
-        DBOS.listen_queues([self._queue])
-        self._beat()
+        DBOS.listen_queues([self._queue, self._own_queue])
+        self.roll.call()  # before any job is taken, or others would take it for a dead worker's
         DBOS.launch()
         DBOS.register_queue(self._queue, polling_interval_sec=0.2)
+        DBOS.register_queue(self._own_queue, polling_interval_sec=crew.POLL_SECONDS)
         if self._only is None:
-            schedule.start(self.database, self._queue)
+            schedule.start(self.desk.database, self._queue)
         self._watcher.start()
+        _log.info("Worker %s is ready for jobs.", self.roll.own_id)
         return self
 
     def __exit__(self, *_error: object) -> None:
         self._stopping.set()
         self._watcher.join()
-        DBOS.destroy()
         self.halt.set()
-        with self.database.write() as session:
-            evolutions.retire(session, self._executor_id)
-
-    def _beat(self) -> None:
-        with self.database.write() as session:
-            evolutions.beat(session, self._executor_id, self._queue)
+        DBOS.destroy(workflow_completion_timeout_sec=_SECONDS_TO_LEAVE)
+        with suppress(OutageError):  # the others then notice by its silence
+            self.roll.leave()
 
     def _watch(self) -> None:
-        watches = 0
-        while not self._stopping.is_set():
-            watches += 1
+        is_down = False
+        while not self._stopping.wait(_OUTAGE_SECONDS if is_down else _WATCH_SECONDS):
             try:
-                if watches % _WATCHES_A_BEAT == 0:
-                    self._beat()
-                with self.database.read() as session:
-                    running = evolutions.find(session, progress=Progress.RUNNING)
-                    workers = evolutions.living_workers(session)
+                self.roll.call()
+                with self.desk.database.read() as session:
+                    running = stored.find(session, progress=Progress.RUNNING)
                 for evolution in running:
                     if self._only is None or self._only.id == evolution.id:
-                        self._see_to(evolution, workers)
+                        self._see_to(evolution)
+                if is_down:
+                    _log.warning("The database answers again, and jobs go on.")
+                is_down = False
+            except OutageError as error:
+                if not is_down:
+                    _log.warning("Jobs wait. %s", error)
+                is_down = True
             except Exception:
                 _log.exception("The job runner met an error, and goes on.")
-            self._stopping.wait(_WATCH_SECONDS)
 
-    def _see_to(self, evolution: EvolutionRow, workers: list[WorkerRow]) -> None:
+    def _see_to(self, evolution: EvolutionRow) -> None:
         job = DBOS.get_workflow_status(evolution.job_id)
         if job is None:
             with SetWorkflowID(evolution.job_id):
                 arguments = (evolution.project_id, evolution.id, evolution.rounds)
                 DBOS.enqueue_workflow(self._queue, _evolve, *arguments)
-        elif job.status == "PENDING":
-            if job.executor_id not in {self._executor_id, *(w.executor_id for w in workers)}:
-                DBOS.resume_workflow(evolution.job_id, queue_name=self._queue)
-        elif job.status == "ENQUEUED":
-            if job.queue_name not in {self._queue, *(worker.queue for worker in workers)}:
+        elif job.status in ("PENDING", "ENQUEUED"):
+            self.roll.call()  # its worker may have joined a moment ago
+            holder = job.executor_id if job.status == "PENDING" else job.queue_name
+            present = [(each.executor_id, each.queue) for each in self.roll.present]
+            if not any(holder in each for each in [*present, (self.roll.own_id, self._queue)]):
+                _log.warning("Evolution %d is taken over from a silent worker.", evolution.id)
                 DBOS.resume_workflow(evolution.job_id, queue_name=self._queue)
         else:
             why = (
                 f"It stopped on an error: {job.error or job.status}. Its finished rounds are kept."
             )
-            rounds.fail(_project(evolution.project_id), evolution.id, why)
+            rounds.fail(self.desk.by_id(evolution.project_id), evolution.id, why)
 
 
 def has_runner(database: Database, evolution: EvolutionRow) -> bool:
     """Whether a living process will see to this evolution."""
-    with database.read() as session:
-        queues = {worker.queue for worker in evolutions.living_workers(session)}
-    return not queues.isdisjoint({SHARED_QUEUE, evolution.job_id})
+    return any(each.queue in (SHARED_QUEUE, evolution.job_id) for each in workers.living(database))
 
 
 @DBOS.workflow(name="evolve")
@@ -125,17 +133,34 @@ def _evolve(project_id: int, evolution_id: int, round_count: int) -> None:
 
 @DBOS.step(name="play_round")
 def _play_round(project_id: int, evolution_id: int, number: int) -> bool:
-    return rounds.play_round(
-        _project(project_id), evolution_id, number, halt=JobRunner.current.halt
-    )
+    _log.info("Evolution %d plays round %d.", evolution_id, number)
+
+    def play(project: Project, _row: EvolutionRow, place: Workplace) -> bool:
+        return rounds.play_round(project, evolution_id, number, place=place)
+
+    return _through_outages(project_id, evolution_id, play)
 
 
 @DBOS.step(name="finish")
 def _finish(project_id: int, evolution_id: int) -> None:
-    rounds.finish(_project(project_id), evolution_id, JobRunner.current.halt)
+    def finish(project: Project, row: EvolutionRow, place: Workplace) -> None:
+        rounds.finish(project, evolution_id, place)
+        crew.clear_away(row)
+
+    _through_outages(project_id, evolution_id, finish)
+    _log.info("Evolution %d has ended.", evolution_id)
 
 
-def _project(project_id: int) -> Project:
-    database = JobRunner.current.database
-    with database.read() as session:
-        return Project(database, project_id, projects.get(session, project_id).name, "Evolution")
+def _through_outages(
+    project_id: int, evolution_id: int, step: Callable[[Project, EvolutionRow, Workplace], Result]
+) -> Result:
+    runner = JobRunner.current
+    while True:
+        with suppress(OutageError):
+            project = runner.desk.by_id(project_id)
+            with project.read() as session:
+                row = evolutions.find_row(session, project, evolution_id)
+            place = Workplace(runner.halt, crew.WorkerCrew(project, row, runner.roll))
+            return step(project, row, place)
+        if runner.halt.wait(_OUTAGE_SECONDS):
+            raise Halted

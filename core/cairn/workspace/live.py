@@ -18,6 +18,7 @@ from cairn.workspace.fitting import Bench, Fitted
 from cairn.workspace.goals import pursuit
 from cairn.workspace.importing import store_runs
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 from cairn.workspace.runs import set_score
 
 _OLDER_KEPT = 2  # releases, for the runs that began before the live one
@@ -84,7 +85,7 @@ def refresh(project: Project) -> int:
     current = required_version(project)
     fitted = Bench(project).fit_version(current)
     reason = f"Ranking refitted on {count(fitted.advisor.snapshot.runs, 'training run')}"
-    with project.write() as session:
+    with project.write(Right.DECIDE) as session:
         if version_id(session, project) != current.id:
             raise CairnError(
                 "Another version went live meanwhile, with a fresh ranking of its own."
@@ -113,8 +114,8 @@ class ProjectHome:
                 raise CairnError(f"“{project.name}” has no snapshot {snapshot_id}. Leave it out.")
             guide = row.settings.guide
             model = row.settings.models.get(Role.GUIDANCE) if guide.use_model else None
-            # With the project's birth, so that a new database does not repeat an old one's tags.
-            tag = digest(repr([row.created_at, snapshot_id, guide, model, goals]))
+            # A new or restored database must not repeat the tags of the one before.
+            tag = digest(repr([row.created_at, row.epoch, snapshot_id, guide, model, goals]))
             if found := self._releases.get(tag):
                 return found
             release = Release(tag=tag, settings=guide, model=model, goals=goals)

@@ -9,6 +9,7 @@ from cairn.models.embedders import ServerEmbedder
 from cairn.models.probe import probe
 from cairn.text import count
 from cairn.workspace.project import Project, configure
+from cairn.workspace.rights import Right
 
 
 def chat_model(project: Project, role: Role) -> ChatModel | None:
@@ -33,8 +34,9 @@ def blank(role: Role) -> ModelChoice:
     return ModelChoice(timeout=600, retries=0) if role is Role.UPSTREAM else ModelChoice()
 
 
-def try_out(role: Role, choice: ModelChoice) -> tuple[ModelChoice, str]:
+def try_out(project: Project, role: Role, choice: ModelChoice) -> tuple[ModelChoice, str]:
     """The choice with what the test found out, and a report. Raises ModelError if it fails."""
+    project.require(Right.ADMINISTER)
     key = keys.find(role, choice.url)[0]
     if role is Role.UPSTREAM:
         asks_for_key = Connection(choice, key).asks_for_key()

@@ -104,7 +104,9 @@ def mark(project: Project, number: int, score: float | None) -> None:
 def _store(session: Session, project: Project, scores: Mapping[int, float | None]) -> OutcomeReport:
     row = projects.get(session, project.id)
     run_search.set_scores(session, project.id, scores)
-    row.runs_stamp += bool(scores)
+    if scores:
+        row.runs_stamp += 1
+        project.log_change(session, "Outcomes of runs")
     good = sum(bool(succeeded(score, row.settings.success_mark)) for score in scores.values())
     return OutcomeReport(len(scores), good)
 

@@ -1,19 +1,36 @@
 """A project in the hands of one person: what every use case takes first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
+from cairn.environment import environment
 from cairn.errors import CairnError
 from cairn.models.choice import Role
-from cairn.store import evolutions, projects, proposals, runs  # noqa: F401 (history refers to them)
+from cairn.store import evolutions, history, projects, proposals, runs  # noqa: F401 (history refers to them)
+from cairn.store.access import TeamRole
+from cairn.store.columns import now
 from cairn.store.database import Database, Session, save
 from cairn.store.history import Action, HistoryRow
 from cairn.store.projects import ProjectRow, ProjectSettings
 from cairn.text import listed
+from cairn.workspace.rights import (
+    RIGHTS,
+    Bearer,
+    Caller,
+    ForbiddenError,
+    Member,
+    Owner,
+    Right,
+    name_of,
+    require,
+)
 
 MAX_NAME_LENGTH = 100
+_ONE_SITTING = timedelta(minutes=10)
+_OWNER = Owner()
 
 
 class NotFoundError(CairnError):
@@ -26,6 +43,16 @@ class Project:
     id: int
     name: str
     person: str
+    epoch: str
+    caller: Caller
+    role: TeamRole  # when it was opened; a write looks again
+
+    def may(self, right: Right) -> bool:
+        return right in RIGHTS[self.role]
+
+    def require(self, right: Right) -> None:
+        """For work that is slow or costs money before its first write."""
+        require(self.role, right)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -33,10 +60,13 @@ class Project:
             yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
+    def write(self, needs: Right = Right.EDIT) -> Iterator[Session]:
         """One transaction, during which nobody else writes to this project."""
         with self.database.write() as session:
-            projects.lock(session, self.id)
+            row = projects.lock(session, self.id)
+            if row is None or row.epoch != self.epoch:
+                raise CairnError("The database was restored meanwhile. Look again, then repeat it.")
+            require(self.caller.role_in(session, self.id), needs)
             yield session
 
     def row(self) -> ProjectRow:
@@ -49,52 +79,103 @@ class Project:
         )
         save(session, entry)
 
+    def log_change(self, session: Session, subject: str) -> None:
+        """For many small changes in a row, of which one entry tells enough."""
+        for last in history.find(session, self.id, limit=1):
+            is_same = (last.action, last.person, last.subject) == (
+                Action.CHANGED,
+                self.person,
+                subject,
+            )
+            if is_same and now() - last.created_at < _ONE_SITTING:
+                return
+        self.log(session, Action.CHANGED, subject)
+
 
 @dataclass(frozen=True)
 class Desk:
-    """A database in the hands of one person."""
+    """A database in the hands of one person. Projects that are not theirs do not exist for it."""
 
     database: Database
     person: str
+    caller: Caller = _OWNER
+
+    def for_member(self, address: str) -> "Desk":
+        """For someone who has signed in."""
+        address = address.casefold()
+        is_admin = address in environment().admin_addresses
+        return Desk(self.database, address, _OWNER if is_admin else Member(address))
+
+    def for_token(self, token: str) -> "Desk":
+        bearer = Bearer.of(token)
+        with self.database.read() as session:
+            return Desk(self.database, name_of(bearer.row(session)), bearer)
 
     def names(self) -> list[str]:
         with self.database.read() as session:
-            return [row.name for row in projects.every(session)]
+            return [r.name for r in projects.every(session) if self.caller.role_in(session, r.id)]
 
-    def open(self, name: str) -> Project:
-        return self.open_with_settings(name)[0]
+    def open(self, name: str, needs: Right = Right.READ) -> Project:
+        return self.open_with_settings(name, needs)[0]
 
-    def open_with_settings(self, name: str) -> tuple[Project, ProjectSettings]:
+    def open_with_settings(self, name: str, needs: Right) -> tuple[Project, ProjectSettings]:
         with self.database.read() as session:
             row = projects.by_name(session, name.strip())
-        if row is None:
-            names = [f"“{known}”" for known in self.names()[:10]]
-            choice = f"Choose {listed(names, 'or')}, or create" if names else "Create"
-            raise NotFoundError(
-                f"There is no project “{name}”. {choice} it by importing runs or a graph."
-            )
-        return self._project(row), row.settings
+            if row and (role := self.caller.role_in(session, row.id)):
+                require(role, needs)
+                return self._project(row, role), row.settings
+        raise self._no_such(name, self.names())
+
+    def by_id(self, project_id: int) -> Project:
+        with self.database.read() as session:
+            name = projects.get(session, project_id).name
+        return self.open(name)
 
     def create(self, name: str) -> Project:
+        self.require_all("create projects")
         with self.database.write() as session:
             if projects.by_name(session, name.strip()):
                 raise CairnError(f"There is already a project “{name}”. Choose another name.")
             return self.find_or_create(session, name)
 
-    def find_or_create(self, session: Session, name: str) -> Project:
+    def find_or_create(self, session: Session, name: str, needs: Right = Right.EDIT) -> Project:
         """Within the caller's transaction, so that a refused import leaves no project behind."""
-        name = name.strip()
-        if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
-            raise CairnError(f"Give the project a name of one line, up to {MAX_NAME_LENGTH} long.")
-        row = projects.by_name(session, name) or save(session, ProjectRow(name=name))
-        return self._project(projects.lock(session, row.id))
+        is_new = self.caller.owns_all and not projects.by_name(session, name.strip())
+        if is_new and (row := projects.add(session, checked_name(name))):
+            self._project(row, TeamRole.ADMIN).log(session, Action.CREATED, "Project")
+        row = projects.by_name(session, name.strip())
+        if row is None or (role := self.caller.role_in(session, row.id)) is None:
+            raise self._no_such(name)
+        require(role, needs)
+        return self._project(projects.lock(session, row.id) or row, role)
 
-    def _project(self, row: ProjectRow) -> Project:
-        return Project(self.database, row.id, row.name, self.person)
+    def require_all(self, action: str) -> None:
+        if not self.caller.owns_all:
+            raise ForbiddenError(f"Only those who run this Cairn may {action}. Ask one of them.")
+
+    def _project(self, row: ProjectRow, role: TeamRole) -> Project:
+        return Project(self.database, row.id, row.name, self.person, row.epoch, self.caller, role)
+
+    def _no_such(self, name: str, known: Sequence[str] = ()) -> NotFoundError:
+        ways = [f"choose {listed((f'“{each}”' for each in known[:10]), 'or')}"] if known else []
+        owns_all = self.caller.owns_all
+        ways.append("create it by importing runs or a graph" if owns_all else "ask an admin")
+        advice = ", or ".join(ways)
+        whose = "" if owns_all else " that you may open"
+        return NotFoundError(
+            f"There is no project “{name}”{whose}. {advice[0].upper()}{advice[1:]}."
+        )
+
+
+def checked_name(name: str) -> str:
+    name = name.strip()
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise CairnError(f"Give the project a name of one line, up to {MAX_NAME_LENGTH} long.")
+    return name
 
 
 def configure(project: Project, settings: ProjectSettings) -> None:
-    with project.write() as session:
+    with project.write(Right.ADMINISTER) as session:
         row = projects.get(session, project.id)
         changed = [name for name, value in settings if value != getattr(row.settings, name)]
         old_embedder, new_embedder = (s.models.get(Role.EMBEDDER) for s in (row.settings, settings))

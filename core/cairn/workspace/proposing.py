@@ -9,7 +9,7 @@ from cairn.formats.files import File
 from cairn.formats.graphs.catalog import read_graph
 from cairn.formats.graphs.result import ReadGraph
 from cairn.graph.checks import require_sound
-from cairn.graph.model import Graph
+from cairn.graph.model import LONE_START, Graph
 from cairn.store import proposals as stored_proposals
 from cairn.store import versions
 from cairn.store.database import Session, save
@@ -20,6 +20,7 @@ from cairn.text import count
 from cairn.workspace import decisions, gating, live, proposals
 from cairn.workspace.fitting import Bench
 from cairn.workspace.project import Desk, Project
+from cairn.workspace.rights import Right
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,11 @@ def propose(
     runs: tuple[int, ...] = (),
 ) -> Submitted:
     """On the live version, unless another base is given. Validates it if that is free."""
+    project.require(Right.EDIT)
     require_sound(graph)
-    if live.publish_first(project, graph, title):
+    if project.row().settings.second_person:
+        live.publish_first(project, LONE_START, "A lone start node, for the first proposal")
+    elif live.publish_first(project, graph, title):
         return Submitted(graph)
     base = base or live.required_version(project)
     if graph == base.graph:
@@ -82,6 +86,7 @@ def add_proposal(
         title=title,
         rationale=rationale,
         runs=runs,
+        writers=(project.person,),
     )
     decisions.note(session, save(session, row), Action.PROPOSED, project.person, "")
     return row
@@ -95,18 +100,24 @@ def validate_if_new(project: Project, proposal_id: int) -> None:
 
 
 def import_graph(desk: Desk, project_name: str, file: File) -> tuple[ReadGraph, Submitted]:
-    """Creates the project if need be."""
     read = read_graph(file)
     try:
         require_sound(read.graph)
     except CairnError as error:
         raise CairnError(f"{file.name}: {error}") from error
+    return read, submit(desk, project_name, read.graph, f"Import {file.name}")
+
+
+def submit(desk: Desk, project_name: str, graph: Graph, title: str) -> Submitted:
+    """Creates the project if need be."""
+    require_sound(graph)
     with desk.database.write() as session:
         project = desk.find_or_create(session, project_name)
-    return read, propose(project, read.graph, f"Import {file.name}")
+    return propose(project, graph, title)
 
 
 def learn_from_runs(project: Project) -> Submitted:
+    project.require(Right.EDIT)
     training = Bench(project).training
     graph = induce(training)
     if current := live.version(project):

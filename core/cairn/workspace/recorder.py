@@ -3,7 +3,7 @@
 import logging
 from threading import Lock, Timer
 
-from cairn.errors import CairnError
+from cairn.errors import OutageError
 from cairn.runs.model import Run
 from cairn.workspace.importing import store_growing
 from cairn.workspace.project import Project
@@ -33,7 +33,7 @@ class Recorder:
     def _write(self, project: Project, batch: Batch) -> None:
         try:
             store_growing(project, list(batch.values()))
-        except CairnError as error:
+        except OutageError as error:
             log.warning("Runs wait to be stored. %s", error)
             with self._noting:
                 self._schedule(_RETRY_DELAY)

@@ -9,20 +9,22 @@ from cairn.store.history import Action
 from cairn.store.proposals import ProposalRow, RejectionRow, Status
 from cairn.store.versions import VersionRow
 from cairn.workspace import gating
-from cairn.workspace.decisions import decide, go_live, note, waiting_row
+from cairn.workspace.decisions import OWN_WORK, decide, go_live, is_barred, note, waiting_row
 from cairn.workspace.fitting import Bench
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import find_row, get
+from cairn.workspace.rights import ForbiddenError, Right
 
 
 def approve(project: Project, proposal_id: int, reason: str = "") -> VersionRow:
     """Makes the proposal live, and with it the waiting rounds that it builds on."""
+    project.require(Right.DECIDE)
     with project.read() as session:  # before the agent is paid for any must-pass task
         _approvable_row(session, project, proposal_id, reason)
     gating.require_must_pass(project, proposal_id)
     candidate = get(project, proposal_id).candidate
     fitted = Bench(project).fit_version(candidate)
-    with project.write() as session:
+    with project.write(Right.DECIDE) as session:
         row = _approvable_row(session, project, proposal_id, reason)
         if not go_live(session, project, row, candidate, fitted, reason.strip(), project.person):
             raise CairnError(
@@ -32,10 +34,26 @@ def approve(project: Project, proposal_id: int, reason: str = "") -> VersionRow:
     return candidate
 
 
+def may_approve(project: Project, row: ProposalRow) -> bool:
+    with project.read() as session:
+        return project.may(Right.DECIDE) and not is_barred(session, project, row)
+
+
+def waiting_for(project: Project) -> int:
+    """The number of proposals that this person can approve."""
+    if not project.may(Right.DECIDE):
+        return 0
+    with project.read() as session:
+        waiting = proposals.find(session, project.id, status=Status.WAITING)
+        return sum(not is_barred(session, project, row) for row in waiting)
+
+
 def _approvable_row(
     session: Session, project: Project, proposal_id: int, reason: str
 ) -> ProposalRow:
     row = waiting_row(session, project, proposal_id)
+    if is_barred(session, project, row):
+        raise ForbiddenError(OWN_WORK)
     if row.outcome is not Outcome.PASSED and not reason.strip():
         raise CairnError("The gate has not passed this proposal, so approving it needs a reason.")
     return row
@@ -43,6 +61,7 @@ def _approvable_row(
 
 def reject(project: Project, proposal_id: int, reason: str) -> None:
     """Remembers the edits, and supersedes the rounds that build on them."""
+    project.require(Right.DECIDE)
     if not reason.strip():
         raise CairnError("Say why you reject it. Refiners are told the reason.")
     proposal = get(project, proposal_id)
@@ -50,7 +69,7 @@ def reject(project: Project, proposal_id: int, reason: str) -> None:
     rejection = Rejection(
         edits=tuple(proposal.edits), traces=traces, by_gate=False, reason=reason.strip()
     )
-    with project.write() as session:
+    with project.write(Right.DECIDE) as session:
         row = waiting_row(session, project, proposal_id)
         decide(session, row, Status.REJECTED, project.person, rejection.reason)
         save(session, RejectionRow(project_id=project.id, proposal_id=row.id, content=rejection))
@@ -65,7 +84,7 @@ def reject(project: Project, proposal_id: int, reason: str) -> None:
 
 def lift(project: Project, proposal_id: int, reason: str = "") -> None:
     """Lets refiners propose a rejected proposal's edits again."""
-    with project.write() as session:
+    with project.write(Right.DECIDE) as session:
         row = find_row(session, project, proposal_id)
         standing = proposals.rejections(session, project.id, proposal_id=row.id, lifted=False)
         if not standing:

@@ -13,22 +13,28 @@ from cairn.store.versions import VersionRow
 from cairn.workspace import decisions, live, proposals, proposing
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
+from cairn.workspace.rights import Right, is_same_person
 
 
 def amend(project: Project, proposal_id: int, edits: Sequence[Edit]) -> int:
     """Keeps only these edits, which may be reworded. An edge goes if its node is left out."""
     old = proposals.get(project, proposal_id)
+    if not is_same_person(project.person, old.row.author):
+        project.require(Right.DECIDE)  # it takes the place of someone else's
     graph = apply(old.base.graph, rebase(edits, old.base.graph).edits)
     if graph == old.base.graph:
         raise CairnError("No edit is left. To take none of them, reject the proposal.")
     if graph == old.candidate.graph:
         raise CairnError("Nothing is changed. Leave out an edit or reword one first.")
     remark = f"Amended by {project.person}, from proposal {proposal_id} by {old.row.author}."
-    return _replace(project, old, old.base, graph, project.person, remark, "Amended")
+    return _replace(
+        project, old, old.base, graph, project.person, remark, "Amended", [project.person]
+    )
 
 
 def bring_up_to_date(project: Project, proposal_id: int) -> int | None:
     """Moves a proposal onto the live version. None if nothing of it is left."""
+    project.require(Right.EDIT)
     old = proposals.get(project, proposal_id)
     if old.is_waiting and not old.is_out_of_date:
         return proposal_id
@@ -56,6 +62,7 @@ def _replace(
     author: str,
     remark: str,
     how: str,
+    amenders: Sequence[str] = (),
 ) -> int:
     require_sound(graph)
     rationale = f"{old.row.rationale}\n{remark}".strip()
@@ -63,6 +70,7 @@ def _replace(
         row = decisions.waiting_row(session, project, old.row.id)
         new = proposing.add_proposal(session, project, base, graph, row.title, rationale, row.runs)
         new.author = author
+        new.writers = (*row.writers, *amenders)
         same_base = base.id == old.base.id
         new.builds_on_id = row.builds_on_id if same_base else None
         decisions.decide(

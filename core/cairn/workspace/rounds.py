@@ -1,10 +1,9 @@
 """The steps of an evolution. Each reads where it stands from the database, so any can be redone."""
 
 from dataclasses import dataclass, replace
-from threading import Event
 
 from cairn.agents.runner import OverBudgetError
-from cairn.errors import CairnError
+from cairn.errors import CairnError, OutageError
 from cairn.evolution.memory import Rejection, RejectionMemory, traces_of
 from cairn.evolution.refiner import MOST_RUNS_CITED, Idea, Refiner
 from cairn.evolution.round import Choice, Outcome, choose_idea, is_worth_carrying
@@ -24,7 +23,7 @@ from cairn.workspace.fitting import Bench
 from cairn.workspace.gating import Trial
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
-from cairn.workspace.work import Work, amend
+from cairn.workspace.work import Work, Workplace, amend
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def play_round(
     evolution_id: int,
     number: int,
     refiner: Refiner | None = None,
-    halt: Event | None = None,
+    place: Workplace | None = None,
 ) -> bool:
     """Gather, propose, gate. Gives False if the evolution should go no further."""
     try:
@@ -81,11 +80,13 @@ def play_round(
             evolution = evolutions.get(project, evolution_id)
             if not evolution.is_running or len(evolution.rounds) >= number:
                 return evolution.is_running
-            work = Work(project, evolution.row, halt)
+            work = Work(project, evolution.row, place)
             if (went_on := _play(work, evolution, number, refiner or work.refiner())) is not None:
                 return went_on
     except OverBudgetError:
         amend(project, evolution_id, stopped_because="the budget is spent", pending=None)
+    except OutageError:
+        raise  # the job waits for the database, and does this step again
     except CairnError as error:
         fail(project, evolution_id, str(error))
     return False
@@ -157,16 +158,18 @@ class _Resumed:
         return [self.idea]
 
 
-def finish(project: Project, evolution_id: int, halt: Event | None = None) -> None:
+def finish(project: Project, evolution_id: int, place: Workplace | None = None) -> None:
     """Scores the first and the final version on the test split. That look is counted."""
     evolution = evolutions.get(project, evolution_id)
     if not evolution.is_running:
         return
     try:
-        work, bench = Work(project, evolution.row, halt), Bench(project)
+        work, bench = Work(project, evolution.row, place), Bench(project)
         work.amend(note="Scoring the first and the final version on the test tasks")
         ends = (evolution.base, Footing.of(evolution).base)
         before, after = work.test(bench, [bench.fit_version(end).advisor for end in ends])
+    except OutageError:
+        raise  # the job waits for the database, and does this step again
     except CairnError as error:
         fail(project, evolution_id, str(error))
         return

@@ -9,6 +9,7 @@ from cairn.store.run_search import RunFilter
 from cairn.store.tally import SplitCounts
 from cairn.text import count
 from cairn.workspace.project import NotFoundError, Project
+from cairn.workspace.rights import Right
 
 
 def counts(project: Project) -> dict[Split, SplitCounts]:
@@ -50,7 +51,7 @@ def of_thread(project: Project, thread: str) -> list[Run]:
 
 
 def set_score(project: Project, outcome: Outcome) -> None:
-    with project.write() as session:
+    with project.write(Right.REPORT) as session:
         rows = runs.rows_named(session, project.id, [outcome.run_id])
         if len(rows) != 1:
             raise CairnError(

@@ -15,6 +15,7 @@ from cairn.text import count, listed
 from cairn.workspace import decisions, live, proposals, proposing, review
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
+from cairn.workspace.rights import ForbiddenError, Right
 
 
 @dataclass
@@ -88,6 +89,7 @@ def approve_together(project: Project, proposal_ids: Sequence[int], reason: str 
 
     It goes live if the gate passes it, or with a reason unless it scores worse. Else it waits.
     """
+    project.require(Right.DECIDE)
     if not proposal_ids:
         raise CairnError("Choose the proposals to approve.")
     joint_id = proposal_ids[0] if len(set(proposal_ids)) == 1 else _combine(project, proposal_ids)
@@ -117,10 +119,13 @@ def _combine(project: Project, proposal_ids: Sequence[int]) -> int:
     title = f"Proposals {listed(map(str, ids))} together"
     rationale = "\n".join(f"{m.row.title}. {m.row.rationale}".strip() for m in members)
     runs = tuple(dict.fromkeys(number for m in members for number in m.row.runs[:3]))
-    with project.write() as session:
+    with project.write(Right.DECIDE) as session:
         for proposal_id in ids:
-            decisions.waiting_row(session, project, proposal_id)
+            row = decisions.waiting_row(session, project, proposal_id)
+            if decisions.is_barred(session, project, row):
+                raise ForbiddenError(f"Leave out proposal {row.id}. {decisions.OWN_WORK}")
         joint = proposing.add_proposal(session, project, current, graph, title, rationale, runs)
         joint.combines = tuple(ids)
+        joint.writers = tuple(name for member in members for name in member.row.writers)
     proposing.validate_if_new(project, joint.id)
     return joint.id

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import cycle, islice
 
 from cairn.agents.agent import Agent, Attempt, most_model_calls
-from cairn.agents.runner import Runner, unguided
+from cairn.agents.runner import Alone, Crew, Runner, unguided
 from cairn.evolution.live import LiveValidator, job_for
 from cairn.evolution.plan import Setup, runs_of_the_test
 from cairn.guidance.advisor import Advisor
@@ -33,11 +33,14 @@ class Trials:
         setup: Setup,
         scope: str,
         check: Callable[[], None] = lambda: None,
+        crew: Crew | None = None,
     ) -> None:
         self.check = check
         self.setup = setup
         self.tasks = agents.tasks(project)
         self.agent = agents.build(project, setup)
+        # A simulated run takes less time than sending it to a worker would.
+        self._crew = crew if crew and not self.agent.is_simulated else Alone()
         self.most_calls = most_model_calls(self.agent, agents.is_advised_by_model(project))
         self.other_calls = 0  # the refiner's, which come out of the same budget
         self.saves_for_the_test = False
@@ -51,7 +54,8 @@ class Trials:
         self._test_runs = runs_of_the_test(agents.by_split(self.tasks))
 
     def runner(self, agent: Agent | None = None) -> Runner:
-        return Runner(agent or self.agent, self, self.setup.concurrency, self.setup.timeout)
+        setup = self.setup
+        return Runner(agent or self.agent, self, setup.concurrency, setup.timeout, self._crew)
 
     def validator(self, split: Split, draw: str) -> LiveValidator:
         return LiveValidator(
@@ -95,7 +99,14 @@ class Trials:
 
     def save(self, attempts: Mapping[str, Attempt]) -> None:
         with self._project.write() as session:
+            # A worker that was taken for dead may have saved some of the same runs.
+            saved = {
+                row.key: row.content for row in stored.attempts(session, self._scope, attempts)
+            }
+            self._attempts |= saved
             for key, attempt in attempts.items():
+                if key in saved:
+                    continue
                 # The steps of a held-out run are not kept, so that nothing can learn from them.
                 is_training = attempt.run is not None and attempt.run.split is Split.TRAIN
                 self._attempts[key] = attempt if is_training else _without_run(attempt)

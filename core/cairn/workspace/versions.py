@@ -7,6 +7,7 @@ from cairn.store.versions import Heading, VersionRow
 from cairn.workspace import live
 from cairn.workspace.fitting import Bench
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 
 def every(project: Project) -> list[Heading]:
@@ -36,7 +37,7 @@ def roll_back(project: Project, number: int, reason: str) -> None:
     if not reason.strip():
         raise CairnError("Say why you roll back. It is kept in the history.")
     fitted = Bench(project).fit_version(target)
-    with project.write() as session:
+    with project.write(Right.DECIDE) as session:
         if live.version_id(session, project) == target.id:
             raise CairnError(f"Version {number} is already live.")
         live.point_to(session, project, target, fitted, reason.strip())

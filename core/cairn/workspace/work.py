@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
-from cairn.agents.runner import OverBudgetError
+from cairn.agents.runner import Alone, Crew, OverBudgetError
 from cairn.errors import CairnError
 from cairn.evolution.by_model.refiner import ModelRefiner
 from cairn.evolution.gate import Estimate
@@ -31,18 +32,27 @@ class Halted(BaseException):
     """The process is leaving. It is no Exception, so that the job is not marked as failed."""
 
 
+@dataclass(frozen=True)
+class Workplace:
+    """What the process that runs an evolution gives it."""
+
+    halt: Event = field(default_factory=Event)
+    crew: Crew = field(default_factory=Alone)
+
+
 class Work:
-    def __init__(self, project: Project, row: EvolutionRow, halt: Event | None = None) -> None:
+    def __init__(self, project: Project, row: EvolutionRow, place: Workplace | None = None) -> None:
+        place = place or Workplace()
         self.project = project
         self._row = row
         self._plan = row.plan
         self._replies = row.replies
         self._luck = f"{row.plan.seed} {row.id}"
-        self._halt = halt or Event()
+        self._halt = place.halt
         self._checked_at = 0.0
         self.trials = None
         if self._plan.setup.agent:
-            self.trials = Trials(project, self._plan.setup, row.job_id, self._check)
+            self.trials = Trials(project, self._plan.setup, row.job_id, self._check, place.crew)
             self.trials.other_calls, self.trials.saves_for_the_test = row.replies.asked, True
 
     @property

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
-from cairn.environment import Environment
+from cairn.environment import environment
 from cairn.guidance.guide import Guide
 from cairn.store.database import Database
 from cairn.workspace.live import ProjectHome
@@ -32,8 +32,8 @@ class Workspace:
 
 
 def open_desk(db: str | Path | None = None) -> Desk:
-    environment = Environment()
-    return Desk(Database(db or environment.db), environment.user)
+    given = environment()
+    return Desk(Database(db or given.db), given.user)
 
 
 @cache

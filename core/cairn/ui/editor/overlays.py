@@ -7,8 +7,8 @@ from cairn.evolution.usage import Tally, Usage
 from cairn.graph.draft import Draft
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Graph
+from cairn.palette import Tone
 from cairn.ui.canvas.scene import CHANGE_MARKS, Mark, Scene, element_id
-from cairn.ui.palette import Tone
 
 _MOST_OFFERS = 12
 

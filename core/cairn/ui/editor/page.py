@@ -12,14 +12,25 @@ from cairn.ui.editor.conflicts import show_conflicts
 from cairn.ui.editor.overlays import Overlay, changes_scene, usage_scene
 from cairn.ui.editor.panel import side_panel
 from cairn.ui.editor.state import Tab
-from cairn.ui.exchange import export_dialog, import_dialog
+from cairn.ui.exchange import export_buttons, export_dialog, import_dialog
 from cairn.ui.home import learn_button
 from cairn.ui.session import go_to
 from cairn.ui.widgets import announce, bullets, literal, refusals
-from cairn.workspace import drafts, insight, proposals, runs
+from cairn.workspace import drafts, insight, live, proposals, runs
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right, who_may
 
 _MOST_SENTENCES = 30
+
+
+def read_only(project: Project) -> None:
+    graph = live.required_version(project).graph
+    layout = drafts.arrangement(project, graph)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"This is the live graph. {who_may(Right.EDIT)}")
+        with st.popover("Export", icon=":material/download:"):
+            export_buttons(project, graph, layout)
+    show_canvas(Scene(graph, layout=layout), f"reading-{project.id}", "calc(100vh - 200px)")
 
 
 @st.fragment

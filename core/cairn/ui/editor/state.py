@@ -29,6 +29,7 @@ class Tab:
     def of(cls, project: Project) -> "Tab":
         key = f"editor-{project.id}-{project.person}"
         tab: Tab = st.session_state.setdefault(key, cls(project))
+        tab.project = project
         return tab
 
     def receive(self, message: dict[str, Any]) -> None:

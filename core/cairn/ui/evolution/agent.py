@@ -9,9 +9,10 @@ from cairn.formats.files import File
 from cairn.runs.model import Split
 from cairn.text import count, listed, shorten
 from cairn.ui.session import desk
-from cairn.ui.widgets import announce, heading, refusals
+from cairn.ui.widgets import announce, heading, refusals, unless_allowed
 from cairn.workspace import agents
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 _SOLVERS = {
     SolverKind.SIMULATED: "The simulated agent (no key needed)",
@@ -65,7 +66,7 @@ def _setup(project: Project) -> None:
             }
         with st.container(horizontal=True):
             budget = budget_fields(old.max_runs, old.max_model_calls)
-        if st.form_submit_button("Save"):
+        if st.form_submit_button("Save", **unless_allowed(project, Right.ADMINISTER)):
             agents.set_up(project, agent=agent, solver=solver, rule=rule, **changes, **budget)
             announce("Saved.")
             st.rerun()
@@ -91,7 +92,7 @@ def _tasks(project: Project) -> None:
         st.write(f"{count(len(tasks), 'task')}: {listed(f'{splits[s]:,} {s}' for s in Split)}.")
     with st.form("tasks", border=False, clear_on_submit=True):
         upload = st.file_uploader("JSON Lines or CSV, with the text under “task”")
-        if st.form_submit_button("Import tasks") and upload:
+        if st.form_submit_button("Import tasks", **unless_allowed(project, Right.EDIT)) and upload:
             with refusals():
                 read = agents.import_tasks(desk(), project.name, File(upload.name, upload))
                 announce(f"Imported {count(len(read), 'task')}.")
@@ -106,7 +107,7 @@ def _tasks(project: Project) -> None:
                 names.__getitem__,
                 placeholder="Type to find a task",
             )
-            if st.form_submit_button("Save must-pass tasks"):
+            if st.form_submit_button("Save must-pass tasks", **unless_allowed(project, Right.EDIT)):
                 with refusals():
                     agents.mark_must_pass(project, set(chosen) - set(marked))
                     agents.mark_must_pass(project, set(marked) - set(chosen), must_pass=False)

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 from cairn.evolution import reading
 from cairn.evolution.gate import Estimate
 from cairn.evolution.round import Outcome
-from cairn.ui.palette import Tone
+from cairn.palette import Tone
 from cairn.workspace.evolutions import Evolution
 
 _MARKERS = {

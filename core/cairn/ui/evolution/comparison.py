@@ -9,9 +9,10 @@ from cairn.store.agents import ComparisonRow
 from cairn.text import count, shorten
 from cairn.ui.evolution.standings import standings_chart
 from cairn.ui.review.verdict import EVIDENCE_MEANINGS
-from cairn.ui.widgets import bullets, literal, local_time, refusals
+from cairn.ui.widgets import bullets, literal, local_time, refusals, unless_allowed
 from cairn.workspace import agents, comparing, live
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 
 def show_comparisons(project: Project) -> None:
@@ -23,7 +24,7 @@ def show_comparisons(project: Project) -> None:
     with form, refusals():
         contest = _arrange(project, current.number)
         st.caption(str(comparing.cost(project, contest)))
-        if st.button("Compare", type="primary"):
+        if st.button("Compare", type="primary", **unless_allowed(project, Right.EDIT)):
             _run(project, contest)
     with results:
         rows = {row.id: row for row in comparing.every(project)}

@@ -4,9 +4,10 @@ import streamlit as st
 
 from cairn.text import count, shorten
 from cairn.ui.session import link
-from cairn.ui.widgets import bullets, literal, refusals
+from cairn.ui.widgets import bullets, literal, refusals, unless_allowed
 from cairn.workspace import remembering, review
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 _MOST_SHOWN = 50
 _MOST_EDITS = 8
@@ -29,7 +30,12 @@ def show_memory(project: Project) -> None:
                 link("review", project, literal(shorten(row.title, 80)), proposal=row.id)
                 state = "Lifted" if each.is_lifted else "In force" if each.stands else "Lapsed"
                 st.badge(state, color="red" if each.stands else "gray")
-                if each.stands and st.button("Lift", key=f"lift-{row.id}", type="tertiary"):
+                if each.stands and st.button(
+                    "Lift",
+                    key=f"lift-{row.id}",
+                    type="tertiary",
+                    **unless_allowed(project, Right.DECIDE),
+                ):
                     with refusals():
                         review.lift(project, row.id)
                         st.rerun()

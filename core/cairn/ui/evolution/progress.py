@@ -8,10 +8,11 @@ from cairn.text import count, listed, shorten
 from cairn.ui.evolution import charts
 from cairn.ui.review.verdict import EVIDENCE_MEANINGS, outcome_badge
 from cairn.ui.session import go_to, link
-from cairn.ui.widgets import bullets, heading, literal, refusals
+from cairn.ui.widgets import bullets, heading, literal, refusals, unless_allowed
 from cairn.workspace import evolutions
 from cairn.workspace.evolutions import Evolution
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 _QUIET = {"displayModeBar": False}
 
@@ -37,7 +38,7 @@ def _status(project: Project, evolution: Evolution) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if evolution.is_running:
             st.progress(len(evolution.rounds) / (row.rounds + 1), literal(row.note))
-            if st.button("Cancel"):
+            if st.button("Cancel", **unless_allowed(project, Right.EDIT)):
                 with refusals():
                     evolutions.cancel(project, row.id)
                     st.rerun()

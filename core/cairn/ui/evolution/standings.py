@@ -8,8 +8,8 @@ from plotly.subplots import make_subplots
 
 from cairn.evolution import reading
 from cairn.evolution.contest import Standing
+from cairn.palette import Tone
 from cairn.text import count, listed
-from cairn.ui.palette import Tone
 
 
 def standings_chart(standings: Sequence[Standing]) -> go.Figure:

@@ -6,9 +6,10 @@ from cairn.errors import CairnError
 from cairn.evolution.plan import Plan, RefinerKind
 from cairn.ui.evolution.agent import budget_fields
 from cairn.ui.session import go_to, link
-from cairn.ui.widgets import literal, refusals
+from cairn.ui.widgets import literal, refusals, unless_allowed
 from cairn.workspace import agents, evolutions, gating
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 _REFINERS = {RefinerKind.STATISTICAL: "Statistics", RefinerKind.MODEL: "A model"}
 
@@ -39,7 +40,11 @@ def start_form(project: Project) -> None:
                 setup, **budget_fields(setup.max_runs, setup.max_model_calls, "new")
             )
     always = project.row().settings.auto_approve
-    auto_approve = st.checkbox("Make passed rounds live without review", always, disabled=always)
+    auto_approve = st.checkbox(
+        "Make passed rounds live without review",
+        always,
+        disabled=always or not project.may(Right.DECIDE),
+    )
     plan = Plan(refiner=refiner, setup=setup)
     try:
         readiness, cost = evolutions.preview(project, rounds, plan)
@@ -47,7 +52,7 @@ def start_form(project: Project) -> None:
         st.info(literal(str(lacking)))
         return
     st.caption(f"{readiness} {cost}")
-    if st.button("Start evolution", type="primary"):
+    if st.button("Start evolution", type="primary", **unless_allowed(project, Right.EDIT)):
         with refusals():
             started = evolutions.start(project, rounds, auto_approve, plan)
             go_to("evolution", project, evolution=started.id)

@@ -19,9 +19,10 @@ from cairn.ui.goals.memories import recall_box
 from cairn.ui.goals.scene import goal_scene
 from cairn.ui.goals.sight import Sight
 from cairn.ui.goals.state import Tab, View
-from cairn.ui.widgets import literal, mirror, mirrored_choice, refusals
+from cairn.ui.widgets import literal, mirror, mirrored_choice, refusals, unless_allowed
 from cairn.workspace.goals import sleeping, state
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 _HEIGHT = "calc(100vh - 225px)"
 
@@ -31,13 +32,14 @@ def goals_page(project: Project) -> None:
     """A fragment, so that an edit redraws nothing else."""
     st.html(Path(__file__).with_name("goals.css"))
     tab = Tab.of(project)
+    tab.project = project
     drawing, side = st.columns([7, 4])
     with drawing:
         with st.container(horizontal=True, vertical_alignment="center"):
             sight = _sight(tab, _toolbar(tab))
         scene, links = goal_scene(tab, sight.graph, sight.board)
         key = f"goals-{project.id}-{project.person}-{project.row().created_at}"
-        if sight.preview:
+        if sight.preview or not project.may(Right.EDIT):
             show_canvas(scene, f"{key}-{sight.board.now.date()}", _HEIGHT)
         else:
             show_canvas(scene, key, _HEIGHT, editing=tab.for_canvas(), on_message=tab.receive)
@@ -68,7 +70,7 @@ def _toolbar(tab: Tab) -> date | None:
         sleep_button.button("Back to today", type="primary", on_click=tab.end_preview)
         st.badge("A preview: nothing is saved", color="orange")
         return day
-    if sleep_button.button("Sleep now", type="primary"):
+    if sleep_button.button("Sleep now", type="primary", **unless_allowed(tab.project, Right.EDIT)):
         with refusals(), st.spinner("Sleeping"):
             sleeping.sleep(tab.project)
             tab.show(View.SLEEP)

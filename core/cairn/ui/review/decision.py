@@ -9,10 +9,12 @@ from cairn.store.history import Action
 from cairn.store.proposals import Status
 from cairn.text import count, listed
 from cairn.ui.session import go_to
-from cairn.ui.widgets import announce, literal, refusals
+from cairn.ui.widgets import announce, literal, refusals, unless_allowed
 from cairn.workspace import drafts, gating, proposals, review, revising
+from cairn.workspace.decisions import OWN_WORK
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
+from cairn.workspace.rights import Right, who_may
 
 _MOST_EDITS_TO_CHOOSE_FROM = 150
 
@@ -40,15 +42,19 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
         st.caption(f"Approving also approves what it builds on: proposal {earlier}.")
     if unchecked := gating.unchecked_must_pass(project, proposal):
         st.caption(f"Approving first runs the agent on {count(len(unchecked), 'must-pass task')}.")
+    if not (may_approve := review.may_approve(project, row)):
+        st.caption(OWN_WORK if project.may(Right.DECIDE) else who_may(Right.DECIDE))
     with st.form(f"decision-{row.id}", border=False):
         needed = "to reject" if row.outcome is Outcome.PASSED else "to approve or reject"
         reason = st.text_area(f"Reason (needed {needed})", height=68)
         with st.container(horizontal=True):
             approving = st.form_submit_button(
-                "Approve", type="primary", disabled=proposal.is_out_of_date
+                "Approve", type="primary", disabled=proposal.is_out_of_date or not may_approve
             )
-            rejecting = st.form_submit_button("Reject")
-            commenting = st.form_submit_button("Only comment", type="tertiary")
+            rejecting = st.form_submit_button("Reject", **unless_allowed(project, Right.DECIDE))
+            commenting = st.form_submit_button(
+                "Only comment", type="tertiary", **unless_allowed(project, Right.EDIT)
+            )
     with refusals():
         if approving:
             with st.spinner("Approving"):
@@ -72,7 +78,7 @@ def _offer_validation(project: Project, proposal: Proposal) -> None:
         return
     if (cost := gating.cost(project)).runs:
         st.caption(f"Validating runs the agent. {cost}")
-    if st.button("Validate"):
+    if st.button("Validate", **unless_allowed(project, Right.EDIT)):
         with refusals(), st.spinner("Validating"):
             gating.validate(project, proposal.row.id)
             st.rerun()
@@ -93,12 +99,14 @@ def _past_decision(project: Project, proposal: Proposal) -> None:
     with st.container(horizontal=True):
         if proposals.count_waiting(project) and st.button("Back to the queue", type="primary"):
             go_to("review", project)
-        can_lift = row.status is Status.REJECTED and len(entries) == 1
+        can_lift = project.may(Right.DECIDE) and row.status is Status.REJECTED and len(entries) == 1
         if can_lift and st.button("Lift the rejection", help="Refiners may then propose it again."):
             with refusals():
                 review.lift(project, row.id)
                 st.rerun()
-        if row.status is not Status.APPROVED and st.button("Copy to my draft"):
+        if row.status is not Status.APPROVED and st.button(
+            "Copy to my draft", **unless_allowed(project, Right.EDIT)
+        ):
             drafts.take_edits_of(project, row.id)
             go_to("editor", project)
 

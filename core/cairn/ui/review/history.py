@@ -1,4 +1,4 @@
-"""Every decision, by the gate or by a person."""
+"""Every decision and change, by the gate or by a person."""
 
 import streamlit as st
 
@@ -6,7 +6,7 @@ from cairn.store.history import Action, HistoryRow
 from cairn.text import shorten
 from cairn.ui.session import link
 from cairn.ui.widgets import literal, local_time
-from cairn.workspace import proposals
+from cairn.workspace import audit, proposals
 from cairn.workspace.project import Project
 
 _PAGE_SIZE = 40
@@ -27,6 +27,14 @@ def show_history(project: Project) -> None:
             "What", list(Action), format_func=str.capitalize, placeholder="Everything"
         )
         text = st.text_input("Search", placeholder="Title, reason or name")
+        st.download_button(
+            "Export all",
+            lambda: audit.as_csv(project),
+            "audit.csv",
+            "text/csv",
+            on_click="ignore",
+            icon=":material/download:",
+        )
     limit = st.session_state.get("history-length", _PAGE_SIZE)
     entries = proposals.decisions(
         project, actions=actions, by_gate=_DECIDERS[decider], text=text.strip(), limit=limit + 1

@@ -9,8 +9,9 @@ from cairn.text import listed, shorten
 from cairn.ui.review.verdict import outcome_badge
 from cairn.ui.session import go_to, link
 from cairn.ui.widgets import announce, heading, literal, refusals
-from cairn.workspace import triage
+from cairn.workspace import review, triage
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right, who_may
 from cairn.workspace.triage import Waiting
 
 _ORDERS: dict[str, Callable[[Waiting], tuple[float, float]]] = {
@@ -33,6 +34,8 @@ def show_queue(project: Project) -> None:
         for each in waiting
         if st.session_state.get(f"choose-{(row_id := each.proposal.row.id)}")
     ]
+    if not project.may(Right.DECIDE):
+        st.caption(who_may(Right.DECIDE))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         order = st.segmented_control("Sort by", _ORDERS, default="Most benefit", required=True)
         st.space("stretch")
@@ -63,6 +66,7 @@ def _row(project: Project, waiting: Waiting) -> None:
     origin = f"Round {row.round}" if row.round else f"By {row.author}"
     if proposal.earlier:
         origin += f", builds on {listed(str(under.id) for under in proposal.earlier)}"
+    may_approve = review.may_approve(project, row)
     notes = [
         f"{origin}.",
         f"{reading.headline(validation)} {reading.figures(validation)}" if validation else "",
@@ -71,11 +75,16 @@ def _row(project: Project, waiting: Waiting) -> None:
     with st.container(border=True, gap=None):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.checkbox(
-                f"Choose proposal {row.id}", key=f"choose-{row.id}", label_visibility="collapsed"
+                f"Choose proposal {row.id}",
+                key=f"choose-{row.id}",
+                label_visibility="collapsed",
+                disabled=not may_approve,
             )
             title = literal(f"Proposal {row.id}: {shorten(row.title, 90)}")
             link("review", project, f"**{title}**", ":material/open_in_full:", proposal=row.id)
             outcome_badge(proposal)
+            if project.may(Right.DECIDE) and not may_approve:
+                st.badge("Waits for another reviewer", color="gray", icon=":material/group:")
             if proposal.is_out_of_date:
                 st.badge("Out of date", color="gray", icon=":material/history:")
             if waiting.duplicates:

@@ -12,6 +12,7 @@ from cairn.ui.session import number_in_address
 from cairn.ui.widgets import announce, bullets, literal, local_time, mirrored_choice, refusals
 from cairn.workspace import versions
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 _MOST_SENTENCES = 100
 
@@ -41,7 +42,7 @@ def show_versions(project: Project) -> None:
             with st.container(height=200):
                 st.markdown(f"**{summarize(edits)}**")
                 bullets([describe(e, before, version.graph) for e in edits[:_MOST_SENTENCES]])
-        if version.id in ever_live[1:]:
+        if version.id in ever_live[1:] and project.may(Right.DECIDE):
             _roll_back(project, version)
     with drawing:
         show_canvas(scene, f"version-{version.created_at}-{other_number}", "calc(100vh - 210px)")

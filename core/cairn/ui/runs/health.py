@@ -6,12 +6,12 @@ from html import escape
 import plotly.graph_objects as go
 import streamlit as st
 
+from cairn.palette import Tone
 from cairn.runs import health
 from cairn.runs.model import Run
 from cairn.runs.rates import Rate
 from cairn.runs.workflows import find_workflows
 from cairn.text import shorten
-from cairn.ui.palette import Tone
 from cairn.ui.runs.links import arrows
 from cairn.ui.runs.workflows import name_of
 from cairn.ui.widgets import bullets, heading

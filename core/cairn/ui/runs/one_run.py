@@ -8,6 +8,7 @@ import streamlit as st
 from cairn.evolution.lens import Lens, Moment, moments
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge, Graph
+from cairn.palette import Tone
 from cairn.runs.courses import Course
 from cairn.runs.model import Run, succeeded
 from cairn.text import count, listed, shorten
@@ -15,7 +16,6 @@ from cairn.ui import session
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Mark, Scene
 from cairn.ui.home import learn_button
-from cairn.ui.palette import Tone
 from cairn.ui.runs.links import OUTCOMES, run_links
 from cairn.ui.runs.listing import delete_button
 from cairn.ui.runs.timeline import show_steps

@@ -18,6 +18,7 @@ from cairn.ui.widgets import literal, refusals
 from cairn.workspace import importing, previewing
 from cairn.workspace.previewing import Preview
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 _FLAGS = re.compile(r" \(--[^)]*\)")  # the same choices are fields here
 _MAIN_COLUMNS = list(Column)[:6]
@@ -32,7 +33,9 @@ def import_form(project: Project) -> None:
             accept_multiple_files=True,
             key=f"logs-{imports}",
         )
-        clicked = st.button("Import runs", type="primary", disabled=not uploads)
+        clicked = st.button(
+            "Import runs", type="primary", disabled=not uploads or not project.may(Right.EDIT)
+        )
     if not uploads:
         _last_report(project)
         return

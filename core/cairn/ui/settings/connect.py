@@ -7,6 +7,7 @@ import streamlit as st
 from cairn.models.choice import Role
 from cairn.ui.settings import snippets
 from cairn.ui.settings.models import model_form
+from cairn.ui.sign_in import has_sign_in
 from cairn.ui.widgets import heading
 from cairn.workspace.project import Project
 
@@ -24,29 +25,32 @@ def show_connect(project: Project) -> None:
     ways, details = st.columns([1, 3])
     way = ways.radio("Connect your agent by", _WAYS, captions=list(_WAYS.values()), key="way")
     with details:
+        if token := has_sign_in():
+            st.caption("Put a token in `CAIRN_TOKEN`. An admin issues one under Team.")
         match way:
             case "Python":
                 st.write(
                     "Advice is computed in your agent's process, so it goes on if Cairn is down."
                 )
-                st.code(snippets.python(name, f"Client({url!r})"), "python")
+                st.code(snippets.client(name, url, token), "python")
                 database = project.database
                 place = repr(database.url.database) if database.is_sqlite else ""  # no password
-                with st.expander("With no server, straight from the database"):
-                    st.code(snippets.python(name, f"Workspace({place})"), "python")
+                if not token:
+                    with st.expander("With no server, straight from the database"):
+                        st.code(snippets.python(name, f"Workspace({place})"), "python")
             case "Proxy":
                 st.write(
                     "Cairn adds advice to each request, and records the conversation as a run."
                 )
-                st.code(snippets.proxy(name, url), "python")
+                st.code(snippets.proxy(name, url, token), "python")
                 heading("Where Cairn forwards to")
                 if Role.UPSTREAM not in project.row().settings.models:
                     st.caption("Not set yet. Save the base URL that your agent uses today.")
                 model_form(project, Role.UPSTREAM)
             case "JSON API":
                 st.write("Ask for advice, store the run, and send its outcome when you know it.")
-                st.code(snippets.curl(name, url), "bash", wrap_lines=True)
+                st.code(snippets.curl(name, url, token), "bash", wrap_lines=True)
                 st.link_button("Open the API reference", f"{url}/api/docs")
             case "MCP":
                 st.write("Add this to your MCP client's configuration.")
-                st.code(snippets.mcp(name, url), "json")
+                st.code(snippets.mcp(name, url, token), "json")

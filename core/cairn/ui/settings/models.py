@@ -8,9 +8,11 @@ from cairn.models import keys
 from cairn.models.choice import Embedding, ModelChoice, Role, Structure
 from cairn.models.embedders import chosen_embedder
 from cairn.text import count
-from cairn.ui.widgets import announce, literal, refusals
+from cairn.ui.sign_in import has_sign_in
+from cairn.ui.widgets import announce, literal, refusals, unless_allowed
 from cairn.workspace import live, models
 from cairn.workspace.project import Project, configure
+from cairn.workspace.rights import Right
 
 _PURPOSES = {
     Role.GUIDANCE: "Words the advice and makes plans, if that is turned on under Guidance.",
@@ -84,12 +86,13 @@ def model_form(project: Project, role: Role) -> None:
                     help="“Test connection” finds one that works.",
                 )
         key = ""
-        if role is not Role.UPSTREAM and _is_on_loopback():
+        if role is not Role.UPSTREAM and not has_sign_in():  # so, on loopback
             key = st.text_input("Key", type="password", key=f"key-{typed}", autocomplete="off")
         st.caption(_key_note(role, old))
         with st.container(horizontal=True):
-            saving = st.form_submit_button("Save", type="primary")
-            testing = st.form_submit_button("Test connection")
+            allowed = unless_allowed(project, Right.ADMINISTER)
+            saving = st.form_submit_button("Save", type="primary", **allowed)
+            testing = st.form_submit_button("Test connection", **allowed)
             removing = st.form_submit_button("Remove", disabled=not stored)
             if keys.find(role, old.url)[1] == "typed" and st.form_submit_button("Forget the key"):
                 keys.hold(old.url, "")
@@ -114,15 +117,11 @@ def _submit(project: Project, role: Role, fields: dict[str, object], key: str, t
     report = ""
     if test:
         with st.spinner("Testing…"):
-            choice, report = models.try_out(role, choice)
+            choice, report = models.try_out(project, role, choice)
     models.choose(project, role, choice)
     typed = st.session_state.get("keys-typed", 0)  # a new field, so the page keeps no key
     st.session_state.update({"keys-typed": typed + 1, "model-report": f"{report} Saved.".strip()})
     st.rerun()
-
-
-def _is_on_loopback() -> bool:
-    return st.get_option("server.address") in ("127.0.0.1", "localhost", "::1")
 
 
 def _key_note(role: Role, choice: ModelChoice) -> str:
@@ -133,7 +132,8 @@ def _key_note(role: Role, choice: ModelChoice) -> str:
         return f"Using the key in `{source}`."
     if role is Role.UPSTREAM:
         return "Each agent's own key is passed on, unless `CAIRN_UPSTREAM_KEY` is set."
-    return "No key is set. Cairn reads `CAIRN_MODEL_KEY`; a typed key is held in memory only."
+    typing = "" if has_sign_in() else " A typed key is held in memory only."
+    return f"No key is set. Cairn reads `CAIRN_MODEL_KEY`.{typing}"
 
 
 def _embedding_form(project: Project) -> None:
@@ -145,7 +145,7 @@ def _embedding_form(project: Project) -> None:
             list(_EMBEDDINGS).index(settings.embedding),
             _EMBEDDINGS.__getitem__,
         )
-        if st.form_submit_button("Use this embedder"):
+        if st.form_submit_button("Use this embedder", **unless_allowed(project, Right.ADMINISTER)):
             with refusals(), st.spinner("Refitting the ranking…"):
                 server = settings.models.get(Role.EMBEDDER)
                 if kind is Embedding.SERVER and not server:

@@ -5,9 +5,10 @@ import streamlit as st
 from cairn.guidance.settings import GuideSettings, Preplay, Scope
 from cairn.models.choice import Role
 from cairn.text import count
-from cairn.ui.widgets import announce
+from cairn.ui.widgets import announce, unless_allowed
 from cairn.workspace import live
 from cairn.workspace.project import Project, configure
+from cairn.workspace.rights import Right
 
 _PLANS = {
     Preplay.OFF: "None",
@@ -41,8 +42,12 @@ def project_form(project: Project) -> None:
         st.caption("Scores run from 0 to 1. Lower this if a partly solved task is good enough.")
         auto_approve = st.toggle("Approve passed rounds automatically", settings.auto_approve)
         st.caption("Only what the gate has passed goes live unreviewed. You can always roll back.")
-        if st.form_submit_button("Save", type="primary"):
-            _save(project, success_mark=mark, auto_approve=auto_approve)
+        second = st.toggle("The approver must not be the author", settings.second_person)
+        st.caption("It holds for a project's first graph too. It needs sign-in to mean much.")
+        if st.form_submit_button(
+            "Save", type="primary", **unless_allowed(project, Right.ADMINISTER)
+        ):
+            _save(project, success_mark=mark, auto_approve=auto_approve, second_person=second)
 
 
 def guidance_form(project: Project) -> None:
@@ -74,7 +79,9 @@ def guidance_form(project: Project) -> None:
                 "Plan for the task", _PLANS, list(_PLANS).index(old.preplay), _PLANS.__getitem__
             )
             budget = st.number_input("Most characters of advice", 100, 100_000, old.budget, 100)
-        if st.form_submit_button("Save", type="primary"):
+        if st.form_submit_button(
+            "Save", type="primary", **unless_allowed(project, Right.ADMINISTER)
+        ):
             guide = GuideSettings(
                 scope=scope,
                 use_model=use_model,

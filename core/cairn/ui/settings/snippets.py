@@ -5,6 +5,8 @@ import shlex
 import sys
 from urllib.parse import quote
 
+_TOKEN = 'os.environ["CAIRN_TOKEN"]'
+
 
 def python(project: str, home: str) -> str:
     """`home` is the call that gives a Client or a Workspace."""
@@ -17,17 +19,26 @@ run.record("get_order", arguments={{"id": 17}}, result="shipped", ok=True)
 run.finish(score=1.0)  # only now is the run stored"""
 
 
-def proxy(project: str, url: str) -> str:
-    return f"""from openai import OpenAI
+def client(project: str, url: str, with_token: bool = False) -> str:
+    if with_token:
+        return "import os\n" + python(project, f"Client({url!r}, {_TOKEN})")
+    return python(project, f"Client({url!r})")
 
-client = OpenAI(base_url={_address(project, url) + "/v1"!r})  # the only change
+
+def proxy(project: str, url: str, with_token: bool = False) -> str:
+    imports = "import os\n" * with_token
+    token = f', default_headers={{"X-Cairn-Token": {_TOKEN}}}' * with_token
+    return f"""{imports}from openai import OpenAI
+
+client = OpenAI(base_url={_address(project, url) + "/v1"!r}{token})  # the only change
 reply = client.chat.completions.create(
     model="your-model", messages=[{{"role": "user", "content": "Refund order 17"}}]
 )
 print(reply.choices[0].message.content)"""
 
 
-def curl(project: str, url: str) -> str:
+def curl(project: str, url: str, with_token: bool = False) -> str:
+    token = ' -H "Authorization: Bearer $CAIRN_TOKEN"' * with_token
     run = {"task": "Refund order 17", "steps": [{"tool": "get_order", "result": "shipped"}]}
     bodies = {
         "advice": run,
@@ -36,14 +47,16 @@ def curl(project: str, url: str) -> str:
     }
     return "\n\n".join(
         f"curl {shlex.quote(f'{_address(project, url)}/{route}')} \\\n"
-        f"  -H 'Content-Type: application/json' \\\n  -d {shlex.quote(json.dumps(body))}"
+        f"  -H 'Content-Type: application/json'{token} \\\n  -d {shlex.quote(json.dumps(body))}"
         for route, body in bodies.items()
     )
 
 
-def mcp(project: str, url: str) -> str:
+def mcp(project: str, url: str, with_token: bool = False) -> str:
     arguments = ["-m", "cairn", "mcp", "--url", url, "--", project]
-    server = {"command": sys.executable, "args": arguments}
+    server: dict[str, object] = {"command": sys.executable, "args": arguments}
+    if with_token:  # so it runs on another machine, where this Python is not
+        server |= {"command": "python", "env": {"CAIRN_TOKEN": "your token"}}
     return json.dumps({"mcpServers": {"cairn": server}}, indent=2, ensure_ascii=False)
 
 

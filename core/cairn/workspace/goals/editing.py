@@ -11,8 +11,11 @@ from cairn.store import goals
 from cairn.store.columns import now
 from cairn.store.database import Session, save
 from cairn.store.goals import GoalsRow
+from cairn.store.history import Action
+from cairn.text import listed
 from cairn.workspace.goals.state import keep_settled
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 _MOST_UNDONE = 50
 _IDS_REMEMBERED = 200
@@ -44,6 +47,7 @@ def remember(
     edits = goals.edits_of(session, project.id, project.person)
     if patch := Patch.between(before, board.graph()):
         edits.undo, edits.redo = (*edits.undo, patch)[-_MOST_UNDONE:], ()
+        project.log_change(session, "Goals")
     edits.gestures = _with(edits.gestures, gesture)
     save(session, edits)
 
@@ -58,6 +62,7 @@ def undo(project: Project, gesture: str = "", redo: bool = False) -> None:
         with changing(session, project) as (row, board):
             back[-1].revert(board)
             back, forth = back[:-1], (*forth, Patch.between(row.graph, board.graph()))
+        project.log_change(session, "Goals")
         edits.undo, edits.redo = (forth, back) if redo else (back, forth)
         edits.gestures = _with(edits.gestures, gesture)
 
@@ -84,7 +89,7 @@ def write(project: Project, goal_id: str, **fields: object) -> None:
 
 def post_statuses(project: Project, statuses: Mapping[str, Status | None]) -> None:
     """Each holds until it is posted again. None hands the status back to Cairn."""
-    with project.write() as session, changing(session, project) as (row, board):
+    with project.write(Right.REPORT) as session, changing(session, project) as (row, board):
         current = board.current_ids()
         given = {board.get(current.get(name, name)).id: new for name, new in statuses.items()}
         older = {name: old for name, old in row.posted.items() if current.get(name) not in given}
@@ -92,5 +97,7 @@ def post_statuses(project: Project, statuses: Mapping[str, Status | None]) -> No
 
 
 def configure(project: Project, **settings: bool) -> None:
-    with project.write() as session, changing(session, project) as (row, _):
+    with project.write(Right.ADMINISTER) as session, changing(session, project) as (row, _):
         row.settings = row.settings.model_copy(update=settings)
+        what = listed(f"{name.replace('_', ' ')}: {value}" for name, value in settings.items())
+        project.log(session, Action.CONFIGURED, "Goals", what)

@@ -12,6 +12,7 @@ from cairn.store.goals import ExperienceRow
 from cairn.workspace.goals.editing import changing
 from cairn.workspace.goals.state import run_key
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 _RUN_KEY = re.compile(r"run-([1-9][0-9]{0,8})")
 _MOST_LINKS = 100
@@ -19,7 +20,7 @@ _MOST_LINKS = 100
 
 def post(project: Project, experience: Experience) -> bool:
     """False if its id is known, and so nothing was stored."""
-    with project.write() as session, changing(session, project) as (_, board):
+    with project.write(Right.REPORT) as session, changing(session, project) as (_, board):
         return take(session, project, board, [experience]) == 1
 
 
@@ -44,7 +45,7 @@ def link(project: Project, name: str, goal_ids: Sequence[str], related: Sequence
     """Replaces the links that an experience was given, and gives its id."""
     if max(len(goal_ids), len(related)) > _MOST_LINKS:
         raise CairnError(f"An experience takes up to {_MOST_LINKS} links of each kind.")
-    with project.write() as session, changing(session, project) as (_, board):
+    with project.write(Right.REPORT) as session, changing(session, project) as (_, board):
         row = _find(session, project, name)
         row.goals = _goal_ids(board, board.current_ids(), goal_ids)
         row.related = tuple(_find(session, project, other).key for other in related)

@@ -6,11 +6,10 @@ from typing import Any
 
 from dbos import DBOS
 
-from cairn.store import projects
 from cairn.store.columns import now
 from cairn.store.database import Database
 from cairn.workspace.goals import sleeping
-from cairn.workspace.project import Project
+from cairn.workspace.project import Desk
 
 SCHEDULE_NAME = "goals-sleep"
 _EVERY_FIVE_MINUTES = "*/5 * * * *"
@@ -48,8 +47,6 @@ def _due() -> list[int]:
 @DBOS.step(name="sleep")
 def _sleep(project_id: int) -> None:
     try:
-        with _database.read() as session:
-            name = projects.get(session, project_id).name
-        sleeping.sleep(Project(_database, project_id, name, "Schedule"), scheduled=True)
+        sleeping.sleep(Desk(_database, "Schedule").by_id(project_id), scheduled=True)
     except Exception:
         _log.exception("The goals of project %s could not sleep; the others go on.", project_id)

@@ -18,6 +18,7 @@ from cairn.store.goals import GoalsRow, Ranked, SleepRow
 from cairn.workspace.goals import state
 from cairn.workspace.models import chat_model
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 IDLE_AFTER = timedelta(minutes=10)
 _SLEEP_AGAIN_AFTER = timedelta(hours=1)  # with nothing new, deadlines still draw near
@@ -27,6 +28,7 @@ _TRIES = 5
 
 def sleep(project: Project, time: datetime | None = None, scheduled: bool = False) -> SleepRow:
     """Works outside any write, as a model is slow, and again if the goals changed meanwhile."""
+    project.require(Right.EDIT)
     time, row = time or now(), state.stored(project)
     runs_stamp, experiences = project.row().runs_stamp, state.experiences(project)
     sources = _sources(row, chat_model(project, Role.REFINER) if row.settings.use_model else None)

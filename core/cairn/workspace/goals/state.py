@@ -15,6 +15,7 @@ from cairn.store.database import Session, save
 from cairn.store.goals import GoalsRow, MoodRow, RunInBrief
 from cairn.text import shorten
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 MOST_REMEMBERED = 2_000  # posted texts, and as many runs
 FRESH_FOR = timedelta(minutes=10)
@@ -32,7 +33,7 @@ def current(project: Project) -> GoalsRow:
     is_fresh = row.runs_stamp == project.row().runs_stamp and now() - row.saved_at < FRESH_FOR
     if is_fresh or not row.graph.goals:
         return row
-    with project.write() as session:
+    with project.write(Right.ASK) as session:
         row = goals.get(session, project.id)
         keep_settled(session, row, row.graph)
         return row

@@ -1,0 +1,89 @@
+"""How much faster four worker processes validate than one, with an agent that mostly waits.
+
+python -m benchmarks.workers
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from cairn.agents.agent import Task
+from cairn.evolution.validation import Validation
+from cairn.formats.files import File
+from cairn.guidance.guide import Guide
+from cairn.paths import app_folder
+from cairn.runs.model import Split
+from cairn.workspace import agents, evolutions, workers
+from cairn.workspace.project import Desk
+from cairn.workspace.workspace import open_desk
+
+SECONDS_A_RUN = 2.0
+RUNS_AT_ONCE = 2  # in each worker
+
+
+def play(task: Task, guide: Guide) -> float:
+    """Scripted. It must verify before it pays, and follows advice on about half of the tasks."""
+    chance, run = random.Random(task.id), guide.start(task.text)
+    is_careful, listens = chance.random() < 0.35, chance.random() < 0.5
+    if is_careful or (listens and any(step.tool == "verify" for step in run.advise().next)):
+        run.record("verify")
+    run.record("pay")
+    time.sleep(SECONDS_A_RUN * (task.split is Split.VALIDATION))
+    return float(len(run.steps) == 2)
+
+
+def validate(desk: Desk, worker_count: int) -> tuple[float, Validation]:
+    """The seconds from a proposal's reaching the gate to its verdict."""
+    name = f"{worker_count} workers"
+    tasks = (json.dumps({"id": f"t{n}", "task": "Pay me back"}) for n in range(600))
+    agents.import_tasks(desk, name, File.of("tasks.jsonl", "\n".join(tasks)))
+    project = desk.open(name)
+    agents.set_up(project, agent="waiting", concurrency=RUNS_AT_ONCE)
+    command = [sys.executable, "-m", "cairn", "worker"]
+    started = [subprocess.Popen(command, cwd=app_folder()) for _ in range(worker_count)]
+    try:
+        _when(lambda: len(workers.living(desk.database)) == worker_count)
+        time.sleep(5)  # until each has started, and knows of the others
+        evolution_id = evolutions.start(project, 1).id
+        began = _when(lambda: "validating" in evolutions.get(project, evolution_id).row.note)
+        ended = _when(lambda: bool(evolutions.get(project, evolution_id).rounds))
+        evolutions.cancel(project, evolution_id)
+    finally:
+        for worker in started:
+            worker.terminate()
+            worker.wait()
+    validation = evolutions.get(project, evolution_id).rounds[0].validation
+    assert validation
+    return ended - began, validation
+
+
+def _when(condition: Callable[[], bool]) -> float:
+    while not condition():
+        time.sleep(0.1)
+    return time.monotonic()
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["CAIRN_AGENTS"] = "waiting=benchmarks.workers:play"
+        timed = {}
+        for number in (1, 4):
+            # A database each, so that both evolutions draw the same seeds.
+            os.environ["CAIRN_DB"] = str(Path(folder) / f"{number}.db")
+            timed[number], validation = validate(open_desk(), number)
+            found = validation.comparison
+            print(
+                f"{number} workers: {timed[number]:.1f} s, {found.verdict} by "
+                f"{100 * found.gain:+.1f} points after {found.n} pairs (scripted agent)"
+            )
+    print(f"4 workers are {timed[1] / timed[4]:.2f} times as fast as 1")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""`cairn members` and `cairn tokens`"""
+
+from typing import Annotated, Any
+
+import typer
+
+from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
+from cairn.store.access import TeamRole, TokenRow
+from cairn.workspace import team
+
+members_app = group("Give people who sign in their roles.")
+tokens_app = group("Issue and revoke API tokens.")
+Address = Annotated[str, typer.Argument(help="An email address, or *@example.com for a domain.")]
+
+
+@members_app.command("list")
+def list_members(project: ProjectName, json: Json = False) -> None:
+    """List a project's members."""
+    rows = team.members(desk().open(project))
+    lines = [f"{row.address}: {row.role}" for row in rows] or ["It has no members yet."]
+    show([{"address": row.address, "role": row.role} for row in rows], json, lines)
+
+
+@members_app.command("set")
+def set_role(
+    project: ProjectName,
+    address: Address,
+    role: Annotated[TeamRole, typer.Argument(case_sensitive=False)],
+    json: Json = False,
+) -> None:
+    """Add a member, or change their role."""
+    team.set_role(desk().open(project), address, role)
+    list_members(project, json)
+
+
+@members_app.command()
+def remove(project: ProjectName, address: Address, json: Json = False) -> None:
+    """Remove a member. The tokens that they issued go on working."""
+    team.set_role(desk().open(project), address, None)
+    list_members(project, json)
+
+
+@tokens_app.command("list")
+def list_tokens(project: ProjectName, json: Json = False) -> None:
+    """List a project's tokens."""
+    rows = team.tokens(desk().open(project))
+    lines = [
+        f"#{row.id} {row.name}: {'revoked' if row.revoked_at else row.role}, from {row.issuer}"
+        for row in rows
+    ]
+    show([*map(_described, rows)], json, lines or "It has no tokens yet.")
+
+
+@tokens_app.command()
+def create(
+    project: ProjectName,
+    name: Annotated[str, typer.Argument(help="What will use it.")],
+    role: Annotated[TeamRole, typer.Option(case_sensitive=False)] = TeamRole.AGENT,
+    json: Json = False,
+) -> None:
+    """Issue a token for this project, and print it."""
+    row, token = team.issue_token(desk().open(project), name, role)
+    tell("Keep it now: Cairn stores only its hash.")
+    show(_described(row) | {"token": token}, json, token)
+
+
+@tokens_app.command()
+def revoke(
+    project: ProjectName,
+    token_id: Annotated[int, typer.Argument(metavar="ID", help="The token's number.")],
+    json: Json = False,
+) -> None:
+    """Revoke a token, at once."""
+    team.revoke_token(desk().open(project), token_id)
+    list_tokens(project, json)
+
+
+def _described(row: TokenRow) -> dict[str, Any]:
+    return row.model_dump(include={"id", "name", "role", "issuer", "created_at", "revoked_at"})

@@ -1,0 +1,27 @@
+"""A project's whole history, for an auditor."""
+
+from typing import Any
+
+from cairn.formats.tables import write_csv
+from cairn.store import history
+from cairn.workspace.project import Project
+
+_COLUMNS = ("time", "person", "action", "subject", "reason", "proposal")
+
+
+def trail(project: Project) -> list[dict[str, Any]]:
+    """Oldest first. No person means the gate."""
+    with project.read() as session:
+        entries = history.find(session, project.id)
+    return [
+        dict(zip(_COLUMNS, values, strict=True))
+        for e in reversed(entries)
+        for values in [
+            (e.created_at.isoformat(), e.person, e.action, e.subject, e.reason, e.proposal_id)
+        ]
+    ]
+
+
+def as_csv(project: Project) -> str:
+    entries = (entry | {"person": entry["person"] or "The gate"} for entry in trail(project))
+    return write_csv([_COLUMNS, *([str(cell or "") for cell in e.values()] for e in entries)])

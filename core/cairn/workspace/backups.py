@@ -1,0 +1,59 @@
+"""Backs up and restores a database, and moves a project from one to another."""
+
+from pathlib import Path
+
+from cairn.errors import CairnError
+from cairn.store import copies, projects, transfer
+from cairn.store.history import Action
+from cairn.text import listed
+from cairn.workspace.project import Desk, Project, checked_name
+from cairn.workspace.rights import Right
+
+
+def back_up(desk: Desk, path: Path) -> None:
+    """Of one moment, and no writer waits for it."""
+    desk.require_all("back it up")
+    with desk.database.read() as session:
+        copies.write(session.connection(), path)
+
+
+def restore(desk: Desk, path: Path) -> Path | None:
+    """In one transaction. Gives the backup of what was replaced, if there was anything."""
+    desk.require_all("restore it")
+    safety = copies.safety_path(desk.database.url, "before-restore")
+    with copies.read(path) as source, desk.database.write() as session:
+        transfer.replace_all(session, source, safety)
+        for row in projects.every(session):
+            desk.find_or_create(session, row.name).log(
+                session, Action.RESTORED, "Database", f"From {path.name}"
+            )
+    return safety if safety.exists() else None
+
+
+def export_project(project: Project, path: Path) -> None:
+    project.require(Right.ADMINISTER)
+    with project.read() as session:
+        copies.write(session.connection(), path, project.id)
+
+
+def import_project(desk: Desk, path: Path, only: str = "", name: str = "") -> Project:
+    """`only` picks one project out of a backup, and `name` renames it."""
+    desk.require_all("import projects")
+    with copies.read(path) as source:
+        held = transfer.project_names(source)
+        chosen = only or (next(iter(held)) if len(held) == 1 else "")
+        if chosen not in held:
+            choice = listed(f"“{each}”" for each in held) or "no project"
+            raise CairnError(f"{path.name} holds {choice}. Name one with --only.")
+        name = checked_name(name or chosen)
+        with desk.database.write() as session:
+            shifts = transfer.add_project(session, source, held[chosen], name)
+            moved = [
+                f"{kind} numbers by {shifts[kind]:,}"
+                for kind in ("proposal", "run", "evolution")
+                if shifts[kind]
+            ]
+            note = f". This raised {listed(moved)}; earlier entries cite the old ones" * bool(moved)
+            project = desk.find_or_create(session, name)
+            project.log(session, Action.IMPORTED, "Project", f"From {path.name}{note}")
+            return project

@@ -1,0 +1,135 @@
+import secrets
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import httpx2
+import pytest
+from oidc_provider_mock import User, run_server_in_thread
+from playwright.sync_api import expect
+
+from cairn.paths import app_folder
+from cairn.store.access import TeamRole
+from cairn.workspace import audit, team
+from cairn.workspace.project import configure
+from tests.browser.driver import Visitor
+from tests.servers import CAIRN, Server, free_port
+from tests.workspace.helpers import SKELETON, SOUND, propose
+
+UNVERIFIED = User(sub="unverified", claims={"email": "admin@example.com", "email_verified": False})
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("team")
+    server = Server(folder / "cairn.db", env={"CAIRN_ADMINS": "admin@example.com"}, cwd=folder)
+    with run_server_in_thread(user_claims=[UNVERIFIED]) as provider:
+        (folder / ".streamlit").mkdir()
+        (folder / ".streamlit" / "secrets.toml").write_text(f"""
+            [auth]
+            redirect_uri = "{server.url}/oauth2callback"
+            cookie_secret = "{secrets.token_hex()}"
+            client_id = "cairn"
+            client_secret = "any"
+            server_metadata_url = "http://127.0.0.1:{provider.server_port}/.well-known/openid-configuration"
+        """)
+        with server:
+            yield server
+
+
+@contextmanager
+def signed_in(browser, server, who, path="", **query):
+    with Visitor(browser, server) as visitor:
+        visitor.context.route("https://**", lambda route: route.abort())  # the provider's styles
+        visitor.open(path, **query)
+        assert visitor.page.locator(".cairn-canvas").count() == 0
+        visitor.click("Sign in")
+        visitor.page.get_by_placeholder("sub").fill(who)
+        visitor.problems.clear()
+        visitor.click("Authorize")
+        visitor.page.locator("h1.cairn-heading").wait_for()
+        visitor.settle()
+        yield visitor
+        visitor.check_nothing_went_wrong()
+
+
+def test_a_team_signs_in_and_each_can_do_what_their_role_allows(browser, server):
+    project = server.desk.create("Refunds")
+    propose(project, SKELETON)
+    configure(project, project.row().settings.model_copy(update={"second_person": True}))
+    team.set_role(project, "viewer@example.com", TeamRole.VIEWER)
+    number = propose(server.desk.for_member("admin@example.com").open("Refunds"), SOUND)
+    deep_link = {"path": "proposal", "project": "Refunds", "proposal": number}
+
+    with signed_in(browser, server, "admin@example.com", **deep_link) as admin:
+        admin.sees("needs another person to approve it")
+        expect(admin.page.get_by_role("button", name="Approve")).to_be_disabled()
+        admin.open("settings", project="Refunds", view="Team")
+        admin.page.get_by_label("Email address").fill("Reviewer@example.com")
+        admin.page.get_by_role("combobox").nth(1).click()
+        admin.click("Reviewer: also", "option")
+        admin.click("Give role")
+        admin.sees("reviewer@example.com")
+        admin.settle()
+        admin.page.get_by_label("Token name").fill("Support agent")
+        admin.click("Issue token")
+        token = admin.page.get_by_test_id("stCode").inner_text().strip()
+        live = f"{server.url}/api/projects/Refunds/live"
+        assert httpx2.get(live).status_code == 401
+        assert httpx2.get(live, headers={"Authorization": f"Bearer {token}"}).status_code == 200
+
+    with signed_in(browser, server, "viewer@example.com", **deep_link) as viewer:
+        expect(viewer.page.get_by_role("button", name="Reject")).to_be_disabled()
+        for title in ("Evolution", "Runs", "Playground", "Goals", "Settings", "Editor"):
+            viewer.go(title)
+            assert viewer.page.get_by_test_id("stAlertContentError").count() == 0
+        viewer.sees("This is the live graph")
+
+    with signed_in(browser, server, "reviewer@example.com") as reviewer:
+        reviewer.click("1 proposal to review", "link")
+        reviewer.click(f"Proposal {number}", "link")
+        reviewer.page.get_by_label("Reason (needed").fill("Matches the policy")
+        reviewer.page.get_by_role("button", name="Approve", exact=True).click()
+        reviewer.sees("Approved by reviewer@example.com")
+        reviewer.open("review", project="Refunds", view="History")
+        with reviewer.page.expect_download() as started:
+            reviewer.click("Export all")
+        assert started.value.path().read_bytes() == audit.as_csv(project).encode()
+        for cookies in ({}, {"_streamlit_user": "made.up.value"}):
+            assert httpx2.get(started.value.url, cookies=cookies).status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("who", "told"),
+    [("stranger@example.org", "Ask an admin to add"), ("unverified", "no verified email address")],
+)
+def test_an_outsider_who_signs_in_sees_no_project(browser, server, who, told):
+    server.desk.create(name := f"Secret {len(who)}")
+    with signed_in(browser, server, who, "runs", project=name) as outsider:
+        outsider.sees(told)
+        assert "Secret" not in outsider.page.inner_text("body")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        (*CAIRN, "serve", "--host", "127.0.0.2", "--port"),
+        (
+            sys.executable,
+            "-m",
+            "streamlit",
+            "run",
+            "app.py",
+            "--server.address=127.0.0.2",
+            "--server.port",
+        ),
+    ],
+    ids=["cairn", "streamlit"],
+)
+def test_with_no_sign_in_it_will_not_start_on_another_address(command):
+    """This address counts as another, and yet a failure here would open nothing to the network."""
+    done = subprocess.run(
+        [*command, str(free_port())], cwd=app_folder(), capture_output=True, text=True, timeout=120
+    )
+    assert "No sign-in is set up" in done.stderr
+    assert done.returncode

@@ -1,0 +1,122 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from cairn.errors import CairnError
+from cairn.store import schema
+from cairn.store.access import TeamRole
+from cairn.store.database import Database
+from cairn.workspace import backups, evolutions, live, proposals, runs, team
+from cairn.workspace.goals import editing, experiences, state
+from cairn.workspace.live import ProjectHome
+from cairn.workspace.project import Desk
+from cairn.workspace.rights import UnknownCallerError
+from tests.builders import project_with, shop_runs
+from tests.workspace.helpers import SKELETON, SOUND, evolve, propose
+
+
+def contents(desk):
+    """Every row, but for what a restore or an import adds."""
+    with desk.database.read() as session:
+        connection = session.connection()
+        return {
+            table.name: [
+                {
+                    name: value.replace(tzinfo=None) if hasattr(value, "tzinfo") else value
+                    for name, value in row._asdict().items()
+                    if name not in ("epoch", "job_id")
+                }
+                for row in connection.execute(table.select().order_by(*table.primary_key))
+                if not getattr(row, "reason", "").startswith("From ")
+            ]
+            for table in schema.tables(connection)
+        }
+
+
+@pytest.fixture
+def busy(shop):
+    propose(shop, SKELETON)
+    evolve(shop, 2)
+    editing.write(shop, "refunds", description="Refund faster")
+    experiences.link(shop, "run-3", ["refunds"], ["run-4"])
+    team.set_role(shop, "reviewer@example.com", TeamRole.REVIEWER)
+    return shop
+
+
+def test_a_restore_gives_back_every_row_and_keeps_what_it_replaces(desk, busy, tmp_path):
+    row, token = team.issue_token(busy, "bot", TeamRole.AGENT)
+    before, tag = contents(desk), ProjectHome(busy).release().tag
+    backups.back_up(desk, tmp_path / "monday.db")
+    project_with(desk, shop_runs(5), "later")
+    team.revoke_token(busy, row.id)
+    later = contents(desk)
+
+    safety = backups.restore(desk, tmp_path / "monday.db")
+    assert contents(desk) | {"token": 0} == before | {"token": 0}
+    with pytest.raises(UnknownCallerError):
+        desk.for_token(token)
+    with pytest.raises(CairnError, match="restored meanwhile"):
+        propose(busy, SOUND)
+    assert ProjectHome(desk.open("shop")).release().tag != tag
+    assert propose(desk.open("shop"), SOUND)
+    backups.restore(desk, safety)
+    assert contents(desk) == later
+
+
+def test_a_project_moves_whole_between_sqlite_and_this_database(desk, busy, tmp_path):
+    backups.export_project(busy, tmp_path / "shop.db")
+    with closing(Database(tmp_path / "laptop.db")) as database:
+        laptop = Desk(database, "Local user")
+        backups.export_project(
+            backups.import_project(laptop, tmp_path / "shop.db"), tmp_path / "back.db"
+        )
+        assert contents(laptop) == contents(desk)
+    with pytest.raises(CairnError, match="already a project"):
+        backups.import_project(desk, tmp_path / "back.db")
+
+    twin = backups.import_project(desk, tmp_path / "back.db", name="twin")
+    for old, new in zip(proposals.find(busy), proposals.find(twin), strict=True):
+        assert (new.edits, new.validation) == (old.edits, old.validation)
+        cited = [
+            [r.id for r in runs.by_numbers(p, each.row.runs)]
+            for p, each in ((busy, old), (twin, new))
+        ]
+        assert cited[0] == cited[1] != []
+    (linked,) = (each for each in state.experiences(twin) if each.goals)
+    assert (linked.id, linked.related) == ("run-103", ("run-104",))
+    assert live.version(twin).graph == live.version(busy).graph
+    assert evolve(twin, 1).row.progress == "finished"
+    assert project_with(desk, shop_runs(3), "third").id == 3
+
+
+def test_one_project_is_taken_out_of_a_backup_and_spends_nothing_unasked(desk, shop, tmp_path):
+    evolutions.start(shop, 3)
+    desk.create("other")
+    backups.back_up(desk, tmp_path / "all.db")
+    with pytest.raises(CairnError, match=r"holds “.*” and “.*”. Name one"):
+        backups.import_project(desk, tmp_path / "all.db")
+    copy = backups.import_project(desk, tmp_path / "all.db", only="shop", name="copy")
+    assert [row.progress for p in (shop, copy) for row in evolutions.every(p)] == [
+        "running",
+        "cancelled",
+    ]
+
+
+def test_a_bad_file_changes_nothing(desk, shop, tmp_path):
+    backups.back_up(desk, good := tmp_path / "good.db")
+    whole, before = good.read_bytes(), contents(desk)
+    with pytest.raises(CairnError, match="there already"):
+        backups.back_up(desk, good)
+    with closing(sqlite3.connect(good)) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    for content, cause in {
+        b"": "empty or damaged",
+        b"Dear diary. " * 50: "not a whole backup",
+        whole[: len(whole) // 2]: "not a whole backup",
+        good.read_bytes(): "newer Cairn",
+    }.items():
+        (bad := tmp_path / "bad.db").write_bytes(content)
+        with pytest.raises(CairnError, match=cause):
+            backups.restore(desk, bad)
+    assert contents(desk) == before

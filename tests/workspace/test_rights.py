@@ -1,0 +1,170 @@
+import pytest
+
+from cairn.errors import CairnError
+from cairn.evolution.plan import Plan, Setup
+from cairn.models.choice import ModelChoice, Role
+from cairn.store.access import TeamRole
+from cairn.workspace import (
+    agents,
+    audit,
+    backups,
+    browsing,
+    drafts,
+    evolutions,
+    live,
+    models,
+    outcomes,
+    proposals,
+    proposing,
+    review,
+    revising,
+    team,
+    triage,
+    versions,
+)
+from cairn.workspace.goals import editing
+from cairn.workspace.project import NotFoundError, configure
+from cairn.workspace.rights import ForbiddenError, UnknownCallerError
+from tests.builders import graph, project_with, shop_runs
+from tests.workspace.helpers import SKELETON, SOUND, propose, reworded
+
+LADDER = ["viewer", "expert", "reviewer", "admin"]
+MODEL = ModelChoice(name="any", url="http://127.0.0.1:1/v1")
+LEAST_ROLE = [
+    ("expert", lambda p: drafts.take_graph(p, SOUND)),
+    ("expert", lambda p: propose(p, reworded(SOUND, 1, guidance="Ask"))),
+    ("expert", lambda p: review.comment(p, 1, "Why?")),
+    ("expert", lambda p: outcomes.mark(p, 1, 0.5)),
+    ("expert", lambda p: editing.write(p, "ship", description="Ship it")),
+    ("expert", lambda p: evolutions.start(p, 1)),
+    ("expert", lambda p: evolutions.cancel(p, 1)),
+    ("reviewer", lambda p: evolutions.start(p, 1, auto_approve=True)),
+    ("reviewer", lambda p: review.reject(p, 2, "No")),
+    ("reviewer", lambda p: review.lift(p, 2)),
+    ("reviewer", lambda p: triage.approve_together(p, [1], "Fine")),
+    ("reviewer", lambda p: versions.roll_back(p, 1, "Sorry")),
+    ("reviewer", live.refresh),
+    ("admin", lambda p: models.choose(p, Role.REFINER, MODEL)),
+    ("admin", lambda p: agents.set_up(p, agent="refund-desk", max_runs=10)),
+    ("admin", lambda p: team.set_role(p, "new@example.com", TeamRole.VIEWER)),
+    ("admin", lambda p: team.issue_token(p, "bot", TeamRole.AGENT)),
+    ("admin", lambda p: team.revoke_token(p, 1)),
+    ("admin", lambda p: browsing.delete(p, [1])),
+]
+
+
+def member(desk, project, role, name=""):
+    address = f"{name or role}@example.com"
+    team.set_role(project, address, TeamRole(role))
+    return desk.for_member(address).open(project.name)
+
+
+def test_each_act_needs_its_role_and_a_refused_one_leaves_no_trace(desk, shop):
+    for each in (SOUND, reworded(SOUND, guidance="Greet")):
+        propose(shop, each)
+    people = [member(desk, shop, role) for role in LADDER]
+    for least, act in LEAST_ROLE:
+        before = audit.trail(shop)
+        for person in people[: LADDER.index(least)]:
+            with pytest.raises(ForbiddenError, match=f"Your role is {person.role}"):
+                act(person)
+        assert audit.trail(shop) == before
+        act(people[LADDER.index(least)])
+    done = {(entry["person"], entry["action"]) for entry in audit.trail(shop)}
+    assert done >= {
+        ("expert@example.com", "proposed"),
+        ("expert@example.com", "changed"),
+        ("expert@example.com", "cancelled"),
+        ("reviewer@example.com", "approved"),
+        ("reviewer@example.com", "rejected"),
+        ("reviewer@example.com", "rolled back"),
+        ("admin@example.com", "configured"),
+        ("admin@example.com", "deleted"),
+    }
+
+
+def test_only_an_admin_reaches_a_model_raises_a_budget_or_exports(desk, shop, tmp_path):
+    agents.set_up(shop, max_model_calls=10)
+    reviewer = member(desk, shop, "reviewer")
+    for act in (
+        lambda: models.try_out(reviewer, Role.REFINER, MODEL),
+        lambda: evolutions.start(reviewer, 1, plan=Plan(setup=Setup())),
+        lambda: backups.export_project(reviewer, tmp_path / "out"),
+    ):
+        with pytest.raises(ForbiddenError):
+            act()
+    assert evolutions.start(reviewer, 1, plan=Plan(setup=Setup(max_model_calls=5))).id == 1
+
+
+def test_a_change_of_role_holds_for_a_project_that_is_already_open(desk, shop):
+    expert = member(desk, shop, "expert")
+    team.set_role(shop, expert.person, None)
+    with pytest.raises(ForbiddenError, match="no longer"):
+        propose(expert, SOUND)
+
+
+def test_other_peoples_projects_do_not_exist(desk, shop, monkeypatch):
+    desk.create("secret")
+    team.set_role(shop, "*@Example.com", TeamRole.EXPERT)
+    team.set_role(shop, "intern@example.com", TeamRole.VIEWER)
+    someone = desk.for_member("Someone@EXAMPLE.com")
+    assert (someone.names(), someone.open("shop").role) == (["shop"], "expert")
+    assert desk.for_member("intern@example.com").open("shop").role == "viewer"
+    assert desk.for_member("someone@example.com.example.org").names() == []
+    for name in ("secret", "new"):
+        with pytest.raises(NotFoundError, match="that you may open"):
+            project_with(someone, shop_runs(1), name)
+    with pytest.raises(ForbiddenError):
+        someone.create("new")
+    monkeypatch.setenv("CAIRN_ADMINS", "first@example.org, SOMEONE@example.com")
+    assert desk.for_member("someone@example.com").names() == ["secret", "shop"]
+
+
+def test_an_admin_cannot_lock_themselves_out(desk, shop):
+    admin = member(desk, shop, "admin")
+    with pytest.raises(CairnError, match="your own admin role"):
+        team.set_role(admin, admin.person, TeamRole.VIEWER)
+    assert team.members(shop)[0].role == "admin"
+
+
+def test_a_token_is_stored_hashed_opens_one_project_and_can_be_revoked(desk, shop):
+    desk.create("other")
+    row, token = team.issue_token(shop, "bot", TeamRole.EXPERT)
+    assert token[6:] not in repr([*team.tokens(shop), audit.trail(shop)])
+    bot = desk.for_token(token)
+    assert (bot.names(), bot.person) == (["shop"], "Local user (token “bot”)")
+    opened = bot.open("shop")
+    team.revoke_token(shop, row.id)
+    for act in (lambda: desk.for_token(token), lambda: propose(opened, SOUND)):
+        with pytest.raises(UnknownCallerError):
+            act()
+
+
+def test_nobody_approves_their_own_edits_where_the_project_says_so(desk, shop):
+    configure(shop, shop.row().settings.model_copy(update={"second_person": True}))
+    author, other = member(desk, shop, "admin", "author"), member(desk, shop, "reviewer")
+    first = propose(author, SKELETON)
+    by_token = desk.for_token(team.issue_token(author, "ci", TeamRole.REVIEWER)[1]).open("shop")
+    for same in (author, by_token):
+        with pytest.raises(ForbiddenError, match="another person"):
+            review.approve(same, first, "Mine")
+    assert (review.waiting_for(author), review.waiting_for(other)) == (0, 1)
+    review.approve(other, first, "Fine")
+
+    wider = propose(author, graph("start>find_user>verify>get_order>refund"))
+    amended = revising.amend(other, wider, proposals.get(other, wider).edits[:1])
+    for writer in (author, other):
+        with pytest.raises(ForbiddenError, match="another person"):
+            review.approve(writer, amended, "Ours")
+
+    both = [propose(author, reworded(SKELETON, n, guidance="Ask")) for n in (0, 1)]
+    with pytest.raises(ForbiddenError, match="Leave out proposal"):
+        triage.approve_together(author, both, "Mine")
+    assert triage.approve_together(other, both, "Fine").row.status == "approved"
+
+
+def test_the_audit_trail_stays_text_in_a_spreadsheet(shop):
+    proposing.propose(shop, SOUND, "=SUM(A1)")
+    header, *_, last = audit.as_csv(shop).splitlines()
+    assert header == '\ufeff"time","person","action","subject","reason","proposal"'
+    assert last.endswith('"Local user","published","Version 1","\'=SUM(A1)",""')
