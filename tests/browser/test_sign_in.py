@@ -2,6 +2,7 @@ import secrets
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 
 import httpx2
 import pytest
@@ -58,7 +59,7 @@ def test_a_team_signs_in_and_each_can_do_what_their_role_allows(browser, server)
     propose(project, SKELETON)
     configure(project, project.row().settings.model_copy(update={"second_person": True}))
     team.set_role(project, "viewer@example.com", TeamRole.VIEWER)
-    number = propose(server.desk.for_member("admin@example.com").open("Refunds"), SOUND)
+    number = propose(replace(project, person="admin@example.com"), SOUND)
     deep_link = {"path": "proposal", "project": "Refunds", "proposal": number}
 
     with signed_in(browser, server, "admin@example.com", **deep_link) as admin:
