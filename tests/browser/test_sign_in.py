@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import httpx2
 import pytest
-from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 
 from cairn.paths import app_folder
@@ -14,17 +13,16 @@ from cairn.store.access import TeamRole
 from cairn.workspace import audit, team
 from cairn.workspace.project import configure
 from tests.browser.driver import Visitor
+from tests.browser.provider import Provider
 from tests.servers import CAIRN, Server, free_port
 from tests.workspace.helpers import SKELETON, SOUND, propose
-
-UNVERIFIED = User(sub="unverified", claims={"email": "admin@example.com", "email_verified": False})
 
 
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("team")
     server = Server(folder / "cairn.db", env={"CAIRN_ADMINS": "admin@example.com"}, cwd=folder)
-    with run_server_in_thread(user_claims=[UNVERIFIED]) as provider:
+    with Provider() as provider:
         (folder / ".streamlit").mkdir()
         (folder / ".streamlit" / "secrets.toml").write_text(f"""
             [auth]
@@ -32,21 +30,20 @@ def server(browser, tmp_path_factory):
             cookie_secret = "{secrets.token_hex()}"
             client_id = "cairn"
             client_secret = "any"
-            server_metadata_url = "http://127.0.0.1:{provider.server_port}/.well-known/openid-configuration"
+            server_metadata_url = "{provider.url}/.well-known/openid-configuration"
         """)
         with server:
             yield server
 
 
 @contextmanager
-def signed_in(browser, server, who, path="", **query):
+def signed_in(browser, server, who, path="", verified=True, **query):
     with Visitor(browser, server) as visitor:
-        visitor.context.route("https://**", lambda route: route.abort())  # the provider's styles
         visitor.open(path, **query)
         assert visitor.page.locator(".cairn-canvas").count() == 0
         visitor.click("Sign in")
-        visitor.page.get_by_placeholder("sub").fill(who)
-        visitor.problems.clear()
+        visitor.page.get_by_label("Email").fill(who)
+        visitor.page.get_by_label("Verified").set_checked(verified)
         visitor.click("Authorize")
         visitor.page.locator("h1.cairn-heading").wait_for()
         visitor.settle()
@@ -101,12 +98,15 @@ def test_a_team_signs_in_and_each_can_do_what_their_role_allows(browser, server)
 
 
 @pytest.mark.parametrize(
-    ("who", "told"),
-    [("stranger@example.org", "Ask an admin to add"), ("unverified", "no verified email address")],
+    ("who", "verified", "told"),
+    [
+        ("stranger@example.org", True, "Ask an admin to add"),
+        ("admin@example.com", False, "no verified email address"),
+    ],
 )
-def test_an_outsider_who_signs_in_sees_no_project(browser, server, who, told):
+def test_an_outsider_who_signs_in_sees_no_project(browser, server, who, verified, told):
     server.desk.create(name := f"Secret {len(who)}")
-    with signed_in(browser, server, who, "runs", project=name) as outsider:
+    with signed_in(browser, server, who, "runs", verified, project=name) as outsider:
         outsider.sees(told)
         assert "Secret" not in outsider.page.inner_text("body")
 
