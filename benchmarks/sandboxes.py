@@ -74,7 +74,7 @@ def measure(name: str, seed: int, split: Split) -> Iterator[tuple[str, float]]:
     with scratch(name) as project:
         trials = Trials(project, agents.setup(project), "reference")
         tasks = [task for task in trials.tasks if task.split is split]
-        judge = LiveValidator(Runner(trials.agent), tasks, f"benchmark {seed}")
+        judge = LiveValidator(Runner(trials.agent, inline=True), tasks, f"benchmark {seed}")
         yield "no graph", solved(Advisor(Graph()))
         # The bar is the sound graph at its best: as drawn, or ranked by a batch of its own runs.
         trials.gather(lambda: Live(Advisor(sound)), str(seed))

@@ -70,6 +70,14 @@ def build(name: str, solver: SolverKind, connect: Callable[[], ChatModel], timeo
     return SolverAgent(environment, ModelSolver(connect, solver is SolverKind.CONSTRAINED))
 
 
+def is_instant(agent: Agent) -> bool:
+    """Whether it is the simulated agent in a shipped sandbox, which never waits for anything."""
+    simulated_in = (
+        agent.environment if isinstance(agent, SolverAgent) and agent.is_simulated else None
+    )
+    return isinstance(simulated_in, RefundDesk | Treasury)
+
+
 def _own_environments() -> dict[str, str]:
     return _entries(_Plugs().environments, "CAIRN_ENVIRONMENTS")
 

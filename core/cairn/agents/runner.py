@@ -96,6 +96,7 @@ class Runner:
     concurrency: int = 4  # in each process
     timeout: float = 600  # seconds for one run
     crew: Crew = field(default_factory=Alone)
+    inline: bool = False  # for an agent that cannot wait or hang, which threads only slow down
 
     @property
     def seats(self) -> int:
@@ -153,7 +154,10 @@ class _Pool:
             here = partial(_attempt, runner.agent, job, sitting, guide)
             self._ended.put((job.key, runner.crew.attempt(job, here, sitting.abandoned)))
 
-        threading.Thread(target=attend, daemon=True).start()
+        if runner.inline:
+            attend()
+        else:
+            threading.Thread(target=attend, daemon=True).start()
         return True
 
     def collect(self) -> None:
@@ -190,6 +194,11 @@ def _attempt(agent: Agent, job: Job, sitting: Sitting, guide: TrialGuide) -> Att
         if score is None or not 0 <= score <= 1:
             raise CairnError(f"The agent must give a score from 0 to 1, and gave {score}")
     except BaseException as error:  # an agent may even call sys.exit
+        if (
+            isinstance(error, KeyboardInterrupt)
+            and threading.current_thread() is threading.main_thread()
+        ):
+            raise
         kind = "" if isinstance(error, CairnError) else f"{type(error).__name__}: "
         return _failure(sitting, shorten(f"{kind}{error}", 300))
     about = {"task": task.text, "task_id": task.id, "task_type": task.type, "split": task.split}

@@ -22,7 +22,7 @@ class Setup(Value):
     rule: Rule = Rule.SEQUENTIAL
     runs_a_batch: int = Field(default=30, ge=1, le=2_000)
     concurrency: int = Field(default=4, ge=1, le=64)
-    timeout: float = Field(default=600, gt=0, le=86_400)  # seconds for one run
+    timeout: float = Field(default=600.0, gt=0, le=86_400)  # seconds for one run
     max_runs: int | None = Field(default=None, ge=1)
     max_model_calls: int | None = Field(default=None, ge=1)
 

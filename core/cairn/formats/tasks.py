@@ -14,7 +14,7 @@ from cairn.formats.runs.report import Skipped
 from cairn.text import slug
 
 MAX_TASKS = 50_000
-_MAX_MEGABYTES = 50
+MAX_MEGABYTES = 50
 _TITLE_ROWS = 10
 _SPELLINGS = {
     "text": ("task", "text", "prompt", "instruction", "question"),
@@ -28,7 +28,7 @@ _SPLITS = {"training": "train", "dev": "validation", "val": "validation", "valid
 
 def read_tasks(file: File) -> list[Task]:
     """All of them, or a refusal: a task left out would quietly change what the gate measures."""
-    file.require_size(_MAX_MEGABYTES)
+    file.require_size(MAX_MEGABYTES)
     with file.text() as reader:
         lines = reader.readlines()
     head = [line.strip() for line in lines if line.strip()][:_TITLE_ROWS]

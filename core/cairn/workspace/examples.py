@@ -46,5 +46,5 @@ def create(desk: Desk, name: str, with_graph: bool = True) -> Project:
     project = desk.open(name)
     if example.graph and with_graph:
         proposing.import_graph(desk, name, file_of(name, example.graph))
-    agents.set_up(project, agent=name, runs_a_batch=example.runs_a_batch, concurrency=16)
+    agents.set_up(project, agent=name, runs_a_batch=example.runs_a_batch)
     return project

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import cycle, islice
 
 from cairn.agents.agent import Agent, Attempt, most_model_calls
+from cairn.agents.catalog import is_instant
 from cairn.agents.runner import Alone, Crew, Runner, unguided
 from cairn.evolution.live import LiveValidator, job_for
 from cairn.evolution.plan import Setup, runs_of_the_test
@@ -22,6 +23,7 @@ from cairn.workspace.project import Project
 
 _EVERY_UNGUIDED = 3  # so that the refiner also sees what a wrong graph keeps the agent from
 _MOST_KEPT_FOR_THE_TEST = 0.25  # of a budget
+_INSTANT_RUNS_A_SAVE = 24  # saving one takes longer than playing it
 
 
 class Trials:
@@ -54,8 +56,10 @@ class Trials:
         self._test_runs = runs_of_the_test(agents.by_split(self.tasks))
 
     def runner(self, agent: Agent | None = None) -> Runner:
-        setup = self.setup
-        return Runner(agent or self.agent, self, setup.concurrency, setup.timeout, self._crew)
+        agent, setup = agent or self.agent, self.setup
+        if is_instant(agent) and self.most_calls == 0:
+            return Runner(agent, self, _INSTANT_RUNS_A_SAVE, inline=True)
+        return Runner(agent, self, setup.concurrency, setup.timeout, self._crew)
 
     def validator(self, split: Split, draw: str) -> LiveValidator:
         return LiveValidator(

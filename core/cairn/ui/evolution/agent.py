@@ -6,6 +6,7 @@ from cairn.agents import catalog
 from cairn.agents.catalog import SolverKind
 from cairn.evolution.live import Rule
 from cairn.formats.files import File
+from cairn.formats.tasks import MAX_MEGABYTES
 from cairn.runs.model import Split
 from cairn.text import count, listed, shorten
 from cairn.ui.session import desk
@@ -91,7 +92,9 @@ def _tasks(project: Project) -> None:
     if tasks:
         st.write(f"{count(len(tasks), 'task')}: {listed(f'{splits[s]:,} {s}' for s in Split)}.")
     with st.form("tasks", border=False, clear_on_submit=True):
-        upload = st.file_uploader("JSON Lines or CSV, with the text under “task”")
+        upload = st.file_uploader(
+            "JSON Lines or CSV, with the text under “task”", max_upload_size=MAX_MEGABYTES
+        )
         if st.form_submit_button("Import tasks", **unless_allowed(project, Right.EDIT)) and upload:
             with refusals():
                 read = agents.import_tasks(desk(), project.name, File(upload.name, upload))
