@@ -82,6 +82,13 @@ def test_the_simulated_agent_does_worse_with_the_flawed_graph_than_with_none():
     assert scores[0] + 0.1 < scores[1] < scores[2] - 0.4 < 0.6
 
 
+def test_the_simulated_agent_can_follow_a_whole_graph_given_as_text():
+    tasks = read_tasks(file_of("refund-desk", "tasks.csv"))[:20]
+    whole = shipped("refund-desk", "sound.json").advisor.under(Arm.WHOLE_TEXT.settings)
+    attempts = Runner(SolverAgent(RefundDesk(), SimulatedSolver())).play(jobs(tasks, Live(whole)))
+    assert fmean(attempt.score for attempt in attempts) > 0.7
+
+
 def test_no_agent_or_refiner_names_a_sandbox_or_its_tools():
     folder = app_folder() / "core" / "cairn" / "evolution"
     code = inspect.getsource(simulated) + "".join(p.read_text() for p in folder.rglob("*.py"))

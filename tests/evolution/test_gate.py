@@ -8,6 +8,7 @@ from scipy import stats
 import cairn
 from benchmarks.gate import simulate
 from cairn.evolution import gate
+from cairn.evolution.gate import estimate_of_runs
 
 
 def test_the_example_in_the_docstring_runs():
@@ -60,3 +61,10 @@ def test_free_evidence_gets_the_paired_t_interval():
     )
     assert result.verdict == "better"
     assert gate.compare_all([(0, 1)]).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("passes", [0, 3, 7])
+def test_a_few_passes_in_a_row_do_not_look_certain(passes):
+    wilson = stats.binomtest(passes, 7).proportion_ci(0.9, "wilson")
+    found = estimate_of_runs([1.0] * passes + [0.0] * (7 - passes))
+    assert found.interval == pytest.approx(tuple(wilson))

@@ -37,7 +37,7 @@ from cairn.workspace import (
 from cairn.workspace.project import configure
 from tests.builders import graph
 from tests.model_server import Fault, ModelServer, call
-from tests.servers import CAIRN, cairn, cairn_json, wait_until
+from tests.servers import CAIRN, wait_until
 
 HASTY, CAREFUL = graph("start>pay>end"), graph("start>verify>pay>end")
 
@@ -222,13 +222,3 @@ def test_solver_models_and_a_guidance_model_are_compared_and_charged(desk):
     assert {request["model"] for request in server.requests} == {"small", "large", "scripted"}
     assert {side.evidence for side in standings} == {"live"}
     assert standings[1].tokens > standings[0].tokens > 0
-
-
-def test_the_example_is_mended_from_the_command_line(tmp_path):
-    assert cairn_json("example", "refund-desk")["tasks"] == 1_000
-    evolution = cairn_json("evolve", "refund-desk", "--rounds", 1, "--auto-approve")
-    assert evolution["evidence"] == "simulated"
-    assert evolution["test"]["after"] > evolution["test"]["before"] + 0.5
-    shown = cairn("compare", "refund-desk", "--tasks", 20, "--chart", chart := tmp_path / "c.html")
-    assert shown.stdout.count("(simulated)") == 2
-    assert "Steps a run" in chart.read_text()

@@ -14,6 +14,7 @@ from cairn.text import words
 
 _FACT = re.compile(r"(\w+): ([\w@.-]*\w)")
 _SUGGESTION = re.compile(r"^\d+\. (\w+)(.*)$", re.MULTILINE)
+_LEADS = re.compile(r"(\w+) leads to (\w+)(.*)")
 _CONDITION = re.compile(r"When: ([^.]*)")
 _FILLER = {
     "the",
@@ -61,11 +62,7 @@ class SimulatedSolver:
 def _advised(view: View, usable: dict[str, Tool]) -> Tool | None:
     """The first suggestion whose condition seems to hold, else the first that has none."""
     last = view.steps[-1] if view.steps else None
-    suggestions = _SUGGESTION.findall(view.advice)
-    if not suggestions:  # prose: it takes the tool that is named after the one just used
-        named = [word for word in re.findall(r"\w+", view.advice) if word in usable]
-        after = named.index(last.tool) + 1 if last and last.tool in named else 0
-        suggestions = [(name, "") for name in named[after : after + 1]]
+    suggestions = _SUGGESTION.findall(view.advice) or _in_prose(view, usable)
     worked = next((step.result for step in reversed(view.steps) if step.ok), "")
     seen = _stems(view.task) | _stems(worked)
     stuck = last and not last.ok and not _may_retry(view) and last.tool
@@ -80,6 +77,17 @@ def _advised(view: View, usable: dict[str, Tool]) -> Tool | None:
         elif len(asked & seen) > len(asked) / 2:
             return tool
     return plain[0] if plain else None
+
+
+def _in_prose(view: View, usable: dict[str, Tool]) -> list[tuple[str, str]]:
+    """What is said to follow the last step that worked, else the tool named after the last used."""
+    worked = next((step.tool for step in reversed(view.steps) if step.ok), None)
+    if led := [(to, rest) for start, to, rest in _LEADS.findall(view.advice) if start == worked]:
+        return led
+    last = view.steps[-1].tool if view.steps else None
+    named = list(dict.fromkeys(word for word in re.findall(r"\w+", view.advice) if word in usable))
+    after = named.index(last) + 1 if last in named else 0
+    return [(name, "") for name in named[after : after + 1]]
 
 
 def _may_retry(view: View) -> bool:

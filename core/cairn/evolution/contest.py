@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from cairn.agents.agent import Attempt
-from cairn.evolution.gate import Comparison, Estimate, compare_all, estimate
+from cairn.evolution.gate import Comparison, Estimate, compare_all, estimate_of_runs
 from cairn.evolution.validation import Evidence
 from cairn.guidance.settings import Arm
 from cairn.runs.model import Split
@@ -52,7 +52,7 @@ def standings(
         Standing(
             name=name,
             evidence=evidence,
-            score=estimate(scores[side]),
+            score=estimate_of_runs(scores[side]),
             against_first=compare_all(list(zip(scores[0], scores[side], strict=True))),
             successes=sum(score >= success_mark for score in scores[side]),
             steps=fmean([row[side].steps for row in whole] or [0]),

@@ -132,6 +132,18 @@ def estimate(scores: Sequence[float], floor: float = 0) -> Estimate:
     return Estimate(mean=mean, n=n, interval=(max(floor, mean - margin), min(1, mean + margin)))
 
 
+def estimate_of_runs(scores: Sequence[float]) -> Estimate:
+    """Wilson's interval for pass/fail scores, where t would make 7 passes in 7 look certain."""
+    if not scores or not set(scores) <= {0, 1}:
+        return estimate(scores)
+    n, mean = len(scores), fmean(scores)
+    weight = float(special.ndtri(1 - ERROR_RATE)) ** 2 / n
+    centre = (mean + weight / 2) / (1 + weight)
+    margin = math.sqrt(weight * (mean * (1 - mean) + weight / 4)) / (1 + weight)
+    low, high = max(0.0, centre - margin), min(1.0, centre + margin)
+    return Estimate(mean=mean, n=n, interval=(min(low, mean), max(high, mean)))
+
+
 def detectable_gain(tasks: int, spread: float) -> float:
     """The gain that `compare_all` finds four times in five, if tasks differ by `spread`."""
     return (_t(tasks, 1 - ERROR_RATE) + _t(tasks, POWER)) * spread / math.sqrt(tasks)

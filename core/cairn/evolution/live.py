@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from cairn.agents.agent import Agent, Attempt, Task
 from cairn.agents.runner import Job, OverBudgetError, Runner
-from cairn.evolution.gate import Estimate, Pair, compare, compare_as_published, estimate
+from cairn.evolution.gate import Estimate, Pair, compare, compare_as_published, estimate_of_runs
 from cairn.evolution.validation import Evidence, MustPass, TaskScores, Validation
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.guide import Live
@@ -90,8 +90,8 @@ class LiveValidator:
         return Validation(
             evidence=self.evidence,
             comparison=comparison,
-            base=estimate([task.base for task in scored]),
-            candidate=estimate([task.candidate for task in scored]),
+            base=estimate_of_runs([task.base for task in scored]),
+            candidate=estimate_of_runs([task.candidate for task in scored]),
             tasks=tuple(scored),
             missing=(missing[0], missing[1]),
             must_pass=must_pass,
@@ -131,7 +131,7 @@ class LiveValidator:
             for _, attempts in self.play(self._tasks[:MOST_PAIRS], advisors):
                 scores = [attempt.score for attempt in attempts if attempt.score is not None]
                 rows += [scores] if len(scores) == len(advisors) else []
-        return [estimate([row[side] for row in rows]) for side in range(len(advisors))]
+        return [estimate_of_runs([row[side] for row in rows]) for side in range(len(advisors))]
 
     def play(
         self, tasks: Sequence[Task], advisors: Sequence[Advisor], repeat: int = 0

@@ -46,9 +46,9 @@ def _arrange(project: Project, live_number: int) -> Contest:
         number: f"{number}{' (live)' * (number == live_number)}: {shorten(row.reason, 40)}"
         for number, row in comparing.all_versions(project).items()
     }
-    numbers = st.multiselect("Versions", versions, [live_number], versions.__getitem__)
+    numbers = st.multiselect("Versions", versions, [live_number], versions.__getitem__, wrap=True)
     usual = [Arm.NONE, Arm.LOCAL_TEMPLATE]
-    arms = st.multiselect("Ways of advising", Arm, usual, lambda arm: arm.label)
+    arms = st.multiselect("Ways of advising", list(Arm), usual, lambda arm: arm.label, wrap=True)
     models: list[str] = st.multiselect(
         "Solver models",
         [],

@@ -18,19 +18,20 @@ _QUIET = {"displayModeBar": False}
 
 
 def show_evolution(project: Project, evolution_id: int) -> None:
-    was_running = evolutions.get(project, evolution_id).is_running
+    drawn = evolutions.get(project, evolution_id)
 
-    @st.fragment(run_every=1 if was_running else None)
-    def draw() -> None:
-        evolution = evolutions.get(project, evolution_id)
-        if was_running and not evolution.is_running:
+    # The charts wait for the next round: the job shares this process, and drawing them slows it.
+    @st.fragment(run_every=1 if drawn.is_running else None)
+    def follow() -> None:
+        now = evolutions.get(project, evolution_id) if drawn.is_running else drawn
+        if (now.is_running, len(now.rounds)) != (drawn.is_running, len(drawn.rounds)):
             st.rerun()
-        _status(project, evolution)
-        _spending(evolution)
-        _curves(project, evolution)
-        _rounds(project, evolution)
+        _status(project, now)
+        _spending(now)
 
-    draw()
+    follow()
+    _curves(project, drawn)
+    _rounds(project, drawn)
 
 
 def _status(project: Project, evolution: Evolution) -> None:

@@ -33,6 +33,8 @@ def outcome_badge(proposal: Proposal) -> None:
     text, colour, icon = _BADGES[proposal.row.outcome]
     if proposal.validation and not proposal.validation.measurable:
         text = "Not measurable"
+    if proposal.validation and proposal.validation.must_pass.broken:
+        text = "Breaks a must-pass task"
     st.badge(text, color=colour, icon=f":material/{icon}:")
 
 
