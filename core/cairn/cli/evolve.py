@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli.agents import MaxCalls, MaxRuns, budgets
+from cairn.cli.agents import MaxCalls, MaxRuns, agent_app, budgets, example, tasks_app
+from cairn.cli.compare import compare
 from cairn.cli.review import one_line
 from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
 from cairn.errors import CairnError
@@ -20,6 +21,10 @@ from cairn.workspace.evolutions import Evolution
 from cairn.workspace.project import Project
 
 commands = typer.Typer()  # those at the top level
+commands.command()(example)
+commands.command()(compare)
+commands.add_typer(agent_app, name="agent")
+commands.add_typer(tasks_app, name="tasks")
 app = group("Follow and cancel evolutions.")
 EvolutionId = Annotated[int, typer.Argument(metavar="ID", help="The evolution's number.")]
 _POLL_SECONDS = 0.25
@@ -92,7 +97,7 @@ def _follow(project: Project, evolution_id: int, as_json: bool) -> None:
     note = ""
     with ExitStack() as own_runner:
         try:
-            while (row := evolutions.get(project, evolution_id).row).progress is Progress.RUNNING:
+            while (row := evolutions.row_of(project, evolution_id)).progress is Progress.RUNNING:
                 if not jobs.has_runner(project.database, row):
                     own_runner.close()
                     own_runner.enter_context(jobs.JobRunner(project.database, only=row))

@@ -123,6 +123,12 @@ def get(project: Project, evolution_id: int) -> Evolution:
         return load(session, project, evolution_id)
 
 
+def row_of(project: Project, evolution_id: int) -> EvolutionRow:
+    """Without its rounds, so it is cheap to ask often."""
+    with project.read() as session:
+        return find_row(session, project, evolution_id)
+
+
 def load(session: Session, project: Project, evolution_id: int) -> Evolution:
     row = find_row(session, project, evolution_id)
     rounds = stored_proposals.find(session, project.id, evolution_id=row.id)

@@ -93,8 +93,7 @@ class Work:
             raise Halted
         if time.monotonic() > self._checked_at + _CHECK_SECONDS:
             self._checked_at = time.monotonic()
-            with self.project.read() as session:
-                row = evolutions.find_row(session, self.project, self._row.id)
+            row = evolutions.row_of(self.project, self._row.id)
             if row.progress is not Progress.RUNNING:
                 raise CairnError(row.note)
 
