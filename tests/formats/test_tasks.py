@@ -42,3 +42,9 @@ def test_tasks_read_the_same_however_they_were_saved(content):
 def test_a_faulty_file_is_refused_whole(content, cause):
     with pytest.raises(CairnError, match=cause):
         read_tasks(File.of("tasks", content))
+
+
+def test_an_empty_field_is_absent():
+    line = '{"task": "Pay", "id": "", "split": "", "must_pass": ""}'
+    (task,) = read_tasks(File.of("tasks.jsonl", line))
+    assert (task.id, task.split, task.must_pass) == (None, None, False)

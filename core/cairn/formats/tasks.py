@@ -91,6 +91,7 @@ def _task(where: str, record: Any) -> Task:
         for name, spellings in _SPELLINGS.items()
         if (found := next((each for each in spellings if each in fields), None))
     }
+    known = {name: value for name, value in known.items() if value != ""}  # as an empty cell is
     if "text" not in known:
         raise CairnError(f"{where} has no “task”, the text that the agent is given. Add it.")
     if isinstance(split := known.get("split"), str):
