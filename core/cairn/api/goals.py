@@ -54,13 +54,13 @@ def list_goals(project: Opened) -> list[dict[str, Any]]:
 
 @router.get("/goals/export")
 def export_goals(project: Opened) -> Response:
-    """As Goals JSON."""
+    """The goals and their links, as Goals JSON."""
     return Response(exchange.export(project), media_type="application/json")
 
 
 @router.post("/goals/statuses")
 def post_statuses(project: Reporting, statuses: dict[str, Status | None]) -> dict[str, Status]:
-    """By goal id. Each has the last word until null withdraws it. Gives all that now hold."""
+    """Sets statuses by goal id, until null withdraws them. Gives all that now hold."""
     editing.post_statuses(project, statuses)
     return state.stored(project).posted
 

@@ -41,7 +41,7 @@ def get_graph(project: Asking, kind: Annotated[str, Query(alias="format")] = "js
 def import_graph(
     project: str, desk: CallersDesk, graph: Annotated[dict[str, Any], Body()]
 ) -> Imported:
-    """Graph JSON. A project's first graph goes live; any other becomes a proposal."""
+    """Takes Graph JSON. A project's first graph goes live; any other becomes a proposal."""
     file = File.of("graph.json", to_json(graph))
     read, submitted = proposing.import_graph(desk, project, file)
     return Imported(
@@ -54,12 +54,13 @@ def import_graph(
 
 @router.get("/proposals")
 def list_proposals(project: Opened, status: Status | None = None) -> list[dict[str, Any]]:
-    """With the same keys as `cairn proposals list --json`."""
+    """The proposals, with the same keys as `cairn proposals list --json`."""
     return [reports.of_proposal(proposal) for proposal in proposals.find(project, status)]
 
 
 @router.get("/proposals/{number}")
 def get_proposal(project: Opened, number: Number) -> dict[str, Any]:
+    """One proposal, with its edits and its verdict."""
     return reports.of_proposal(proposals.get(project, number))
 
 
@@ -72,6 +73,6 @@ def approve(project: Opened, number: Number, decision: Decision = _NO_REASON) ->
 
 @router.post("/proposals/{number}/reject")
 def reject(project: Opened, number: Number, decision: Decision = _NO_REASON) -> dict[str, Any]:
-    """The reason is remembered, and told to refiners."""
+    """Rejects it. The reason is remembered, and told to refiners."""
     review.reject(project, number, decision.reason)
     return get_proposal(project, number)

@@ -60,7 +60,7 @@ Chosen = Annotated[Choices, Depends(_choices)]
 
 @router.post("/imports", openapi_extra=_FILE_BODY)
 def import_log(project: str, desk: CallersDesk, file: Upload, choices: Chosen) -> ImportedRuns:
-    """Any file that `cairn runs import` takes. Creates the project if need be."""
+    """Imports any file that `cairn runs import` takes. With no token, it may create the project."""
     report = importing.import_runs(desk, project, [file], choices=choices)
     return ImportedRuns.model_validate(report, from_attributes=True)
 
@@ -75,6 +75,6 @@ def preview_log(project: str, desk: CallersDesk, file: Upload, choices: Chosen) 
 
 @router.post("/outcomes/import", openapi_extra=_FILE_BODY)
 def import_outcomes(project: Opened, homes: Shared, file: Upload, choices: Chosen) -> OutcomeReport:
-    """A table or JSON Lines of run ids and their outcomes."""
+    """Takes a table or JSON Lines of run ids and their outcomes."""
     homes.recorder.flush()
     return outcomes.from_file(project, file, Reading(choices))

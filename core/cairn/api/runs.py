@@ -43,7 +43,7 @@ def list_runs(
     offset: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> list[Run]:
-    """Oldest first."""
+    """The runs, oldest first."""
     homes.recorder.flush()
     return runs.page(project, offset, limit)
 
@@ -57,7 +57,7 @@ def get_run(project: Opened, homes: Shared, number: Number) -> Run:
 
 @router.delete("/runs/{number}", status_code=204)
 def delete_run(project: Opened, homes: Shared, number: Number) -> None:
-    """For good."""
+    """Deletes a run for good."""
     get_run(project, homes, number)
     browsing.delete(project, [number])
 

@@ -19,7 +19,7 @@ class Health(Value):
 
 @router.get("/health")
 def health(homes: Shared) -> Health:
-    """Needs no token. Answers 503 while the database does not."""
+    """The number of living workers. Needs no token, and answers 503 while the database does not."""
     try:
         return Health(workers=len(workers.living(homes.owners_desk().database)))
     except CairnError:  # its message may name the database's host, and anyone may ask
@@ -28,6 +28,7 @@ def health(homes: Shared) -> Health:
 
 @router.get("/projects")
 def list_projects(desk: CallersDesk) -> list[dict[str, str]]:
+    """The projects that the caller may open."""
     return [{"name": name} for name in desk.names()]
 
 

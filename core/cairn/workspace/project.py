@@ -193,4 +193,5 @@ def _changes(old: dict[str, Any], new: dict[str, Any], within: str = "") -> Iter
         if isinstance(after, dict):
             yield from _changes(before or {}, after, f"{name} ")
         elif before != after:
-            yield f"{name}: {'none' if after is None else after}"
+            shown = ("off", "on")[after] if isinstance(after, bool) else after
+            yield f"{name}: {'none' if shown is None else shown}"

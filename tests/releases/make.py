@@ -1,0 +1,53 @@
+"""Keeps this release's database, with rows in every table: `python -m tests.releases.make`."""
+
+import gzip
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from cairn.formats.files import File
+from cairn.graph.gestures import Add
+from cairn.guidance.guide import Guide
+from cairn.guidance.settings import Arm
+from cairn.models.choice import ModelChoice, Role
+from cairn.paths import app_folder
+from cairn.runs.model import Split
+from cairn.store.access import TeamRole
+from cairn.workspace import agents, backups, comparing, drafts, live, models, review, team
+from cairn.workspace.goals import editing, examples, experiences, sleeping
+from cairn.workspace.live import ProjectHome
+from cairn.workspace.workspace import open_desk
+from tests.builders import project_with, shop_runs
+from tests.workspace.helpers import SKELETON, evolve, propose, reworded
+
+
+def fill(desk):
+    shop = project_with(desk, shop_runs(40))
+    propose(shop, SKELETON)
+    review.approve(shop, evolve(shop, 2).rounds[0].row.id)
+    review.reject(shop, propose(shop, reworded(live.version(shop).graph, guidance="Hurry")), "Rude")
+    drafts.make(shop, [Add(name="Say 谢谢", after="verify")])
+    run = Guide(ProjectHome(shop)).start("Refund order 17")
+    run.advise()
+    run.record("find_user", {"id": 17}, "Found")
+    run.finish(1)
+    models.choose(shop, Role.REFINER, ModelChoice(name="any", url="http://127.0.0.1:1/v1"))
+    team.set_role(shop, "reviewer@example.com", TeamRole.REVIEWER)
+    team.issue_token(shop, "bot", TeamRole.AGENT)
+    editing.write(shop, "refunds", description="Refund faster")
+    experiences.link(shop, "run-3", ["refunds"], [])
+    sleeping.sleep(examples.create(desk, "game"))
+
+    tasks = (app_folder() / "data" / "refund-desk" / "tasks.csv").read_text("utf-8").splitlines()
+    agents.import_tasks(desk, "shop", File.of("tasks.csv", "\n".join(tasks[:21])))
+    agents.set_up(shop, agent="refund-desk")
+    arms = [Arm.NONE, Arm.LOCAL_TEMPLATE]
+    comparing.compare(shop, comparing.arrange(shop, [], arms, [], Split.VALIDATION, 3))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        fill(made := open_desk(Path(folder, "cairn.db")))
+        backups.back_up(made, copy := Path(folder, "copy.db"))
+        with Path(__file__).with_name(f"{version('cairn-graphs')}.db.gz").open("xb") as kept:
+            kept.write(gzip.compress(copy.read_bytes(), mtime=0))

@@ -1,0 +1,53 @@
+"""What each release stored must open, whole, in this one."""
+
+import gzip
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from sqlmodel import select
+from sqlmodel.main import default_registry
+
+from cairn.evolution.plan import Plan
+from cairn.guidance.guide import Guide
+from cairn.store import schema
+from cairn.workspace import backups, drafts, live, proposals, remembering, runs
+from cairn.workspace.goals import state
+from cairn.workspace.live import ProjectHome
+from cairn.workspace.workspace import open_desk
+from tests.workspace.helpers import evolve
+
+RELEASES = sorted((Path(__file__).parents[1] / "releases").glob("*.db.gz"))
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_a_releases_database_opens_whole(release, backend, request, tmp_path):
+    (old := tmp_path / "old.db").write_bytes(gzip.decompress(release.read_bytes()))
+    with closing(sqlite3.connect(old)) as raw:
+        names = raw.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        sizes = {
+            name: raw.execute(f'SELECT count(*) FROM "{name}"').fetchone()[0] for (name,) in names
+        }
+    if backend == "sqlite":
+        desk = open_desk(old)
+    else:
+        backups.restore(desk := request.getfixturevalue("desk"), old)
+        sizes["history"] += sizes["project"]  # each is told of the restore
+
+    with desk.database.read() as session:
+        kept = {table.name for table in schema.tables(session.connection())} & {*sizes}
+        rows = {m.local_table.name: m.class_ for m in default_registry.mappers}
+        loaded = {name: len(session.exec(select(rows[name])).all()) for name in kept}
+    assert loaded == {name: sizes[name] for name in kept}
+    assert all(loaded.values())
+
+    shop = desk.open("shop")
+    assert runs.get(shop, 41).steps[0].arguments == {"id": 17}
+    assert "Say 谢谢" in [node.name for node in drafts.get(shop).graph.nodes]
+    assert proposals.get(shop, 1).validation.verdict == "better"
+    assert (live.version(shop).number, len(remembering.rejections(shop))) == (2, 1)
+    assert state.current(shop).graph.by_id["refunds"].description == "Refund faster"
+    assert Guide(ProjectHome(shop)).start("Refund").advise().next[0].tool == "find_user"
+    assert evolve(shop, 1, plan=Plan()).row.progress == "finished"
+    desk.database.close()
