@@ -1,31 +1,48 @@
 """Puts the pages, the API and the job runner on one port: `streamlit run app.py`."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.routing import Mount
+from starlette.types import ASGIApp
 
-from cairn.api.app import create_api, serving
 from cairn.api.guard import Guard
+from cairn.ui.backstage import Backstage
 from cairn.ui.frame import run_page
-from cairn.ui.server import run_jobs, static_routes
+from cairn.ui.server import prepare, run_jobs, static_routes
 from cairn.ui.sign_in import Doorway, has_sign_in
 from cairn.ui.widgets import show_refusal
 
 PAGES = ("Home", "Editor", "Review", "Evolution", "Runs", "Playground", "Goals", "Settings")
-api = create_api(has_sign_in=has_sign_in)
-
-
-def main() -> None:
-    # No icons: Streamlit would make one the favicon, and fetch it from another host.
-    run_page([st.Page(f"pages/{title.lower()}.py", title=title) for title in PAGES])
 
 
 @asynccontextmanager
-async def lifespan(app: object) -> AsyncIterator[None]:
-    async with run_jobs(app), serving(api):
+async def api_and_jobs() -> AsyncIterator[ASGIApp]:
+    await asyncio.to_thread(import_module, "cairn.api.app")  # too slow for the event loop
+    from cairn.api.app import create_api, serving
+
+    api = await asyncio.to_thread(create_api, has_sign_in=has_sign_in)
+    async with run_jobs(), serving(api):
+        yield api
+
+
+backstage = Backstage(api_and_jobs)
+
+
+def main() -> None:
+    with backstage.page():
+        # No icons: Streamlit would make one the favicon, and fetch it from another host.
+        run_page([st.Page(f"pages/{title.lower()}.py", title=title) for title in PAGES])
+
+
+@asynccontextmanager
+async def lifespan(_app: object) -> AsyncIterator[None]:
+    prepare()
+    async with backstage.running():
         yield
 
 
@@ -34,6 +51,6 @@ app = st.App(
     main,
     lifespan=lifespan,
     on_script_error=show_refusal,
-    routes=[Mount("/api", api), *static_routes()],
+    routes=[Mount("/api", backstage), *static_routes()],
     middleware=[Middleware(Guard, has_sign_in), Middleware(Doorway)],
 )

@@ -7,7 +7,7 @@ from itertools import islice
 from statistics import fmean, stdev
 
 import numpy as np
-from scipy import special
+import scipy  # loads each of its parts on first use
 
 from cairn.errors import CairnError
 from cairn.values import Value
@@ -137,7 +137,7 @@ def estimate_of_runs(scores: Sequence[float]) -> Estimate:
     if not scores or not set(scores) <= {0, 1}:
         return estimate(scores)
     n, mean = len(scores), fmean(scores)
-    weight = float(special.ndtri(1 - ERROR_RATE)) ** 2 / n
+    weight = float(scipy.special.ndtri(1 - ERROR_RATE)) ** 2 / n
     centre = (mean + weight / 2) / (1 + weight)
     margin = math.sqrt(weight * (mean * (1 - mean) + weight / 4)) / (1 + weight)
     low, high = max(0.0, centre - margin), min(1.0, centre + margin)
@@ -150,4 +150,4 @@ def detectable_gain(tasks: int, spread: float) -> float:
 
 
 def _t(n: int, quantile: float) -> float:
-    return float(special.stdtrit(n - 1, quantile))
+    return float(scipy.special.stdtrit(n - 1, quantile))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scipy import special
+import scipy  # loads each of its parts on first use
 
 from cairn.evolution.gate import ERROR_RATE
 from cairn.evolution.traffic import Traffic, walk_runs
@@ -28,7 +28,7 @@ class Tally:
     def interval(self) -> tuple[float, float]:
         """Jeffreys' interval for the success rate, at the gate's confidence."""
         shape = (self.successes + 0.5, self.scored - self.successes + 0.5)
-        low, high = special.betaincinv(*shape, [ERROR_RATE, 1 - ERROR_RATE]).tolist()
+        low, high = scipy.special.betaincinv(*shape, [ERROR_RATE, 1 - ERROR_RATE]).tolist()
         return (low if self.successes else 0, high if self.successes < self.scored else 1)
 
 

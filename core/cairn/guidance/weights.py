@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, sparse, special
+import scipy  # loads each of its parts on first use
 
 from cairn.guidance.cues import WORD_KINDS, Cues
 from cairn.models.embedder import Vector
@@ -37,7 +37,7 @@ def fit_weights(choices: Sequence[Choice]) -> dict[str, dict[str, float]]:
         if cue in cues
     ]
     values, rows, columns = zip(*entries, strict=True)
-    inputs = sparse.csr_array((values, (rows, columns)), shape=(len(choices), len(cues)))
+    inputs = scipy.sparse.csr_array((values, (rows, columns)), shape=(len(choices), len(cues)))
     # The last column stands for the offered steps that no run ever took. They keep a weight of 0.
     log_rivals = np.full((len(choices), len(keys) + 1), -np.inf)
     for n, choice in enumerate(choices):
@@ -49,7 +49,7 @@ def fit_weights(choices: Sequence[Choice]) -> dict[str, dict[str, float]]:
     def loss_and_slope(flat: Vector) -> tuple[float, Vector]:
         logits = log_rivals.copy()
         logits[:, :-1] += inputs @ flat.reshape(len(cues), len(keys))
-        log_chances = special.log_softmax(logits, axis=1)
+        log_chances = scipy.special.log_softmax(logits, axis=1)
         errors = np.exp(log_chances[:, :-1])
         errors[taken] -= 1
         loss = -log_chances[taken].sum() + _PENALTY / 2 * np.square(flat).sum()
@@ -57,7 +57,9 @@ def fit_weights(choices: Sequence[Choice]) -> dict[str, dict[str, float]]:
 
     start = np.zeros(len(cues) * len(keys))
     options = {"maxiter": 60, "ftol": 1e-5, "maxcor": 5}
-    fitted = optimize.minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", options=options)
+    fitted = scipy.optimize.minimize(
+        loss_and_slope, start, jac=True, method="L-BFGS-B", options=options
+    )
     weights = {
         cue: {
             key: round(w, 3) for key, w in zip(keys, row, strict=True) if abs(w) >= _SMALLEST_WEIGHT

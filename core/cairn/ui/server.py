@@ -3,7 +3,7 @@
 import asyncio
 import runpy
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,7 +17,6 @@ from cairn.logs import start_logging
 from cairn.paths import app_folder
 from cairn.ui.canvas.component import STATIC_FOLDER, static_path
 from cairn.ui.sign_in import require_safe
-from cairn.workspace.jobs import JobRunner
 from cairn.workspace.workspace import process_desk
 
 
@@ -26,15 +25,17 @@ def run_server(host: str, port: int, on_ready: Callable[[], None]) -> None:
     app = runpy.run_path(str(app_folder() / "app.py"))["app"]
     flags = {"server.address": host, "server.port": port}
     config.get_config_options(force_reparse=True, options_from_flags=flags)
-    _prepare(host)
+    prepare()
     on_ready()
     uvicorn.run(app, host=host, port=port, log_level="warning", timeout_graceful_shutdown=3)
 
 
-def _prepare(address: str | None) -> None:
+def prepare() -> None:
+    """Whatever can refuse a start does so here, before the port opens."""
     st.secrets.load_if_toml_exists()  # puts models' keys in the environment, for jobs and the API
-    require_safe(address)
+    require_safe(config.get_option("server.address"))
     start_logging()
+    process_desk()
 
 
 def static_routes() -> list[Mount]:
@@ -48,11 +49,15 @@ def static_routes() -> list[Mount]:
 
 
 @asynccontextmanager
-async def run_jobs(_app: object) -> AsyncIterator[None]:
-    _prepare(config.get_option("server.address"))
-    runner = JobRunner(process_desk().database)
-    await asyncio.to_thread(runner.__enter__)  # DBOS must not boot on the event loop
+async def run_jobs() -> AsyncIterator[None]:
+    def start() -> None:
+        from cairn.workspace.jobs import JobRunner  # DBOS is slow to load
+
+        running.enter_context(JobRunner(process_desk().database))
+
+    running = ExitStack()
+    await asyncio.to_thread(start)  # DBOS must not boot on the event loop
     try:
         yield
     finally:
-        await asyncio.to_thread(runner.__exit__)
+        await asyncio.to_thread(running.close)
