@@ -28,6 +28,7 @@ from cairn.workspace.fitting import Bench
 from cairn.workspace.workspace import open_desk
 
 ROOT = Path(__file__).parent.parent
+ROUNDS = 3
 VIEWS = ("All runs", "Where runs fail", "Recall", "Workflows", "Health", "Outcomes")
 PAGES: dict[str, tuple[str, dict[str, str]]] = {
     **{name: (name.lower(), {}) for name in ("Home", "Editor", "Review", "Evolution")},
@@ -94,19 +95,20 @@ def cairn_import(log: Path, db: Path) -> tuple[float, float]:
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
 
 
-def induction(db: Path, publish: bool) -> float:
+def induction(db: Path) -> float:
     """From reading the training runs to the graph."""
     project = open_desk(db).open("shop")
-    start = time.process_time()
-    graph = induce(Bench(project).training)
-    seconds = time.process_time() - start
-    if publish:
-        live.publish_first(project, graph, "Learned")
-        rule = Edge(source="refund", target="verify", relation=Relation.DEPENDS_ON)
-        base, changed = live.required_version(project), apply(graph, [add(rule)])
-        with project.write() as session:
-            proposing.add_proposal(session, project, base, changed, "Verify first", "")
-    return seconds
+    return timed(lambda: induce(Bench(project).training))
+
+
+def furnish(db: Path) -> None:
+    """A live graph and a proposal, for the pages to show."""
+    project = open_desk(db).open("shop")
+    graph = proposing.learn_from_runs(project).graph
+    rule = Edge(source="refund", target="verify", relation=Relation.DEPENDS_ON)
+    base, changed = live.required_version(project), apply(graph, [add(rule)])
+    with project.write() as session:
+        proposing.add_proposal(session, project, base, changed, "Verify first", "")
 
 
 def page_times(db: Path) -> dict[str, tuple[float, float]]:
@@ -147,28 +149,39 @@ def alone(work: Callable[..., Any], *arguments: object) -> Any:
         return pool.submit(work, *arguments).result()
 
 
+def measure(log: Path, db: Path) -> dict[str, float]:
+    for old in db.parent.glob(f"{db.name}*"):
+        old.unlink()
+    bare = alone(bare_import, log, db.with_name(f"{db.name}-bare"))
+    seconds, memory = alone(cairn_import, log, db)
+    return {"bare": bare, "import": seconds, "memory": memory, "induction": alone(induction, db)}
+
+
 def main(largest: int) -> None:
     sizes = sorted({1_000, largest // 10, largest})
-    imports, inductions, pages = {}, {}, {}
+    usual, pages = {}, {}
     with TemporaryDirectory() as folder:
-        for size in sizes:
-            log, db = Path(folder, f"{size}.jsonl"), Path(folder, f"{size}.db")
+        files = {
+            size: (Path(folder, f"{size}.jsonl"), Path(folder, f"{size}.db")) for size in sizes
+        }
+        for size, (log, _) in files.items():
             write_log(log, size)
-            bare = alone(bare_import, log, Path(folder, f"bare-{size}.db"))
-            imports[size], memory = alone(cairn_import, log, db)
-            is_end = size in (sizes[0], largest)
-            inductions[size] = alone(induction, db, is_end)
+        # The sizes take turns, so that a busy spell of the machine falls on them all.
+        rounds = [{size: measure(*files[size]) for size in sizes} for _ in range(ROUNDS)]
+        for size in sizes:
+            took = usual[size] = {k: median(r[size][k] for r in rounds) for k in rounds[0][size]}
             print(
-                f"{size:,} runs: import {imports[size]:.2f} s, "
-                f"{imports[size] / bare:.1f} times bare ({bare:.2f} s), "
-                f"peak {memory:.0f} MB; induction {inductions[size]:.2f} s",
+                f"{size:,} runs: import {took['import']:.2f} s, "
+                f"{took['import'] / took['bare']:.1f} times bare ({took['bare']:.2f} s), "
+                f"peak {took['memory']:.0f} MB; induction {took['induction']:.2f} s",
                 flush=True,
             )
-            if is_end:
-                pages[size] = alone(page_times, db)
-    for name, seconds in (("import", imports), ("induction", inductions)):
-        ratio = seconds[largest] / seconds[largest // 10]
-        print(f"Ten times the runs: {name} takes {ratio:.1f} times")
+        for name in ("import", "induction"):
+            ratio = usual[largest][name] / usual[largest // 10][name]
+            print(f"Ten times the runs: {name} takes {ratio:.1f} times", flush=True)
+        for size in (sizes[0], largest):
+            alone(furnish, files[size][1])
+            pages[size] = alone(page_times, files[size][1])
     print(f"Pages at {sizes[0]:,} and {largest:,} runs, in ms: after a new run; unchanged")
     for name in PAGES:
         pairs = zip(pages[sizes[0]][name], pages[largest][name], strict=True)

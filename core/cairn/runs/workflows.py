@@ -52,8 +52,9 @@ def find_workflows(
         if course.run.task_type:
             by_type[course.run.task_type, False].append(course)
         elif course.path:  # by what it came to do: its last stage that is not routine
-            telling = [stage for stage in course.path if stage not in routine] or course.path
-            by_type[telling[-1], True].append(course)
+            telling = [stage for stage in course.path if stage not in routine]
+            rarest = min(reversed(course.path), key=uses.__getitem__)
+            by_type[telling[-1] if telling else rarest, True].append(course)
     types, fewest = [], max(MIN_SUPPORT, min_support)
     for (name, is_inferred), group in by_type.items():
         purpose = {name} if is_inferred else uses.keys() - routine

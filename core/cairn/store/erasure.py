@@ -1,11 +1,13 @@
 """Deletes runs for good: their rows, their words in snapshots, and their bytes on disk."""
 
+import sqlite3
 from collections import Counter
 from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
+from cairn.errors import CairnError
 from cairn.guidance.cues import WORD_KINDS
 from cairn.store import runs, tally
 from cairn.store.runs import RunRow, ToolRow
@@ -60,5 +62,10 @@ def compact(session: Session) -> None:
         try:
             connection.cursor().execute("VACUUM")
             connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        except sqlite3.OperationalError as error:
+            raise CairnError(
+                f"The runs are deleted, but their text may still be in the file's free space: "
+                f"{error}. The next deletion clears it."
+            ) from error
         finally:
             connection.close()

@@ -24,12 +24,14 @@ class ImportReport:
     duplicates: int = 0
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unscored: int = 0
     skips: int = 0  # of which only the first are listed
 
     def __str__(self) -> str:
         parts = [
             f"Imported {count(self.runs, 'new run')} with {count(self.steps, 'tool call')}; "
             f"{self.successes:,} succeeded.",
+            f"The outcome of {count(self.unscored, 'run')} is unknown." if self.unscored else "",
             f"{self.duplicates:,} had been imported before." if self.duplicates else "",
             f"Skipped {count(self.skips, 'record')}." if self.skips else "",
         ]
@@ -79,6 +81,7 @@ class Intake:
         mark = project.settings.success_mark
         report.runs += len(new)
         report.steps += sum(len(run.tools) for run in new)
+        report.unscored += sum(run.score is None for run in new)
         report.successes += sum((run.score or 0) >= mark for run in new)
 
     def grow(self, row: RunRow, run: Run, thread: str) -> None:

@@ -1,6 +1,6 @@
 """Gives outcomes to runs whose logs had none: from a file, by a rule, or by hand."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cairn.errors import CairnError
@@ -17,8 +17,7 @@ from cairn.workspace import gating
 from cairn.workspace.exploring import Scope, explore
 from cairn.workspace.project import Project
 from cairn.workspace.runs import counts, seen_tools
-
-_BATCH = 500
+from cairn.workspace.turns import in_turns
 
 
 @dataclass
@@ -50,18 +49,17 @@ def from_file(project: Project, file: File, reading: Reading | None = None) -> O
                 "Keep one of the two."
             )
     scores: dict[int, float | None] = {}
-    unmatched, keys = dict(verdicts), list(verdicts)
-    with project.write() as session:
-        for start in range(0, len(keys), _BATCH):
-            for of_task in (True, False):  # a run's own outcome has the last word
-                names = [name for kind, name in keys[start : start + _BATCH] if kind == of_task]
-                for number, name, old in run_search.named(
-                    session, project.id, names, of_task=of_task
-                ):
+    unmatched = dict(verdicts)
+    with project.read() as session:
+        for of_task in (True, False):  # a run's own outcome has the last word
+            for names in runs.batches([name for kind, name in verdicts if kind == of_task]):
+                found = run_search.named(session, project.id, names, of_task=of_task)
+                for number, name, old in found:
                     unmatched.pop((of_task, name), None)
+                    scores.pop(number, None)
                     if old != (new := verdicts[of_task, name].score):
                         scores[number] = new
-        report = _store(session, project, scores)
+    report = _store(project, scores)
     report.skipped = skipped + [
         Skipped(
             where=each.where,
@@ -85,29 +83,30 @@ def by_rule(
     which, scores = RunFilter(ending=None if replace else Ending.UNKNOWN), {}
     with project.read() as session:
         numbers = run_search.numbers(session, project.id, 1, which)
-        for start in range(0, len(numbers), _BATCH):
-            for run in runs.by_numbers(session, project.id, numbers[start : start + _BATCH]):
+        for batch in runs.batches(numbers):
+            for run in runs.by_numbers(session, project.id, batch):
                 called = any(call.ok and slug(str(call.tool)) == wanted for call in run.calls)
                 reached = called or not stages.isdisjoint(lens.course(run, 1).path)
                 if (reached or others_failed) and run.score != reached:
                     scores[run.number or 0] = float(reached)
-    with project.write() as session:
-        return _store(session, project, scores)
+    return _store(project, scores)
 
 
 def mark(project: Project, number: int, score: float | None) -> None:
     """None makes the outcome unknown again."""
-    with project.write() as session:
-        _store(session, project, {number: score})
+    _store(project, {number: score})
 
 
-def _store(session: Session, project: Project, scores: Mapping[int, float | None]) -> OutcomeReport:
-    row = projects.get(session, project.id)
-    run_search.set_scores(session, project.id, scores)
-    if scores:
-        row.runs_stamp += 1
+def _store(project: Project, scores: Mapping[int, float | None]) -> OutcomeReport:
+    def change(session: Session, batches: Iterator[Sequence[int]]) -> None:
+        for batch in batches:
+            run_search.set_scores(session, project.id, {number: scores[number] for number in batch})
+        projects.get(session, project.id).runs_stamp += 1
         project.log_change(session, "Outcomes of runs")
-    good = sum(bool(succeeded(score, row.settings.success_mark)) for score in scores.values())
+
+    list(in_turns(project, runs.batches([*scores]), change))
+    success_mark = project.row().settings.success_mark
+    good = sum(bool(succeeded(score, success_mark)) for score in scores.values())
     return OutcomeReport(len(scores), good)
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from cairn.formats.files import tidy_fields
+from cairn.formats.runs.transcript import require_step_limit
 from cairn.runs.model import Run, Step
 
 _FIELDS = ("id", "task_id", "task", "task_type", "score", "split", "time", "model", "steps")
@@ -14,6 +15,7 @@ def read(record: dict[str, Any]) -> Run:
     if isinstance(fields.get("split"), str):
         fields["split"] = fields["split"].strip().lower()
     if isinstance(steps := fields.get("steps"), list):
+        require_step_limit(len(steps))
         fields["steps"] = [tidy_fields(step) if _is_untidy(step) else step for step in steps]
     return Run.model_validate(fields)
 

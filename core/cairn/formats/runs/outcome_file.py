@@ -48,6 +48,7 @@ def _from_table(file: File, reading: Reading) -> Iterator[Verdict | Skipped]:
 
     for table, header, _ in tables_with(file, reading, is_header, _NEEDED):
         places = _places(header, reading)
+        reading.columns = {column: header[at] for column, at in places.items()}
         for row in table.rows:
             cells = [row[at] for at in range(len(header))]
             yield _verdict(f"{file.name}, row {row.number}", header, cells, places, reading)
