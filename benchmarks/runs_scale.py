@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -25,6 +26,7 @@ from cairn.graph.model import Edge, Relation
 from cairn.runs.model import Run, Step
 from cairn.workspace import importing, live, proposing
 from cairn.workspace.fitting import Bench
+from cairn.workspace.project import Project
 from cairn.workspace.workspace import open_desk
 
 ROOT = Path(__file__).parent.parent
@@ -111,41 +113,55 @@ def furnish(db: Path) -> None:
         proposing.add_proposal(session, project, base, changed, "Verify first", "")
 
 
-def page_times(db: Path) -> dict[str, tuple[float, float]]:
-    """Each page's script just after a new run has come in, and again with nothing changed."""
+@cache
+def opened(db: Path, name: str) -> tuple[Project, Any]:
     from streamlit.testing.v1 import AppTest
 
     os.environ["CAIRN_DB"] = str(db)
-    project = open_desk(db).open("shop")
-    times = {}
-    for name, (page, query) in PAGES.items():
-        app = AppTest.from_string(
-            "import streamlit as st\nfrom cairn.ui import session\n"
-            "session.link = lambda page, project, label, *_, **__: st.markdown(label)\n"
-            "st.context.__class__.cookies = {}\n"
-            f"exec(open({str(ROOT / 'pages' / page)!r} + '.py').read())",
-            default_timeout=600,
-        )
-        app.query_params.update(query)
-        app.session_state[f"case-{project.id}"] = "refund my order"
-        app.run()
-        fresh, again = [], []
-        for _ in range(5):
-            step = Step(tool="find_user")
-            importing.store_runs(
-                project, [Run(id=str(time.time()), task_id="task-0", steps=(step,))]
-            )
-            fresh.append(timed(app.run))
-            again.append(timed(app.run))
-        if app.exception or app.error:
-            raise RuntimeError(f"{name}: {[*app.exception, *app.error]}")
-        times[name] = median(fresh), median(again)
+    project, (page, query) = open_desk(db).open("shop"), PAGES[name]
+    app = AppTest.from_string(
+        "import streamlit as st\nfrom cairn.ui import session\n"
+        "session.link = lambda page, project, label, *_, **__: st.markdown(label)\n"
+        "st.context.__class__.cookies = {}\n"
+        f"exec(open({str(ROOT / 'pages' / page)!r} + '.py').read())",
+        default_timeout=600,
+    )
+    app.query_params.update(query)
+    app.session_state[f"case-{project.id}"] = "refund my order"
+    return project, app.run()
+
+
+def page_time(db: Path, name: str) -> tuple[float, float]:
+    """The page's script just after a new run has come in, and again with nothing changed."""
+    project, app = opened(db, name)
+    new = Run(id=str(time.time()), task_id="task-0", steps=(Step(tool="find_user"),))
+    importing.store_runs(project, [new])
+    times = timed(app.run), timed(app.run)
+    if app.exception or app.error:
+        raise RuntimeError(f"{name}: {[*app.exception, *app.error]}")
     return times
+
+
+def compare_pages(small: Path, large: Path) -> None:
+    """A process for each database, taking turns."""
+    with process() as first, process() as second:
+        sides = ((first, small), (second, large))
+        for name in PAGES:
+            turns = [
+                [pool.submit(page_time, db, name).result() for pool, db in sides] for _ in range(9)
+            ]
+            pairs = ([median(t[side][at] for t in turns) for side in (0, 1)] for at in (0, 1))
+            shown = (f"{a * 1e3:5.0f} {b * 1e3:5.0f} ({b / a:.1f})" for a, b in pairs)
+            print(f"{name:24}", ";".join(shown), flush=True)
+
+
+def process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
 def alone(work: Callable[..., Any], *arguments: object) -> Any:
     """In a process of its own, so that no measurement inherits another's memory or caches."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with process() as pool:
         return pool.submit(work, *arguments).result()
 
 
@@ -159,11 +175,9 @@ def measure(log: Path, db: Path) -> dict[str, float]:
 
 def main(largest: int) -> None:
     sizes = sorted({1_000, largest // 10, largest})
-    usual, pages = {}, {}
+    usual = {}
     with TemporaryDirectory() as folder:
-        files = {
-            size: (Path(folder, f"{size}.jsonl"), Path(folder, f"{size}.db")) for size in sizes
-        }
+        files = {n: (Path(folder, f"{n}.jsonl"), Path(folder, f"{n}.db")) for n in sizes}
         for size, (log, _) in files.items():
             write_log(log, size)
         # The sizes take turns, so that a busy spell of the machine falls on them all.
@@ -179,14 +193,10 @@ def main(largest: int) -> None:
         for name in ("import", "induction"):
             ratio = usual[largest][name] / usual[largest // 10][name]
             print(f"Ten times the runs: {name} takes {ratio:.1f} times", flush=True)
+        print(f"Pages at {sizes[0]:,} and {largest:,} runs, in ms: after a new run; unchanged")
         for size in (sizes[0], largest):
             alone(furnish, files[size][1])
-            pages[size] = alone(page_times, files[size][1])
-    print(f"Pages at {sizes[0]:,} and {largest:,} runs, in ms: after a new run; unchanged")
-    for name in PAGES:
-        pairs = zip(pages[sizes[0]][name], pages[largest][name], strict=True)
-        shown = (f"{a * 1e3:5.0f} {b * 1e3:5.0f} ({b / a:.1f})" for a, b in pairs)
-        print(f"{name:24}", ";".join(shown))
+        compare_pages(files[sizes[0]][1], files[largest][1])
 
 
 if __name__ == "__main__":

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain
 
-from cairn.runs.courses import Course
+from cairn.runs.courses import Course, Stop
 from cairn.runs.rates import Rate
 
 _FEWEST_RUNS = 2
 _USUALLY_FIRST = 0.6  # of successful runs, before an earlier step can be called a prerequisite
-_MOST_EARLIER = 50  # stages a run, so that pairs of them stay few
 
 
 class Kind(StrEnum):
@@ -19,6 +19,9 @@ class Kind(StrEnum):
     ERROR = "error"
     TRANSITION = "transition"
     CONTEXT = "context"  # a fact's name, and its value
+
+
+_Mark = tuple[Kind, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -42,15 +45,12 @@ class Hotspot:
 def find_hotspots(courses: Sequence[Course]) -> list[Hotspot]:
     """By the low end of the interval, so that two unlucky runs do not top the list."""
     scored = [course for course in courses if course.succeeded is not None]
-    groups: dict[tuple[Kind, tuple[str, ...]], list[Course]] = defaultdict(list)
-    for course in scored:
-        for mark in dict.fromkeys(_marks(course)):
-            groups[mark].append(course)
-    everyone = _failed(scored)
+    groups = dict(_groups(scored))
+    everyone, failures = _failed(scored), {mark: _failed(group) for mark, group in groups.items()}
     found = list(_missing_prerequisites(scored))
     for (kind, subject), group in groups.items():
-        peers = groups.get((Kind.STEP, subject[:1])) if kind is Kind.TRANSITION else None
-        failed, pool = _failed(group), _failed(peers) if peers else everyone
+        peers = failures.get((Kind.STEP, subject[:1])) if kind is Kind.TRANSITION else None
+        failed, pool = failures[kind, subject], peers or everyone
         found.append(Hotspot(kind, subject, group, failed, pool - failed))
     telling = [
         spot
@@ -66,26 +66,33 @@ def _failed(courses: Sequence[Course]) -> Rate:
     return Rate(sum(not course.succeeded for course in courses), len(courses))
 
 
-def _marks(course: Course) -> Iterator[tuple[Kind, tuple[str, ...]]]:
-    yield from ((Kind.STEP if stop.ok else Kind.ERROR, (stop.stage,)) for stop in course.stops)
-    yield from ((Kind.TRANSITION, move) for move in course.moves)
-    for name, value in (("task type", course.run.task_type), ("model", course.run.model)):
-        if value:
-            yield Kind.CONTEXT, (name, value)
+def _groups(scored: Sequence[Course]) -> Iterator[tuple[_Mark, list[Course]]]:
+    by_stop: dict[Stop, list[Course]] = defaultdict(list)
+    by_move: dict[tuple[str, str], list[Course]] = defaultdict(list)
+    by_context: dict[tuple[str, str], list[Course]] = defaultdict(list)
+    for course in scored:
+        for stop in dict.fromkeys(course.stops):
+            by_stop[stop].append(course)
+        for move in course.moves:
+            by_move[move].append(course)
+        for name, value in (("task type", course.run.task_type), ("model", course.run.model)):
+            if value:
+                by_context[name, value].append(course)
+    for stop, group in by_stop.items():
+        yield (Kind.STEP if stop.ok else Kind.ERROR, (stop.stage,)), group
+    yield from (((Kind.TRANSITION, move), group) for move, group in by_move.items())
+    yield from (((Kind.CONTEXT, fact), group) for fact, group in by_context.items())
 
 
 def _missing_prerequisites(scored: Sequence[Course]) -> Iterator[Hotspot]:
     attempts: dict[str, dict[Course, frozenset[str]]] = defaultdict(dict)
     for course in scored:
-        done: frozenset[str] = frozenset()
-        for stop in course.stops:
-            attempts[stop.stage].setdefault(course, done)
-            if stop.ok and len(done) < _MOST_EARLIER:
-                done |= {stop.stage}
+        for stage, done in course.done_before.items():
+            attempts[stage][course] = done
     for stage, done_by in attempts.items():
         good = [done for course, done in done_by.items() if course.succeeded]
         everyone = _failed(list(done_by))
-        for first, times in sorted(Counter(first for done in good for first in done).items()):
+        for first, times in sorted(Counter(chain.from_iterable(good)).items()):
             if times >= max(_FEWEST_RUNS, _USUALLY_FIRST * len(good)):
                 early = [course for course, done in done_by.items() if first not in done]
                 failed = _failed(early)

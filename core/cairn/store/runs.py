@@ -18,6 +18,7 @@ from cairn.store.versions import SnapshotRow, VersionRow
 
 _BATCH = 500
 _CACHE_KILOBYTES = 24_000
+_LOG_PAGES = 16_000
 _STEPS = TypeAdapter(tuple[Step, ...])
 Item = TypeVar("Item")
 
@@ -145,9 +146,12 @@ def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
 
 
 def expect_many(session: Session) -> None:
-    """Keys are hashes, so inserts touch index pages at random, and SQLite caches only 2 MB."""
-    if session.connection().dialect.name == "sqlite":
-        session.connection().exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+    """Keys are hashes, so inserts touch index pages at random. SQLite should not write those out
+    at every 2 MB of cache and 4 MB of log, as it does by default."""
+    connection = session.connection()
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+        connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {_LOG_PAGES}")
 
 
 def insert(

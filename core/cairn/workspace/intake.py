@@ -68,12 +68,13 @@ class Intake:
 
     def take(self, batch: Sequence[NewRun], claims: Mapping[str, Split] | None = None) -> None:
         session, project, report = self._session, self._project, self._report
-        known = runs.known_fingerprints(session, project.id, [run.fingerprint for run in batch])
+        stored = runs.splits_of(session, project.id, {run.task_key for run in batch})
+        maybe = [run.fingerprint for run in batch if run.task_key in stored]
+        known = runs.known_fingerprints(session, project.id, maybe) if maybe else set()
         unseen = {run.fingerprint: run for run in batch if run.fingerprint not in known}
         report.duplicates += len(batch) - len(unseen)
         if not (new := list(unseen.values())):
             return
-        stored = runs.splits_of(session, project.id, {run.task_key for run in new})
         splits = self._deal(new, stored, claims or {})
         tally.add(session, project.id, new, splits, stored)
         runs.insert(session, project.id, new, splits)

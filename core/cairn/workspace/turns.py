@@ -7,7 +7,7 @@ from typing import TypeVar
 from cairn.store.database import Session
 from cairn.workspace.project import Project
 
-_SECONDS_A_TURN = 0.4
+_SECONDS_A_TURN = 0.8
 _SECONDS_BETWEEN_TURNS = 0.12  # SQLite keeps no queue: a writer that waits tries every 0.1 s
 Batch = TypeVar("Batch")
 
