@@ -1,7 +1,6 @@
 import json
 import re
 import subprocess
-from datetime import timedelta
 
 import pytest
 from typer.testing import CliRunner
@@ -12,7 +11,6 @@ from cairn.formats.graphs.catalog import read_graph
 from cairn.graph.edits import update
 from cairn.models.choice import Role
 from cairn.paths import app_folder
-from cairn.store import evolutions as stored
 from cairn.workspace import drafts, examples, live, models, proposing
 from tests.builders import graph
 from tests.model_server import ModelServer, call
@@ -103,8 +101,8 @@ def test_resume_takes_over_after_kill_9(command, team, tmp_path, monkeypatch):
         process.kill()
     with pytest.raises(CairnError, match="still running"):
         command("evolve team")
-    monkeypatch.setattr(stored, "SILENCE_OF_THE_DEAD", timedelta(seconds=3))
-    evolution = command("evolutions resume team 1")
+    monkeypatch.chdir(app_folder())
+    evolution = cairn_json("evolutions", "resume", "team", 1)
     assert (evolution["evidence"], evolution["test"]["after"]) == ("live", 1)
     assert 0 <= len(log.read_text().split()) - evolution["spent"]["runs"] <= 2  # those under way
 
