@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -25,7 +26,7 @@ commands.command()(example)
 commands.command()(compare)
 commands.add_typer(agent_app, name="agent")
 commands.add_typer(tasks_app, name="tasks")
-app = group("Follow and cancel evolutions.")
+app = group("Follow, cancel and report on evolutions.")
 EvolutionId = Annotated[int, typer.Argument(metavar="ID", help="The evolution's number.")]
 _POLL_SECONDS = 0.25
 
@@ -76,6 +77,21 @@ def show_evolution(project: ProjectName, evolution_id: EvolutionId, json: Json =
     """Show an evolution's rounds and its test scores."""
     evolution = evolutions.get(desk().open(project), evolution_id)
     show(reports.of_evolution(evolution), json, _lines(evolution))
+
+
+@app.command("report")
+def write_report(
+    project: ProjectName, evolution_id: EvolutionId, file: Path, json: Json = False
+) -> None:
+    """Write an evolution's graph, changes, decisions and curves to one HTML file."""
+    from cairn.ui.evolution.report import report  # Plotly is slow to load
+
+    page = report(desk().open(project), evolution_id)
+    try:
+        file.write_text(page, "utf-8")
+    except OSError as error:
+        raise CairnError(f"{file} cannot be written: {error.strerror}.") from error
+    show({"file": str(file)}, json, f"The report is in {file}.")
 
 
 @app.command()

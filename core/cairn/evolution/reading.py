@@ -2,9 +2,14 @@
 
 from cairn.evolution.contest import Standing
 from cairn.evolution.gate import CONFIDENCE, Estimate, Verdict
-from cairn.evolution.validation import Validation
+from cairn.evolution.validation import Evidence, Validation
 from cairn.text import count, listed, shorten
 
+EVIDENCE_MEANINGS = {
+    Evidence.REPLAY: "Replay measures fit to recorded runs, not how an agent would do.",
+    Evidence.SIMULATED: "Simulated: a scripted agent in a sandbox, not a real one.",
+    Evidence.LIVE: "Live: the agent ran each task under both graphs.",
+}
 _VERDICTS = {Verdict.BETTER: "Better", Verdict.WORSE: "Worse", Verdict.INCONCLUSIVE: "Inconclusive"}
 
 

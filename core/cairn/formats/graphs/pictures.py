@@ -33,8 +33,10 @@ class Caption:
     dashed: bool = False  # for an edge
 
 
-def svg(graph: Graph, layout: Layout | None = None) -> str:
-    nodes, edges = _drawing(graph, layout, {})
+def svg(
+    graph: Graph, layout: Layout | None = None, *, captions: Mapping[str, Caption] | None = None
+) -> str:
+    nodes, edges = _drawing(graph, layout, captions or {})
     corners = [corner for each in (*nodes, *edges) for corner in each["corners"]] or [(0, 0)]
     left, top = (round(min(axis)) - _MARGIN for axis in zip(*corners, strict=True))
     right, bottom = (round(max(axis)) + _MARGIN for axis in zip(*corners, strict=True))

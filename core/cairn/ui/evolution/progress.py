@@ -1,12 +1,15 @@
 """One evolution: its progress while it runs, its curves and its rounds."""
 
+from functools import partial
+
 import streamlit as st
 
 from cairn.evolution import reading
 from cairn.store.evolutions import Progress
 from cairn.text import count, listed, shorten
 from cairn.ui.evolution import charts
-from cairn.ui.review.verdict import EVIDENCE_MEANINGS, outcome_badge
+from cairn.ui.evolution.report import report
+from cairn.ui.review.verdict import outcome_badge
 from cairn.ui.session import go_to, link
 from cairn.ui.widgets import bullets, heading, literal, refusals, unless_allowed
 from cairn.workspace import evolutions
@@ -51,6 +54,21 @@ def _status(project: Project, evolution: Evolution) -> None:
                 link(
                     "review", project, f"**Review {count(waiting, 'proposal')}**", ":material/rule:"
                 )
+        if not evolution.is_running:
+            st.space("stretch")
+            report_button(project, row.id)
+
+
+def report_button(project: Project, evolution_id: int) -> None:
+    st.download_button(
+        "Download a report",
+        partial(report, project, evolution_id),
+        f"evolution-{evolution_id}.html",
+        "text/html",
+        help="One HTML file with the graph, the changes, the decisions and the curves.",
+        icon=":material/download:",
+        on_click="ignore",
+    )
 
 
 def _spending(evolution: Evolution) -> None:
@@ -83,7 +101,7 @@ def _curves(project: Project, evolution: Evolution) -> None:
                 go_to("review", project, proposal=point["customdata"][0])
         st.caption(
             "Click a point to open its proposal. The bars are 90% intervals of the score; the gate "
-            f"compares task by task, which is sharper. {EVIDENCE_MEANINGS[row.evidence]}"
+            f"compares task by task, which is sharper. {reading.EVIDENCE_MEANINGS[row.evidence]}"
         )
     with side:
         st.plotly_chart(charts.size_chart(evolution), key=f"sizes-{row.id}", config=_QUIET)

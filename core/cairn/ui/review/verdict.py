@@ -6,7 +6,7 @@ import streamlit as st
 
 from cairn.evolution import reading
 from cairn.evolution.round import Outcome
-from cairn.evolution.validation import Evidence, TaskScores, Validation
+from cairn.evolution.validation import TaskScores, Validation
 from cairn.text import shorten
 from cairn.ui.session import link
 from cairn.ui.widgets import literal
@@ -20,11 +20,6 @@ _BADGES: dict[Outcome | None, tuple[str, Colour, str]] = {
     Outcome.REJECTED: ("Scored worse", "red", "close"),
     Outcome.INCONCLUSIVE: ("Inconclusive", "orange", "question_mark"),
     None: ("Not validated", "gray", "remove"),
-}
-EVIDENCE_MEANINGS = {
-    Evidence.REPLAY: "Replay measures fit to recorded runs, not how an agent would do.",
-    Evidence.SIMULATED: "Simulated: a scripted agent in a sandbox, not a real one.",
-    Evidence.LIVE: "Live: the agent ran each task under both graphs.",
 }
 _MOST_TASKS = 15
 
@@ -44,7 +39,7 @@ def show_verdict(validation: Validation, outcome: Outcome | None) -> None:
         st.write("It passes because it is simpler, and shown to be no worse.")
     if validation.measurable:
         st.write(reading.figures(validation))
-    st.caption(EVIDENCE_MEANINGS[validation.evidence])
+    st.caption(reading.EVIDENCE_MEANINGS[validation.evidence])
 
 
 def helped_and_hurt(project: Project, validation: Validation) -> None:
