@@ -7,7 +7,7 @@ from urllib.parse import quote
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from cairn.ui import session, sign_in
+from cairn.ui import session, sign_in, welcome
 from cairn.ui.widgets import heading, literal, mirrored_choice, refusals, show_announcements
 from cairn.workspace import drafts
 from cairn.workspace.project import Project
@@ -21,7 +21,8 @@ def run_page(pages: Sequence[StreamlitPage]) -> None:
         st.Page(f"pages/{name}.py", title=name.capitalize(), visibility="hidden")
         for name in session.DETAIL_PAGES.values()
     ]
-    page = st.navigation([*pages, *details], position="top")
+    tour = [st.Page("pages/tour.py", title="Tour")] if session.ON_TOUR.is_set() else []
+    page = st.navigation([*tour, *pages, *details], position="top")
     st.set_page_config(f"{page.title} · Cairn", str(_FOLDER / "logo.svg"), layout="wide")
     st.logo(str(_FOLDER / "logo.svg"), size="large")
     st.html(_FOLDER / "frame.css")
@@ -32,16 +33,8 @@ def run_page(pages: Sequence[StreamlitPage]) -> None:
             page.run()
 
 
-def _welcome() -> None:
-    heading("Welcome to Cairn", 1)
-    st.write(
-        "Cairn keeps your AI agent's know-how as a graph that suggests its next step. "
-        "The agent's own runs propose improvements, held-out tasks test them, and you decide."
-    )
-
-
 def _ask_to_sign_in() -> None:
-    _welcome()
+    welcome.introduction()
     if st.user.get("is_logged_in"):
         st.error("Your account has no verified email address, and Cairn knows people by that.")
         st.button("Sign out", on_click=st.logout)
@@ -53,10 +46,9 @@ def open_page(title: str) -> Project:
     """Draws the page's top line. With no project yet, offers to create one and stops there."""
     name, asked_for = session.project_name(), st.query_params.get("project")
     if name is None:
-        _welcome()
+        welcome.introduction()
         if session.desk().caller.owns_all:
-            with st.container(width=480):
-                _new_project_form()
+            welcome.ways_in()
         else:
             st.info(literal(f"Ask an admin to add {session.desk().person} to a project."))
             st.button("Sign out", on_click=st.logout)
@@ -89,18 +81,10 @@ def _project_chooser(name: str) -> None:
         width=220,
     )
     if session.desk().caller.owns_all:
-        with st.popover("New project", key=f"new-project-{len(names)}"):
-            _new_project_form()
-
-
-def _new_project_form() -> None:
-    with st.form("new-project", border=False):
-        name = st.text_input("Project name", placeholder="Such as: Support agent")
-        if st.form_submit_button("Create project", type="primary"):
-            with refusals():
-                project = session.desk().create(name)
-                session.choose_project(project.name)
-                session.go_to("home", project)
+        with st.popover("New project", key=f"new-project-{len(names)}"), st.container(width=560):
+            welcome.new_project_form()
+            heading("Or open an example")
+            welcome.example_buttons()
 
 
 def _account(project: Project) -> None:

@@ -1,29 +1,21 @@
 """The Home page: where a project stands, and what to do next."""
 
+from collections.abc import Iterator
+
 import streamlit as st
 
+from cairn.evolution import reading
+from cairn.store.evolutions import Progress
 from cairn.store.versions import VersionRow
-from cairn.text import count
+from cairn.text import count, shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Scene
 from cairn.ui.session import desk, go_to, link
 from cairn.ui.widgets import announce, heading, literal, local_time, refusals
-from cairn.workspace import drafts, evolutions, live, proposals, proposing, review
+from cairn.workspace import drafts, evolutions, live, overview, proposals, proposing, review, runs
+from cairn.workspace.overview import Trend
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
-
-
-def first_steps(project: Project, run_count: int) -> None:
-    for column, (title, text, page, action) in zip(st.columns(3, border=True), _STEPS, strict=True):
-        with column:
-            heading(title, 2)
-            st.write(text)
-            link(page, project, action, ":material/arrow_forward:")
-            if page == "runs" and run_count:
-                st.success(f"{count(run_count, 'run')} imported.", icon=":material/check:")
-            if page == "editor" and run_count:
-                learn_button(project)
-
 
 _STEPS = (
     (
@@ -45,6 +37,28 @@ _STEPS = (
         "Start an evolution",
     ),
 )
+Notice = tuple[str, Project, str, str, dict[str, object]]  # page, project, words, icon, where
+
+
+def home_page(project: Project) -> None:
+    run_count = sum(split.runs for split in runs.counts(project).values())
+    if version := live.version(project):
+        _overview(project, version, run_count)
+    else:
+        _first_steps(project, run_count)
+        _attention(project)
+
+
+def _first_steps(project: Project, run_count: int) -> None:
+    for column, (title, text, page, action) in zip(st.columns(3, border=True), _STEPS, strict=True):
+        with column:
+            heading(title, 2)
+            st.write(text)
+            link(page, project, action, ":material/arrow_forward:")
+            if page == "runs" and run_count:
+                st.success(f"{count(run_count, 'run')} imported.", icon=":material/check:")
+            if page == "editor" and run_count:
+                learn_button(project)
 
 
 def learn_button(project: Project) -> None:
@@ -60,42 +74,83 @@ def learn_button(project: Project) -> None:
             st.rerun()
 
 
-def overview(project: Project, version: VersionRow, run_count: int) -> None:
+def _overview(project: Project, version: VersionRow, run_count: int) -> None:
     graph = version.graph
-    picture, side = st.columns([3, 1])
+    picture, side = st.columns([7, 3])
     with picture:
         scene = Scene(graph, layout=drafts.arrangement(project, graph))
         show_canvas(scene, f"live-{project.id}-{version.id}", "calc(100vh - 150px)")
-    with side:
-        heading(f"Version {version.number} is live", 2)
-        st.text(version.reason)
-        st.caption(literal(f"{version.author}, {local_time(version.created_at)}"))
-        size = f"{count(len(graph.nodes), 'node')}, {count(len(graph.edges), 'edge')}"
-        link("editor", project, f"Edit the graph ({size})", ":material/edit:")
-        link(
-            "runs",
-            project,
-            count(run_count, "run") if run_count else "Import runs",
-            ":material/list:",
-        )
+    with side, st.container(key="home-side"):
+        with st.container(border=True, gap="xxsmall"):
+            heading(f"Version {version.number} is live", 2)
+            st.text(shorten(version.reason, 120))
+            st.caption(literal(f"{version.author}, {local_time(version.created_at)}"))
+            size = f"{count(len(graph.nodes), 'node')}, {count(len(graph.edges), 'edge')}"
+            link("editor", project, f"Edit the graph ({size})", ":material/edit:")
+            label = count(run_count, "run") if run_count else "Import runs"
+            link("runs", project, label, ":material/list:")
         _attention(project)
+        with st.container(border=True, gap="xxsmall"):
+            heading("Trend", 2)
+            if trend := overview.trend(project, version):
+                _trend(trend)
+            else:
+                st.caption("This version has no score on held-out tasks yet.")
+            label = "Evolutions" if evolutions.every(project) else "**Start an evolution**"
+            link("evolution", project, label, ":material/trending_up:")
+
+
+def _trend(trend: Trend) -> None:
+    rows = "".join(
+        f'<span>Version {number}</span><span class="cairn-range" title="{reading.points(score)}">'
+        f'<i style="left:{score.interval[0]:.1%};right:{1 - score.interval[1]:.1%}"></i>'
+        f'<b style="left:{score.mean:.1%}"></b></span>'
+        f"<span><b>{score.mean * 100:.1f}</b> <small>{count(score.n, 'task')}</small></span>"
+        for number, score in trend.scores.items()
+    )
+    st.html(f'<div class="cairn-trend">{rows}</div>')
+    st.caption(
+        f"Score on {trend.held_out} tasks, with its 90% interval. "
+        f"{reading.EVIDENCE_MEANINGS[trend.evidence]}"
+    )
 
 
 def _attention(project: Project) -> None:
+    notices, is_stale = [*_proposals(project), *_loose_ends(project)], live.is_stale(project)
+    if not (notices or is_stale):
+        return
+    with st.container(border=True, gap="xxsmall", key="attention"):
+        heading("Needs attention", 2)
+        for page, whose, words, icon, where in notices:
+            link(page, whose, words, f":material/{icon}:", **where)
+        if is_stale:
+            st.caption("The runs have changed since the advice was last fitted to them.")
+            if project.may(Right.DECIDE) and st.button("Refit the ranking"):
+                with refusals(), st.spinner("Fitting"):
+                    announce(f"Refitted on {count(live.refresh(project), 'training run')}.")
+                    st.rerun()
+
+
+def _proposals(project: Project) -> Iterator[Notice]:
     if yours := review.waiting_for(project):
-        link("review", project, f"**{count(yours, 'proposal')} to review**", ":material/rule:")
+        yield "review", project, f"**{count(yours, 'proposal')} to review**", "rule", {}
     elif waiting := proposals.count_waiting(project):
-        link("review", project, f"{count(waiting, 'proposal')} with reviewers", ":material/rule:")
+        yield "review", project, f"{count(waiting, 'proposal')} with reviewers", "rule", {}
     for other in map(desk().open, desk().names()):
         if other.id != project.id and (yours := review.waiting_for(other)):
-            label = f"{count(yours, 'proposal')} to review in {literal(other.name)}"
-            link("review", other, label, ":material/rule:")
-    last = next(iter(evolutions.every(project)), None)
-    label = f"Evolution {last.id}: {last.progress}" if last else "Start an evolution"
-    link("evolution", project, label, ":material/trending_up:")
-    if project.may(Right.DECIDE) and live.is_stale(project):
-        st.info("The runs have changed since the advice was last fitted to them.")
-        if st.button("Refit the ranking"):
-            with refusals(), st.spinner("Fitting"):
-                announce(f"Refitted on {count(live.refresh(project), 'training run')}.")
-                st.rerun()
+            words = f"{count(yours, 'proposal')} to review in {literal(other.name)}"
+            yield "review", other, words, "rule", {}
+
+
+def _loose_ends(project: Project) -> Iterator[Notice]:
+    for last in evolutions.every(project)[:1]:
+        if last.progress is Progress.RUNNING:
+            yield "evolution", project, f"Evolution {last.id} is running", "hourglass_top", {}
+        if last.progress is Progress.FAILED:
+            yield "evolution", project, f"**Evolution {last.id} failed**", "error", {}
+    if edits := overview.unpublished_edits(project):
+        words = f"Your draft has {count(edits, 'unpublished edit')}"
+        yield "editor", project, words, "edit_note", {}
+    if unscored := sum(split.runs - split.scored for split in runs.counts(project).values()):
+        words = f"{count(unscored, 'run')} without an outcome"
+        yield "runs", project, words, "help", {"view": "Outcomes"}

@@ -1,6 +1,7 @@
 """Who is looking, and at which project. The address always says which."""
 
 from dataclasses import replace
+from threading import Event
 from typing import NoReturn
 from urllib.parse import unquote
 
@@ -12,6 +13,7 @@ from cairn.workspace.rights import UnknownCallerError
 from cairn.workspace.workspace import process_desk
 
 NAME_COOKIE = "cairn_name"
+ON_TOUR = Event()  # set by `cairn demo` alone, since the tour can empty the database
 # One item of a list has a page of its own, so that the menu always leads back to the list.
 DETAIL_PAGES = {"review": "proposal", "runs": "run"}
 
