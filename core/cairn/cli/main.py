@@ -10,6 +10,7 @@ from cairn.cli import (
     access,
     audit,
     backup,
+    demo,
     evolve,
     goals,
     graph,
@@ -27,6 +28,7 @@ from cairn.errors import CairnError
 app = group("Procedure graphs that guide AI agents, and learn from their runs.")
 app.pretty_exceptions_enable = False
 app.command("serve")(serve.serve)
+app.command("demo")(demo.demo)
 app.command("worker")(worker.work)
 app.command("mcp")(mcp.serve_mcp)
 app.add_typer(projects.app, name="projects")

@@ -19,10 +19,16 @@ def serve(
     from cairn.ui.server import run_server  # Streamlit is slow to load
 
     desk()  # a database that cannot be opened is refused here, in plain words
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server((host, port), family=family).close()
-    except OSError as error:
-        raise CairnError(f"Port {port} cannot be used: {error.strerror}. Try --port.") from error
+    available_port(host, port)
     url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     run_server(host, port, lambda: tell(f"Cairn is at {url}"))
+
+
+def available_port(host: str, port: int) -> int:
+    """Given 0, any free one."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        with socket.create_server((host, port), family=family) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        raise CairnError(f"Port {port} cannot be used: {error.strerror}. Try --port.") from error

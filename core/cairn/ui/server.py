@@ -20,10 +20,14 @@ from cairn.ui.sign_in import require_safe
 from cairn.workspace.workspace import process_desk
 
 
-def run_server(host: str, port: int, on_ready: Callable[[], None]) -> None:
+def run_server(
+    host: str, port: int, on_ready: Callable[[], None], *, with_secrets: bool = True
+) -> None:
     """Under uvicorn, which answers keep-alive API calls far faster than `streamlit run` does."""
     app = runpy.run_path(str(app_folder() / "app.py"))["app"]
-    flags = {"server.address": host, "server.port": port}
+    flags: dict[str, object] = {"server.address": host, "server.port": port}
+    if not with_secrets:  # they can turn sign-in on, and set any environment variable
+        flags["secrets.files"] = []
     config.get_config_options(force_reparse=True, options_from_flags=flags)
     prepare()
     on_ready()

@@ -93,7 +93,7 @@ def _timeline(project: Project, run: Run) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"On version {version.number}, {whose}. {_summary(walked)}")
             whole = len(version.graph.nodes) <= _SMALL_GRAPH or st.toggle("Whole graph")
-        scene = _scene(version.graph, walked, whole=whole)
+        scene = path_scene(version.graph, walked, whole=whole)
         show_canvas(scene, f"run-{run.number}-{whole}", "calc(100vh - 290px)")
 
 
@@ -107,7 +107,7 @@ def _summary(walked: Sequence[Moment]) -> str:
     return f"It {listed(events)}." if events else "It kept to the graph, with no error."
 
 
-def _scene(graph: Graph, walked: Sequence[Moment], *, whole: bool) -> Scene:
+def path_scene(graph: Graph, walked: Sequence[Moment], *, whole: bool) -> Scene:
     end = next((node.id for node in graph.nodes if node.is_end), None)
     marks = dict.fromkeys([*graph.node_by_id, *map(edge_id, graph.edges)], Mark(faded=True))
     visits: dict[str, list[str]] = defaultdict(list)

@@ -1,0 +1,60 @@
+"""The Tour page: the way between its steps, and the wait for what a step needs."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from cairn.ui import session
+from cairn.ui.tour.steps import STEPS, Stage, follow
+from cairn.ui.widgets import heading, mirror, refusals
+from cairn.workspace.tour import PROJECT, Stop, Tour
+
+
+def tour_page() -> None:
+    st.html(Path(__file__).with_name("tour.css"))
+    tour, asked_for = Tour(session.desk()), session.number_in_address("step")
+    stop = next((each for each in Stop if each == asked_for), Stop.GRAPH)
+    st.session_state["project"] = PROJECT  # for the other pages
+    _way(tour, stop)
+    picture, side = st.columns([8, 5], gap="medium")
+    with side, st.container(key="tour-side"):
+        title, show = STEPS[stop]
+        heading(title, 1)
+        with refusals():
+            with st.container(key="tour-wait"), st.spinner("Computing this step"):
+                is_reached = tour.reach(stop)
+            if is_reached:
+                show(Stage(tour, picture))
+            else:
+                st.write("This step comes after the evolution, which is running now.")
+                follow(Stage(tour, picture))
+
+
+def _way(tour: Tour, stop: Stop) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key="tour-way"):
+        st.segmented_control(
+            "Step",
+            list(Stop),
+            default=stop,
+            required=True,
+            format_func=lambda each: f"{each.value} {each.name.capitalize()}",
+            label_visibility="collapsed",
+            **mirror("tour-step", stop, _go),
+        )
+        st.space("stretch")
+        st.badge("Simulated", color="orange", help="A scripted agent in a sandbox, not a model.")
+        why = "Empties the demo's database, and goes back to the first step."
+        st.button("Reset", type="tertiary", help=why, on_click=_reset, args=[tour])
+        st.button("Back", disabled=stop is min(Stop), on_click=_go, args=[stop - 1])
+        st.button("Next", type="primary", disabled=stop is max(Stop), on_click=_go, args=[stop + 1])
+
+
+def _go(step: int) -> None:
+    st.query_params["step"] = str(int(step))
+
+
+def _reset(tour: Tour) -> None:
+    tour.reset()
+    for key in st.session_state.keys() - {"generations"}:
+        del st.session_state[key]
+    st.query_params.clear()

@@ -1,0 +1,277 @@
+"""What each step of the tour shows and says. Every figure is read from what was just computed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from cairn.evolution import reading
+from cairn.evolution.lens import moments
+from cairn.graph.layout import edge_id
+from cairn.graph.model import Edge
+from cairn.graph.sentences import summarize
+from cairn.palette import Tone
+from cairn.runs.model import Run
+from cairn.text import count, shorten
+from cairn.ui.canvas.component import show_canvas
+from cairn.ui.canvas.scene import Mark, Scene, change_scene
+from cairn.ui.evolution import charts
+from cairn.ui.evolution.progress import report_button
+from cairn.ui.goals import standing
+from cairn.ui.goals.scene import goal_scene
+from cairn.ui.goals.sight import Sight
+from cairn.ui.goals.state import Tab
+from cairn.ui.review.verdict import outcome_badge, show_verdict
+from cairn.ui.runs.one_run import path_scene
+from cairn.ui.session import link
+from cairn.ui.tour import growth
+from cairn.ui.widgets import bullets, heading, literal
+from cairn.workspace import evolutions, exploring, versions
+from cairn.workspace.goals import state
+from cairn.workspace.proposals import Proposal
+from cairn.workspace.rounds import Footing
+from cairn.workspace.tour import GOALS_PROJECT, Stop, Tour
+
+_ONWARD = ":material/arrow_forward:"
+_QUIET = {"displayModeBar": False}
+_FLAW = Mark(Tone.BAD, width=2.5)
+_FLAWS = {
+    edge_id(Edge(source="find_customer", target="get_order")): Mark(Tone.BAD, "1", width=2.5),
+    edge_id(Edge(source="get_order", target="issue_refund")): Mark(Tone.BAD, "2", width=2.5),
+}
+_SECONDS_A_FRAME = 1.2
+_MOST_REASONS = 3
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A step writes its words where it is called, and its picture beside them."""
+
+    tour: Tour
+    picture: DeltaGenerator
+
+    def draw(self, scene: Scene, key: str) -> None:
+        with self.picture:
+            show_canvas(scene, f"tour-{key}", "calc(100vh - 140px)")
+
+    def draw_change(self, proposal: Proposal) -> None:
+        scene = change_scene(proposal.base.graph, proposal.candidate.graph)
+        self.draw(scene, f"proposal-{proposal.row.id}")
+
+
+def _graph(stage: Stage) -> None:
+    project = stage.tour.project
+    stage.draw(Scene(versions.get(project, 1).graph, _FLAWS, {"Flaw": _FLAW}), "graph")
+    st.write(
+        "This graph tells a support agent how to handle refunds. At each step, Cairn finds where "
+        "the agent is and suggests what comes next. The agent is free to ignore it."
+    )
+    st.write("It looks reasonable, and has two flaws that Cairn is not told about:")
+    st.write("1. Nobody verifies the customer.\n2. It pays before it checks the policy.")
+    st.caption(
+        "The graph is an illustration: no real expert drew it. The agent is a script in a sandbox. "
+        "Every run and figure in this tour is computed now, on this machine, from a fixed seed."
+    )
+    link("editor", project, "Open it in the Editor", _ONWARD)
+
+
+def _failure(stage: Stage) -> None:
+    st.write(
+        "The desk counts a refund as right only if the customer was verified and the policy was "
+        "checked first. No tool complains if they were not."
+    )
+    _run(stage, stage.tour.run_before)
+
+
+def _success(stage: Stage) -> None:
+    st.write("The same request, the same agent and the same seed. Only the advice has changed.")
+    _run(stage, stage.tour.run_after)
+    st.caption("This is one training task. The evidence is the test score of the step before.")
+
+
+def _run(stage: Stage, run: Run) -> None:
+    project = stage.tour.project
+    if version := exploring.version_for(project, run):
+        walked = moments(version.graph, run)
+        stage.draw(path_scene(version.graph, walked, whole=True), f"run-{run.number}")
+    with st.container(border=True, gap="xsmall"):
+        st.text(run.task)
+        calls = ((literal(s.tool or ""), literal(shorten(s.result, 44))) for s in run.steps)
+        st.markdown("\n".join(f"1. **{tool}** :gray[{result}]" for tool, result in calls))
+    if run.score:
+        st.success(f"Succeeded, with a score of {run.score:g}.", icon=":material/check:")
+    else:
+        st.error("Failed, with a score of 0.", icon=":material/close:")
+    link("runs", project, "Open the run, with the advice at each step", _ONWARD, run=run.number)
+
+
+def _evolution(stage: Stage) -> None:
+    st.write(
+        "In each round the agent works on training tasks, and a refiner compares its failures with "
+        "its successes and proposes edits. The *gate* then tries them on tasks that were held out."
+    )
+    follow(stage)
+    if not stage.tour.evolution.is_running:
+        st.write("None of this reaches an agent by itself. What passed goes to a reviewer.")
+        link("evolution", stage.tour.project, "Open the evolution", _ONWARD)
+
+
+def follow(stage: Stage) -> None:
+    """The evolution's rounds as they end, with the graph as the last passed one has it."""
+    project, drawn = stage.tour.project, stage.tour.evolution
+
+    @st.fragment(run_every=0.7 if drawn.is_running else None)
+    def progress() -> None:
+        now = evolutions.get(project, drawn.row.id)
+        if (now.is_running, len(now.rounds)) != (drawn.is_running, len(drawn.rounds)):
+            st.rerun()
+        if now.is_running:
+            st.progress(len(now.rounds) / (now.row.rounds + 1), literal(now.row.note))
+        else:
+            st.caption(literal(f"{now.row.note}. {count(now.spent.runs, 'simulated run')}."))
+
+    final = Footing.of(drawn).base
+    stage.draw(change_scene(drawn.base.graph, final.graph), f"evolution-{final.id}")
+    progress()
+    for proposal in drawn.rounds:
+        with st.container(border=True, gap="xxsmall"):
+            _title(f"Round {proposal.row.round}: {shorten(proposal.row.title, 36)}", proposal)
+            if proposal.validation:
+                st.caption(reading.figures(proposal.validation))
+
+
+def _rejection(stage: Stage) -> None:
+    shortcut = stage.tour.shortcut
+    assert shortcut
+    stage.draw_change(shortcut)
+    st.write(
+        "Someone will want to drop the new step, to save the customer time. The refiner did not "
+        "propose that, so the tour sends this edit itself, through the real gate."
+    )
+    _verdict(shortcut)
+    words = st.text_input("Propose it again, in other words", "Saves the customer a step!", 200)
+    edits, remembered = stage.tour.repeat_shortcut(words)
+    if remembered:
+        st.info(
+            f"Dropped by the rejection memory, which knows {len(remembered)} of its "
+            f"{count(len(edits), 'edit')}. That cost no run.",
+            icon=":material/block:",
+        )
+    else:
+        st.warning("The rejection has been lifted, so this would go to the gate again.")
+    link("review", stage.tour.project, "Open the proposal", _ONWARD, proposal=shortcut.row.id)
+
+
+def _approval(stage: Stage) -> None:
+    repair = stage.tour.repair
+    stage.draw_change(repair)
+    st.write("Agents get no change until a person approves it. You are the reviewer.")
+    _verdict(repair)
+    if repair.is_waiting:
+        st.button("Approve", type="primary", icon=":material/check:", on_click=stage.tour.approve)
+    else:
+        st.success(f"Approved. Version {repair.candidate.number} is live.", icon=":material/check:")
+    st.markdown(f"**{summarize(repair.edits)}. Why:**")
+    reasons = sorted(repair.row.rationale.splitlines(), key=lambda line: "fail" not in line)
+    bullets(reasons[:_MOST_REASONS])
+    label = "Open the proposal, with all its evidence"
+    link("review", stage.tour.project, label, _ONWARD, proposal=repair.row.id)
+
+
+def _verdict(proposal: Proposal) -> None:
+    with st.container(border=True, gap="xxsmall"):
+        _title(shorten(proposal.row.title, 50), proposal)
+        if proposal.validation:
+            show_verdict(proposal.validation, proposal.row.outcome)
+
+
+def _title(text: str, proposal: Proposal) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(literal(text))
+        outcome_badge(proposal)
+
+
+def _curve(stage: Stage) -> None:
+    evolution = stage.tour.evolution
+    row = evolution.row
+    stage.picture.plotly_chart(charts.score_chart(evolution), height=600, config=_QUIET)
+    st.write(
+        "Each point is a round's score on validation tasks, with its 90% interval. The gate stops "
+        "as soon as it is sure, so a clear gain takes few tasks and has a wide interval."
+    )
+    if row.test_before and row.test_after:
+        st.write("The figure to quote comes from test tasks, which had no say in any edit:")
+        sides = (("Before", row.test_before), ("After", row.test_after))
+        for column, (name, score) in zip(st.columns(2, border=True), sides, strict=True):
+            column.metric(name, f"{score.mean:.1%}")
+            low, high = score.interval
+            column.caption(f"{low:.1%} to {high:.1%}, {count(score.n, 'task')}")
+    st.caption(reading.EVIDENCE_MEANINGS[row.evidence])
+    report_button(stage.tour.project, row.id)
+    link("evolution", stage.tour.project, "Open the evolution", _ONWARD, evolution=row.id)
+
+
+def _growth(stage: Stage) -> None:
+    first, final = stage.tour.evolution.base, stage.tour.repair.candidate
+    frames = growth.frames(first.graph, final.graph)
+    is_playing, last = st.session_state.get("tour-playing", False), len(frames) - 1
+    st.write(
+        "Every change is a list of small edits, with an author and a reason. Drag the slider, or "
+        "play the edits that were approved."
+    )
+
+    def play() -> None:
+        st.session_state["tour-playing"] = not is_playing
+        if not is_playing:
+            st.session_state["tour-next-frame"] = st.session_state["tour-frame"] % last
+
+    @st.fragment(run_every=_SECONDS_A_FRAME if is_playing else None)
+    def player() -> None:
+        if is_playing:
+            if (due := st.session_state["tour-next-frame"]) > last:
+                st.session_state["tour-playing"] = False
+                st.rerun()
+            st.session_state.update({"tour-frame": due, "tour-next-frame": due + 1})
+        frame = st.slider("Edit", 0, last, key="tour-frame", label_visibility="collapsed")
+        sentence, scene = frames[frame]
+        heading(sentence)
+        show_canvas(scene, "tour-growth", "calc(100vh - 232px)")
+
+    with stage.picture, st.container(gap="xxsmall"):
+        player()
+    label, icon = ("Pause", "pause") if is_playing else ("Play", "play_arrow")
+    st.button(label, icon=f":material/{icon}:", on_click=play)
+    st.write("Each version is kept. Any two can be compared, and one click rolls back.")
+    compared = {"version": final.number, "against": first.number}
+    link("review", stage.tour.project, "Compare versions", _ONWARD, view="Versions", **compared)
+
+
+def _goals(stage: Stage) -> None:
+    st.html(Path(standing.__file__).with_name("goals.css"))
+    st.write(
+        "A second graph holds what the agent is working towards. In this example a release is "
+        "nearly due, and blocked by a hire."
+    )
+    board = stage.tour.goals(hired=st.toggle("The engineer is hired"))
+    tab, graph = Tab(stage.tour.desk.open(GOALS_PROJECT)), board.graph()
+    stage.draw(goal_scene(tab, graph, board)[0], "goals")
+    with st.container():
+        standing.ranking(Sight(tab, state.stored(tab.project), graph, board))
+    st.caption("The tour's date stands still, so these priorities are the same on any day.")
+    link("goals", tab.project, "Open the goals", _ONWARD)
+    st.write("That is the tour. To use your own agent, run `cairn serve`.")
+
+
+STEPS: dict[Stop, tuple[str, Callable[[Stage], None]]] = {
+    Stop.GRAPH: ("An expert draws a graph", _graph),
+    Stop.FAILURE: ("The agent follows it, and fails", _failure),
+    Stop.EVOLUTION: ("Its runs propose a repair", _evolution),
+    Stop.REJECTION: ("The gate rejects a shortcut", _rejection),
+    Stop.APPROVAL: ("A reviewer approves the repair", _approval),
+    Stop.CURVE: ("The score, round by round", _curve),
+    Stop.SUCCESS: ("The same task, again", _success),
+    Stop.GROWTH: ("How the graph grew", _growth),
+    Stop.GOALS: ("Goals say what matters now", _goals),
+}

@@ -1,0 +1,201 @@
+"""The guided tour's story, played through the ordinary use cases.
+
+What has happened so far is read from the database, so any step can be asked for at any time.
+"""
+
+import tempfile
+import threading
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from pathlib import Path
+
+from cairn.errors import CairnError
+from cairn.evolution.live import job_for
+from cairn.goals import editing
+from cairn.goals.board import Board
+from cairn.goals.model import Status as GoalStatus
+from cairn.goals.sleep import consolidate
+from cairn.graph.edits import Edit, add, apply, remove_nodes
+from cairn.graph.model import Edge, Graph
+from cairn.runs.model import Run, Split
+from cairn.store import runs as stored_runs
+from cairn.store.evolutions import Progress
+from cairn.store.proposals import Status
+from cairn.workspace import (
+    agents,
+    backups,
+    evolutions,
+    examples,
+    live,
+    proposals,
+    proposing,
+    review,
+    runs,
+)
+from cairn.workspace.evolutions import Evolution
+from cairn.workspace.goals import examples as goal_examples
+from cairn.workspace.goals import state
+from cairn.workspace.importing import store_runs
+from cairn.workspace.project import Desk, Project
+from cairn.workspace.proposals import Proposal
+from cairn.workspace.rounds import Footing
+from cairn.workspace.trials import Trials
+from cairn.workspace.workspace import open_desk
+
+PROJECT, GOALS_PROJECT = "refund-desk", "product"
+ROUNDS = 2  # later ones find little here, and the gate needs many runs to say so
+_AUTHOR = "The tour"
+_BEFORE, _AFTER = "tour-before", "tour-after"  # the ids of its two runs
+_VERIFY = "verify_identity"
+_turn = threading.Lock()  # two tabs must not both play a step
+
+
+class Stop(IntEnum):
+    GRAPH = 1
+    FAILURE = 2
+    EVOLUTION = 3
+    REJECTION = 4
+    APPROVAL = 5
+    CURVE = 6
+    SUCCESS = 7
+    GROWTH = 8
+    GOALS = 9
+
+
+class OffTrackError(CairnError):
+    def __init__(self, why: str) -> None:
+        super().__init__(f"{why}, so the tour cannot go on from here. Press Reset to start again.")
+
+
+@dataclass(frozen=True)
+class Tour:
+    desk: Desk
+
+    def reach(self, stop: Stop) -> bool:
+        """Plays what comes before the stop. Gives False while that waits for the job runner."""
+        with _turn:
+            if PROJECT not in self.desk.names():
+                examples.create(replace(self.desk, person=_AUTHOR), PROJECT)
+            if stop >= Stop.FAILURE:
+                self._play(_BEFORE)
+            if stop >= Stop.EVOLUTION and not evolutions.every(self.project):
+                evolutions.start(self.project, ROUNDS)
+            if stop >= Stop.REJECTION:
+                if self.evolution.is_running:
+                    return False
+                self._send_shortcut()
+            if stop >= Stop.CURVE:
+                self.approve()
+            if stop >= Stop.SUCCESS:
+                self._play(_AFTER)
+            if stop >= Stop.GOALS and GOALS_PROJECT not in self.desk.names():
+                goal_examples.create(self.desk, GOALS_PROJECT)
+            return True
+
+    def reset(self) -> None:
+        """Empties the whole database."""
+        with _turn, tempfile.TemporaryDirectory() as folder:
+            empty, backup = open_desk(Path(folder) / "empty.db"), Path(folder) / "backup.db"
+            backups.back_up(empty, backup)
+            empty.database.close()
+            backups.restore(self.desk, backup)
+
+    @property
+    def project(self) -> Project:
+        return self.desk.open(PROJECT)
+
+    @property
+    def evolution(self) -> Evolution:
+        return evolutions.get(self.project, evolutions.every(self.project)[-1].id)
+
+    @property
+    def repair(self) -> Proposal:
+        """The evolution's last round that passed the gate."""
+        evolution = self.evolution
+        if evolution.row.progress is not Progress.FINISHED:
+            raise OffTrackError("The evolution did not finish")
+        if not (passed := Footing.of(evolution).passed):
+            raise OffTrackError("No round that passed the gate is left")
+        return passed
+
+    def approve(self) -> None:
+        if (repair := self.repair).is_out_of_date:
+            raise OffTrackError("Another graph has gone live")
+        if repair.is_waiting:
+            review.approve(self.project, repair.row.id)
+
+    @property
+    def shortcut(self) -> Proposal | None:
+        sent = (each for each in proposals.find(self.project) if each.row.author == _AUTHOR)
+        return next(sent, None)
+
+    def repeat_shortcut(self, guidance: str) -> tuple[list[Edit], list[Edit]]:
+        """The shortcut with other words, and those of its edits that the memory holds."""
+        graph, project = self.repair.candidate.graph, self.project
+        edits = _skipping_verification(graph, guidance)
+        with project.read() as session:
+            return edits, proposals.memory(session, project, graph).repeats(edits, graph)
+
+    @property
+    def run_before(self) -> Run:
+        return self._stored(_BEFORE)[0]
+
+    @property
+    def run_after(self) -> Run:
+        return self._stored(_AFTER)[0]
+
+    def goals(self, *, hired: bool) -> Board:
+        """After a sleep at the moment that their story starts, however long ago. Saves nothing."""
+        project = self.desk.open(GOALS_PROJECT)
+        board = Board(state.stored(project).graph, project.row().created_at)
+        if "hire" in board.goals:
+            status = GoalStatus.COMPLETED if hired else GoalStatus.ACTIVE
+            editing.write(board, "hire", status=status)
+        slept = consolidate(board.graph(), state.experiences(project), board.now)
+        return Board(slept.graph, board.now)
+
+    def _play(self, run_id: str) -> None:
+        """The first training task, with one seed, under whichever graph is live."""
+        if self._stored(run_id):
+            return
+        project = self.project
+        trials = Trials(project, agents.setup(project), run_id)
+        task = next(task for task in trials.tasks if task.split is Split.TRAIN)
+        (attempt,) = trials.runner().play(
+            [job_for(task, live.ProjectHome(project).live(), run_id, "tour")]
+        )
+        if attempt.run is None:
+            raise OffTrackError("The agent could not be run")
+        store_runs(project, [attempt.run.model_copy(update={"id": run_id})])
+
+    def _stored(self, run_id: str) -> list[Run]:
+        project = self.project
+        with project.read() as session:
+            numbers = [row.id for row in stored_runs.rows_named(session, project.id, [run_id])]
+        return runs.by_numbers(project, numbers)
+
+    def _send_shortcut(self) -> None:
+        """The refiner seldom does harm, so the tour does. The gate is not told."""
+        if self.shortcut is None:
+            base = self.repair.candidate
+            proposing.propose(
+                replace(self.project, person=_AUTHOR),
+                apply(base.graph, _skipping_verification(base.graph, "Save the customer a step")),
+                "Skip verification to save a step",
+                "Customers wait for it. The tour wrote this edit, to show the gate at work.",
+                base=base,
+            )
+        if not (shortcut := self.shortcut) or shortcut.row.status is not Status.REJECTED:
+            raise OffTrackError("The shortcut was not rejected")
+
+
+def _skipping_verification(graph: Graph, guidance: str) -> list[Edit]:
+    skipped = {node.id for node in graph.nodes if _VERIFY in node.tools}
+    flow = [(edge.source, edge.target) for edge in graph.edges if edge.is_flow]
+    bypasses = (
+        Edge(source=source, target=target, guidance=guidance)
+        for source in dict.fromkeys(s for s, t in flow if t in skipped and s not in skipped)
+        for target in dict.fromkeys(t for s, t in flow if s in skipped and t not in skipped)
+    )
+    new = [add(edge) for edge in bypasses if edge.key not in graph.edge_by_key]
+    return [*remove_nodes(graph, skipped), *new]

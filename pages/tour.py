@@ -1,0 +1,3 @@
+from cairn.ui.tour.page import tour_page
+
+tour_page()
