@@ -24,7 +24,6 @@ from cairn.workspace.project import Desk
 from cairn.workspace.workspace import open_desk
 
 SECONDS_A_RUN = 2.0
-RUNS_AT_ONCE = 2  # in each worker
 
 
 def play(task: Task, guide: Guide) -> float:
@@ -38,13 +37,13 @@ def play(task: Task, guide: Guide) -> float:
     return float(len(run.steps) == 2)
 
 
-def validate(desk: Desk, worker_count: int) -> tuple[float, Validation]:
+def validate(desk: Desk, worker_count: int, runs_at_once: int) -> tuple[float, Validation]:
     """The seconds from a proposal's reaching the gate to its verdict."""
     name = f"{worker_count} workers"
     tasks = (json.dumps({"id": f"t{n}", "task": "Pay me back"}) for n in range(600))
     agents.import_tasks(desk, name, File.of("tasks.jsonl", "\n".join(tasks)))
     project = desk.open(name)
-    agents.set_up(project, agent="waiting", concurrency=RUNS_AT_ONCE)
+    agents.set_up(project, agent="waiting", concurrency=runs_at_once)
     command = [sys.executable, "-m", "cairn", "worker"]
     started = [subprocess.Popen(command, cwd=app_folder()) for _ in range(worker_count)]
     try:
@@ -70,19 +69,21 @@ def _when(condition: Callable[[], bool]) -> float:
 
 
 def main() -> None:
+    os.environ["CAIRN_AGENTS"] = "waiting=benchmarks.workers:play"
+    os.environ["CAIRN_LOG_LEVEL"] = "warning"
+    print("| Runs at once in a worker | 1 worker | 4 workers | Times as fast |")
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["CAIRN_AGENTS"] = "waiting=benchmarks.workers:play"
-        timed = {}
-        for number in (1, 4):
-            # A database each, so that both evolutions draw the same seeds.
-            os.environ["CAIRN_DB"] = str(Path(folder) / f"{number}.db")
-            timed[number], validation = validate(open_desk(), number)
-            found = validation.comparison
-            print(
-                f"{number} workers: {timed[number]:.1f} s, {found.verdict} by "
-                f"{100 * found.gain:+.1f} points after {found.n} pairs (scripted agent)"
-            )
-    print(f"4 workers are {timed[1] / timed[4]:.2f} times as fast as 1")
+        for runs_at_once in (1, 2):
+            seconds, cells = [], []
+            for number in (1, 4):
+                # A database each, so that every evolution draws the same seeds.
+                os.environ["CAIRN_DB"] = str(Path(folder) / f"{number}-{runs_at_once}.db")
+                taken, validation = validate(open_desk(), number, runs_at_once)
+                seconds.append(taken)
+                cells.append(
+                    f"{taken:.1f} s: {validation.verdict}, {validation.comparison.n} pairs"
+                )
+            print(f"| {runs_at_once} | {' | '.join(cells)} | {seconds[0] / seconds[1]:.2f} |")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from cairn.graph.model import Edge, Node, NodeType, Relation
 from cairn.values import Value
@@ -20,8 +21,12 @@ class Label(Value):
 
 def node_label(node: Node) -> Label:
     """Its size is that of the whole box."""
-    text = _wrap(node.name, NODE_FONT, widest=140 if len(node.name) <= 36 else 230, most_lines=4)
-    padding = 40 if node.type is NodeType.REASONING else 26
+    return _box(node.name, 40 if node.type is NodeType.REASONING else 26)
+
+
+@lru_cache(maxsize=8_192)
+def _box(name: str, padding: int) -> Label:
+    text = _wrap(name, NODE_FONT, widest=140 if len(name) <= 36 else 230, most_lines=4)
     return Label(lines=text.lines, width=max(64, text.width + padding), height=text.height + 16)
 
 
@@ -31,6 +36,7 @@ def edge_label(edge: Edge) -> Label | None:
     return _wrap(text, EDGE_FONT, widest=120, most_lines=3) if text else None
 
 
+@lru_cache(maxsize=8_192)
 def _wrap(text: str, font: int, widest: float, most_lines: int) -> Label:
     lines = [""]
     for piece in _BREAKS.findall(" ".join(text[:400].split())):

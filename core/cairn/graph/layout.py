@@ -10,6 +10,7 @@ from typing import Any
 
 import networkx as nx
 from pydantic import Field
+from pydantic_core import to_json
 
 from cairn.graph.labels import edge_label, node_label
 from cairn.graph.model import Edge, Graph
@@ -48,7 +49,7 @@ class Layout(Value):
 
 
 def edge_id(edge: Edge) -> str:
-    return json.dumps(edge.key, ensure_ascii=False, separators=(",", ":"))
+    return to_json(edge.key).decode()
 
 
 def lay_out(graph: Graph) -> Layout:

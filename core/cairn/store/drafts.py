@@ -23,6 +23,17 @@ def of_person(session: Session, project_id: int, person: str) -> DraftRow | None
     return session.exec(select(DraftRow).filter_by(project_id=project_id, person=person)).first()
 
 
+def update(
+    session: Session, project_id: int, person: str, base_id: int | None, state: DraftState
+) -> datetime:
+    """Without reading the old state, which can be large. Gives the time of saving."""
+    values = {"base_id": base_id, "state": state, "saved_at": (time := now())}
+    mine = sa.update(DraftRow).filter_by(project_id=project_id, person=person)
+    if not session.exec(mine.values(values)).rowcount:
+        session.add(DraftRow(project_id=project_id, person=person, **values))
+    return time
+
+
 def latest(session: Session, project_id: int) -> DraftRow | None:
     query = select(DraftRow).filter_by(project_id=project_id)
     return session.exec(query.order_by(col(DraftRow.saved_at).desc()).limit(1)).first()

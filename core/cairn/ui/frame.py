@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from cairn.ui import session, sign_in, welcome
+from cairn.ui.canvas.component import preload
 from cairn.ui.widgets import heading, literal, mirrored_choice, refusals, show_announcements
 from cairn.workspace import drafts
 from cairn.workspace.project import Project
@@ -66,6 +67,7 @@ def open_page(title: str) -> Project:
         _project_chooser(name)
         (_account if sign_in.has_sign_in() else _name_field)(project)
     with st.container(key="announcements"):  # always there, so that nothing below it shifts
+        preload()
         show_announcements()
     return project
 

@@ -70,7 +70,7 @@ class WorkerCrew:
                         DBOS.enqueue_workflow(self._seat(name), _run_errand, self._errand(job))
                 elif status.queue_name not in self._queues():
                     DBOS.resume_workflow(name, queue_name=self._seat(name))
-                abandoned.wait(POLL_SECONDS)
+                abandoned.wait(POLL_SECONDS / 2)
             return Attempt(error="Abandoned")
         finally:
             with self._choosing:

@@ -1,6 +1,9 @@
 """A person's draft is saved at every change, and follows the live version."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
+from datetime import datetime
+from typing import NamedTuple
 
 from cairn.errors import CairnError
 from cairn.graph.draft import Draft, DraftState
@@ -11,12 +14,20 @@ from cairn.graph.model import LONE_START, Graph
 from cairn.graph.rebase import Conflict, rebase
 from cairn.graph.sentences import summarize
 from cairn.store import drafts, projects, versions
-from cairn.store.columns import now
-from cairn.store.database import Session, save
-from cairn.store.drafts import DraftRow
+from cairn.store.database import Session
 from cairn.workspace import live, proposals, proposing
 from cairn.workspace.project import Project
 from cairn.workspace.proposing import Submitted
+
+
+class _Saved(NamedTuple):
+    time: datetime | None  # None if the person has no draft yet
+    base_id: int | None
+    draft: Draft
+
+
+_MOST_KEPT = 16
+_recent: dict[Project, _Saved] = {}  # reading a large draft takes longer than editing it
 
 
 def get(project: Project) -> Draft:
@@ -27,23 +38,19 @@ def change(project: Project, work: Callable[[Draft], None]) -> Draft:
     """Works outside any write, as layout can be slow, and again if another tab saved first."""
     while True:
         with project.read() as session:
-            row = drafts.of_person(session, project.id, project.person)
-            live_id = live.version_id(session, project)
-            draft = _load(session, project, row)
-            moved = row is None or row.base_id != live_id
+            saved, live_id = _load(session, project), live.version_id(session, project)
+            draft = copy(saved.draft)
+            moved = saved.time is None or saved.base_id != live_id
             live_graph = _graph(session, live_id) if moved else draft.base
         if moved:
             draft.move_onto(live_graph)
         work(draft)
-        if row and not moved and draft.state is row.state:
+        if not moved and draft.state is saved.draft.state:
             return draft
         with project.write() as session:
-            if drafts.saved_at(session, project.id, project.person) == (row and row.saved_at):
-                row = row or DraftRow(
-                    project_id=project.id, person=project.person, state=draft.state
-                )
-                row.base_id, row.state, row.saved_at = live_id, draft.state, now()
-                save(session, row)
+            if drafts.saved_at(session, project.id, project.person) == saved.time:
+                time = drafts.update(session, project.id, project.person, live_id, draft.state)
+                _keep(project, _Saved(time, live_id, copy(draft)))
                 return draft
 
 
@@ -143,14 +150,24 @@ def hand_over(project: Project, person: str) -> None:
             row.person = person
 
 
-def _load(session: Session, project: Project, row: DraftRow | None) -> Draft:
-    if row:
-        return Draft(_graph(session, row.base_id), row.state)
-    other = drafts.latest(session, project.id)
-    if other is None:
-        return Draft(LONE_START, DraftState())
-    positions = DraftState(layout=other.state.layout, placed_by_hand=other.state.placed_by_hand)
-    return Draft(LONE_START, positions)
+def _load(session: Session, project: Project) -> _Saved:
+    known = _recent.get(project)
+    if known and known.time == drafts.saved_at(session, project.id, project.person):
+        return known
+    if row := drafts.of_person(session, project.id, project.person):
+        draft = Draft(_graph(session, row.base_id), row.state)
+        return _keep(project, _Saved(row.saved_at, row.base_id, draft))
+    positions = DraftState()
+    if other := drafts.latest(session, project.id):
+        positions = DraftState(layout=other.state.layout, placed_by_hand=other.state.placed_by_hand)
+    return _Saved(None, None, Draft(LONE_START, positions))
+
+
+def _keep(project: Project, saved: _Saved) -> _Saved:
+    if len(_recent) >= _MOST_KEPT:
+        _recent.clear()
+    _recent[project] = saved
+    return saved
 
 
 def _graph(session: Session, version_id: int | None) -> Graph:

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from pydantic_core import to_json
 
 from cairn.palette import Tone
+from cairn.ui.canvas.feed import Feed
 from cairn.ui.canvas.scene import Scene
 from cairn.values import digest
 
@@ -45,8 +47,19 @@ def show_canvas(
         "editing": editing,
         "tones": {tone.name.lower(): tone for tone in Tone},
     }
-    _component()(
-        key=state_key,
-        data=data,
-        on_outbox_change=lambda: on_message(st.session_state[state_key]["outbox"] or {}),
-    )
+    feed: Feed = st.session_state.setdefault(f"{state_key}-feed", Feed()) if editing else Feed()
+
+    def receive() -> None:
+        message = st.session_state[state_key]["outbox"] or {}
+        feed.browser_has = message.get("has")
+        on_message(message)
+
+    # As one text, since Streamlit would encode a dict more than once, and slowly.
+    text = to_json(feed.next(data) if editing else data).decode()
+    _component()(key=state_key, data={"text": text}, on_outbox_change=receive)
+
+
+def preload() -> None:
+    """Fetches the scripts while the person reads a page that has no canvas."""
+    script = f'import(location.origin + "{static_path()}/main.js")'
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)

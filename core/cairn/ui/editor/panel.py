@@ -108,23 +108,28 @@ def _forms(tab: Tab, graph: Graph) -> None:
     def choose_node(label: str, key: str, hint: str = "Choose a node") -> None:
         st.selectbox(label, names, None, names.__getitem__, key, placeholder=hint)
 
-    adding, connecting, deleting = st.tabs(["Add a step", "Connect", "Delete"])
-    with adding, st.form("add", border=False):
-        st.text_input("Name of the step", key="new-name")
-        choose_node("After", "new-after", "Nothing yet")
-        st.form_submit_button("Add", on_click=add)
-    with connecting, st.form("connect", border=False):
-        choose_node("From", "new-source")
-        st.selectbox(
-            "Relation", list(RELATIONS), format_func=RELATIONS.__getitem__, key="new-relation"
-        )
-        choose_node("To", "new-target")
-        st.form_submit_button("Connect", on_click=connect)
-    with deleting, st.form("delete", border=False):
-        st.multiselect("Nodes to delete", names, format_func=names.__getitem__, key="doomed")
-        st.form_submit_button(
-            "Delete them", on_click=lambda: tab.make(Delete(elements=state["doomed"]))
-        )
+    adding, connecting, deleting = st.tabs(
+        ["Add a step", "Connect", "Delete"], key="form-tab", on_change="rerun"
+    )
+    if adding.open:
+        with adding, st.form("add", border=False):
+            st.text_input("Name of the step", key="new-name")
+            choose_node("After", "new-after", "Nothing yet")
+            st.form_submit_button("Add", on_click=add)
+    if connecting.open:
+        with connecting, st.form("connect", border=False):
+            choose_node("From", "new-source")
+            st.selectbox(
+                "Relation", list(RELATIONS), format_func=RELATIONS.__getitem__, key="new-relation"
+            )
+            choose_node("To", "new-target")
+            st.form_submit_button("Connect", on_click=connect)
+    if deleting.open:
+        with deleting, st.form("delete", border=False):
+            st.multiselect("Nodes to delete", names, format_func=names.__getitem__, key="doomed")
+            st.form_submit_button(
+                "Delete them", on_click=lambda: tab.make(Delete(elements=state["doomed"]))
+            )
 
 
 def _evidence(tab: Tab, graph: Graph, element: Node | Edge) -> None:

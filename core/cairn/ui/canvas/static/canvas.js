@@ -1,12 +1,13 @@
 // Shows a scene. vis-network pans, zooms and drags invisible boxes; all that is seen is painted here.
 import { make } from "./dom.js";
-import { bends, boundsOf, contains, courseOf } from "./geometry.js";
+import { bends, boundsOf, contains, courseOf, overlaps } from "./geometry.js";
 import { paintEdge, paintEdgeText, paintNode } from "./paint.js";
 
 const LEGIBLE_SCALE = 0.55;
 const READING_SCALE = 0.8;
 const MOST_OBSTACLES = 120; // with more, steering round nodes would slow a drag
 const MARGIN = 44;
+const LABEL_REACH = 200; // beyond its edge or node
 const HIT_TESTER = document.createElement("canvas").getContext("2d");
 
 export class Canvas {
@@ -68,7 +69,7 @@ export class Canvas {
     const present = new Set([...this.nodes.keys(), ...this.edges.map((edge) => edge.id)]);
     this.selection = new Set(ids.filter((id) => present.has(id)));
     this.network.selectNodes([...this.selection].filter((id) => this.nodes.has(id)), false);
-    this.network.redraw();
+    this.#redrawSoon();
     if (tell) this.onSelect();
   }
 
@@ -108,6 +109,11 @@ export class Canvas {
     return make("button", this.bar, { type: "button", textContent: text, title, onclick });
   }
 
+  // Once a frame, however many changes come before it.
+  #redrawSoon() {
+    this.network.body.emitter.emit("_requestRedraw");
+  }
+
   #addControls() {
     const zoom = (factor) => this.#look(this.network.getViewPosition(), this.network.getScale() * factor);
     this.button("Fit", "Show the whole graph", () => this.fit());
@@ -131,9 +137,13 @@ export class Canvas {
   #listen(editing) {
     const { network, stage } = this;
     network.on("beforeDrawing", (ctx) => {
-      for (const edge of this.edges) paintEdge(ctx, edge, this.theme, this.selection.has(edge.id));
-      for (const edge of this.edges) paintEdgeText(ctx, edge, this.theme);
-      for (const node of this.nodes.values()) paintNode(ctx, node, this.theme, this.selection.has(node.id));
+      const scale = network.getScale();
+      const view = { ...network.getViewPosition(), w: ctx.canvas.clientWidth / scale, h: ctx.canvas.clientHeight / scale };
+      const isSeen = (box) => overlaps(box, view, LABEL_REACH);
+      const edges = this.edges.filter((edge) => isSeen(edge.course.bounds));
+      for (const edge of edges) paintEdge(ctx, edge, this.theme, this.selection.has(edge.id));
+      for (const edge of edges) paintEdgeText(ctx, edge, this.theme);
+      for (const node of [...this.nodes.values()].filter(isSeen)) paintNode(ctx, node, this.theme, this.selection.has(node.id));
     });
     network.on("zoom", () => this.#rememberView());
     network.on("dragEnd", () => this.#rememberView());

@@ -24,9 +24,9 @@ export class Editor {
     let hadFocus = true;
     canvas.onTick = () => {
       // Coming back to this tab asks the server for what was done in others.
-      if (document.hasFocus() && !hadFocus) canvas.onSelect();
+      if (document.hasFocus() && !hadFocus && this.scene) canvas.onSelect();
       hadFocus = document.hasFocus();
-      this.#sync();
+      if (this.scene) this.#sync();
     };
   }
 

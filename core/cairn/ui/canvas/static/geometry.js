@@ -2,17 +2,23 @@
 const ARROW = 9;
 const DETOURS = [0, 70, -70, 140, -140, 220, -220, 320, -320];
 const SAMPLES = Array.from({ length: 19 }, (_, i) => (i + 1) / 20);
+const COURSES = new WeakMap(); // by route, which lasts as long as its edge is unchanged
 
 export function courseOf(edge, from, to, bend, obstacles) {
-  const stayed = !from.moved && !to.moved;
-  const { points, tip, at } = edge.route && stayed ? edge.route : clearest(from, to, bend, obstacles);
+  if (!edge.route || from.moved || to.moved) return along(edge, clearest(from, to, bend, obstacles));
+  if (!COURSES.has(edge.route)) COURSES.set(edge.route, along(edge, edge.route));
+  return COURSES.get(edge.route);
+}
+
+function along(edge, { points, tip, at }) {
   const path = new Path2D();
   path.moveTo(...points[0]);
   for (let i = 1; i + 2 < points.length; i += 3) path.bezierCurveTo(...points.slice(i, i + 3).flat());
   const middle = pointAlong(points, 0.5);
   // A label without a place of its own takes the middle, and the badge makes way.
   const badgeAt = edge.label && !at ? pointAlong(points, 0.15) : middle;
-  return { path, end: points.at(-1), tip, middle, badgeAt, labelAt: at ?? middle };
+  const bounds = boundsOf(points.map(([x, y]) => ({ x, y, w: 0, h: 0 })));
+  return { path, bounds, end: points.at(-1), tip, middle, badgeAt, labelAt: at ?? middle };
 }
 
 // The least curved course that passes behind no node, if there is one.
@@ -77,6 +83,10 @@ export function boundsOf(boxes) {
   const [left, right] = [Math.min(...boxes.map((b) => b.x - b.w / 2)), Math.max(...boxes.map((b) => b.x + b.w / 2))];
   const [top, bottom] = [Math.min(...boxes.map((b) => b.y - b.h / 2)), Math.max(...boxes.map((b) => b.y + b.h / 2))];
   return { x: (left + right) / 2, y: (top + bottom) / 2, w: right - left, h: bottom - top };
+}
+
+export function overlaps(a, b, margin) {
+  return contains({ ...a, w: a.w + b.w, h: a.h + b.h }, b, margin);
 }
 
 export function contains(box, { x, y }, margin = 0) {
