@@ -196,6 +196,7 @@ export class Canvas {
 
   // As the person left it; else whole if that is legible; else the part that matters.
   #open(around) {
+    this.network.setSize(); // the toolbar has grown since it last looked
     const saved = JSON.parse(sessionStorage.getItem(this.key));
     const whole = this.#bounds();
     if (saved && saved.tidyings === this.tidyings) return this.network.moveTo({ position: saved.position, scale: saved.scale });
