@@ -29,6 +29,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def times(number: int) -> str:
+    return {1: "once", 2: "twice"}.get(number) or count(number, "time")
+
+
 def listed(items: Iterable[str], last_joint: str = "and") -> str:
     """Such as "a, b and c"."""
     *first, last = list(items) or [""]

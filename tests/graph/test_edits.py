@@ -98,8 +98,8 @@ def test_edits_read_as_sentences():
     assert [describe(edit, before, after) for edit in edits] == [
         "Remove the step “old”.",
         "Add the step “check”.",
-        "On the edge “start” leads to “pay”, change its condition from nothing to “card is valid”.",
-        "Remove the edge “pay” leads to “old”.",
+        "On the edge from “start” to “pay”, change its condition from nothing to “card is valid”.",
+        "Remove the edge from “pay” to “old”.",
         "Add the rule that “check” comes before “pay”.",
     ]
     assert summarize(edits) == "Adds 1 node and 1 edge, changes 1 edge, removes 1 node and 1 edge"

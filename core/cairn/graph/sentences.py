@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from cairn.graph.edits import Edit
-from cairn.graph.model import Edge, Graph, Node, NodeType
+from cairn.graph.model import Edge, Graph, Node, NodeType, Relation
 from cairn.text import count, listed
 
 NODE_NOUNS = {NodeType.ACTION: "step", NodeType.REASONING: "decision", NodeType.STATE: "state"}
@@ -51,7 +51,8 @@ def name_element(element: Node | Edge, graph: Graph) -> str:
         return f"the {NODE_NOUNS[element.type]} “{element.name}”"
     source, target = graph.name_of(element.source), graph.name_of(element.target)
     if element.is_flow:
-        return f"the edge “{source}” {element.relation.phrase} “{target}”"
+        kind = "" if element.relation is Relation.LEADS_TO else f"“{element.relation.phrase}” "
+        return f"the {kind}edge from “{source}” to “{target}”"
     return f"the rule that “{target}” comes before “{source}”"
 
 

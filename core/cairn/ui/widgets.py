@@ -27,7 +27,9 @@ def literal(text: str) -> str:
 
 
 def heading(text: str, level: int = 3) -> None:
-    st.html(f'<h{level} class="cairn-heading">{html.escape(text)}</h{level}>', width="content")
+    """The third level is only smaller, since a page may have none of the second above it."""
+    tag, size = f"h{min(level, 2)}", f"cairn-level-{level}"
+    st.html(f'<{tag} class="cairn-heading {size}">{html.escape(text)}</{tag}>', width="content")
 
 
 def bullets(lines: list[str]) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from cairn.evolution import reading
 from cairn.store.evolutions import Progress
-from cairn.text import count, listed, shorten
+from cairn.text import count, listed, shorten, times
 from cairn.ui.evolution import charts
 from cairn.ui.evolution.report import report
 from cairn.ui.review.verdict import outcome_badge
@@ -111,8 +111,8 @@ def _curves(project: Project, evolution: Evolution) -> None:
         counters = project.row()
         st.caption(
             "In this project the validation tasks have been used "
-            f"{count(counters.validation_uses, 'time')}, "
-            f"and the test tasks {count(counters.test_looks, 'time')}."
+            f"{times(counters.validation_uses)}, "
+            f"and the test tasks {times(counters.test_looks)}."
         )
 
 

@@ -17,6 +17,7 @@ from cairn.workspace import consequences, proposals, runs
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
 
+_FIRST_SENTENCES = 3  # so that the reason is on the screen too
 _MOST_SENTENCES = 300
 
 
@@ -36,7 +37,7 @@ def show_proposal(project: Project, proposal_id: int) -> None:
     with side, st.container(gap="xsmall"):
         if proposal.validation:
             show_verdict(proposal.validation, row.outcome)
-        with st.container(height=230, gap="xsmall"):
+        with st.container(border=True, gap="xsmall", key="what-and-why"):
             _what_and_why(proposal)
         decision(project, proposal)
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -60,11 +61,10 @@ def _what_and_why(proposal: Proposal) -> None:
     row = proposal.row
     st.markdown(f"**{summarize(proposal.edits)}**")
     sentences = proposal.sentences
-    if len(sentences) > 8:
-        with st.expander(f"All {len(sentences):,} edits"):
-            bullets(sentences[:_MOST_SENTENCES])
-    else:
-        bullets(sentences)
+    bullets(sentences[:_FIRST_SENTENCES])
+    if rest := sentences[_FIRST_SENTENCES:]:
+        with st.expander(count(len(rest), "more edit"), type="compact"):
+            bullets(rest[:_MOST_SENTENCES])
     st.markdown("**Why**")
     bullets(row.rationale.splitlines() or ["No reason was given."])
     st.caption(literal(f"{row.author}, {local_time(row.created_at)}"))

@@ -11,7 +11,7 @@ from cairn.graph.model import Edge, Graph
 from cairn.palette import Tone
 from cairn.runs.courses import Course
 from cairn.runs.model import Run, succeeded
-from cairn.text import count, listed, shorten
+from cairn.text import count, listed, shorten, times
 from cairn.ui import session
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Mark, Scene
@@ -31,7 +31,6 @@ _LEGEND = {
     "Left the graph": _LEFT,
 }
 _SMALL_GRAPH = 10  # nodes that are legible in half a page
-_TIMES = {1: "once", 2: "twice"}
 _MOST_NUMBERS, _MOST_TURNS = 3, 60
 
 
@@ -103,7 +102,7 @@ def _summary(walked: Sequence[Moment]) -> str:
         "looped": sum(moment.looped for moment in walked),
         "met an error": sum(not moment.step.ok for moment in walked if moment.step),
     }
-    events = [f"{what} {_TIMES.get(n) or count(n, 'time')}" for what, n in numbers.items() if n]
+    events = [f"{what} {times(n)}" for what, n in numbers.items() if n]
     return f"It {listed(events)}." if events else "It kept to the graph, with no error."
 
 
