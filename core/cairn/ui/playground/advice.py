@@ -43,7 +43,7 @@ def show_advice(project: Project, trial: Trial, moment: Moment, side: str) -> No
     if advice.model_error:
         st.warning(literal(f"This did without its model. {advice.model_error}"))
     if advice.text:
-        st.code(advice.text, language=None, wrap_lines=True)
+        st.container(border=True).text(advice.text)
     else:
         st.caption("The agent is told nothing.")
     if advice.confidence <= 0.5:
@@ -77,7 +77,7 @@ def _what_happened(trial: Trial, moment: Moment) -> None:
     st.text(f"What the run did next: {step_name(coming) if coming else 'finish'}, {verdict}.")
     if given := coming.advice if coming else moment.replayed.last_advice:
         with st.expander("What it was told at the time"):
-            st.code(given, language=None, wrap_lines=True)
+            st.text(given)
 
 
 def _step_buttons(project: Project, trial: Trial, side: str) -> None:

@@ -50,7 +50,7 @@ def show_playground(project: Project) -> None:
     drawing, panel = st.columns([3, 2])
     with panel:
         trial = _chosen_trial(project, current, moment, "left")
-        with st.container(height=440, border=False):
+        with st.container(key="playground-panel"):
             show_advice(project, trial, moment, "left")
     with drawing:
         _canvas(project, trial, show_plan, "alone", "max(400px, 100vh - 270px)")

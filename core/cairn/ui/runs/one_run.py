@@ -80,7 +80,7 @@ def _timeline(project: Project, run: Run) -> None:
     graph = version.graph if version else None
     walked = moments(graph, run) if graph else []
     steps, picture = st.columns(2)
-    with steps, st.container(height=530, border=False):
+    with steps, st.container(key="run-steps"):
         st.text(run.task or "The log gives no task.")
         show_steps(run, graph, walked)
     with picture:
