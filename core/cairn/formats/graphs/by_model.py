@@ -6,11 +6,10 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from cairn.errors import CairnError
-from cairn.formats.documents import Passage
 from cairn.formats.graphs.labels import one_line
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.sketch import Shape, Sketch, quoted
-from cairn.formats.graphs.steps import citation
+from cairn.formats.passages import Passage, citation
 from cairn.models.chat import BadReplyError, ChatModel, Message
 from cairn.text import shorten, slug, words
 

@@ -92,7 +92,7 @@ def pasted(text: str) -> File:
 
 def _read(file: File) -> ReadGraph:
     head = first_bytes(file)
-    if documents.is_pdf(file) or documents.is_word(file):
+    if documents.is_pdf_or_word(file):
         raise IsProseError(file.name)
     if is_zip(file):
         return table.read(file)

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from cairn.errors import CairnError
-from cairn.formats.documents import Passage
+from cairn.formats.graphs.chain import Chain, Tail, nest
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.sketch import Shape, Sketch, quoted
-from cairn.formats.graphs.steps import Chain, Tail, nest
+from cairn.formats.passages import Passage
 
 _BACKGROUND = re.compile(
     r"(?:[\d.]+ )?(?:introduction|overview|purpose|scope|background|(?:table of )?contents"
