@@ -8,7 +8,7 @@ from cairn.guidance.fitting import fit_snapshot
 from cairn.guidance.settings import Arm, GuideSettings, Preplay, Scope
 from cairn.guidance.snapshot import Snapshot
 from cairn.runs.model import Split
-from cairn.runs.recall import Recall
+from cairn.runs.recall import Episode, Recall
 from cairn.runs.splits import Training
 from tests.builders import graph, run, shop_runs, step, training
 from tests.model_server import HANG, CutOff, Fault, ModelServer
@@ -116,7 +116,8 @@ def test_advice_stays_within_its_budget(edges, steps, settings, scope, preplay):
     nodes = [Node(id=name) for name in ("start", "a", "b", "c" * 300, "end")]
     drawn = Graph(nodes=nodes, edges={edge.key: edge for edge in edges}.values())
     settings = settings.model_copy(update={"scope": scope, "preplay": preplay})
-    advisor = Advisor(drawn, settings=settings, recall=Recall.of(trained_on(shop_runs(10))))
+    past = [Episode.of(each, each.score == 1) for each in shop_runs(10)]
+    advisor = Advisor(drawn, settings=settings, recall=Recall(past))
     assert len(walked(advisor, "refund my order", " ".join(steps)).advise().text) <= settings.budget
 
 

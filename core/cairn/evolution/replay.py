@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from cairn.evolution.gate import Estimate, compare_all, estimate
 from cairn.evolution.validation import Evidence, TaskScores, Validation
 from cairn.graph.model import Graph
-from cairn.guidance.advisor import Advisor, Walk
+from cairn.guidance.advisor import Advisor
 from cairn.guidance.routes import FINISH
+from cairn.guidance.walk import Walk
 from cairn.runs.model import Run
 from cairn.runs.splits import Sample
 

@@ -17,17 +17,23 @@ MAX_UNPACKED_MEGABYTES = 50
 
 def parse_xml(name: str, content: bytes | str) -> Element:
     """Its tags have no namespaces, since every vendor picks other ones."""
-    try:
+    with refusing_bad_xml(name):
         root: Element = fromstring(content.lstrip())
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+@contextmanager
+def refusing_bad_xml(name: str) -> Iterator[None]:
+    try:
+        yield
     except DefusedXmlException as error:
         raise _has_entities(name) from error
     except (ParseError, ValueError, LookupError) as error:
         raise CairnError(
             f"{name} is not valid XML: {error}. It may be cut off: export or copy it again."
         ) from error
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
-    return root
 
 
 class Inflater:
@@ -51,6 +57,10 @@ class Inflater:
 
 def is_zip(file: File) -> bool:
     return first_bytes(file, 4) == b"PK\x03\x04"
+
+
+def is_old_office(file: File) -> bool:
+    return first_bytes(file, 4) == b"\xd0\xcf\x11\xe0"
 
 
 def office_parts(file: File) -> list[str]:

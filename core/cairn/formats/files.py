@@ -66,8 +66,7 @@ def ends_early(error: ValueError) -> bool:
 
 
 def read_json(file: File) -> Any:
-    with file.text() as reader:
-        text = reader.read()
+    text = read_text(file)
     if not text.strip():
         raise empty(file.name)
     try:

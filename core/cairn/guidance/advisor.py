@@ -19,8 +19,6 @@ from cairn.runs.model import Step
 from cairn.runs.recall import Recall
 from cairn.text import slug
 
-__all__ = ["Advisor", "Walk"]
-
 _MOST_FOLLOWERS = 3
 _MADE_UP_ID = re.compile(r"[A-Za-z]?\d*|n_[0-9a-f]+|.*\d{3,}.*")
 

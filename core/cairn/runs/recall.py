@@ -63,11 +63,6 @@ class Recall:
         self.episodes = episodes
         self._embedder = embedder or HashedEmbedder()
 
-    @classmethod
-    def of(cls, training: Training, embedder: Embedder | None = None) -> Self:
-        episodes = [Episode.of(run, training.succeeded(run)) for run in memorable(training)]
-        return cls(episodes, embedder)
-
     @cached_property
     def _vectors(self) -> Vector:
         return self._embedder.embed([episode.task for episode in self.episodes])

@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element
 from cairn.formats.graphs.labels import from_html, one_line
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.sketch import Shape, Sketch, quoted
-from cairn.graph.model import Relation
-from cairn.text import humanize, slug
+from cairn.graph.model import Node, Relation
+from cairn.text import humanize
 
 ROOT = "definitions"
 _SUBPROCESSES = ("subProcess", "adHocSubProcess", "transaction")
@@ -37,7 +37,7 @@ def _add_nodes(sketch: Sketch, container: Element, subprocess: str = "") -> None
         label = _name(element) or _default_name(element)
         if subprocess and shape in (Shape.START, Shape.END):
             # It starts or ends only its subprocess, so it must not bear the run's own names.
-            if slug(label) in ("start", "end", "finish", "done", "stop"):
+            if (named := Node(id=label)).is_start or named.is_end:
                 label = f"{subprocess}: {label.lower()}"
             shape = Shape.STATE
         about = from_html(element.findtext("documentation", ""))

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from cairn.errors import CairnError
 from cairn.formats import documents
-from cairn.formats.containers import is_zip, parse_xml
+from cairn.formats.containers import is_old_office, is_zip, parse_xml
 from cairn.formats.files import File, empty, first_bytes, read_text
 from cairn.formats.graphs import (
     bpmn,
@@ -31,7 +31,6 @@ _READABLE = "Mermaid, DOT, draw.io, BPMN, a table of edges, a numbered list or g
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<|\xff\xfe<\0|\xfe\xff\0<")
 _JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
 _FENCED = re.compile(r"^[ \t]*(?:```|~~~).*\n((?:(?![ \t]*(?:```|~~~)).*\n)*+).*", re.M)
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
 class IsProseError(CairnError):
@@ -96,7 +95,7 @@ def _read(file: File) -> ReadGraph:
         raise IsProseError(file.name)
     if is_zip(file):
         return table.read(file)
-    if head.startswith(_OLD_OFFICE):
+    if is_old_office(file):
         raise CairnError(
             f"{file.name} is in an old Office format, or has a password. "
             "Save it as .xlsx or .docx without one."

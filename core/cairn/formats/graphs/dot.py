@@ -209,11 +209,9 @@ class _Parser:
         if given.get("dir") == "back":
             arrow.source, arrow.target = arrow.target, arrow.source
         if given.get("dir") == "both":
-            why = "The way back along two-headed arrows"
-            self.sketch.imply(why, arrow.target, arrow.source, arrow.label)
+            self.sketch.imply_way_back(arrow.source, arrow.target, arrow.label)
         if "invis" in given.get("style", ""):
-            between = self.sketch.between(arrow.source, arrow.target)
-            self.sketch.note("Kept, though drawn invisible", between)
+            self.sketch.note_invisible(arrow)
 
 
 def _unquoted(escape: re.Match[str]) -> str:

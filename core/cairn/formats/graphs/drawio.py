@@ -150,7 +150,7 @@ class _Page:
         if points_back and arrow.style.get("endArrow") == "none":
             source, target = target, source
         elif points_back:
-            self.sketch.imply("The way back along two-headed arrows", target, source, label)
+            self.sketch.imply_way_back(source, target, label)
         self.sketch.link(source, target, label).implied_by = implied_by
 
     def _loose(self, arrow: _Cell, areas: dict[str, tuple[float, float, float, float]]) -> None:

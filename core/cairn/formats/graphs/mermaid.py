@@ -130,8 +130,7 @@ class _Parser:
             raise self.scanner.expected(f"“end” for the subgraph {quoted(self.open[-1].title)}")
         self._dissolve_subgraphs()
         for arrow in self.invisible:
-            between = self.sketch.between(arrow.source, arrow.target)
-            self.sketch.note("Kept, though drawn invisible", between)
+            self.sketch.note_invisible(arrow)
         for key, box in self.sketch.boxes.items():
             if self.sketch.is_exact:
                 note = self.carried_by_node.get(key, "")
@@ -181,7 +180,7 @@ class _Parser:
             for source, target in product(sources, targets):
                 arrow = self.sketch.link(source, target, label, **fields or {})
                 if link["tail"] == "<":
-                    self.sketch.imply("The way back along two-headed arrows", target, source, label)
+                    self.sketch.imply_way_back(source, target, label)
                 if (link["line"] or "").startswith("~"):
                     self.invisible.append(arrow)
             sources = targets

@@ -79,6 +79,12 @@ class Sketch:
     def imply(self, why: str, source: str, target: str, label: str = "", **fields: Any) -> None:
         self.link(source, target, label, **fields).implied_by = why
 
+    def imply_way_back(self, source: str, target: str, label: str) -> None:
+        self.imply("The way back along two-headed arrows", target, source, label)
+
+    def note_invisible(self, arrow: Arrow) -> None:
+        self.note("Kept, though drawn invisible", self.between(arrow.source, arrow.target))
+
     def require_room(self, nodes: int = 0, edges: int = 0) -> None:
         if len(self.boxes) + nodes > MAX_NODES or len(self.arrows) + edges > MAX_EDGES:
             raise too_big(self.name)

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from cairn.errors import CairnError, explain_invalid
-from cairn.formats.containers import refusing_damage, unpacks_too_far
+from cairn.formats.containers import is_old_office, refusing_damage, unpacks_too_far
 from cairn.formats.files import MEGABYTE, File, empty, first_bytes, tidy_fields
 from cairn.formats.runs import cairn_jsonl, conversation, langfuse, otlp, table, tau2, xes
 from cairn.formats.runs.reading import Column, Reading
@@ -65,7 +65,7 @@ def _unpacked(file: File) -> Iterator[File]:
 def _read_file(file: File, reading: Reading) -> Iterator[Run | Skipped]:
     if not (head := opening(file)):
         raise empty(file.name)
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
+    if is_old_office(file):
         raise CairnError(f"{file.name} is in an old Office format. Save it as .xlsx or CSV.")
     if head.startswith(b"<"):
         return xes.read(file, reading)

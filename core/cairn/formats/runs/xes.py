@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element
 
-from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from cairn.errors import CairnError
+from cairn.formats.containers import refusing_bad_xml
 from cairn.formats.files import File
 from cairn.formats.runs.events import Event, steps_of
 from cairn.formats.runs.reading import Column, Reading
@@ -28,7 +28,7 @@ def read(file: File, reading: Reading) -> Iterator[Run | Skipped]:
 def _traces(file: File) -> Iterator[Element]:
     file.stream.seek(0)
     open_elements: list[Element] = []
-    try:
+    with refusing_bad_xml(file.name):
         for moment, element in iterparse(file.stream, ("start", "end")):
             if moment == "start":
                 element.tag = element.tag.rpartition("}")[2]
@@ -40,14 +40,6 @@ def _traces(file: File) -> Iterator[Element]:
             elif open_elements.pop().tag == "trace" and len(open_elements) == 1:
                 yield element
                 open_elements[0].clear()
-    except DefusedXmlException as error:
-        raise CairnError(
-            f"{file.name} defines XML entities, which Cairn does not read. Remove its DOCTYPE."
-        ) from error
-    except (ParseError, ValueError, LookupError) as error:
-        raise CairnError(
-            f"{file.name} is not valid XML: {error}. It may be cut off: export or copy it again."
-        ) from error
 
 
 def _run(trace: Element, reading: Reading) -> Run:
