@@ -2,7 +2,7 @@ import base64
 import struct
 import zlib
 from html import escape
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 import pytest
 
@@ -27,8 +27,16 @@ MODEL = """<mxGraphModel><root><mxCell id="0"/><mxCell id="1" parent="0"/>
 </root></mxGraphModel>"""
 PACKED = base64.b64encode(zlib.compress(quote(MODEL).encode(), wbits=-15)).decode()
 FILE = f"<mxfile><diagram>{PACKED}</diagram></mxfile>"
-CHUNK = b"mxfile\0" + quote(FILE).encode()
 SHIP = "Ship <now> 100%"
+
+
+def png(kind, chunk):
+    return b"\x89PNG\r\n\x1a\n" + struct.pack(">I4s", len(chunk), kind) + chunk + bytes(4)
+
+
+def packed_png(wbits):
+    packed = zlib.compress(quote_plus(MODEL).encode(), wbits=wbits)
+    return png(b"zTXt", b"mxGraphModel\0\0" + packed)
 
 
 @pytest.mark.parametrize(
@@ -38,9 +46,11 @@ SHIP = "Ship <now> 100%"
         FILE,
         f"<mxfile><diagram>{MODEL}</diagram></mxfile>",
         f'<!DOCTYPE svg SYSTEM "svg11.dtd"><svg content="{escape(FILE)}"/>',
-        b"\x89PNG\r\n\x1a\n" + struct.pack(">I4s", len(CHUNK), b"tEXt") + CHUNK + bytes(4),
+        png(b"tEXt", b"mxfile\0" + quote(FILE).encode()),
+        packed_png(-15),
+        packed_png(15),
     ],
-    ids=["model", "compressed", "plain", "svg", "png"],
+    ids=["model", "compressed", "plain", "svg", "png", "older png", "zlib png"],
 )
 def test_every_way_of_saving_gives_the_same_graph(content):
     graph = read(content).graph

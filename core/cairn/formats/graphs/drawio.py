@@ -69,7 +69,9 @@ def read_png(name: str, content: bytes) -> ReadGraph:
         keyword, _, data = content[position + 8 : position + 8 + size].partition(b"\0")
         if kind in (b"tEXt", b"zTXt") and keyword in (b"mxfile", b"mxGraphModel"):
             if kind == b"zTXt":  # older versions, which also wrote spaces as plus signs
-                data = Inflater(name).inflate(data[1:], has_header=True).replace(b"+", b" ")
+                # PNG asks for a zlib header, which draw.io itself leaves off.
+                has_header = data[1:2] == b"x"
+                data = Inflater(name).inflate(data[1:], has_header=has_header).replace(b"+", b" ")
             return read(name, parse_xml(name, unquote(data)))
         position += size + 12
     raise _only_a_picture(name)
