@@ -28,10 +28,14 @@ def as_text(content: Any) -> str:
 
 
 def _in_utc(time: datetime) -> datetime:
-    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    try:
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except OverflowError:
+        raise ValueError("should be between the years 1 and 9999 in UTC") from None
 
 
 Text = Annotated[str, BeforeValidator(as_text)]
+UtcTime = Annotated[datetime, AfterValidator(_in_utc)]
 Score = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 
 
@@ -66,7 +70,7 @@ class Run(Value):
     task_type: str | None = None
     score: Score | None = None
     split: Split | None = None
-    time: Annotated[datetime, AfterValidator(_in_utc)] | None = None
+    time: UtcTime | None = None
     model: str | None = None
     version_id: int | None = None  # of the graph that guided it
     snapshot_id: int | None = None

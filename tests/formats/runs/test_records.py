@@ -48,8 +48,9 @@ def test_the_outcome_can_be_in_a_field_of_any_name():
         ('{"steps": 3}', "no list of “steps”"),
         ('{"steps": [{"tool": "a", "arguments": ' + "[" * 300 + "]" * 300 + "}]}", "limit of 200"),
         (lines({"steps": [{"tool": "a"}] * (MAX_STEPS + 1)}), "limit of 20,000 steps"),
+        ('{"steps": [], "time": "0001-01-01T00:00:00+01:00"}', "time: should be between"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_line_costs_only_itself(line, cause):
     ((where, why),) = skips(lines(RUN) + line.strip() + "\n" + lines(RUN))

@@ -1,6 +1,5 @@
 """Langfuse traces: downloaded from a trace's page, fetched from its API, or as observations."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
@@ -8,6 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from cairn.errors import explain_invalid
 from cairn.formats.runs.spans import AGENT, USER, Span, Trace, Traces, said, tool_call
+from cairn.runs.model import UtcTime
 
 
 class _Part(BaseModel):
@@ -28,7 +28,7 @@ class _Observation(_Part):
     id: str
     type: str = ""
     name: str | None = None
-    start_time: datetime = Field(validation_alias=AliasChoices("startTime", "start_time"))
+    start_time: UtcTime = Field(validation_alias=AliasChoices("startTime", "start_time"))
     parent_observation_id: str | None = None
     input: Any = None
     output: Any = None
@@ -39,7 +39,7 @@ class _Observation(_Part):
 
 class _Trace(_Part):
     id: str
-    timestamp: datetime | None = None
+    timestamp: UtcTime | None = None
     input: Any = None
     output: Any = None
     scores: list[_Score | str] | None = None  # a list of traces gives only ids
@@ -59,7 +59,7 @@ def gather(where: str, fields: dict[str, Any], traces: Traces) -> None:
     trace = traces.get(head.id, where)
     if head.timestamp:
         asked, answered = said(head.input, USER, plain=True), said(head.output, AGENT, plain=True)
-        trace.spans[""] = Span((_in_utc(head.timestamp), -1), asked=asked, answered=answered)
+        trace.spans[""] = Span((head.timestamp, -1), asked=asked, answered=answered)
     for score in head.scores or ():
         if isinstance(score, _Score) and not score.observation_id:
             is_word = score.data_type == "CATEGORICAL"
@@ -79,7 +79,7 @@ def _observe(record: Any, trace: Trace) -> None:
     except ValidationError as error:
         trace.fault = f"in an observation, {explain_invalid(error)}"
         return
-    start, kind = (_in_utc(seen.start_time), 0), seen.type.strip().upper()
+    start, kind = (seen.start_time, 0), seen.type.strip().upper()
     if kind == "TOOL":
         result = seen.status_message if seen.output is None else seen.output
         failed = (seen.level or "").upper() == "ERROR"
@@ -89,7 +89,3 @@ def _observe(record: Any, trace: Trace) -> None:
         asked, answered = said(seen.input, USER, plain=plain), said(seen.output, AGENT, plain=plain)
         span = Span(start, None, asked, answered, seen.model)
     trace.spans[seen.id] = span
-
-
-def _in_utc(time: datetime) -> datetime:
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
