@@ -28,6 +28,7 @@ class Chat:
     def __init__(self) -> None:
         self._text: list[str] = []
         self._calls: dict[object, Json] = {}
+        self._older_call: Json = {}  # `function_call`, which has no id
 
     def items(self, request: Json) -> list[Json]:
         return list(request["messages"])
@@ -45,11 +46,12 @@ class Chat:
         for part in delta.get("tool_calls") or ():
             call = self._calls.setdefault(part.get("index", part.get("id")), _call(None, "", ""))
             call["id"] = call["id"] or part.get("id")
-            function, piece = call["function"], part.get("function") or {}
-            function["name"] = function["name"] or piece.get("name") or ""
-            function["arguments"] += piece.get("arguments") or ""
+            _extend(call["function"], part.get("function") or {})
+        if piece := delta.get("function_call"):
+            _extend(self._older_call, piece)
         if choice.get("finish_reason"):
-            return _assistant("".join(self._text), self._calls.values())
+            reply = _assistant("".join(self._text), self._calls.values())
+            return reply | {"function_call": self._older_call or None}
         return None
 
 
@@ -68,7 +70,7 @@ class Responses:
         for item in items:
             kind = item.get("type", "message")
             if kind in ("function_call_output", "custom_tool_call_output"):
-                result = {"tool_call_id": item["call_id"], "content": item["output"]}
+                result = {"tool_call_id": item.get("call_id"), "content": item["output"]}
                 messages.append({"role": "tool", **result})
             elif kind == "message" and item["role"] != "assistant":
                 messages.append(item)
@@ -99,5 +101,12 @@ def _call(call_id: str | None, name: str, arguments: Any) -> Json:
     return {"id": call_id, "function": {"name": name, "arguments": arguments}}
 
 
+def _extend(function: Json, piece: Json) -> None:
+    function["name"] = function.get("name") or piece.get("name") or ""
+    function["arguments"] = function.get("arguments", "") + (piece.get("arguments") or "")
+
+
 def _text(content: str | list[Json]) -> str:
-    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text") or part.get("refusal") or "" for part in content)
