@@ -23,7 +23,7 @@ class Imported(Value):
     proposal: int | None
 
 
-class Decision(Value):
+class Decision(Value, extra="forbid"):
     reason: str = ""
 
 

@@ -24,14 +24,18 @@ class Stored(Value):
     duplicate: bool
 
 
-class Case(Value):
+class FinishedRun(Run, extra="forbid"):
+    """A misspelt field is refused, since a run is stored once and would lack it for good."""
+
+
+class Case(Value, extra="forbid"):
     text: str
     most: int = Field(default=5, ge=1, le=100)
     held_out: bool = False  # whether validation and test runs are searched too
 
 
 @router.post("/runs")
-def store_run(project: Reporting, run: Run) -> Stored:
+def store_run(project: Reporting, run: FinishedRun) -> Stored:
     """Stores a finished run. Sending it again stores nothing, so give each run its own `id`."""
     return Stored(duplicate=store_runs(project, [run]).duplicates > 0)
 
