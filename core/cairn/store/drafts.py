@@ -1,6 +1,7 @@
 """Each person's draft of a project's graph."""
 
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import Field, Session, col, select
@@ -27,7 +28,7 @@ def update(
     session: Session, project_id: int, person: str, base_id: int | None, state: DraftState
 ) -> datetime:
     """Without reading the old state, which can be large. Gives the time of saving."""
-    values = {"base_id": base_id, "state": state, "saved_at": (time := now())}
+    values: dict[str, Any] = {"base_id": base_id, "state": state, "saved_at": (time := now())}
     mine = sa.update(DraftRow).filter_by(project_id=project_id, person=person)
     if not session.exec(mine.values(values)).rowcount:
         session.add(DraftRow(project_id=project_id, person=person, **values))
