@@ -84,7 +84,10 @@ def test_the_whole_tour_then_a_reset_and_a_jump(visitor):
     visitor.open(step=9)
     visitor.click("Reset")
     arrives(visitor, "An expert draws a graph", "The graph is an illustration")
-    page.get_by_text("6 Curve").click()
+    page.get_by_text("9 Goals").click()
     visitor.sees("which is running now")
+    visitor.click("Reset")
+    arrives(visitor, "An expert draws a graph", "The graph is an illustration")
+    page.get_by_text("6 Curve").click()
     arrives(visitor, "The score, round by round", "Validation score (simulated)")
     assert page.get_by_test_id("stMetricValue").all_inner_texts() == scores

@@ -5,6 +5,7 @@ What has happened so far is read from the database, so any step can be asked for
 
 import tempfile
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from pathlib import Path
@@ -95,6 +96,10 @@ class Tour:
     def reset(self) -> None:
         """Empties the whole database."""
         with _turn, tempfile.TemporaryDirectory() as folder:
+            for project in map(self.desk.open, self.desk.names()):
+                for row in evolutions.every(project):
+                    with suppress(CairnError):  # it has ended
+                        evolutions.cancel(project, row.id)
             empty, backup = open_desk(Path(folder) / "empty.db"), Path(folder) / "backup.db"
             backups.back_up(empty, backup)
             empty.database.close()

@@ -44,7 +44,8 @@ def _way(tour: Tour, stop: Stop) -> None:
         st.space("stretch")
         st.badge("Simulated", color="orange", help="A scripted agent in a sandbox, not a model.")
         why = "Empties the demo's database, and goes back to the first step."
-        st.button("Reset", type="tertiary", help=why, on_click=_reset, args=[tour])
+        if st.button("Reset", type="tertiary", help=why):
+            _reset(tour)
         st.button("Back", disabled=stop is min(Stop), on_click=_go, args=[stop - 1])
         st.button("Next", type="primary", disabled=stop is max(Stop), on_click=_go, args=[stop + 1])
 
@@ -54,7 +55,8 @@ def _go(step: int) -> None:
 
 
 def _reset(tour: Tour) -> None:
-    tour.reset()
-    for key in st.session_state.keys() - {"generations"}:
-        del st.session_state[key]
-    st.query_params.clear()
+    with st.spinner("Resetting", width="content"):
+        st.query_params.clear()
+        st.session_state["tour-playing"] = False
+        tour.reset()
+    st.rerun()

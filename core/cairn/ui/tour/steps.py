@@ -122,7 +122,7 @@ def follow(stage: Stage) -> None:
     """The evolution's rounds as they end, with the graph as the last passed one has it."""
     project, drawn = stage.tour.project, stage.tour.evolution
 
-    @st.fragment(run_every=0.7 if drawn.is_running else None)
+    @st.fragment(run_every=1 if drawn.is_running else None)
     def progress() -> None:
         now = evolutions.get(project, drawn.row.id)
         if (now.is_running, len(now.rounds)) != (drawn.is_running, len(drawn.rounds)):
