@@ -1,6 +1,6 @@
 """From the command to the first page in Chromium, against an empty Streamlit app.
 
-    python benchmarks/start.py [TURNS]
+    python -m benchmarks.start [TURNS]
 
 Cairn gets a new database each time. The sides take turns, and the first turn only warms the caches.
 """
