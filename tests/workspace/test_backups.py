@@ -4,16 +4,28 @@ from contextlib import closing
 import pytest
 
 from cairn.errors import CairnError
+from cairn.goals.model import Experience
 from cairn.store import schema
 from cairn.store.access import TeamRole
+from cairn.store.columns import now
 from cairn.store.database import Database
-from cairn.workspace import backups, evolutions, live, proposals, runs, team
+from cairn.workspace import (
+    agents,
+    backups,
+    evolutions,
+    examples,
+    live,
+    proposals,
+    review,
+    runs,
+    team,
+)
 from cairn.workspace.goals import editing, experiences, state
 from cairn.workspace.live import ProjectHome
 from cairn.workspace.project import Desk
 from cairn.workspace.rights import UnknownCallerError
 from tests.builders import project_with, shop_runs
-from tests.workspace.helpers import SKELETON, SOUND, evolve, propose
+from tests.workspace.helpers import SKELETON, SOUND, evolve, propose, reworded
 
 
 def contents(desk):
@@ -88,6 +100,44 @@ def test_a_project_moves_whole_between_sqlite_and_this_database(desk, busy, tmp_
     assert live.version(twin).graph == live.version(busy).graph
     assert evolve(twin, 1).row.progress == "finished"
     assert project_with(desk, shop_runs(3), "third").id == 3
+
+
+def test_an_import_renumbers_runs_in_goals_and_nothing_that_only_looks_like_one(
+    desk, shop, tmp_path
+):
+    editing.write(shop, "run-5", description="run-5", evidence=("run-3", "run-007"))
+    experiences.post(shop, Experience(id="run-007", text="A jog", time=now(), goals=("run-5",)))
+    experiences.link(shop, "run-3", [], ["run-007", "run-4"])
+    editing.edit(shop, lambda board: board.remove("run-5"))
+    editing.undo(shop)
+    backups.export_project(shop, tmp_path / "shop.db")
+    twin = backups.import_project(desk, tmp_path / "shop.db", name="twin")
+
+    def goals():
+        return [(g.id, g.description, g.evidence) for g in state.stored(twin).graph.goals]
+
+    found = {each.id: each for each in state.experiences(twin)}
+    assert goals() == [("run-5", "run-5", ("run-103", "run-007"))]
+    assert found["run-007"].goals == ("run-5",)
+    assert found["run-103"].related == ("run-007", "run-104")
+    editing.undo(twin, redo=True)
+    assert goals() == []
+    editing.undo(twin)
+    assert goals() == [("run-5", "run-5", ("run-103", "run-007"))]
+
+
+def test_a_project_whose_approval_ran_must_pass_tasks_is_imported_beside_itself(desk, tmp_path):
+    project = examples.create(desk, "refund-desk")
+    waiting = propose(project, reworded(live.version(project).graph, pitfalls="Mind the gap."))
+    agents.mark_must_pass(
+        project, [next(t.id for t in agents.tasks(project) if t.split == "train")]
+    )
+    review.approve(project, waiting, "Only wording")
+    attempts = contents(desk)["attempt"]
+    assert any(row["scope"].startswith("must-pass") for row in attempts)
+    backups.export_project(project, tmp_path / "desk.db")
+    backups.import_project(desk, tmp_path / "desk.db", name="twin")
+    assert len(contents(desk)["attempt"]) == 2 * len(attempts)
 
 
 def test_one_project_is_taken_out_of_a_backup_and_spends_nothing_unasked(desk, shop, tmp_path):

@@ -1,5 +1,6 @@
 """A project's goal graph, its experiences, and the record of its sleeps and moods."""
 
+import re
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
@@ -16,6 +17,7 @@ from cairn.store.runs import RunRow
 from cairn.values import Value
 
 _SLEEPS_KEPT = 100
+_RUN_KEY = re.compile(r"run-([1-9][0-9]{0,8})")
 _MOODS_SHOWN = 500
 
 
@@ -100,6 +102,16 @@ class RunInBrief(Value):
     score: float | None
     split: Split
     time: datetime
+
+
+def run_key(number: int) -> str:
+    """A run's id as an experience."""
+    return f"run-{number}"
+
+
+def run_number(key: str) -> int | None:
+    """None for the id of a posted text."""
+    return int(found[1]) if (found := _RUN_KEY.fullmatch(key)) else None
 
 
 def get(session: Session, project_id: int) -> GoalsRow:

@@ -1,6 +1,5 @@
 """Takes a copy into a database that is in use: in place of all that it holds, or beside it."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,11 @@ from pydantic_core import from_json, to_json
 from sqlmodel import Session, col, select, update
 
 from cairn.errors import CairnError
-from cairn.store import copies, projects, schema
+from cairn.store import copies, goals, projects, schema
 from cairn.store.access import TokenRow
 from cairn.store.copies import Record
 from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.store.projects import ProjectRow
-
-_RUN_KEY = re.compile(r"(?<![^\"])run-(\d+)(?![^\"])")  # how goals name a run, bare or in JSON
 
 
 def replace_all(session: Session, source: sa.Connection, safety: Path) -> None:
@@ -25,8 +22,8 @@ def replace_all(session: Session, source: sa.Connection, safety: Path) -> None:
     target = _alone(session)
     if projects.every(session):
         copies.write(target, safety)
-    revoked = select(TokenRow.digest, TokenRow.revoked_at).where(col(TokenRow.revoked_at) != None)  # noqa: E711
-    revocations = session.exec(revoked).all()
+    tokens = select(TokenRow.digest, TokenRow.revoked_at)
+    revocations = session.exec(tokens.where(col(TokenRow.revoked_at).is_not(None))).all()
     session.expunge_all()
     for table in reversed(schema.tables(target)):
         target.execute(table.delete())
@@ -54,7 +51,8 @@ def add_project(
         if "id" in table.c
     }
     known_tokens = set(session.exec(select(TokenRow.digest)))
-    mend_citations, salt = _citations(shifts), uuid4().hex[:8]
+    salt = uuid4().hex[:8]
+    mend_citations = _citations(shifts, salt)
 
     def change(table: sa.Table, record: Record) -> Record | None:
         if table.name == "token" and record["digest"] in known_tokens:
@@ -65,7 +63,7 @@ def add_project(
                 record[column] += shifts[referred]
         for column, mend in mend_citations.get(table.name, {}).items():
             record[column] = record[column] and mend(record[column])
-        return record | _new_names(table.name, record, name, salt)
+        return record | ({"name": name, "epoch": salt} if table.name == "project" else {})
 
     copies.pour(source, target, source_id, change)
     _stop_evolutions(
@@ -74,29 +72,30 @@ def add_project(
     return shifts
 
 
-def _new_names(table: str, record: Record, name: str, salt: str) -> Record:
-    """A job's name must be its own, even beside the project that it was copied from."""
-    if table == "project":
-        return {"name": name, "epoch": salt}
-    column = {"evolution": "job_id", "attempt": "scope"}.get(table, "")
-    is_jobs = column and record[column].startswith("evolution-")
-    return {column: f"{record[column]}-{salt}"} if is_jobs else {}
-
-
-def _citations(shifts: dict[str, int]) -> dict[str, dict[str, Callable[[Any], Any]]]:
+def _citations(shifts: dict[str, int], salt: str) -> dict[str, dict[str, Callable[[Any], Any]]]:
     """By table and column: how to mend ids that no foreign key declares."""
 
     def listed(table: str) -> Callable[[str], str]:
         return lambda text: to_json([n + shifts[table] for n in from_json(text)]).decode()
 
+    def salted(name: str) -> str:
+        """A name for a piece of work must be its own, even beside the project that was copied."""
+        return f"{name}-{salt}"
+
+    def run_key(key: str) -> str:
+        return goals.run_key(number + shifts["run"]) if (number := goals.run_number(key)) else key
+
     def run_keys(text: str) -> str:
-        return _RUN_KEY.sub(lambda found: f"run-{int(found[1]) + shifts['run']}", text)
+        return to_json([*map(run_key, from_json(text))]).decode()
+
+    def evidence(text: str) -> str:
+        return to_json(_with_evidence(from_json(text), run_key)).decode()
 
     def scope(text: str) -> str:
         """Such as "comparison-3", or "proposal-5-2" with the validation before it."""
         kind, *ids = text.split("-")
         if kind not in ("comparison", "proposal"):
-            return text
+            return salted(text)
         tables = zip(map(int, ids), (kind, "validation"), strict=False)
         return "-".join([kind, *(str(n and n + shifts[table]) for n, table in tables)])
 
@@ -108,16 +107,28 @@ def _citations(shifts: dict[str, int]) -> dict[str, dict[str, Callable[[Any], An
 
     return {
         "proposal": {"runs": listed("run"), "combines": listed("proposal")},
+        "evolution": {"job_id": salted},
         "attempt": {"scope": scope},
         "snapshot": {"content": episodes},
-        "goals": {"graph": run_keys},
-        "goal_edits": {"undo": run_keys, "redo": run_keys},
+        "goals": {"graph": evidence},
+        "goal_edits": {"undo": evidence, "redo": evidence},
         "experience": {
-            "key": run_keys,
+            "key": run_key,
             "related": run_keys,
             "run_number": lambda number: number + shifts["run"],
         },
     }
+
+
+def _with_evidence(value: Any, mend: Callable[[str], str]) -> Any:
+    """Mends every goal's evidence, however deep. A goal's own id may look like a run's."""
+    if isinstance(value, list):
+        return [_with_evidence(each, mend) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if isinstance(value.get("evidence"), list):
+        return value | {"evidence": [*map(mend, value["evidence"])]}
+    return {name: _with_evidence(each, mend) for name, each in value.items()}
 
 
 def _shift(table: sa.Table, source: sa.Connection, source_id: int, target: sa.Connection) -> int:

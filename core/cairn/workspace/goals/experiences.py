@@ -1,6 +1,5 @@
 """Takes in posted texts, and links experiences to goals and to each other."""
 
-import re
 from collections.abc import Sequence
 
 from cairn.errors import CairnError
@@ -10,11 +9,9 @@ from cairn.store import goals, runs
 from cairn.store.database import Session, save
 from cairn.store.goals import ExperienceRow
 from cairn.workspace.goals.editing import changing
-from cairn.workspace.goals.state import run_key
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
 
-_RUN_KEY = re.compile(r"run-([1-9][0-9]{0,8})")
 _MOST_LINKS = 100
 
 
@@ -28,7 +25,7 @@ def take(session: Session, project: Project, board: Board, given: Sequence[Exper
     """Gives the number that are new. They may be related to each other in any order."""
     new = []
     for each in given:
-        if _RUN_KEY.fullmatch(each.id):
+        if goals.run_number(each.id):
             raise CairnError(f"The id “{each.id}” is a run's. Give the experience another.")
         if goals.experience(session, project.id, each.id) is None:
             fields = each.model_dump(include={"text", "time", "outcome"})
@@ -61,12 +58,12 @@ def _find(session: Session, project: Project, name: str) -> ExperienceRow:
     """By its id, which for a run is run-NUMBER, or by the id that a run gave itself."""
     if row := goals.experience(session, project.id, name):
         return row
-    match = _RUN_KEY.fullmatch(name)
-    numbered = goals.runs_in_brief(session, project.id, 0, [int(match[1])] if match else [])
+    number = goals.run_number(name)
+    numbered = goals.runs_in_brief(session, project.id, 0, [number] if number else [])
     numbers = [run.number for run in numbered]
     numbers = numbers or [run.id for run in runs.rows_named(session, project.id, [name])]
     if len(numbers) != 1:
         raise CairnError(f"“{name}” names no single experience. Post it, or finish its run.")
-    key = run_key(numbers[0])
+    key = goals.run_key(numbers[0])
     blank = ExperienceRow(project_id=project.id, key=key, run_number=numbers[0])
     return goals.experience(session, project.id, key) or blank

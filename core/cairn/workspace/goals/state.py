@@ -90,15 +90,11 @@ def experiences_in(session: Session, project_id: int) -> list[Experience]:
     return sorted(found, key=lambda each: each.time)
 
 
-def run_key(number: int) -> str:
-    return f"run-{number}"
-
-
 def _of_run(run: RunInBrief, success_mark: float, links: dict[str, Any]) -> Experience:
     """A run that fell short is a setback, and a milder one the higher it scored."""
     short = None if run.score is None else run.score / success_mark / 2
     return Experience(
-        id=run_key(run.number),
+        id=goals.run_key(run.number),
         text=shorten(run.task, MAX_DESCRIPTION) or f"Run {run.number}",
         time=run.time,
         outcome=1 if succeeded(run.score, success_mark) else short,
