@@ -1,8 +1,13 @@
+import sqlite3
 import subprocess
 from datetime import timedelta
 
+import pytest
+import sqlalchemy as sa
+from dbos import DBOS
+
 from cairn.store import evolutions as stored
-from cairn.workspace import evolutions, jobs, rounds
+from cairn.workspace import crew, evolutions, jobs, rounds
 from tests.servers import CAIRN, wait_until
 from tests.workspace.helpers import SKELETON, propose
 
@@ -31,6 +36,23 @@ def test_the_job_of_a_killed_process_is_taken_over_and_no_round_is_repeated(shop
     assert evolution.row.progress == "finished"
     assert [p.row.round for p in evolution.rounds] == list(range(1, len(evolution.rounds) + 1))
     assert shop.row().validation_uses == len(evolution.rounds)
+
+
+def test_an_error_of_the_queue_does_not_quote_the_run_that_it_was_given(shop):
+    def refuse(_cursor, statement, values, _context):
+        if "Jane Roe" in repr(values):
+            raise sqlite3.OperationalError("database or disk is full")
+
+    if not shop.database.is_sqlite:
+        pytest.skip("The error is SQLite's")
+    with jobs.JobRunner(shop.database):
+        sa.event.listen(sa.Engine, "do_execute", refuse)
+        try:
+            with pytest.raises(sa.exc.OperationalError, match="disk is full") as raised:
+                DBOS.enqueue_workflow("evolutions", crew._run_errand, "Refund Jane Roe")
+        finally:
+            sa.event.remove(sa.Engine, "do_execute", refuse)
+    assert "Jane Roe" not in str(raised.value)
 
 
 def test_a_job_that_raises_is_reported_and_frees_the_project(shop, monkeypatch):

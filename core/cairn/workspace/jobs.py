@@ -53,6 +53,7 @@ class JobRunner:
                 "name": "cairn",
                 "system_database_url": self.desk.database.jobs_url,
                 "sys_db_pool_size": _CONNECTIONS,
+                "db_engine_kwargs": {"hide_parameters": True},  # a queued run holds its task
                 "application_version": _WORKFLOW_VERSION,
                 "executor_id": self.roll.own_id,
                 "serializer": DBOSPortableJSONSerializer(),
