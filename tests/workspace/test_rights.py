@@ -9,6 +9,7 @@ from cairn.workspace import (
     audit,
     backups,
     browsing,
+    diagrams,
     drafts,
     evolutions,
     live,
@@ -22,6 +23,7 @@ from cairn.workspace import (
     triage,
     versions,
 )
+from cairn.workspace.fitting import Bench
 from cairn.workspace.goals import editing
 from cairn.workspace.project import NotFoundError, configure
 from cairn.workspace.rights import ForbiddenError, UnknownCallerError
@@ -94,6 +96,15 @@ def test_only_an_admin_reaches_a_model_raises_a_budget_or_exports(desk, shop, tm
         with pytest.raises(ForbiddenError):
             act()
     assert evolutions.start(reviewer, 1, plan=Plan(setup=Setup(max_model_calls=5))).id == 1
+
+
+def test_a_refused_act_pays_no_model_and_no_embedder(desk, shop, monkeypatch):
+    propose(shop, SOUND)
+    viewer = member(desk, shop, "viewer")
+    monkeypatch.delattr(Bench, "fit_version")
+    for act in (diagrams.drafting_model, live.refresh, lambda p: versions.roll_back(p, 1, "Sorry")):
+        with pytest.raises(ForbiddenError):
+            act(viewer)
 
 
 def test_a_change_of_role_holds_for_a_project_that_is_already_open(desk, shop):

@@ -46,9 +46,8 @@ def delete(project: Project, numbers: Sequence[int]) -> int:
         said = erasure.words_in(session, project.id, doomed)
     if not doomed:
         return 0
-    with project.write(
-        Right.ADMINISTER
-    ) as session:  # first, so that an interrupted deletion can be run again
+    # First, so that an interrupted deletion can be run again.
+    with project.write(Right.ADMINISTER) as session:
         erasure.forget(session, project.id, {*doomed}, said)
         project.log(session, Action.DELETED, count(len(doomed), "run"))
 

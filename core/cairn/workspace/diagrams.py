@@ -11,9 +11,11 @@ from cairn.models.chat import ChatModel
 from cairn.models.choice import Role
 from cairn.workspace import models
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 
 
 def drafting_model(project: Project) -> ChatModel | None:
+    project.require(Right.EDIT)
     return models.chat_model(project, Role.REFINER)
 
 

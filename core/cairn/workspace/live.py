@@ -82,6 +82,7 @@ def is_stale(project: Project) -> bool:
 
 def refresh(project: Project) -> int:
     """Refits the live snapshot on today's training runs, and gives their number."""
+    project.require(Right.DECIDE)
     current = required_version(project)
     fitted = Bench(project).fit_version(current)
     reason = f"Ranking refitted on {count(fitted.advisor.snapshot.runs, 'training run')}"

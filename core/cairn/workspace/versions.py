@@ -31,6 +31,7 @@ def get(project: Project, number: int) -> VersionRow:
 
 def roll_back(project: Project, number: int, reason: str) -> None:
     """A new entry in the log of live versions, so it can itself be rolled back."""
+    project.require(Right.DECIDE)
     target = get(project, number)
     if target.id not in ever_live(project):
         raise CairnError(f"Version {number} has never been live. It has to go through review.")
