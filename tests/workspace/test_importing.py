@@ -68,3 +68,9 @@ def test_the_retail_logs_give_their_published_counts(desk, corpus):
     paths = sorted((corpus / "traces" / "tau2-bench").glob("*retail.json"))
     report = import_runs(desk, "retail", [File.of(path.name, path.read_bytes()) for path in paths])
     assert (report.runs, report.steps, report.successes, report.skipped) == (194, 1464, 164, [])
+
+
+@pytest.mark.parametrize("number", [0, 2**31, 10**30])
+def test_a_number_that_no_database_can_hold_names_no_run(shop, number):
+    with pytest.raises(CairnError, match=f"has no run {number}"):
+        runs.get(shop, number)

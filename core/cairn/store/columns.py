@@ -52,6 +52,11 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def is_id(number: int) -> bool:
+    """Whether a row could have it. A query for a larger one is an error, not an empty answer."""
+    return 0 < number < 2**31
+
+
 class Row(SQLModel):
     id: int = Field(default=None, primary_key=True)
     created_at: datetime = Field(default_factory=now)

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from sqlmodel import Field, Session, SQLModel, col, func, select
 
 from cairn.runs.model import Run, Split, Step
-from cairn.store.columns import ProjectPart, enum_field, json_field, now
+from cairn.store.columns import ProjectPart, enum_field, is_id, json_field, now
 from cairn.store.versions import SnapshotRow, VersionRow
 
 _BATCH = 500
@@ -215,7 +215,7 @@ def can_cite(
 ) -> bool:
     """Whether those of the ids that are given are the project's own."""
     return all(
-        0 < row_id < 2**31
+        is_id(row_id)
         and session.exec(select(table.project_id).where(table.id == row_id)).first() == project_id
         for table, row_id in ((VersionRow, version_id), (SnapshotRow, snapshot_id))
         if row_id is not None

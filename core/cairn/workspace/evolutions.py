@@ -9,6 +9,7 @@ from cairn.models.choice import Role
 from cairn.store import agents as stored_agents
 from cairn.store import drafts, evolutions, versions
 from cairn.store import proposals as stored_proposals
+from cairn.store.columns import is_id
 from cairn.store.database import Session, save
 from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.store.history import Action
@@ -144,7 +145,7 @@ def load(session: Session, project: Project, evolution_id: int) -> Evolution:
 
 
 def find_row(session: Session, project: Project, evolution_id: int) -> EvolutionRow:
-    if 0 < evolution_id < 2**31 and (
+    if is_id(evolution_id) and (
         rows := evolutions.find(session, project_id=project.id, id=evolution_id)
     ):
         return rows[0]

@@ -11,6 +11,7 @@ from cairn.graph.edits import Edit, diff
 from cairn.graph.model import Graph
 from cairn.graph.sentences import describe
 from cairn.store import history, proposals, versions
+from cairn.store.columns import is_id
 from cairn.store.database import Session
 from cairn.store.history import Action, HistoryRow
 from cairn.store.proposals import ProposalRow, Status
@@ -83,7 +84,7 @@ def decisions(
 
 
 def find_row(session: Session, project: Project, proposal_id: int) -> ProposalRow:
-    if 0 < proposal_id < 2**31 and (rows := proposals.find(session, project.id, id=proposal_id)):
+    if is_id(proposal_id) and (rows := proposals.find(session, project.id, id=proposal_id)):
         return rows[0]
     raise CairnError(f"The project “{project.name}” has no proposal {proposal_id}.")
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cairn.errors import CairnError
 from cairn.runs.model import Outcome, Run, Split
 from cairn.store import projects, run_search, runs, tally
+from cairn.store.columns import is_id
 from cairn.store.run_search import RunFilter
 from cairn.store.tally import SplitCounts
 from cairn.text import count
@@ -40,7 +41,7 @@ def by_numbers(project: Project, numbers: Sequence[int]) -> list[Run]:
 
 
 def get(project: Project, number: int) -> Run:
-    if found := by_numbers(project, [number]):
+    if is_id(number) and (found := by_numbers(project, [number])):
         return found[0]
     raise NotFoundError(f"The project “{project.name}” has no run {number}.")
 

@@ -2,6 +2,7 @@
 
 from cairn.errors import CairnError
 from cairn.store import versions
+from cairn.store.columns import is_id
 from cairn.store.history import Action
 from cairn.store.versions import Heading, VersionRow
 from cairn.workspace import live
@@ -24,7 +25,7 @@ def ever_live(project: Project) -> list[int]:
 
 def get(project: Project, number: int) -> VersionRow:
     with project.read() as session:
-        if 0 < number < 2**31 and (version := versions.by_number(session, project.id, number)):
+        if is_id(number) and (version := versions.by_number(session, project.id, number)):
             return version
     raise CairnError(f"The project “{project.name}” has no version {number}.")
 
