@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli.agents import MaxCalls, MaxRuns, agent_app, budgets, example, tasks_app
-from cairn.cli.compare import compare
+from cairn.cli.agents import MaxCalls, MaxRuns, budgets
 from cairn.cli.review import one_line
 from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
 from cairn.errors import CairnError
@@ -21,17 +20,11 @@ from cairn.workspace import agents, evolutions, reports
 from cairn.workspace.evolutions import Evolution
 from cairn.workspace.project import Project
 
-commands = typer.Typer()  # those at the top level
-commands.command()(example)
-commands.command()(compare)
-commands.add_typer(agent_app, name="agent")
-commands.add_typer(tasks_app, name="tasks")
 app = group("Follow, cancel and report on evolutions.")
 EvolutionId = Annotated[int, typer.Argument(metavar="ID", help="The evolution's number.")]
 _POLL_SECONDS = 0.25
 
 
-@commands.command()
 def evolve(
     project: ProjectName,
     rounds: Annotated[int, typer.Option(help="At most this many proposals.")] = 5,

@@ -1,12 +1,11 @@
 """`cairn goals`"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import Json, ProjectName, desk, group, opened, show
+from cairn.cli.shared import Json, ProjectName, desk, group, opened, show, show_export
 from cairn.errors import CairnError
 from cairn.formats import goals as goal_files
 from cairn.goals.model import read_time
@@ -62,7 +61,4 @@ def export(
 ) -> None:
     """Print the goals and their links."""
     text = exchange.export(desk().open(project), format_name)
-    if json and format_name.lower() != "json":
-        show({"format": format_name.lower(), "text": text}, json, "")
-    else:
-        sys.stdout.buffer.write(text.encode())
+    show_export(text, format_name, json)

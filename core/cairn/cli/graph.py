@@ -1,13 +1,12 @@
 """`cairn graph`"""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import Json, ProjectName, desk, group, opened, show, tell
+from cairn.cli.shared import Json, ProjectName, desk, group, opened, show, show_export, tell
 from cairn.formats.graphs.catalog import WRITERS, read_graph, write_graph
 from cairn.formats.graphs.result import ReadGraph
 from cairn.graph.checks import check
@@ -71,10 +70,7 @@ def export(
     found = desk().open(project)
     graph = live.required_version(found).graph
     text = write_graph(graph, format_name, drafts.arrangement(found, graph))
-    if json and format_name.lower() != "json":
-        show({"format": format_name.lower(), "text": text}, json, "")
-    else:
-        sys.stdout.buffer.write(text.encode())
+    show_export(text, format_name, json)
 
 
 @app.command()

@@ -8,8 +8,10 @@ import typer
 
 from cairn.cli import (
     access,
+    agents,
     audit,
     backup,
+    compare,
     demo,
     evolve,
     goals,
@@ -34,7 +36,11 @@ app.command("mcp")(mcp.serve_mcp)
 app.add_typer(projects.app, name="projects")
 app.add_typer(runs.app, name="runs")
 app.add_typer(graph.app, name="graph")
-app.add_typer(evolve.commands)
+app.command("example")(agents.example)
+app.command("compare")(compare.compare)
+app.command("evolve")(evolve.evolve)
+app.add_typer(agents.agent_app, name="agent")
+app.add_typer(agents.tasks_app, name="tasks")
 app.add_typer(evolve.app, name="evolutions")
 app.add_typer(review.app, name="proposals")
 app.add_typer(versions.app, name="versions")

@@ -35,6 +35,14 @@ def show(value: Any, as_json: bool, lines: str | Iterable[str]) -> None:
         typer.echo(plain(lines if isinstance(lines, str) else "\n".join(lines)))
 
 
+def show_export(text: str, format_name: str, as_json: bool) -> None:
+    """As a file would hold it. Asked for JSON, it wraps a text in any other format."""
+    if as_json and format_name.lower() != "json":
+        show({"format": format_name.lower(), "text": text}, as_json, "")
+    else:
+        sys.stdout.buffer.write(text.encode())
+
+
 def tell(message: str) -> None:
     """For progress and refusals, which must stay out of standard output."""
     typer.echo(plain(message), err=True)

@@ -55,12 +55,8 @@ class Moment:
 def moments(graph: Graph, run: Run) -> list[Moment]:
     trail, found = Trail(Localizer(Routes(graph))), []
     for step in run.steps:
-        source, last, offered, node = (
-            trail.position,
-            trail.last,
-            trail.offered(),
-            trail.locate(step),
-        )
+        source, last = trail.position, trail.last
+        offered, node = trail.offered(), trail.locate(step)
         option = offered.get(node.id) if node else None
         again = last is not None and (last.tool, last.arguments) == (step.tool, step.arguments)
         came_back = node is not None and node.id in trail.done and node.id != source

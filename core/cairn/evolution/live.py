@@ -25,10 +25,6 @@ class Rule(StrEnum):
     SEQUENTIAL = "sequential"
     PUBLISHED = "published"  # the paper's: accept unless the mean of 20 episodes drops
 
-    @property
-    def most_pairs(self) -> int:
-        return PUBLISHED_PAIRS if self is Rule.PUBLISHED else MOST_PAIRS
-
 
 def detectable_live_gain(tasks: int) -> float | None:
     """What the gate finds four times in five, on pass/fail tasks that luck decides freely."""
@@ -120,9 +116,6 @@ class LiveValidator:
     def _passes(self, attempts: Sequence[Attempt]) -> bool | None:
         passes = [a.score >= self._success_mark for a in attempts if a.score is not None]
         return sum(passes) >= len(passes) / 2 if passes else None
-
-    def score(self, advisor: Advisor) -> Estimate:
-        return self.score_together([advisor])[0]
 
     def score_together(self, advisors: Sequence[Advisor]) -> list[Estimate]:
         """On the tasks that all of them got a score for, as far as the budget goes."""

@@ -64,10 +64,6 @@ class Traffic:
         return len(self.direct.get(move, ()))
 
 
-def walk_runs(graph: Graph, runs: Iterable[Run]) -> list[tuple[Run, list[Visit]]]:
-    return list(walks(graph, runs))
-
-
 def walks(graph: Graph, runs: Iterable[Run]) -> Iterator[tuple[Run, list[Visit]]]:
     localizer = Localizer(Routes(graph))
     return ((run, _visits(Trail(localizer), run)) for run in runs)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import scipy  # loads each of its parts on first use
 
 from cairn.evolution.gate import ERROR_RATE
-from cairn.evolution.traffic import Traffic, walk_runs
+from cairn.evolution.traffic import Traffic, walks
 from cairn.graph.model import Edge, EdgeKey, Graph
 from cairn.guidance.routes import FINISH, Routes
 from cairn.runs.model import Run
@@ -35,7 +35,7 @@ class Tally:
 class Usage:
     def __init__(self, graph: Graph, training: Training) -> None:
         self._training = training
-        self._walks = walk_runs(graph, training.runs)
+        self._walks = list(walks(graph, training.runs))
         self._takers: dict[str | EdgeKey, dict[int, Run]] = defaultdict(dict)
         self.missing: list[tuple[Edge, Tally]] = []
         routes = Routes(graph)

@@ -9,7 +9,6 @@ from cairn.agents.agent import Attempt, Task
 from cairn.evolution.contest import Contest, Standing
 from cairn.evolution.plan import Setup, Spent
 from cairn.store.columns import ProjectPart, json_field
-from cairn.store.versions import VersionRow
 
 
 class SetupRow(SQLModel, table=True):
@@ -86,11 +85,6 @@ def errors(session: Session, scope: str, limit: int) -> dict[str, int]:
     )
     query = query.group_by(col(AttemptRow.error)).order_by(func.count().desc()).limit(limit)
     return dict(session.exec(query).all())
-
-
-def versions(session: Session, project_id: int) -> list[VersionRow]:
-    query = select(VersionRow).where(VersionRow.project_id == project_id)
-    return list(session.exec(query.order_by(col(VersionRow.number))))
 
 
 def comparisons(session: Session, project_id: int) -> list[ComparisonRow]:

@@ -104,6 +104,11 @@ def by_number(session: Session, project_id: int, number: int) -> VersionRow | No
     return session.exec(select(VersionRow).filter_by(project_id=project_id, number=number)).first()
 
 
+def every(session: Session, project_id: int) -> list[VersionRow]:
+    query = select(VersionRow).where(VersionRow.project_id == project_id)
+    return list(session.exec(query.order_by(col(VersionRow.number))))
+
+
 def headings(session: Session, project_id: int) -> list[Heading]:
     """Newest first."""
     columns = [getattr(VersionRow, name) for name in Heading._fields]

@@ -12,8 +12,7 @@ from cairn.errors import CairnError, explain_invalid
 from cairn.evolution.plan import Setup
 from cairn.formats.files import File
 from cairn.formats.tasks import read_tasks
-from cairn.models import keys
-from cairn.models.chat import ChatModel, OpenAIChat
+from cairn.models.chat import ChatModel
 from cairn.models.choice import Role
 from cairn.runs.model import Split
 from cairn.runs.splits import choose_split
@@ -22,10 +21,9 @@ from cairn.store.agents import AgentTaskRow
 from cairn.store.database import Session
 from cairn.store.history import Action
 from cairn.text import count, listed, shorten
+from cairn.workspace.models import required_model
 from cairn.workspace.project import Desk, Project
 from cairn.workspace.rights import Right
-
-_BATCH = 500
 
 
 def setup(project: Project) -> Setup:
@@ -62,14 +60,6 @@ def build(project: Project, chosen: Setup, model_name: str = "") -> Agent:
         return required_model(project, Role.SOLVER, model_name)
 
     return catalog.build(chosen.agent, chosen.solver, connect, chosen.timeout)
-
-
-def required_model(project: Project, role: Role, name: str = "") -> ChatModel:
-    choice = project.row().settings.models.get(role)
-    if choice is None:
-        raise CairnError(f"This project has no {role} model. Choose one in Settings.")
-    choice = choice.model_copy(update={"name": name or choice.name})
-    return OpenAIChat(choice, keys.find(role, choice.url)[0])
 
 
 def is_advised_by_model(project: Project) -> bool:
@@ -114,8 +104,8 @@ def _with_splits(session: Session, project: Project, read: list[Task]) -> list[T
     """Tasks share their splits with the project's runs."""
     wanted_keys = [task.key for task in read]
     known: dict[str, Split] = {}
-    for first in range(0, len(wanted_keys), _BATCH):
-        known |= runs.splits_of(session, project.id, wanted_keys[first : first + _BATCH])
+    for batch in runs.batches(wanted_keys):
+        known |= runs.splits_of(session, project.id, batch)
     dealt, fresh = runs.tasks_by_split(session, project.id), {}
     for key, task in sorted(zip(wanted_keys, read, strict=True), key=lambda pair: pair[0]):
         if key not in known:

@@ -13,13 +13,11 @@ def trail(project: Project) -> list[dict[str, Any]]:
     """Oldest first. No person means the gate."""
     with project.read() as session:
         entries = history.find(session, project.id)
-    return [
-        dict(zip(_COLUMNS, values, strict=True))
+    rows = (
+        (e.created_at.isoformat(), e.person, e.action, e.subject, e.reason, e.proposal_id)
         for e in reversed(entries)
-        for values in [
-            (e.created_at.isoformat(), e.person, e.action, e.subject, e.reason, e.proposal_id)
-        ]
-    ]
+    )
+    return [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
 
 
 def as_csv(project: Project) -> str:

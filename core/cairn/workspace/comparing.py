@@ -15,12 +15,13 @@ from cairn.guidance.settings import Arm
 from cairn.models.choice import Role
 from cairn.runs.model import Split
 from cairn.store import agents as stored
-from cairn.store import projects
+from cairn.store import projects, versions
 from cairn.store.agents import ComparisonRow
 from cairn.store.database import save
 from cairn.store.versions import VersionRow
 from cairn.workspace import agents, live
 from cairn.workspace.fitting import Bench
+from cairn.workspace.models import required_model
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
 from cairn.workspace.trials import Trials
@@ -36,7 +37,7 @@ def every(project: Project) -> list[ComparisonRow]:
 
 def all_versions(project: Project) -> dict[int, VersionRow]:
     with project.read() as session:
-        return {row.number: row for row in stored.versions(session, project.id)}
+        return {row.number: row for row in versions.every(session, project.id)}
 
 
 def arrange(
@@ -90,7 +91,7 @@ def compare(
     sides = []
     for entrant in contest.entrants:
         settings = entrant.arm.settings
-        model = agents.required_model(project, Role.GUIDANCE) if settings.use_model else None
+        model = required_model(project, Role.GUIDANCE) if settings.use_model else None
         sides.append(
             (_agent(project, entrant), Live(fitted[entrant.version].under(settings, model)))
         )

@@ -61,6 +61,5 @@ def broken_rules(project: Project, proposal: Proposal) -> list[tuple[str, Tally]
             )
             for edge in closed
         ]
-    return sorted((each for each in found if each[1].runs), key=lambda each: -len(each[1].runs))[
-        :_MOST_SHOWN
-    ]
+    broken = [(what, tally) for what, tally in found if tally.runs]
+    return sorted(broken, key=lambda each: -len(each[1].runs))[:_MOST_SHOWN]

@@ -16,6 +16,7 @@ from cairn.store.history import Action
 from cairn.store.versions import VersionRow
 from cairn.text import count
 from cairn.workspace import agents, gating, live, proposals
+from cairn.workspace.models import required_model
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
 from cairn.workspace.rights import Right
@@ -44,7 +45,7 @@ def preview(project: Project, rounds: int, plan: Plan) -> tuple[gating.Readiness
     if (readiness := gating.readiness(project, plan.setup)).lack:
         raise CairnError(readiness.lack)
     if plan.refiner is RefinerKind.MODEL:
-        agents.required_model(project, Role.REFINER)
+        required_model(project, Role.REFINER)
     tasks, calls = agents.tasks(project), agents.most_calls_a_run(project, plan.setup)
     must_pass = sum(task.must_pass for task in tasks)
     return readiness, most_cost(plan, rounds, agents.by_split(tasks), must_pass, calls)

@@ -12,10 +12,21 @@ from cairn.workspace.project import Project, configure
 from cairn.workspace.rights import Right
 
 
-def chat_model(project: Project, role: Role) -> ChatModel | None:
-    """A new one at every call, so that its token counts are the caller's own."""
-    choice = project.row().settings.models.get(role)
-    return OpenAIChat(choice, keys.find(role, choice.url)[0]) if choice else None
+def chat_model(project: Project, role: Role, name: str = "") -> ChatModel | None:
+    """A new one at every call, so that its token counts are the caller's own.
+
+    `name` asks the role's server for another of its models.
+    """
+    if (choice := project.row().settings.models.get(role)) is None:
+        return None
+    choice = choice.model_copy(update={"name": name or choice.name})
+    return OpenAIChat(choice, keys.find(role, choice.url)[0])
+
+
+def required_model(project: Project, role: Role, name: str = "") -> ChatModel:
+    if model := chat_model(project, role, name):
+        return model
+    raise CairnError(f"This project has no {role} model. Choose one in Settings.")
 
 
 def choose(project: Project, role: Role, choice: ModelChoice | None) -> None:
@@ -50,6 +61,5 @@ def try_out(project: Project, role: Role, choice: ModelChoice) -> tuple[ModelCho
     )
     if found.structure is None:
         return choice, f"{report} It gave no valid JSON, so it can word advice but not refine."
-    return choice.model_copy(
-        update={"structure": found.structure}
-    ), f"{report} It gives valid JSON."
+    tested = choice.model_copy(update={"structure": found.structure})
+    return tested, f"{report} It gives valid JSON."

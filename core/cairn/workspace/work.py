@@ -20,8 +20,9 @@ from cairn.models.choice import Role
 from cairn.runs.model import Split
 from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.store.versions import VersionRow
-from cairn.workspace import agents, evolutions
+from cairn.workspace import evolutions
 from cairn.workspace.fitting import Bench
+from cairn.workspace.models import required_model
 from cairn.workspace.project import Project
 from cairn.workspace.trials import Trials
 
@@ -64,7 +65,7 @@ class Work:
     def refiner(self) -> Refiner:
         if self._plan.refiner is RefinerKind.STATISTICAL:
             return StatisticalRefiner(for_an_agent=self.trials is not None)
-        model = agents.required_model(self.project, Role.REFINER)
+        model = required_model(self.project, Role.REFINER)
         return ModelRefiner(model, self._before_asking, self._after_asking)
 
     def gather(self, version: VersionRow, draw: str) -> None:

@@ -18,10 +18,8 @@ class Particulars:
         names: set[str] = set()
         for run in training.runs:
             said = [part for s in run.steps for part in (as_text(s.arguments), s.result, s.text)]
-            text, key = (
-                "\n".join(part[:_CHARACTERS_READ] for part in [run.task, *said]),
-                run.task_key,
-            )
+            text = "\n".join(part[:_CHARACTERS_READ] for part in [run.task, *said])
+            key = run.task_key
             names.update(_NAME.findall(text))
             for token in set(_TOKEN.findall(text)):
                 tasks_with[token].add(key)

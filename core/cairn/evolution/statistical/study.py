@@ -7,7 +7,7 @@ from functools import cached_property
 from scipy import stats
 
 from cairn.evolution.statistical.habits import Habit, telling_habit
-from cairn.evolution.traffic import Move, Traffic, least_support, walk_runs
+from cairn.evolution.traffic import Move, Traffic, least_support, walks
 from cairn.graph.edits import Edit
 from cairn.graph.model import END, Graph
 from cairn.guidance.routes import FINISH, Routes
@@ -60,7 +60,7 @@ class Study:
         self.training = training
         self.routes = Routes(graph)
         self.support = least_support(training.exemplary)
-        self.walks = walk_runs(graph, training.runs)
+        self.walks = list(walks(graph, training.runs))
         self.good = Traffic.of(walk for walk in self.walks if not self.failed(walk[0]))
         self.bad = Traffic.of(walk for walk in self.walks if self.failed(walk[0]))
 
