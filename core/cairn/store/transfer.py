@@ -1,16 +1,13 @@
 """Takes a copy into a database that is in use: in place of all that it holds, or beside it."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 import sqlalchemy as sa
-from pydantic_core import from_json, to_json
 from sqlmodel import Session, col, select, update
 
 from cairn.errors import CairnError
-from cairn.store import copies, goals, projects, schema
+from cairn.store import citations, copies, projects, schema
 from cairn.store.access import TokenRow
 from cairn.store.copies import Record
 from cairn.store.evolutions import EvolutionRow, Progress
@@ -52,7 +49,7 @@ def add_project(
     }
     known_tokens = set(session.exec(select(TokenRow.digest)))
     salt = uuid4().hex[:8]
-    mend_citations = _citations(shifts, salt)
+    mend_citations = citations.menders(shifts, salt)
 
     def change(table: sa.Table, record: Record) -> Record | None:
         if table.name == "token" and record["digest"] in known_tokens:
@@ -70,65 +67,6 @@ def add_project(
         session, "Stopped by the project's export", project_id=source_id + shifts["project"]
     )
     return shifts
-
-
-def _citations(shifts: dict[str, int], salt: str) -> dict[str, dict[str, Callable[[Any], Any]]]:
-    """By table and column: how to mend ids that no foreign key declares."""
-
-    def listed(table: str) -> Callable[[str], str]:
-        return lambda text: to_json([n + shifts[table] for n in from_json(text)]).decode()
-
-    def salted(name: str) -> str:
-        """A name for a piece of work must be its own, even beside the project that was copied."""
-        return f"{name}-{salt}"
-
-    def run_key(key: str) -> str:
-        return goals.run_key(number + shifts["run"]) if (number := goals.run_number(key)) else key
-
-    def run_keys(text: str) -> str:
-        return to_json([*map(run_key, from_json(text))]).decode()
-
-    def evidence(text: str) -> str:
-        return to_json(_with_evidence(from_json(text), run_key)).decode()
-
-    def scope(text: str) -> str:
-        """Such as "comparison-3", or "proposal-5-2" with the validation before it."""
-        kind, *ids = text.split("-")
-        if kind not in ("comparison", "proposal"):
-            return salted(text)
-        tables = zip(map(int, ids), (kind, "validation"), strict=False)
-        return "-".join([kind, *(str(n and n + shifts[table]) for n, table in tables)])
-
-    def episodes(text: str) -> str:
-        snapshot = from_json(text)
-        for episode in snapshot.get("episodes", ()):
-            episode["number"] = episode.get("number") and episode["number"] + shifts["run"]
-        return to_json(snapshot).decode()
-
-    return {
-        "proposal": {"runs": listed("run"), "combines": listed("proposal")},
-        "evolution": {"job_id": salted},
-        "attempt": {"scope": scope},
-        "snapshot": {"content": episodes},
-        "goals": {"graph": evidence},
-        "goal_edits": {"undo": evidence, "redo": evidence},
-        "experience": {
-            "key": run_key,
-            "related": run_keys,
-            "run_number": lambda number: number + shifts["run"],
-        },
-    }
-
-
-def _with_evidence(value: Any, mend: Callable[[str], str]) -> Any:
-    """Mends every goal's evidence, however deep. A goal's own id may look like a run's."""
-    if isinstance(value, list):
-        return [_with_evidence(each, mend) for each in value]
-    if not isinstance(value, dict):
-        return value
-    if isinstance(value.get("evidence"), list):
-        return value | {"evidence": [*map(mend, value["evidence"])]}
-    return {name: _with_evidence(each, mend) for name, each in value.items()}
 
 
 def _shift(table: sa.Table, source: sa.Connection, source_id: int, target: sa.Connection) -> int:
