@@ -6,7 +6,7 @@ import openai
 import pytest
 
 from cairn.api.proxy import PREFACE
-from cairn.errors import CairnError
+from cairn.errors import CairnError, OutageError
 from cairn.guidance.walk import Walk
 from cairn.models.choice import Role
 from cairn.runs.model import Run
@@ -186,7 +186,7 @@ def test_if_guidance_fails_the_request_goes_through(client, upstream, api, monke
 
 def test_a_run_waits_out_a_database_that_is_down(client, api, monkeypatch):
     def refuse(*_arguments):
-        raise CairnError("The database did not answer.")
+        raise OutageError("The database did not answer.")
 
     turn(client, messages := list(TASK))
     with monkeypatch.context() as patch:

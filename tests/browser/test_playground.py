@@ -2,7 +2,8 @@ from playwright.sync_api import expect
 
 from cairn.graph.model import Graph, Node
 from cairn.guidance.guide import Guide
-from cairn.workspace import live, proposing, runs
+from cairn.workspace import proposing, runs
+from cairn.workspace.home import ProjectHome
 from tests.builders import graph, project_with, shop_runs
 
 SHOP = graph("start>find_user>verify>get_order>refund>end", "get_order>cancel>end")
@@ -52,7 +53,7 @@ def test_replaying_a_run_on_two_versions(visitor, server):
     other = graph("start>find_user>odd")
     nodes = [*other.nodes[:2], Node(id="odd", label=MARKUP)]
     proposing.propose(project, Graph(nodes=nodes, edges=other.edges), "Odd one")
-    guided = Guide(live.ProjectHome(project)).start(MARKUP)
+    guided = Guide(ProjectHome(project)).start(MARKUP)
     for _ in range(2):
         guided.record(guided.advise().next[0].tool)
     guided.finish()

@@ -47,7 +47,7 @@ def test_the_main_job(tmp_path, db):
     [
         (["runs", "import", "shop", "missing.jsonl", "--json"], "missing.jsonl cannot be read"),
         (["evolve", "nowhere", "--rounds", "1", "--json"], "no project “nowhere”"),
-        (["--db", "nonsense://x", "projects", "list"], "cannot be opened"),
+        (["--db", "nonsense://x", "projects", "list"], "runs on SQLite and PostgreSQL"),
     ],
 )
 def test_a_refusal_is_a_message_and_a_status(arguments, cause):

@@ -122,6 +122,6 @@ def test_each_role_has_its_own_model_and_no_key_is_stored(desk, db):
     models.choose(project, Role.REFINER, None)
     assert models.chat_model(project, Role.REFINER) is None
     with project.read() as session:
-        removed, chosen = history.find(session, project.id)
+        removed, chosen, _created = history.find(session, project.id)
     assert "models refiner name: large" in chosen.reason
     assert removed.reason == "models refiner: none"

@@ -7,6 +7,7 @@ from cairn.models.embedder import HashedEmbedder
 from cairn.models.embedders import ServerEmbedder
 from cairn.store.projects import ProjectSettings
 from cairn.workspace import live, proposing
+from cairn.workspace.home import ProjectHome
 from cairn.workspace.project import configure
 from tests.builders import project_with, shop_runs
 from tests.model_server import Fault, ModelServer, Raw
@@ -32,7 +33,7 @@ def test_a_server_embeds_in_batches_and_a_short_reply_is_an_error():
 def test_a_snapshot_keeps_its_own_embedder_until_it_is_refitted(desk):
     project = project_with(desk, shop_runs(30))
     proposing.learn_from_runs(project)
-    home = live.ProjectHome(project)
+    home = ProjectHome(project)
     with ModelServer() as server:
         chosen = {Role.EMBEDDER: server.choice()}
         configure(project, ProjectSettings(embedding=Embedding.SERVER, models=chosen))

@@ -15,7 +15,7 @@ from cairn.runs.model import Split
 from cairn.store.access import TeamRole
 from cairn.workspace import agents, backups, comparing, drafts, live, models, review, team
 from cairn.workspace.goals import editing, examples, experiences, sleeping
-from cairn.workspace.live import ProjectHome
+from cairn.workspace.home import ProjectHome
 from cairn.workspace.workspace import open_desk
 from tests.builders import project_with, shop_runs
 from tests.workspace.helpers import SKELETON, evolve, propose, reworded

@@ -14,7 +14,7 @@ from cairn.guidance.guide import Guide
 from cairn.store import schema
 from cairn.workspace import backups, drafts, live, proposals, remembering, runs
 from cairn.workspace.goals import state
-from cairn.workspace.live import ProjectHome
+from cairn.workspace.home import ProjectHome
 from cairn.workspace.workspace import open_desk
 from tests.workspace.helpers import evolve
 

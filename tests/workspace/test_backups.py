@@ -21,10 +21,10 @@ from cairn.workspace import (
     team,
 )
 from cairn.workspace.goals import editing, experiences, state
-from cairn.workspace.live import ProjectHome
+from cairn.workspace.home import ProjectHome
 from cairn.workspace.project import Desk
 from cairn.workspace.rights import UnknownCallerError
-from tests.builders import project_with, shop_runs
+from tests.builders import project_with, run, shop_runs
 from tests.workspace.helpers import SKELETON, SOUND, evolve, propose, reworded
 
 
@@ -58,7 +58,7 @@ def busy(shop):
 
 def test_a_restore_gives_back_every_row_and_keeps_what_it_replaces(desk, busy, tmp_path):
     row, token = team.issue_token(busy, "bot", TeamRole.AGENT)
-    before, tag = contents(desk), ProjectHome(busy).release().tag
+    before, tag = contents(desk), (home := ProjectHome(busy)).release().tag
     backups.back_up(desk, tmp_path / "monday.db")
     project_with(desk, shop_runs(5), "later")
     team.revoke_token(busy, row.id)
@@ -70,10 +70,12 @@ def test_a_restore_gives_back_every_row_and_keeps_what_it_replaces(desk, busy, t
         desk.for_token(token)
     with pytest.raises(CairnError, match="restored meanwhile"):
         propose(busy, SOUND)
-    assert ProjectHome(desk.open("shop")).release().tag != tag
+    assert home.release().tag != tag
     assert propose(desk.open("shop"), SOUND)
     backups.restore(desk, safety)
     assert contents(desk) == later
+    home.deliver(run("find_user"))
+    assert len(contents(desk)["run"]) == len(later["run"]) + 1
 
 
 def test_a_project_moves_whole_between_sqlite_and_this_database(desk, busy, tmp_path):

@@ -8,7 +8,7 @@ import typer
 from cairn.cli.shared import desk
 from cairn.errors import CairnError
 from cairn.guidance.guide import Guide
-from cairn.workspace.live import ProjectHome
+from cairn.workspace.home import ProjectHome
 from cairn.workspace.project import Desk
 from cairn.workspace.rights import Right
 

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from cairn.errors import CairnError
 from cairn.guidance.cues import WORD_KINDS
-from cairn.store import runs, tally
+from cairn.store import proposals, runs, tally
 from cairn.store.runs import RunRow, ToolRow
 from cairn.store.versions import SnapshotRow
 from cairn.text import words
@@ -26,7 +26,7 @@ def words_in(session: Session, project_id: int, numbers: Sequence[int]) -> set[s
 def forget(
     session: Session, project_id: int, numbers: Collection[int], said: Collection[str]
 ) -> None:
-    """Takes runs and their words out of every snapshot: the one case in which those change."""
+    """Takes runs and their words out of snapshots, which otherwise never change, and proposals."""
     cues = {f"{kind}:{word}" for kind in WORD_KINDS for word in said}
     for row_id in session.exec(select(SnapshotRow.id).filter_by(project_id=project_id)).all():
         row = session.get_one(SnapshotRow, row_id)
@@ -40,6 +40,8 @@ def forget(
             }
         )
         session.flush()
+    for proposal in proposals.find(session, project_id):  # a later run could get the same number
+        proposal.runs = tuple(number for number in proposal.runs if number not in numbers)
 
 
 def erase(session: Session, project_id: int, batch: Sequence[int]) -> None:

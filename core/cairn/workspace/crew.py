@@ -72,6 +72,8 @@ class WorkerCrew:
                     DBOS.resume_workflow(name, queue_name=self._seat(name))
                 abandoned.wait(POLL_SECONDS / 2)
             return Attempt(error="Abandoned")
+        except Exception as error:  # or the run would be waited for until its time-out
+            return Attempt(error=f"The workers' queue failed: {type(error).__name__}")
         finally:
             with self._choosing:
                 self._sent.pop(name, None)

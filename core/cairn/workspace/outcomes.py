@@ -16,6 +16,7 @@ from cairn.text import count, listed, shorten, slug
 from cairn.workspace import gating
 from cairn.workspace.exploring import Scope, explore
 from cairn.workspace.project import Project
+from cairn.workspace.rights import Right
 from cairn.workspace.runs import counts, seen_tools
 from cairn.workspace.turns import in_turns
 
@@ -38,6 +39,7 @@ class OutcomeReport:
 
 def from_file(project: Project, file: File, reading: Reading | None = None) -> OutcomeReport:
     """By run id or, in a column called `task_id`, for every run of the task."""
+    project.require(Right.EDIT)
     skipped: list[Skipped] = []
     verdicts: dict[tuple[bool, str], Verdict] = {}
     for item in read_outcomes(file, reading or Reading()):
@@ -74,6 +76,7 @@ def by_rule(
     project: Project, step: str, *, others_failed: bool = True, replace: bool = False
 ) -> OutcomeReport:
     """A run succeeded if it got through the step, which is a tool or a node of the graph."""
+    project.require(Right.EDIT)
     lens, wanted = explore(project, Scope(held_out=True)).lens, slug(step.strip())
     nodes = [node for node in lens.graph.nodes if node.is_step]
     stages = {node.id for node in nodes if wanted in (slug(node.id), slug(node.name))}

@@ -73,6 +73,14 @@ class Project:
         with self.read() as session:
             return projects.get(session, self.id)
 
+    def after_any_restore(self) -> "Project":
+        """For one that is held a long time: a restore can give its id to another project."""
+        with self.read() as session:
+            row = projects.by_name(session, self.name)
+        if row and row.epoch == self.epoch:
+            return self
+        return Desk(self.database, self.person, self.caller).open(self.name, Right.ASK)
+
     def log(self, session: Session, action: Action, subject: str, reason: str = "") -> None:
         entry = HistoryRow(
             project_id=self.id, action=action, person=self.person, subject=subject, reason=reason

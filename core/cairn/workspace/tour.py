@@ -27,7 +27,6 @@ from cairn.workspace import (
     backups,
     evolutions,
     examples,
-    live,
     proposals,
     proposing,
     review,
@@ -36,6 +35,7 @@ from cairn.workspace import (
 from cairn.workspace.evolutions import Evolution
 from cairn.workspace.goals import examples as goal_examples
 from cairn.workspace.goals import state
+from cairn.workspace.home import ProjectHome
 from cairn.workspace.importing import store_runs
 from cairn.workspace.project import Desk, Project
 from cairn.workspace.proposals import Proposal
@@ -167,7 +167,7 @@ class Tour:
         trials = Trials(project, agents.setup(project), run_id)
         task = next(task for task in trials.tasks if task.split is Split.TRAIN)
         (attempt,) = trials.runner().play(
-            [job_for(task, live.ProjectHome(project).live(), run_id, "tour")]
+            [job_for(task, ProjectHome(project).live(), run_id, "tour")]
         )
         if attempt.run is None:
             raise OffTrackError("The agent could not be run")

@@ -7,7 +7,7 @@ from typing import Self
 from cairn.environment import environment
 from cairn.guidance.guide import Guide
 from cairn.store.database import Database
-from cairn.workspace.live import ProjectHome
+from cairn.workspace.home import ProjectHome
 from cairn.workspace.project import Desk
 
 
