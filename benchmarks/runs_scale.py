@@ -133,10 +133,12 @@ def opened(db: Path, name: str) -> tuple[Project, Any]:
 
 def page_time(db: Path, name: str) -> tuple[float, float]:
     """The page's script just after a new run has come in, and again with nothing changed."""
+    own = sys.modules["__main__"]
     project, app = opened(db, name)
     new = Run(id=str(time.time()), task_id="task-0", steps=(Step(tool="find_user"),))
     importing.store_runs(project, [new])
     times = timed(app.run), timed(app.run)
+    sys.modules["__main__"] = own  # Streamlit puts its script there, and the pool needs this one
     if app.exception or app.error:
         raise RuntimeError(f"{name}: {[*app.exception, *app.error]}")
     return times
