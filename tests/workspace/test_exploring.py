@@ -6,7 +6,7 @@ from cairn.guidance.routes import Routes
 from cairn.runs.hotspots import Kind
 from cairn.runs.model import Split
 from cairn.runs.workflows import find_workflows
-from cairn.workspace import browsing, exploring, importing, live, outcomes, proposals, runs
+from cairn.workspace import browsing, exploring, fitting, importing, live, outcomes, proposals, runs
 from cairn.workspace.exploring import Scope, explore
 from tests.builders import graph, project_with, run, shop_runs
 
@@ -42,6 +42,12 @@ def test_it_follows_every_change_to_the_runs(shop):
     courses = explore(shop).courses
     assert (courses[0].run.score, courses[-1].path) == (0.25, ("find_user", "novel"))
     assert [c.run for c in courses] == [r for r in runs.page(shop, 0, 999) if r.split == "train"]
+
+
+def test_a_very_large_project_learns_from_its_latest_training_runs(shop, monkeypatch):
+    monkeypatch.setattr(fitting, "MOST_TRAINING_RUNS", 5)
+    training = [each for each in runs.page(shop, 0, 999) if each.split is Split.TRAIN]
+    assert list(fitting.Bench(shop).training.runs) == training[-5:]
 
 
 def test_a_missing_prerequisite_becomes_a_rule_even_if_the_graph_lacks_the_step(shop):

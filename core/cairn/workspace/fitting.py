@@ -11,10 +11,12 @@ from cairn.models.choice import Role
 from cairn.models.embedders import chosen_embedder
 from cairn.runs.model import Run, Split
 from cairn.runs.splits import Sample, Training
-from cairn.store import runs, versions
+from cairn.store import runs, samples, versions
 from cairn.store.database import Session, save
 from cairn.store.versions import SnapshotRow, VersionRow
 from cairn.workspace.project import Project
+
+MOST_TRAINING_RUNS = 20_000  # they are held in memory, at about 10 KB for ten short steps
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,9 @@ class Bench:
 
     @cached_property
     def training(self) -> Training:
-        return Training(self._runs(Split.TRAIN), self._success_mark)
+        with self._project.read() as session:
+            latest = samples.latest_training(session, self._project.id, MOST_TRAINING_RUNS)
+        return Training(latest, self._success_mark)
 
     def replay(self, split: Split) -> ReplayValidator:
         return ReplayValidator(Sample(self._runs(split), self._success_mark))
