@@ -6,6 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+_SORTED = json.JSONEncoder(sort_keys=True)
+
 
 class Value(BaseModel):
     """Never changes once made, so it can be cached and shared between threads."""
@@ -15,4 +17,4 @@ class Value(BaseModel):
 
 def digest(content: Any) -> str:
     """A fingerprint of JSON-ready content, the same on every machine and in every release."""
-    return hashlib.blake2b(json.dumps(content, sort_keys=True).encode(), digest_size=16).hexdigest()
+    return hashlib.blake2b(_SORTED.encode(content).encode(), digest_size=16).hexdigest()

@@ -110,7 +110,7 @@ class NewRun(NamedTuple):
         """A run with an id is known by that and its steps, so other logs may use the same ids."""
         steps = _STEPS.dump_json(run.steps, exclude_defaults=True)
         known_by = [run.task_id, run.task, run.id or [run.score, run.time, run.model]]
-        calls = run.calls
+        tools = [step.tool for step in run.steps if step.tool]
         return cls(
             hashlib.blake2b(to_json(known_by) + steps, digest_size=16).hexdigest(),
             run.task_key,
@@ -122,13 +122,13 @@ class NewRun(NamedTuple):
             run.model and _storable(run.model),
             run.version_id,
             run.snapshot_id,
-            [call.ok for call in calls].count(False),
+            len([step for step in run.steps if not step.ok and step.tool]),
             _storable(run.task),
             steps.decode(),
             _storable(run.last_advice),
             run.time,
             run.split,
-            [call.tool for call in calls if call.tool],
+            tools,
         )
 
 
@@ -143,6 +143,11 @@ _RUN_FIELDS = (*_SAME_NAMED, "split", "task", "steps", "last_advice")
 def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     """Few enough for one `IN`."""
     return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+
+
+def _listed(keys: Collection[str]) -> sa.BindParameter[Any]:
+    """For `IN`. Given a plain list, SQLAlchemy inspects every item."""
+    return sa.bindparam(None, sorted(keys), expanding=True)
 
 
 def expect_many(session: Session) -> None:
@@ -235,12 +240,12 @@ def of_thread(session: Session, project_id: int, thread: str) -> list[Run]:
 
 def known_fingerprints(session: Session, project_id: int, among: Collection[str]) -> set[str]:
     query = select(RunRow.fingerprint).where(RunRow.project_id == project_id)
-    return set(session.exec(query.where(col(RunRow.fingerprint).in_(among))))
+    return set(session.exec(query.where(col(RunRow.fingerprint).in_(_listed(among)))))
 
 
 def splits_of(session: Session, project_id: int, keys: Collection[str]) -> dict[str, Split]:
     query = select(TaskRow.key, col(TaskRow.split)).where(TaskRow.project_id == project_id)
-    return dict(session.exec(query.where(col(TaskRow.key).in_(keys))).all())
+    return dict(session.exec(query.where(col(TaskRow.key).in_(_listed(keys)))).all())
 
 
 def tasks_by_split(session: Session, project_id: int) -> Counter[Split]:

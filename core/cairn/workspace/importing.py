@@ -29,7 +29,7 @@ from cairn.workspace.turns import in_turns
 __all__ = ["ImportReport", "import_runs", "store_growing", "store_runs"]
 
 MOST_SKIPS_LISTED = 1_000
-_BATCH = 500
+_BATCH = 2_000
 _BATCH_CHARACTERS = 10_000_000
 _READING_SHARE = 0.6  # of the progress bar
 Progress = Callable[[float, str], object]  # the share that is done, and what is going on
