@@ -11,19 +11,25 @@ expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="session")
-def browser():
+def chromium():
     path = os.environ.get("CHROMIUM") or next(
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
     )
     if not path:
         message = "Browser tests need Chromium: install it, or set CHROMIUM to its path"
         pytest.fail(message) if os.environ.get("CI") else pytest.skip(message)
+    return path
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """Playwright keeps an event loop running, beside which a later test could not start DBOS."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")
-def server(browser, tmp_path_factory):
+def server(chromium, tmp_path_factory):
     """Shared by all browser tests, so each works in a project of its own, through `server.desk`."""
     with Server(tmp_path_factory.mktemp("server") / "cairn.db") as running:
         yield running

@@ -13,6 +13,7 @@ from contextlib import (
     nullcontext,
 )
 
+from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 _SECONDS_FOR_A_VISITOR = 5
@@ -35,6 +36,11 @@ class Backstage:
             self._wanted.set()
         if api := await asyncio.shield(self._api):
             await api(scope, receive, send)
+
+    @property
+    def routes(self) -> list[BaseRoute]:
+        """Starlette looks here, through the mount, when the API builds a link to itself."""
+        return getattr(self._api.result(), "routes", []) if self._api.done() else []
 
     @contextmanager
     def page(self) -> Iterator[None]:
