@@ -25,7 +25,7 @@ def chromium():
 def browser(chromium):
     """Playwright keeps an event loop running, beside which a later test could not start DBOS."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture(scope="session")

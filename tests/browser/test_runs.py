@@ -29,7 +29,7 @@ def test_a_table_is_asked_about_imported_and_marked_by_keyboard(visitor, tmp_pat
 
     visitor.click("Outcomes", "tab")
     visitor.sees("The gate needs 3 more validation tasks")
-    first, second = (f"Run {run.id}, train" for run in runs.page(project, 0, 9))
+    first, second = (f"Run {run.number}, train" for run in runs.page(project, 0, 9))
     for key, then in (("f", first), ("u", second), ("s", first)):
         visitor.settle()
         visitor.page.keyboard.press(key)
