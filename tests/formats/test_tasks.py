@@ -1,4 +1,7 @@
+import io
+
 import pytest
+from openpyxl import Workbook
 
 from cairn.agents.agent import Task
 from cairn.errors import CairnError
@@ -20,6 +23,8 @@ EXPECTED = [
         "Tasks, May\nid\tprompt\tsplit\tmustPass\tcase\n1\tRefund, please\tval\t1\ta\nNA\tCancel\n",
         '{"id": 1, "task": "Refund, please", "split": "validation", "must_pass": true, '
         '"case": "a"}\n\n{"id": "NA", "text": "Cancel", "split": null}\n',
+        '[\n{\n"id": 1, "task": "Refund, please", "split": "val", "must_pass": true,\n'
+        '"case": "a"},\n{"id": "NA",\n"task":\n"Cancel"}\n]',
     ],
 )
 def test_tasks_read_the_same_however_they_were_saved(content):
@@ -42,6 +47,17 @@ def test_tasks_read_the_same_however_they_were_saved(content):
 def test_a_faulty_file_is_refused_whole(content, cause):
     with pytest.raises(CairnError, match=cause):
         read_tasks(File.of("tasks", content))
+
+
+def test_tasks_in_a_workbook_are_found_behind_a_cover_sheet():
+    book = Workbook()
+    book.active.append(["Our tasks"])
+    sheet = book.create_sheet()
+    sheet.append(["ID", "Task", "Split", "Must pass", "Case"])
+    sheet.append([1, "Refund, please", "validation", True, "a"])
+    sheet.append(["NA", "Cancel"])
+    book.save(stream := io.BytesIO())
+    assert read_tasks(File.of("tasks.xlsx", stream.getvalue())) == EXPECTED
 
 
 def test_an_empty_field_is_absent():

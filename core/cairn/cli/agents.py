@@ -63,7 +63,7 @@ def set_up(
 
 @tasks_app.command("import")
 def import_tasks(project: ProjectName, file: Path, json: Json = False) -> None:
-    """Import tasks from JSON Lines or CSV."""
+    """Import tasks from JSON Lines, CSV or Excel."""
     with opened(file) as source:
         tasks = agents.import_tasks(desk(), project, source)
     splits = {split: agents.by_split(tasks)[split] for split in Split}

@@ -1,6 +1,5 @@
-"""An agent's tasks, from JSON Lines or CSV. Fields that Cairn does not know become `data`."""
+"""An agent's tasks, from JSON Lines or a table. Fields that Cairn does not know become `data`."""
 
-import csv
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,13 +8,13 @@ from pydantic import ValidationError
 from cairn.agents.agent import Task
 from cairn.errors import CairnError, explain_invalid
 from cairn.formats.files import File, empty, tidy_fields
-from cairn.formats.runs.records import read_records
+from cairn.formats.runs.records import is_json, read_records
 from cairn.formats.runs.report import Skipped
+from cairn.formats.tables import Row, read_tables
 from cairn.text import slug
 
 MAX_TASKS = 50_000
 MAX_MEGABYTES = 50
-_TITLE_ROWS = 10
 _SPELLINGS = {
     "text": ("task", "text", "prompt", "instruction", "question"),
     "id": ("task_id", "id"),
@@ -29,17 +28,8 @@ _SPLITS = {"training": "train", "dev": "validation", "val": "validation", "valid
 def read_tasks(file: File) -> list[Task]:
     """All of them, or a refusal: a task left out would quietly change what the gate measures."""
     file.require_size(MAX_MEGABYTES)
-    with file.text() as reader:
-        lines = reader.readlines()
-    head = [line.strip() for line in lines if line.strip()][:_TITLE_ROWS]
-    if not head:
-        raise empty(file.name)
-    table = _header(lines)
-    is_json = not table and any(line.startswith(("{", "[")) for line in head)
-    if not table and not is_json:
-        raise CairnError(f"{file.name} has no column “task”. Give the tasks' text that heading.")
     tasks: dict[str, Task] = {}
-    for record in _rows(file.name, lines, *table) if table else read_records(file):
+    for record in _records(file):
         if isinstance(record, Skipped):
             raise CairnError(f"{record.where}: {record.why}. Mend that and import it again.")
         task = _task(*record)
@@ -55,31 +45,30 @@ def read_tasks(file: File) -> list[Task]:
     return list(tasks.values())
 
 
-def _header(lines: list[str]) -> tuple[int, str] | None:
-    """The line that names the text's column, and the separator under which it does."""
-    for number, line in enumerate(lines[:_TITLE_ROWS]):
-        if line.lstrip().startswith(("{", "[")):
-            break
-        for separator in sorted(",;\t|", key=lambda each: -line.count(each)):
-            names = {slug(name) for name in line.split(separator)}
-            if not names.isdisjoint(_SPELLINGS["text"]):
-                return number, separator
-    return None
+def _records(file: File) -> Iterator[tuple[str, Any] | Skipped]:
+    if is_json(file):
+        return read_records(file)
+    has_rows = False
+    for table in read_tables(file, _is_header):
+        if table.header:
+            return _rows(file.name, table.header.cells, table.rows)
+        has_rows = has_rows or bool(table.above)
+    if not has_rows:
+        raise empty(file.name)
+    raise CairnError(f"{file.name} has no column “task”. Give the tasks' text that heading.")
 
 
-def _rows(name: str, lines: list[str], first: int, separator: str) -> Iterator[tuple[str, Any]]:
-    rows = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        header = next(rows)
-        for row in rows:
-            cells = [cell.strip() for cell in row]
-            if any(cells[len(header) :]):
-                raise csv.Error("it has more cells than the heading; put its text in quotes")
-            if any(cells) and row != header:
-                filled = {key: cell for key, cell in zip(header, cells, strict=False) if cell}
-                yield f"{name}, line {first + rows.line_num}", filled
-    except csv.Error as error:
-        raise CairnError(f"{name}, line {first + rows.line_num}: {error}.") from error
+def _is_header(cells: list[str]) -> bool:
+    return any(slug(cell) in _SPELLINGS["text"] for cell in cells)
+
+
+def _rows(name: str, header: list[str], rows: Iterator[Row]) -> Iterator[tuple[str, Any]]:
+    for row in rows:
+        where = f"{name}, line {row.number}"
+        if any(row.cells[len(header) :]):
+            raise CairnError(f"{where}: it has more cells than the heading. Put text in quotes.")
+        if row.cells != header:
+            yield where, {key: row[n] for n, key in enumerate(header) if row[n]}
 
 
 def _task(where: str, record: Any) -> Task:

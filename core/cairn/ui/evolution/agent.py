@@ -10,7 +10,7 @@ from cairn.formats.tasks import MAX_MEGABYTES
 from cairn.runs.model import Split
 from cairn.text import count, listed, shorten
 from cairn.ui.session import desk
-from cairn.ui.widgets import announce, heading, refusals, unless_allowed
+from cairn.ui.widgets import announce, distinct, heading, refusals, unless_allowed
 from cairn.workspace import agents
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
@@ -93,14 +93,14 @@ def _tasks(project: Project) -> None:
         st.write(f"{count(len(tasks), 'task')}: {listed(f'{splits[s]:,} {s}' for s in Split)}.")
     with st.form("tasks", border=False, clear_on_submit=True):
         upload = st.file_uploader(
-            "JSON Lines or CSV, with the text under “task”", max_upload_size=MAX_MEGABYTES
+            "JSON Lines, CSV or Excel, with the text under “task”", max_upload_size=MAX_MEGABYTES
         )
         if st.form_submit_button("Import tasks", **unless_allowed(project, Right.EDIT)) and upload:
             with refusals():
                 read = agents.import_tasks(desk(), project.name, File(upload.name, upload))
                 announce(f"Imported {count(len(read), 'task')}.")
                 st.rerun()
-    if names := {t.key: shorten(t.name, 100) for t in tasks if t.split is not Split.TEST}:
+    if names := distinct({t.key: shorten(t.name, 100) for t in tasks if t.split is not Split.TEST}):
         marked = [task.key for task in tasks if task.must_pass]
         with st.form("must-pass", border=False):
             chosen = st.multiselect(
