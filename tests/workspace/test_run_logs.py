@@ -16,7 +16,6 @@ from cairn.store.database import Database
 from cairn.workspace import (
     backups,
     browsing,
-    gating,
     importing,
     live,
     outcomes,
@@ -29,6 +28,7 @@ from cairn.workspace.browsing import RunFilter
 from cairn.workspace.home import ProjectHome
 from cairn.workspace.previewing import preview
 from cairn.workspace.project import Desk
+from cairn.workspace.readiness import readiness
 from tests.builders import jsonl, project_with, run, shop_runs
 from tests.workspace.helpers import SKELETON, propose
 
@@ -208,5 +208,5 @@ def test_the_queue_asks_first_for_what_the_gate_lacks(desk):
     skipped = outcomes.next_to_mark(project).number
     for _ in range(5):
         outcomes.mark(project, outcomes.next_to_mark(project, {skipped}).number, 1)
-    assert (outcomes.still_needed(project), gating.readiness(project).lack) == ({}, "")
+    assert (outcomes.still_needed(project), readiness(project).lack) == ({}, "")
     assert runs.get(project, skipped).score is None

@@ -13,6 +13,7 @@ from cairn.store.proposals import Status
 from cairn.workspace import gating, proposals, reports, review, revising, triage
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
+from cairn.workspace.readiness import readiness
 
 app = group("Review proposals.")
 ProposalId = Annotated[int, typer.Argument(metavar="ID", help="The proposal's number.")]
@@ -99,7 +100,7 @@ def lift(
 def validate(project: ProjectName, proposal_id: ProposalId, json: Json = False) -> None:
     """Put a person's proposal to the gate."""
     opened = desk().open(project)
-    if not gating.readiness(opened).lack and (cost := gating.cost(opened)).runs:
+    if not readiness(opened).lack and (cost := gating.cost(opened)).runs:
         tell(str(cost))
     gating.validate(opened, proposal_id)
     _report(opened, proposal_id, json)

@@ -15,10 +15,11 @@ from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.store.history import Action
 from cairn.store.versions import VersionRow
 from cairn.text import count
-from cairn.workspace import agents, gating, live, proposals
+from cairn.workspace import agents, live, proposals
 from cairn.workspace.models import required_model
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
+from cairn.workspace.readiness import Readiness, readiness
 from cairn.workspace.rights import Right
 
 MAX_ROUNDS = 100
@@ -38,17 +39,17 @@ class Evolution:
         return self.row.progress is Progress.RUNNING
 
 
-def preview(project: Project, rounds: int, plan: Plan) -> tuple[gating.Readiness, Cost]:
+def preview(project: Project, rounds: int, plan: Plan) -> tuple[Readiness, Cost]:
     """What such an evolution could detect, and the most that it could cost; or why it cannot be."""
     if not 1 <= rounds <= MAX_ROUNDS:
         raise CairnError(f"Ask for 1 to {MAX_ROUNDS} rounds, not {rounds}.")
-    if (readiness := gating.readiness(project, plan.setup)).lack:
-        raise CairnError(readiness.lack)
+    if (ready := readiness(project, plan.setup)).lack:
+        raise CairnError(ready.lack)
     if plan.refiner is RefinerKind.MODEL:
         required_model(project, Role.REFINER)
     tasks, calls = agents.tasks(project), agents.most_calls_a_run(project, plan.setup)
     must_pass = sum(task.must_pass for task in tasks)
-    return readiness, most_cost(plan, rounds, agents.by_split(tasks), must_pass, calls)
+    return ready, most_cost(plan, rounds, agents.by_split(tasks), must_pass, calls)
 
 
 def draft_warning(project: Project) -> str:
@@ -74,7 +75,7 @@ def start(
     project.require(Right.DECIDE if auto_approve and not always else Right.EDIT)
     if not plan.setup.is_within(setup):
         project.require(Right.ADMINISTER)
-    readiness, _ = preview(project, rounds, plan)
+    ready, _ = preview(project, rounds, plan)
     auto_approve = auto_approve or always
     if auto_approve and not plan.setup.agent and any(t.must_pass for t in agents.tasks(project)):
         raise CairnError(
@@ -95,7 +96,7 @@ def start(
             base_id=base.id,
             rounds=rounds,
             auto_approve=auto_approve,
-            evidence=readiness.evidence,
+            evidence=ready.evidence,
             plan=plan,
             note="Waiting for a worker",
         )

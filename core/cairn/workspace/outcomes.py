@@ -13,9 +13,9 @@ from cairn.store import projects, run_search, runs
 from cairn.store.database import Session
 from cairn.store.run_search import Ending, RunFilter
 from cairn.text import count, listed, shorten, slug
-from cairn.workspace import gating
 from cairn.workspace.exploring import Scope, explore
 from cairn.workspace.project import Project
+from cairn.workspace.readiness import FEWEST_TASKS, readiness
 from cairn.workspace.rights import Right
 from cairn.workspace.runs import counts, seen_tools
 from cairn.workspace.turns import in_turns
@@ -115,8 +115,8 @@ def _store(project: Project, scores: Mapping[int, float | None]) -> OutcomeRepor
 
 def still_needed(project: Project) -> dict[Split, int]:
     """The tasks that the gate lacks. A task counts once a run succeeded or has a failed call."""
-    tasks = gating.readiness(project).tasks
-    return {s: n - tasks[s] for s, n in gating.FEWEST_TASKS.items() if tasks[s] < n}
+    tasks = readiness(project).tasks
+    return {s: n - tasks[s] for s, n in FEWEST_TASKS.items() if tasks[s] < n}
 
 
 def next_to_mark(project: Project, passed_over: Collection[int] = ()) -> Run | None:

@@ -14,6 +14,7 @@ from cairn.workspace import drafts, gating, proposals, review, revising
 from cairn.workspace.decisions import OWN_WORK
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
+from cairn.workspace.readiness import readiness
 from cairn.workspace.rights import Right, who_may
 
 _MOST_EDITS_TO_CHOOSE_FROM = 150
@@ -73,7 +74,7 @@ def _offer_validation(project: Project, proposal: Proposal) -> None:
         st.warning(
             "Some of these edits were rejected before, so the gate has not been asked again."
         )
-    if lack := gating.readiness(project).lack:
+    if lack := readiness(project).lack:
         st.caption(literal(lack.replace("Evolution needs", "The gate needs")))
         return
     if (cost := gating.cost(project)).runs:

@@ -6,7 +6,6 @@ from cairn.graph.sentences import summarize
 from cairn.text import count, shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import change_scene
-from cairn.ui.editor.panel import outcomes
 from cairn.ui.review.decision import amend_dialog, decision
 from cairn.ui.review.history import history_table
 from cairn.ui.review.verdict import helped_and_hurt, outcome_badge, show_verdict
@@ -79,7 +78,7 @@ def _evidence(project: Project, proposal: Proposal) -> None:
         run_links(project, cited, 130)
         for rule, tally in broken:
             st.markdown(
-                literal(f"{count(len(tally.runs), 'training run')} {rule}. {outcomes(tally)}")
+                literal(f"{count(len(tally.runs), 'training run')} {rule}. {tally.outcomes}")
             )
             run_links(project, tally.runs[:5], 130)
         if not cited and not broken:
