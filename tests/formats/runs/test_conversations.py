@@ -136,6 +136,12 @@ def test_in_tau2_the_user_calls_tools_and_the_agent_never_sees_the_criteria():
     assert (tools(run), run.calls[0].actor) == ("restart!", "user")
 
 
+def test_a_refusal_is_what_the_agent_said():
+    refusal = {"role": "assistant", "content": None, "refusal": "I cannot."}
+    run = only({"messages": [{"role": "user", "content": "Help"}, refusal]})
+    assert [step.text for step in run.steps] == ["I cannot."]
+
+
 def test_other_names_for_the_roles_are_read_and_unknown_ones_reported():
     said = [("Human ", "Help"), ("critic", "Hm"), ("ai", "Yes")]
     reading = Reading()

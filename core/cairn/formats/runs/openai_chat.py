@@ -21,6 +21,7 @@ class _Call(BaseModel, coerce_numbers_to_str=True):
 class _Message(BaseModel, coerce_numbers_to_str=True):
     role: str
     content: Any = None
+    refusal: str | None = None
     tool_calls: list[_Call] | None = None
     tool_call_id: str | None = None
     function_call: _Function | None = None
@@ -39,7 +40,7 @@ def read(record: dict[str, Any]) -> Run:
 
 def follow(messages: list[Any], transcript: Transcript) -> None:
     for message in _Conversation.model_validate({"messages": messages}).messages:
-        text = text_of(message.content)
+        text = text_of(message.content or message.refusal)
         match actor_of(message.role) or message.role.strip().lower():
             case "user":
                 transcript.say("user", text)
