@@ -71,6 +71,7 @@ def test_bad_requests_name_their_cause_and_store_nothing(api):
     for path, body, status, cause in [
         ("/runs", RUN | {"score": 7}, 422, "score"),
         ("/runs", RUN | {"version_id": 10**30}, 400, "version or snapshot"),
+        ("/runs", {"steps": [{"tool": "a", "okay": False}]}, 422, "steps.0.okay"),
         ("/runs", {"steps": [{}]}, 422, "needs a “tool”"),
         ("/advice", {"task": "", "step": []}, 422, "step"),
         ("/advice", {"task": "", "snapshot_id": 99}, 400, "no snapshot 99"),

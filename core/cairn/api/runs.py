@@ -7,7 +7,7 @@ from pydantic import Field
 
 from cairn.api import logs
 from cairn.api.homes import PROJECT, Asking, Opened, Reporting, Shared
-from cairn.runs.model import Outcome, Run
+from cairn.runs.model import MAX_STEPS, Outcome, Run, Step
 from cairn.values import Value
 from cairn.workspace import browsing, exploring, runs
 from cairn.workspace.exploring import Recalled, Scope
@@ -24,8 +24,14 @@ class Stored(Value):
     duplicate: bool
 
 
+class FinishedStep(Step, extra="forbid"):
+    pass
+
+
 class FinishedRun(Run, extra="forbid"):
     """A misspelt field is refused, since a run is stored once and would lack it for good."""
+
+    steps: tuple[FinishedStep, ...] = Field(max_length=MAX_STEPS)
 
 
 class Case(Value, extra="forbid"):
