@@ -100,7 +100,7 @@ class Advisor:
             conditions=_written(edge.condition for edge in option.path),
             guidance=_written([*(e.guidance for e in edges), node.description if node else ""]),
             pitfalls=_written(edge.pitfalls for edge in edges),
-            needs=tuple(self.tool_of(self.graph.node_by_id[rule.target]) for rule in rules),
+            needs=tuple(self._mention(self.graph.node_by_id[rule.target]) for rule in rules),
         )
 
     def followers(self, node_id: str) -> list[str]:
@@ -108,7 +108,7 @@ class Advisor:
         if node_id not in self._followers:
             options = sorted(self.routes.options(node_id).values(), key=self._trials, reverse=True)
             self._followers[node_id] = [
-                self.tool_of(option.node) if option.node else "finish"
+                self._mention(option.node) if option.node else "finish"
                 for option in options[:_MOST_FOLLOWERS]
             ]
         return self._followers[node_id]
@@ -125,6 +125,11 @@ class Advisor:
 
     def title_of(self, node: Node) -> str:
         return title(self.tool_of(node), node.name) if node.is_step else node.name
+
+    def _mention(self, node: Node) -> str:
+        """Nodes that are told apart by arguments share a tool, which alone would say nothing."""
+        is_one_use = node.tools and (node.patterns or node.phrases)
+        return self.title_of(node) if is_one_use else self.tool_of(node)
 
     def _trials(self, option: Option) -> int:
         record = self.records.get(option.path[-1].key) if option.path else None
