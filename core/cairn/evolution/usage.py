@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import scipy  # loads each of its parts on first use
 
-from cairn.evolution.gate import ERROR_RATE
+from cairn.evolution.gate import CONFIDENCE, ERROR_RATE
 from cairn.evolution.traffic import Traffic, walks
 from cairn.graph.model import Edge, EdgeKey, Graph
 from cairn.guidance.routes import FINISH, Routes
@@ -30,6 +30,16 @@ class Tally:
         shape = (self.successes + 0.5, self.scored - self.successes + 0.5)
         low, high = scipy.special.betaincinv(*shape, [ERROR_RATE, 1 - ERROR_RATE]).tolist()
         return (low if self.successes else 0, high if self.successes < self.scored else 1)
+
+    @property
+    def outcomes(self) -> str:
+        if self.success_rate is None:
+            return ""
+        low, high = self.interval
+        return (
+            f"{self.successes:,} of {self.scored:,} succeeded ({self.success_rate:.0%}; "
+            f"{CONFIDENCE:.0%} interval {low:.0%} to {high:.0%})."
+        )
 
 
 class Usage:

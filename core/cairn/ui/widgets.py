@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -14,6 +15,7 @@ from cairn.values import digest
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right, who_may
 
+NO_TOOLBAR = {"displayModeBar": False}  # for Plotly
 _ABSENT = object()
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji and arrows in text even after Markdown's escapes are read.
@@ -89,6 +91,19 @@ def mirrored_choice(
     name = f"{name or label}-{digest(names.get(current))}"
     tie = mirror(name, None if index is None else current, on_change)
     st.selectbox(label, list(names), index, names.__getitem__, **tie, **options)
+
+
+def distinct(names: Mapping[str, str]) -> dict[str, str]:
+    """Streamlit tells options apart by their text, so repeats get a number."""
+    keys: dict[str, str] = {}
+    repeats = Counter[str]()
+    for key, name in names.items():
+        text = name
+        while text in keys:
+            repeats[name] += 1
+            text = f"{name} ({repeats[name] + 1})"
+        keys[text] = key
+    return {key: text for text, key in keys.items()}
 
 
 def announce(message: str) -> None:

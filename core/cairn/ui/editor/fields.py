@@ -15,7 +15,7 @@ from cairn.runs.model import as_text
 from cairn.text import count, humanize, slug
 from cairn.ui.canvas.scene import element_id
 from cairn.ui.editor.state import Tab
-from cairn.ui.widgets import mirror, mirrored_choice
+from cairn.ui.widgets import distinct, mirror, mirrored_choice
 from cairn.values import digest
 from cairn.workspace import drafts, runs
 
@@ -75,16 +75,6 @@ def edge_fields(tab: Tab, edge: Edge, graph: Graph) -> None:
 
 def node_names(graph: Graph) -> dict[str, str]:
     return distinct({node.id: node.name for node in graph.nodes})
-
-
-def distinct(names: dict[str, str]) -> dict[str, str]:
-    """Streamlit tells options apart by their text, so repeats get a number."""
-    times: dict[str, int] = {}
-    numbered = {}
-    for key, name in names.items():
-        times[name] = times.get(name, 0) + 1
-        numbered[key] = name if times[name] == 1 else f"{name} ({times[name]})"
-    return numbered
 
 
 class _Binder:

@@ -2,19 +2,17 @@
 
 import streamlit as st
 
-from cairn.evolution.gate import CONFIDENCE
-from cairn.evolution.usage import Tally
 from cairn.graph.checks import Finding
 from cairn.graph.draft import Draft
 from cairn.graph.gestures import Add, Connect, Delete, find_element
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge, Graph, Node
 from cairn.text import count
-from cairn.ui.editor.fields import RELATIONS, distinct, edge_fields, node_fields, node_names
+from cairn.ui.editor.fields import RELATIONS, edge_fields, node_fields, node_names
 from cairn.ui.editor.state import Tab
 from cairn.ui.runs import run_links
 from cairn.ui.session import link
-from cairn.ui.widgets import literal, local_time, mirrored_choice
+from cairn.ui.widgets import distinct, literal, local_time, mirrored_choice
 from cairn.workspace import insight
 
 _MOST_FINDINGS = 8
@@ -139,7 +137,7 @@ def _evidence(tab: Tab, graph: Graph, element: Node | Edge) -> None:
     else:
         tally, verb = usage.of(element.key), "came this way"
     st.write(
-        f"{len(tally.runs):,} of {count(usage.run_count, 'training run')} {verb}. {outcomes(tally)}"
+        f"{len(tally.runs):,} of {count(usage.run_count, 'training run')} {verb}. {tally.outcomes}"
     )
     run_links(project, sorted(tally.runs, key=lambda run: run.score or 0)[:3], 20)
 
@@ -162,14 +160,4 @@ def _evidence(tab: Tab, graph: Graph, element: Node | Edge) -> None:
     st.caption(literal(f"The advice at “{graph.name_of(node_id)}”"))
     st.text(
         insight.advice_at(insight.previewer(project, graph), node_id) or "None: no edge leads on."
-    )
-
-
-def outcomes(tally: Tally) -> str:
-    if tally.success_rate is None:
-        return ""
-    low, high = tally.interval
-    return (
-        f"{tally.successes:,} of {tally.scored:,} succeeded ({tally.success_rate:.0%}; "
-        f"{CONFIDENCE:.0%} interval {low:.0%} to {high:.0%})."
     )

@@ -9,7 +9,7 @@ from cairn.runs.model import Split
 from cairn.store.agents import ComparisonRow
 from cairn.text import count, shorten
 from cairn.ui.evolution.standings import standings_chart
-from cairn.ui.widgets import bullets, literal, local_time, refusals, unless_allowed
+from cairn.ui.widgets import NO_TOOLBAR, bullets, literal, local_time, refusals, unless_allowed
 from cairn.workspace import agents, comparing, live
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
@@ -84,7 +84,7 @@ def _result(project: Project, row: ComparisonRow) -> None:
                 _run(project, row.contest)
         return
     first, *others = row.standings
-    st.plotly_chart(standings_chart(row.standings), config={"displayModeBar": False})
+    st.plotly_chart(standings_chart(row.standings), config=NO_TOOLBAR)
     st.markdown(f"Task by task, against **{literal(first.name)}**:")
     lines = []
     for side in others:

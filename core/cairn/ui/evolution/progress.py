@@ -11,13 +11,11 @@ from cairn.ui.evolution import charts
 from cairn.ui.evolution.report import report
 from cairn.ui.review.verdict import outcome_badge
 from cairn.ui.session import go_to, link
-from cairn.ui.widgets import bullets, heading, literal, refusals, unless_allowed
+from cairn.ui.widgets import NO_TOOLBAR, bullets, heading, literal, refusals, unless_allowed
 from cairn.workspace import evolutions
 from cairn.workspace.evolutions import Evolution
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
-
-_QUIET = {"displayModeBar": False}
 
 
 def show_evolution(project: Project, evolution_id: int) -> None:
@@ -94,7 +92,7 @@ def _curves(project: Project, evolution: Evolution) -> None:
             key=f"scores-{row.id}",
             on_select="rerun",
             selection_mode="points",
-            config=_QUIET,
+            config=NO_TOOLBAR,
         )
         for point in clicked["selection"]["points"]:
             if point.get("customdata"):
@@ -104,10 +102,10 @@ def _curves(project: Project, evolution: Evolution) -> None:
             f"compares task by task, which is sharper. {reading.EVIDENCE_MEANINGS[row.evidence]}"
         )
     with side:
-        st.plotly_chart(charts.size_chart(evolution), key=f"sizes-{row.id}", config=_QUIET)
+        st.plotly_chart(charts.size_chart(evolution), key=f"sizes-{row.id}", config=NO_TOOLBAR)
         if row.test_before and row.test_after:
             figure = charts.test_chart(evolution, row.test_before, row.test_after)
-            st.plotly_chart(figure, key=f"test-{row.id}", config=_QUIET)
+            st.plotly_chart(figure, key=f"test-{row.id}", config=NO_TOOLBAR)
         counters = project.row()
         st.caption(
             "In this project the validation tasks have been used "

@@ -7,8 +7,9 @@ from cairn.evolution.plan import Plan, RefinerKind
 from cairn.ui.evolution.agent import budget_fields
 from cairn.ui.session import go_to, link
 from cairn.ui.widgets import literal, refusals, unless_allowed
-from cairn.workspace import agents, evolutions, gating
+from cairn.workspace import agents, evolutions
 from cairn.workspace.project import Project
+from cairn.workspace.readiness import readiness
 from cairn.workspace.rights import Right
 
 _REFINERS = {RefinerKind.STATISTICAL: "Statistics", RefinerKind.MODEL: "A model"}
@@ -17,7 +18,7 @@ _REFINERS = {RefinerKind.STATISTICAL: "Statistics", RefinerKind.MODEL: "A model"
 @st.fragment
 def start_form(project: Project) -> None:
     setup = agents.setup(project)
-    if not setup.agent and (lack := gating.readiness(project).lack):
+    if not setup.agent and (lack := readiness(project).lack):
         st.info(literal(f"{lack} Or give it an agent to run, under “Agent and tasks”."))
         link("runs", project, "Import runs", ":material/arrow_forward:")
         return
@@ -47,11 +48,11 @@ def start_form(project: Project) -> None:
     )
     plan = Plan(refiner=refiner, setup=setup)
     try:
-        readiness, cost = evolutions.preview(project, rounds, plan)
+        ready, cost = evolutions.preview(project, rounds, plan)
     except CairnError as lacking:
         st.info(literal(str(lacking)))
         return
-    st.caption(f"{readiness} {cost}")
+    st.caption(f"{ready} {cost}")
     if st.button("Start evolution", type="primary", **unless_allowed(project, Right.EDIT)):
         with refusals():
             started = evolutions.start(project, rounds, auto_approve, plan)

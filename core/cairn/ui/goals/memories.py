@@ -8,8 +8,8 @@ from cairn.goals.model import MAX_DESCRIPTION
 from cairn.goals.recall import Memory, recall, worth_exploring
 from cairn.guidance.aims import Note
 from cairn.text import count, shorten
-from cairn.ui.goals.sight import Sight, distinct
-from cairn.ui.widgets import bullets, mirrored_choice, refusals
+from cairn.ui.goals.sight import Sight
+from cairn.ui.widgets import bullets, distinct, mirrored_choice, refusals
 from cairn.workspace.goals import experiences, pursuit
 
 _MOST_SHOWN = 10

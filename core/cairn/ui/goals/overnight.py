@@ -10,9 +10,9 @@ from cairn.goals.suggestions import Kind, Suggestion, answer
 from cairn.models.choice import Role
 from cairn.store.goals import Ranked, SleepRow
 from cairn.text import count, shorten
-from cairn.ui.goals.sight import Sight, distinct
+from cairn.ui.goals.sight import Sight
 from cairn.ui.goals.standing import MOST_LISTED
-from cairn.ui.widgets import bullets, heading, literal, local_time, mirror
+from cairn.ui.widgets import bullets, distinct, heading, literal, local_time, mirror
 from cairn.values import digest
 from cairn.workspace.goals import editing, sleeping
 

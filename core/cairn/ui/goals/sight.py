@@ -10,7 +10,7 @@ from cairn.goals.model import Experience, Goal, GoalGraph
 from cairn.store.goals import GoalsRow, SleepRow
 from cairn.text import shorten
 from cairn.ui.goals.state import Tab
-from cairn.ui.widgets import mirrored_choice
+from cairn.ui.widgets import distinct, mirrored_choice
 from cairn.workspace.goals import state
 
 
@@ -43,13 +43,3 @@ class Sight:
         else:
             mirrored_choice(label, self.names, goal.id, self.tab.jump_to, "goal-choice")
         return goal
-
-
-def distinct(names: dict[str, str]) -> dict[str, str]:
-    """Streamlit tells options apart by their labels."""
-    seen: dict[str, int] = {}
-    numbered = {}
-    for key, name in names.items():
-        seen[name] = seen.get(name, 0) + 1
-        numbered[key] = name if seen[name] == 1 else f"{name} ({seen[name]})"
-    return numbered

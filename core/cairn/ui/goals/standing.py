@@ -13,7 +13,7 @@ from cairn.palette import Tone, translucent
 from cairn.text import count, listed, shorten
 from cairn.ui.goals.details import viewer_zone
 from cairn.ui.goals.sight import Sight
-from cairn.ui.widgets import bullets, heading, literal
+from cairn.ui.widgets import NO_TOOLBAR, bullets, heading, literal
 from cairn.workspace.goals import state
 
 MOST_LISTED = 30
@@ -93,7 +93,7 @@ def affect(sight: Sight) -> None:
             marker={"symbol": symbol, "size": 8},
         )
     st.write(f"It is {goal.status}, and brings **{feeling(goal)}**.")
-    st.plotly_chart(figure, config={"displayModeBar": False})
+    st.plotly_chart(figure, config=NO_TOOLBAR)
 
 
 def tradeoffs(sight: Sight) -> None:

@@ -10,7 +10,7 @@ from uuid import uuid4
 import streamlit as st
 from pydantic import TypeAdapter
 
-from cairn.errors import CairnError
+from cairn.errors import CairnError, OutageError
 from cairn.formats.goal_pictures import drawing
 from cairn.goals import editing
 from cairn.goals.board import Board, ForbiddenCycleError
@@ -96,7 +96,7 @@ class Tab:
         except CairnError as refusal:
             self.refusal = str(refusal)
             self.cycle = refusal.links if isinstance(refusal, ForbiddenCycleError) else []
-            self._missed = hasattr(refusal.__cause__, "orig")  # the database driver's own error
+            self._missed = isinstance(refusal, OutageError)
 
     def edit(self, work: Work) -> None:
         self.clear_refusal()

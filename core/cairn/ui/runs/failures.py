@@ -10,7 +10,7 @@ from cairn.text import count
 from cairn.ui.home import learn_button
 from cairn.ui.runs.links import course_links
 from cairn.ui.session import go_to
-from cairn.ui.widgets import announce, heading, literal, refusals
+from cairn.ui.widgets import announce, distinct, heading, literal, refusals
 from cairn.values import digest
 from cairn.workspace import exploring
 from cairn.workspace.exploring import Exploration
@@ -40,10 +40,11 @@ def show(seen: Exploration) -> None:
         kind = st.pills("Kind", kinds, format_func=_KINDS.__getitem__, label_visibility="collapsed")
         spots = [spot for spot in seen.hotspots if kind in (None, spot.kind)][:_MOST_SHOWN]
         by_key = {digest([spot.kind, spot.subject]): spot for spot in spots}
+        titles = distinct({key: seen.title(spot) for key, spot in by_key.items()})
         chosen = st.radio(
             f"{Rate(success.of - success.hits, success.of)} failed. Most clearly linked to it:",
             list(by_key),
-            format_func=lambda key: literal(seen.title(by_key[key])),
+            format_func=lambda key: literal(titles[key]),
             captions=[_figures(spot) for spot in spots],
         )
     with detail, st.container(border=True):

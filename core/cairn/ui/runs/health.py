@@ -14,7 +14,7 @@ from cairn.runs.workflows import find_workflows
 from cairn.text import shorten
 from cairn.ui.runs.links import arrows
 from cairn.ui.runs.workflows import name_of
-from cairn.ui.widgets import bullets, heading
+from cairn.ui.widgets import NO_TOOLBAR, bullets, heading
 from cairn.workspace import exploring
 from cairn.workspace.exploring import Exploration
 
@@ -135,4 +135,4 @@ def _figure(axis: str) -> go.Figure:
 
 def _draw(title: str, figure: go.Figure) -> None:
     heading(title)
-    st.plotly_chart(figure, key=title, config={"displayModeBar": False})
+    st.plotly_chart(figure, key=title, config=NO_TOOLBAR)

@@ -8,9 +8,10 @@ from cairn.formats.runs.reading import Column, Reading
 from cairn.text import count, listed
 from cairn.ui.runs.timeline import show_steps
 from cairn.ui.runs.upload import Form, show_problem, show_skipped
-from cairn.ui.widgets import announce, heading, refusals
-from cairn.workspace import exploring, gating, outcomes, runs
+from cairn.ui.widgets import announce, distinct, heading, refusals
+from cairn.workspace import exploring, outcomes, runs
 from cairn.workspace.project import Project
+from cairn.workspace.readiness import readiness
 
 
 def show(project: Project) -> None:
@@ -36,7 +37,7 @@ def _queue(project: Project) -> None:
             f"The gate needs {tasks}. A task counts if its run succeeded or has a failed call."
         )
     else:
-        st.write(f"The gate has enough to start. {gating.readiness(project)}")
+        st.write(f"The gate has enough to start. {readiness(project)}")
 
     def answer(number: int, score: float | None) -> None:
         st.session_state.pop(again, None)
@@ -70,8 +71,8 @@ def _rule(project: Project) -> None:
         return
     graph = exploring.explore(project, exploring.Scope(held_out=True)).lens.graph
     with rule, refusals():
-        steps = [node.id for node in graph.nodes if node.is_step]
-        step = st.selectbox("A run succeeded if it reached", steps, None, graph.name_of)
+        steps = distinct({node.id: node.name for node in graph.nodes if node.is_step})
+        step = st.selectbox("A run succeeded if it reached", steps, None, steps.__getitem__)
         others_failed = st.checkbox("The other runs failed", value=True)
         replace = st.checkbox("Replace known outcomes too")
         if st.button("Apply the rule", disabled=not step) and step:

@@ -27,7 +27,7 @@ from cairn.ui.review.verdict import outcome_badge, show_verdict
 from cairn.ui.runs.one_run import path_scene
 from cairn.ui.session import link
 from cairn.ui.tour import growth
-from cairn.ui.widgets import bullets, heading, literal
+from cairn.ui.widgets import NO_TOOLBAR, bullets, heading, literal
 from cairn.workspace import evolutions, exploring, versions
 from cairn.workspace.goals import state
 from cairn.workspace.proposals import Proposal
@@ -35,7 +35,6 @@ from cairn.workspace.rounds import Footing
 from cairn.workspace.tour import GOALS_PROJECT, Stop, Tour
 
 _ONWARD = ":material/arrow_forward:"
-_QUIET = {"displayModeBar": False}
 _FLAW = Mark(Tone.BAD, width=2.5)
 _FLAWS = {
     edge_id(Edge(source="find_customer", target="get_order")): Mark(Tone.BAD, "1", width=2.5),
@@ -196,7 +195,7 @@ def _title(text: str, proposal: Proposal) -> None:
 def _curve(stage: Stage) -> None:
     evolution = stage.tour.evolution
     row = evolution.row
-    stage.picture.plotly_chart(charts.score_chart(evolution), height=600, config=_QUIET)
+    stage.picture.plotly_chart(charts.score_chart(evolution), height=600, config=NO_TOOLBAR)
     st.write(
         "Each point is a round's score on validation tasks, with its 90% interval. The gate stops "
         "as soon as it is sure, so a clear gain takes few tasks and has a wide interval."
