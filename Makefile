@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/cairn serve $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
