@@ -45,6 +45,7 @@ from cairn.workspace.workspace import open_desk
 
 PROJECT, GOALS_PROJECT = "refund-desk", "product"
 ROUNDS = 2  # later ones find little here, and the gate needs many runs to say so
+_RUNS_A_BATCH = 90  # fewer than the example's, to keep the wait short
 _AUTHOR = "The tour"
 _BEFORE, _AFTER = "tour-before", "tour-after"  # the ids of its two runs
 _VERIFY = "verify_identity"
@@ -76,7 +77,8 @@ class Tour:
         """Plays what comes before the stop. Gives False while that waits for the job runner."""
         with _turn:
             if PROJECT not in self.desk.names():
-                examples.create(replace(self.desk, person=_AUTHOR), PROJECT)
+                project = examples.create(replace(self.desk, person=_AUTHOR), PROJECT)
+                agents.set_up(project, runs_a_batch=_RUNS_A_BATCH)
             if stop >= Stop.FAILURE:
                 self._play(_BEFORE)
             if stop >= Stop.EVOLUTION and not evolutions.every(self.project):

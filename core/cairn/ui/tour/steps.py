@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from cairn.evolution import reading
 from cairn.evolution.lens import moments
+from cairn.graph.edits import diff
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge
 from cairn.graph.sentences import summarize
@@ -54,10 +55,6 @@ class Stage:
     def draw(self, scene: Scene, key: str) -> None:
         with self.picture:
             show_canvas(scene, f"tour-{key}", "calc(100vh - 140px)")
-
-    def draw_change(self, proposal: Proposal) -> None:
-        scene = change_scene(proposal.base.graph, proposal.candidate.graph)
-        self.draw(scene, f"proposal-{proposal.row.id}")
 
 
 def _graph(stage: Stage) -> None:
@@ -135,16 +132,20 @@ def follow(stage: Stage) -> None:
     stage.draw(change_scene(drawn.base.graph, final.graph), f"evolution-{final.id}")
     progress()
     for proposal in drawn.rounds:
-        with st.container(border=True, gap="xxsmall"):
-            _title(f"Round {proposal.row.round}: {shorten(proposal.row.title, 36)}", proposal)
-            if proposal.validation:
-                st.caption(reading.figures(proposal.validation))
+        _round(proposal)
+
+
+def _round(proposal: Proposal) -> None:
+    with st.container(border=True, gap="xxsmall"):
+        _title(f"Round {proposal.row.round}: {shorten(proposal.row.title, 36)}", proposal)
+        if proposal.validation:
+            st.caption(reading.figures(proposal.validation))
 
 
 def _rejection(stage: Stage) -> None:
     shortcut = stage.tour.shortcut
     assert shortcut
-    stage.draw_change(shortcut)
+    stage.draw(change_scene(shortcut.base.graph, shortcut.candidate.graph), "shortcut")
     st.write(
         "Someone will want to drop the new step, to save the customer time. The refiner did not "
         "propose that, so the tour sends this edit itself, through the real gate."
@@ -164,17 +165,21 @@ def _rejection(stage: Stage) -> None:
 
 
 def _approval(stage: Stage) -> None:
-    repair = stage.tour.repair
-    stage.draw_change(repair)
+    repair, evolution = stage.tour.repair, stage.tour.evolution
+    # Approving a round takes the rounds that it builds on.
+    rounds = [each for each in evolution.rounds if each.row.id <= repair.row.id]
+    before, after = evolution.base.graph, repair.candidate.graph
+    stage.draw(change_scene(before, after), "repair")
     st.write("Agents get no change until a person approves it. You are the reviewer.")
-    _verdict(repair)
+    for proposal in rounds:
+        _round(proposal)
     if repair.is_waiting:
         st.button("Approve", type="primary", icon=":material/check:", on_click=stage.tour.approve)
     else:
         st.success(f"Approved. Version {repair.candidate.number} is live.", icon=":material/check:")
-    st.markdown(f"**{summarize(repair.edits)}. Why:**")
-    reasons = sorted(repair.row.rationale.splitlines(), key=lambda line: "fail" not in line)
-    bullets(reasons[:_MOST_REASONS])
+    st.markdown(f"**{summarize(diff(before, after))}. Why:**")
+    reasons = [line for each in rounds for line in each.row.rationale.splitlines()]
+    bullets(sorted(reasons, key=lambda line: "fail" not in line)[:_MOST_REASONS])
     label = "Open the proposal, with all its evidence"
     link("review", stage.tour.project, label, _ONWARD, proposal=repair.row.id)
 
