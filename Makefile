@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test test-all lint
 
 run: .venv/installed
 	$(BIN)/cairn serve $(ARGS)
 
 test: .venv/installed-dev
+	$(BIN)/pytest -n 3 --dist worksteal -m "not slow" $(ARGS)
+
+test-all: .venv/installed-dev
 	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev

@@ -20,8 +20,9 @@ def pytest_generate_tests(metafunc):
     """A test can narrow this by giving its own `backend`."""
     marks = metafunc.definition.iter_markers("parametrize")
     is_chosen = any("backend" in mark.args[0] for mark in marks)
-    if metafunc.definition.path.parent.name in ON_BOTH_DATABASES and not is_chosen:
-        metafunc.parametrize("backend", ["sqlite", "postgresql"])
+    if (folder := metafunc.definition.path.parent.name) in ON_BOTH_DATABASES and not is_chosen:
+        second = pytest.param("postgresql", marks=[pytest.mark.slow] if folder == "faults" else [])
+        metafunc.parametrize("backend", ["sqlite", second])
 
 
 @pytest.fixture

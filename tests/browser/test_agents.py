@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from cairn.formats.files import File
@@ -34,6 +35,7 @@ def open_tab(visitor, name):
     visitor.settle()
 
 
+@pytest.mark.slow
 def test_an_agent_is_set_up_evolved_within_a_budget_and_compared(visitor):
     page, project = visitor.page, desk_project(visitor, "desk", FLAWED)
     drafts.change(project, lambda draft: draft.edit([update(FLAWED.nodes[1], label="Mine")]))

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from cairn.workspace import drafts, evolutions, review, rounds
@@ -7,6 +8,7 @@ from tests.servers import Server
 from tests.workspace.helpers import SKELETON, SOUND, propose
 
 
+@pytest.mark.slow
 def test_each_way_in_is_one_click_from_a_useful_page(browser, db):
     ways = {
         "Refund desk": "Version 1 is live",

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 import cairn
@@ -133,6 +134,7 @@ def test_the_main_job(browser, db, tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_learning_from_runs_and_a_file_that_is_cut_off(visitor, tmp_path):
     project_with(visitor.server.desk, shop_runs(), "learned")
     (tmp_path / "half.jsonl").write_text(jsonl(shop_runs(3, seed=2))[:-30])

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from cairn.graph.model import Graph, Node
@@ -47,6 +48,7 @@ def test_stepping_by_hand_and_comparing_two_arms(visitor, server):
     expect(visitor.page.get_by_text("cancel (failed)")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_replaying_a_run_on_two_versions(visitor, server):
     project = project_with(server.desk, shop_runs(20), "replayed")
     proposing.propose(project, SHOP, "First")

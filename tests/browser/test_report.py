@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from cairn.graph.edits import apply, update
@@ -9,6 +10,7 @@ from tests.workspace.helpers import SKELETON, evolve, propose
 MARKUP = "</script><img src=x onerror=alert(1)>{{ 7 }}"
 
 
+@pytest.mark.slow
 def test_the_report_stands_alone_and_keeps_text_as_text(visitor, desk, tmp_path):
     project = project_with(desk, shop_runs(), MARKUP)
     propose(project, apply(SKELETON, [update(SKELETON.edges[0], condition=MARKUP)]))
@@ -31,6 +33,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(visitor, desk, tmp_path)
     assert asked == [file.as_uri()]
 
 
+@pytest.mark.slow
 def test_the_evolution_page_offers_the_report(visitor):
     project = project_with(visitor.server.desk, shop_runs(), "reported")
     visitor.open("evolution", project=project.name)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from cairn.graph.edits import apply, update
@@ -43,6 +44,7 @@ def test_a_reviewer_amends_comments_approves_a_selection_and_rolls_back(visitor)
     assert live_graph(project) == SKELETON
 
 
+@pytest.mark.slow
 def test_a_running_evolution_shows_progress_and_can_be_cancelled(visitor):
     project = project_with(visitor.server.desk, shop_runs(15_000), "cancelled")
     propose(project, reworded(SKELETON, guidance="Slow to evolve, with so many runs"))

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from cairn.workspace import live, runs
@@ -37,6 +38,7 @@ def test_a_table_is_asked_about_imported_and_marked_by_keyboard(visitor, tmp_pat
     assert [run.score for run in runs.page(project, 0, 9)] == [None, 1]
 
 
+@pytest.mark.slow
 def test_from_where_runs_fail_to_a_run_and_to_a_fix(visitor):
     project = project_with(visitor.server.desk, shop_runs(), "failing")
     live.publish_first(project, graph("start>find_user>verify>get_order>refund>end"), "Skeleton")

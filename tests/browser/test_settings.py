@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from cairn.models.choice import Role, Structure
@@ -7,6 +8,7 @@ from tests.model_server import Fault, ModelServer
 from tests.servers import wait_until
 
 
+@pytest.mark.slow
 def test_a_model_is_tested_turned_on_and_words_the_advice(visitor, server):
     project, page = server.desk.create("worded"), visitor.page
     proposing.propose(project, graph("start>verify>end"), "First")
@@ -41,6 +43,7 @@ def test_a_model_is_tested_turned_on_and_words_the_advice(visitor, server):
     visitor.sees("No key is set")
 
 
+@pytest.mark.slow
 def test_project_settings_and_the_ways_to_connect(visitor, server):
     project, page = server.desk.create("connected"), visitor.page
     visitor.open("settings", project=project.name)

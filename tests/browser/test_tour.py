@@ -49,7 +49,7 @@ def onward(visitor, title, words):
     arrives(visitor, title, words)
 
 
-def test_the_whole_tour_then_a_reset_and_a_jump(visitor):
+def test_the_whole_tour_then_a_reset(visitor):
     page = visitor.page
     visitor.open()
     arrives(visitor, "An expert draws a graph", "The graph is an illustration")
@@ -76,7 +76,16 @@ def test_the_whole_tour_then_a_reset_and_a_jump(visitor):
     onward(visitor, "Goals say what matters now", "Hire a backend engineer")
     page.get_by_text("The engineer is hired").click()
     expect(page.locator(".goal-line").first).to_contain_text("Ship v2.0")
+    visitor.click("Reset")
+    arrives(visitor, "An expert draws a graph", "The graph is an illustration")
 
+
+@pytest.mark.slow
+def test_a_jump_gives_the_same_scores_after_a_reset_and_the_other_pages_work(visitor):
+    page = visitor.page
+    visitor.open(step=6)
+    arrives(visitor, "The score, round by round", "Validation score (simulated)")
+    scores = page.get_by_test_id("stMetricValue").all_inner_texts()
     for title in ("Editor", "Review", "Evolution", "Runs", "Playground", "Goals", "Home"):
         visitor.go(title)
         visitor.check_nothing_went_wrong()

@@ -44,6 +44,7 @@ def team(command, desk, tmp_path, monkeypatch):
     return project
 
 
+@pytest.mark.slow
 def test_the_example_starts_flawed_and_is_mended_with_its_sound_parts_kept(desk, tmp_path):
     assert cairn_json("example", "refund-desk")["tasks"] == 1_000
     evolution = cairn_json("evolve", "refund-desk", "--rounds", 1, "--auto-approve")
@@ -92,6 +93,7 @@ def test_a_refusal_names_its_cause_and_changes_nothing(command, team, line, caus
     assert command("agent set team") == before
 
 
+@pytest.mark.slow
 def test_resume_takes_over_after_kill_9(command, team, tmp_path, monkeypatch):
     monkeypatch.setenv("TEAM_LOG", str(log := tmp_path / "log"))
     command("agent set team --concurrency 2")

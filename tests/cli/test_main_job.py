@@ -17,6 +17,7 @@ SKELETON = {
 }
 
 
+@pytest.mark.slow
 def test_the_main_job(tmp_path, db):
     (runs := tmp_path / "runs.jsonl").write_text(jsonl(shop_runs()))
     (skeleton := tmp_path / "skeleton.json").write_text(json.dumps(SKELETON))

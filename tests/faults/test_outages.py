@@ -70,6 +70,7 @@ def test_a_database_restart_is_explained_and_the_evolution_goes_on(team, db, pos
         mended(team)
 
 
+@pytest.mark.slow
 def test_workers_share_the_runs_and_those_of_a_dead_one_are_taken_over(team, tmp_path):
     started = [subprocess.Popen([*CAIRN, "worker"], cwd=app_folder()) for _ in range(2)]
     try:
