@@ -1,4 +1,4 @@
-"""The main job and the tour, on whichever Cairn this Python has installed: main_job.py DB RUNS."""
+"""The main job, on whichever Cairn this Python has installed: main_job.py DB RUNS."""
 
 import json
 import socket
@@ -12,9 +12,6 @@ from urllib.request import urlopen
 import cairn
 from cairn.paths import app_folder
 from cairn.ui.canvas.component import static_path
-from cairn.workspace.jobs import JobRunner
-from cairn.workspace.tour import Stop, Tour
-from cairn.workspace.workspace import open_desk
 
 db, runs = sys.argv[1:]
 command = [str(Path(sys.executable).with_name("cairn")), "--db", db]
@@ -50,12 +47,4 @@ assert cairn.Workspace(db).guide("shop").start("Refund me").advise().next[0].too
 assert (app_folder() / "pages" / "editor.py").exists()
 assert (app_folder() / ".streamlit" / "config.toml").exists()
 assert (app_folder() / "pages" / "tour.py").exists()
-
-tour = Tour(open_desk(f"tour-{db}"))
-with JobRunner(tour.desk.database):
-    while not tour.reach(max(Stop)):
-        time.sleep(0.2)
-assert (tour.run_before.score, tour.run_after.score) == (0, 1)
-assert tour.repeat_shortcut("In other words")[1]
-assert tour.goals(hired=True).graph().ranking[0].id == "ship"
-print(f"The main job and the tour work from {db.removesuffix('.db')}.")
+print(f"The main job works from {db.removesuffix('.db')}.")

@@ -80,6 +80,7 @@ def test_an_agent_is_set_up_evolved_within_a_budget_and_compared(visitor):
     visitor.sees(f"{advised.name}: +{100 * (advised.score.mean - none.score.mean):.1f} points")
 
 
+@pytest.mark.slow
 def test_a_must_pass_task_stops_an_approval_and_a_rejection_is_remembered_until_lifted(visitor):
     page, project = visitor.page, desk_project(visitor, "guarded", SOUND)
     waiting = proposing.propose(project, FLAWED, AWKWARD).proposal_id

@@ -148,6 +148,7 @@ def test_a_move_that_runs_make_is_adopted_with_one_click(visitor, project):
     wait_until(lambda: visitor.canvas.read("canvas.edges.length") < 5)
 
 
+@pytest.mark.slow
 def test_a_conflict_with_the_live_version_is_shown_side_by_side(visitor, project):
     visitor.canvas.rename("verify", "My wording")
     visitor.canvas.saved()

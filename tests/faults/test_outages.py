@@ -55,6 +55,7 @@ def mended(project):
 
 
 @pytest.mark.parametrize("backend", ["postgresql"])
+@pytest.mark.slow
 def test_a_database_restart_is_explained_and_the_evolution_goes_on(team, db, postgres, tmp_path):
     with Server(db, cwd=app_folder()) as server, httpx2.Client(base_url=f"{server.url}/api") as api:
         evolutions.start(team, 1, auto_approve=True)

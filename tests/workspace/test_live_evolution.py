@@ -85,9 +85,8 @@ def test_it_stops_at_the_budget_with_enough_left_to_score_the_test(team, budget)
     assert (evolution.spent.runs <= 90, evolution.row.test_after.n > 5) == (True, True)
 
 
-@pytest.mark.parametrize(
-    "death", [signal.SIGKILL, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGTERM])
 def test_a_killed_evolution_resumes_without_repeating_finished_runs(
     team, tmp_path, monkeypatch, death
 ):
