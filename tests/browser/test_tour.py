@@ -60,7 +60,7 @@ def test_the_whole_tour_then_a_reset(visitor):
     onward(visitor, "The gate rejects a shortcut", "Worse: helped on")
     visitor.sees("Dropped by the rejection memory")
     onward(visitor, "A reviewer approves the repair", "You are the reviewer")
-    visitor.sees("Round 1: ")
+    expect(page.get_by_text("Passed the gate")).to_have_count(2)
     page.get_by_role("button", name="Approve").click()
     visitor.sees("is live.")
     onward(visitor, "The score, round by round", "Validation score (simulated)")

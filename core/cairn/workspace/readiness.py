@@ -74,7 +74,7 @@ def _readiness_of_agent(project: Project, setup: Setup) -> Readiness:
             f"Evolution needs tasks for the agent: at least 1 to train on, "
             f"{FEWEST_TASKS[Split.VALIDATION]} for validation and {FEWEST_TASKS[Split.TEST]} for "
             f"the test, and this project has {tasks[Split.TRAIN]}, {tasks[Split.VALIDATION]} and "
-            f"{tasks[Split.TEST]}. Import tasks, from JSON Lines or CSV."
+            f"{tasks[Split.TEST]}. Import tasks, from JSON Lines, CSV or Excel."
         )
     return Readiness(tasks, lack, evidence, setup.rule)
 
