@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: run test test-all lint
 
@@ -7,10 +8,10 @@ run: .venv/installed
 	$(BIN)/cairn serve $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist worksteal -m "not slow" $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
 
 test-all: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+	$(PYTEST) $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

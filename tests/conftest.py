@@ -25,6 +25,14 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("backend", ["sqlite", second])
 
 
+def pytest_collection_modifyitems(items):
+    """Browsers side by side starve each other, so one worker takes their tests, first."""
+    in_browser = {item for item in items if "browser" in item.fixturenames}
+    for item in in_browser:
+        item.add_marker(pytest.mark.xdist_group("browser"))
+    items.sort(key=lambda item: item not in in_browser)
+
+
 @pytest.fixture
 def backend():
     return "sqlite"

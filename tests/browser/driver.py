@@ -4,6 +4,7 @@ from urllib.parse import urlencode, urlsplit
 
 from playwright.sync_api import expect
 
+PATIENCE = 120_000  # milliseconds; it ends a hang, and says nothing about speed
 # The canvas is one picture, so tests ask it where things are, and then use the real mouse.
 _LOCATE = """(root, [name, part]) => {
     const { canvas } = root;
@@ -25,6 +26,7 @@ class Visitor:
         self.server = server
         self.problems = []
         self.context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options)
+        self.context.set_default_timeout(PATIENCE)
         self.context.on("request", self._note_outside_request)
         self.context.on("weberror", lambda error: self.problems.append(str(error.error)))
         self.page = self.context.new_page()

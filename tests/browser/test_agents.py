@@ -65,7 +65,7 @@ def test_an_agent_is_set_up_evolved_within_a_budget_and_compared(visitor):
     visitor.settle()
     visitor.click("Start evolution")
     (started,) = wait_until(lambda: evolutions.every(project))
-    wait_until(lambda: not evolutions.get(project, started.id).is_running, seconds=180)
+    wait_until(lambda: not evolutions.get(project, started.id).is_running)
     for text in ("Spent 400 runs", "Validation score (simulated)", "Passed the gate"):
         visitor.sees(text)
     assert "verify_identity" in live.version(project).graph.node_by_id

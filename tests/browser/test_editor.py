@@ -98,7 +98,7 @@ def test_edits_made_while_the_server_is_down_arrive_when_it_is_back(visitor, pro
         expect(canvas.root.get_by_role("status")).to_contain_text("kept in this browser")
     finally:
         visitor.server.start()
-    wait_until(lambda: len(drafts.get(project).state.edits) == 3, seconds=90)
+    wait_until(lambda: len(drafts.get(project).state.edits) == 3)
     visitor.canvas.saved()
     assert len(drafts.get(project).state.undo) == 3
 

@@ -80,7 +80,7 @@ def test_the_main_job(browser, db, tmp_path):
         visitor.click("Start evolution")
         wait_until(lambda: evolutions.every(project))
         page.close()
-        wait_until(lambda: not evolutions.get(project, 1).is_running, seconds=180)
+        wait_until(lambda: not evolutions.get(project, 1).is_running)
         page = visitor.page = visitor.context.new_page()
         visitor.open("evolution", project="Support")
         for text in ("Validation score (replay)", "Starting score", "Size of each", "Test score"):

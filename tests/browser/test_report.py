@@ -38,6 +38,6 @@ def test_the_evolution_page_offers_the_report(visitor):
     project = project_with(visitor.server.desk, shop_runs(), "reported")
     visitor.open("evolution", project=project.name)
     visitor.click("Start evolution")
-    with visitor.page.expect_download(timeout=120_000) as started:
-        visitor.page.get_by_role("button", name="Download a report").click(timeout=120_000)
+    with visitor.page.expect_download() as started:
+        visitor.page.get_by_role("button", name="Download a report").click()
     assert "<h1>reported: evolution" in started.value.path().read_text("utf-8")

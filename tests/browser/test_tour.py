@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 from tests.browser.driver import Visitor
 from tests.servers import CAIRN, Server
 
-LONG = 180_000  # milliseconds; other tests share the machine
 SECRETS = """CAIRN_DB = "{db}"
 [auth]
 redirect_uri = "http://127.0.0.1:1/oauth2callback"
@@ -38,8 +37,8 @@ def abort(route):
 
 
 def arrives(visitor, title, words):
-    expect(visitor.page.locator("h1.cairn-heading")).to_have_text(title, timeout=LONG)
-    expect(visitor.page.get_by_text(words).first).to_be_visible(timeout=LONG)
+    expect(visitor.page.locator("h1.cairn-heading")).to_have_text(title)
+    expect(visitor.page.get_by_text(words).first).to_be_visible()
     visitor.settle()
     assert visitor.page.get_by_test_id("stException").count() == 0
 
@@ -71,7 +70,7 @@ def test_the_whole_tour_then_a_reset(visitor):
     onward(visitor, "How the graph grew", "As it was drawn")
     visitor.click("Play")
     visitor.sees("Add the step “Verify identity”")
-    expect(page.get_by_text("As it is now")).to_be_visible(timeout=LONG)
+    expect(page.get_by_text("As it is now")).to_be_visible()
     assert "Verify identity" in visitor.canvas.names()
     onward(visitor, "Goals say what matters now", "Hire a backend engineer")
     page.get_by_text("The engineer is hired").click()
