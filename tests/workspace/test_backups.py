@@ -78,6 +78,20 @@ def test_a_restore_gives_back_every_row_and_keeps_what_it_replaces(desk, busy, t
     assert len(contents(desk)["run"]) == len(later["run"]) + 1
 
 
+def test_a_revocation_outlasts_a_backup_that_is_older_than_its_token(desk, shop, tmp_path):
+    backups.back_up(desk, tmp_path / "monday.db")
+    row, token = team.issue_token(shop, "bot", TeamRole.AGENT)
+    _, other_token = team.issue_token(shop, "other bot", TeamRole.AGENT)
+    backups.back_up(desk, tmp_path / "tuesday.db")
+    team.revoke_token(shop, row.id)
+
+    backups.restore(desk, tmp_path / "monday.db")
+    backups.restore(desk, tmp_path / "tuesday.db")
+    assert desk.for_token(other_token).names() == ["shop"]
+    with pytest.raises(UnknownCallerError):
+        desk.for_token(token)
+
+
 def test_a_project_moves_whole_between_sqlite_and_this_database(desk, busy, tmp_path):
     backups.export_project(busy, tmp_path / "shop.db")
     with closing(Database(tmp_path / "laptop.db")) as database:

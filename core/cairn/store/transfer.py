@@ -19,16 +19,24 @@ def replace_all(session: Session, source: sa.Connection, safety: Path) -> None:
     target = _alone(session)
     if projects.every(session):
         copies.write(target, safety)
-    tokens = select(TokenRow.digest, TokenRow.revoked_at)
-    revocations = session.exec(tokens.where(col(TokenRow.revoked_at).is_not(None))).all()
+    tokens = select(TokenRow, ProjectRow.name).join(ProjectRow)
+    revoked = session.exec(tokens.where(col(TokenRow.revoked_at).is_not(None))).all()
     session.expunge_all()
     for table in reversed(schema.tables(target)):
         target.execute(table.delete())
     copies.pour(source, target)
-    for digest, time in revocations:
-        session.exec(update(TokenRow).filter_by(digest=digest).values(revoked_at=time))
+    for token, project_name in revoked:
+        _keep_revoked(session, token, project_name)
     session.exec(update(ProjectRow).values(epoch=uuid4().hex))
     _stop_evolutions(session, "Stopped by a restore")
+
+
+def _keep_revoked(session: Session, token: TokenRow, project_name: str) -> None:
+    """Even if the backup is older than the token, since a newer backup may be restored next."""
+    if restored := session.exec(select(TokenRow).filter_by(digest=token.digest)).first():
+        restored.revoked_at = token.revoked_at
+    elif project := projects.by_name(session, project_name):
+        session.add(TokenRow.model_validate(token, update={"id": None, "project_id": project.id}))
 
 
 def project_names(source: sa.Connection) -> dict[str, int]:
