@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.tau2_logs import log_files
 from cairn.evolution import reading
 from cairn.evolution.induction import induce
-from cairn.evolution.round import Outcome
+from cairn.evolution.round import GateOutcome
 from cairn.runs.model import Split
 from cairn.workspace import evolutions, importing, rounds
 from cairn.workspace.fitting import Bench
@@ -25,7 +25,7 @@ def report(project: Project) -> None:
     graphs = {"Lone start": evolution.base.graph}
     for proposal in evolution.rounds:
         print(f"Round {proposal.row.round}: {proposal.row.outcome}. {proposal.row.title}")
-        if proposal.row.outcome is Outcome.PASSED:
+        if proposal.row.outcome is GateOutcome.PASSED:
             graphs[f"Round {proposal.row.round}"] = proposal.candidate.graph
     # Test is read only now, when every choice has been made.
     test, advisors = bench.replay(Split.TEST), [bench.fit(g).advisor for g in graphs.values()]

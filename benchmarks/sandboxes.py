@@ -22,9 +22,9 @@ from cairn.guidance.advisor import Advisor
 from cairn.guidance.guide import Live
 from cairn.runs.model import Split
 from cairn.workspace import agents, evolutions, examples, live, proposing, rounds
+from cairn.workspace.agent_runs import AgentRuns
 from cairn.workspace.fitting import Bench
 from cairn.workspace.project import Project
-from cairn.workspace.trials import Trials
 from cairn.workspace.workspace import open_desk
 
 ROUNDS = {"refund-desk": 8, "treasury": 3}
@@ -72,12 +72,12 @@ def measure(name: str, seed: int, split: Split) -> Iterator[tuple[str, float]]:
 
     sound = shipped("sound.json")
     with scratch(name) as project:
-        trials = Trials(project, agents.setup(project), "reference")
-        tasks = [task for task in trials.tasks if task.split is split]
-        judge = LiveValidator(Runner(trials.agent, inline=True), tasks, f"benchmark {seed}")
+        agent_runs = AgentRuns(project, agents.setup(project), "reference")
+        tasks = [task for task in agent_runs.tasks if task.split is split]
+        judge = LiveValidator(Runner(agent_runs.agent, inline=True), tasks, f"benchmark {seed}")
         yield "no graph", solved(Advisor(Graph()))
         # The bar is the sound graph at its best: as drawn, or ranked by a batch of its own runs.
-        trials.gather(lambda: Live(Advisor(sound)), str(seed))
+        agent_runs.gather(lambda: Live(Advisor(sound)), str(seed))
         yield "sound graph", max(solved(Advisor(sound)), solved(Bench(project).fit(sound).advisor))
     with scratch(name) as project:
         graph, bench = evolved(project, seed), Bench(project)

@@ -27,10 +27,10 @@ from cairn.models.chat import OpenAIChat
 from cairn.models.choice import ModelChoice, Structure
 from cairn.runs.model import Split
 from cairn.workspace import evolutions, live, rounds
+from cairn.workspace.agent_runs import AgentRuns
 from cairn.workspace.fitting import Bench
 from cairn.workspace.importing import store_runs
 from cairn.workspace.project import Desk, Project
-from cairn.workspace.trials import Trials
 from cairn.workspace.workspace import open_desk
 
 TASK = (
@@ -100,13 +100,15 @@ def main() -> None:
         name=given.model, url=given.url, temperature=0, timeout=900, structure=given.structure
     )
     agent = SolverAgent(WORLD, ModelSolver(lambda: OpenAIChat(choice), constrained=True))
-    trials = Trials(project, Setup(agent="textworld", concurrency=1, timeout=3_600), given.model)
+    agent_runs = AgentRuns(
+        project, Setup(agent="textworld", concurrency=1, timeout=3_600), given.model
+    )
     sides, rows = arms(project), []
     for task in tasks(given.split, given.seeds):
         jobs = [job_for(task, Live(advisor), name, "") for name, advisor in sides.items()]
-        if given.report and not all(trials.find(job.key) for job in jobs):
+        if given.report and not all(agent_runs.find(job.key) for job in jobs):
             break
-        rows.append(list(trials.runner(agent).play(jobs)))
+        rows.append(list(agent_runs.runner(agent).play(jobs)))
         print(f"seed {task.id}:", *(a.error or f"{a.score:.2f}" for a in rows[-1]), flush=True)
 
     whole = [[a.score == 1 for a in row] for row in rows if not any(a.error for a in row)]

@@ -34,12 +34,12 @@ def shipped(name, file_name):
 
 
 def worked(tools):
-    episode, facts = RefundDesk().begin(REFUND, 0), {"email": "a@example.com"}
+    play, facts = RefundDesk().begin(REFUND, 0), {"email": "a@example.com"}
     for tool in tools.split():
-        while "timed out" in (result := episode.call(tool, facts)[0]):
+        while "timed out" in (result := play.call(tool, facts)[0]):
             pass
         facts.update([result.split(": ")] if "_id: " in result else [])
-    return episode.close()
+    return play.close()
 
 
 @pytest.mark.parametrize(

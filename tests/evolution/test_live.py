@@ -6,7 +6,7 @@ import pytest
 from cairn.evolution import reading
 from cairn.evolution.gate import compare
 from cairn.evolution.live import LiveValidator, Rule, detectable_live_gain
-from cairn.evolution.round import Outcome, judge
+from cairn.evolution.round import GateOutcome, judge
 from cairn.guidance.advisor import Advisor
 from cairn.runs.model import Split
 from tests.agents.doubles import first_advised, runner, tasks
@@ -40,24 +40,24 @@ def test_an_error_is_missing_data_and_never_a_zero():
 
     validation = validator(score, 30).validate(OLD, NEW)
     assert (validation.comparison.n, validation.missing, validation.base.mean) == (27, (3, 3), 1)
-    assert outcome(validation) is Outcome.INCONCLUSIVE
+    assert outcome(validation) is GateOutcome.INCONCLUSIVE
 
 
 def test_a_candidate_that_makes_the_agent_fail_cannot_pass_on_the_rest():
     validation = validator(
         lambda task, tool: 0 if tool == "old" else 1 / (int(task.id[-1]) % 2)
     ).validate(OLD, NEW)
-    assert (validation.verdict, outcome(validation)) == ("better", Outcome.INCONCLUSIVE)
+    assert (validation.verdict, outcome(validation)) == ("better", GateOutcome.INCONCLUSIVE)
     assert reading.headline(validation).startswith("Inconclusive")
 
 
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        ([1, 1, 1], [0, 0, 0], Outcome.REJECTED),
-        ([1, 1, 1], [0, 1, 1], Outcome.PASSED),  # bad luck
-        ([0, 0, 0], [0, 0, 0], Outcome.PASSED),  # it was broken already
-        ([1, 1, 1], [None] * 3, Outcome.INCONCLUSIVE),
+        ([1, 1, 1], [0, 0, 0], GateOutcome.REJECTED),
+        ([1, 1, 1], [0, 1, 1], GateOutcome.PASSED),  # bad luck
+        ([0, 0, 0], [0, 0, 0], GateOutcome.PASSED),  # it was broken already
+        ([1, 1, 1], [None] * 3, GateOutcome.INCONCLUSIVE),
     ],
 )
 def test_no_gain_makes_up_for_a_broken_must_pass_task(old, new, expected):
@@ -71,7 +71,7 @@ def test_no_gain_makes_up_for_a_broken_must_pass_task(old, new, expected):
 
 def test_the_papers_rule_passes_a_tie_after_twenty_pairs():
     validation = validator(lambda *_: 0.5, rule=Rule.PUBLISHED).validate(OLD, NEW)
-    assert (outcome(validation), validation.comparison.n) == (Outcome.PASSED, 20)
+    assert (outcome(validation), validation.comparison.n) == (GateOutcome.PASSED, 20)
     assert "paper's rule" in reading.headline(validation)
 
 

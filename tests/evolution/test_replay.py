@@ -4,7 +4,7 @@ import pytest
 
 from cairn.evolution.induction import induce
 from cairn.evolution.replay import ReplayValidator
-from cairn.evolution.round import Outcome, judge
+from cairn.evolution.round import GateOutcome, judge
 from cairn.graph.edits import apply, update
 from cairn.graph.model import LONE_START
 from cairn.guidance.advisor import Advisor
@@ -57,7 +57,7 @@ def test_a_change_of_wording_is_not_measurable():
     validation = validator(*[run("a")] * 5).validate(Advisor(base), Advisor(reworded))
     assert (validation.measurable, judge(base, reworded, validation, 0.01)) == (
         False,
-        Outcome.INCONCLUSIVE,
+        GateOutcome.INCONCLUSIVE,
     )
 
 
@@ -66,5 +66,5 @@ def test_a_simpler_graph_passes_if_it_is_no_worse():
     validation = validator(*[run("a")] * 5).validate(Advisor(base), Advisor(simpler))
     assert (validation.verdict, judge(base, simpler, validation, 0.01)) == (
         "inconclusive",
-        Outcome.PASSED,
+        GateOutcome.PASSED,
     )

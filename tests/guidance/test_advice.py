@@ -8,7 +8,7 @@ from cairn.guidance.fitting import fit_snapshot
 from cairn.guidance.settings import Arm, GuideSettings, Preplay, Scope
 from cairn.guidance.snapshot import Snapshot
 from cairn.runs.model import Split
-from cairn.runs.recall import Episode, Recall
+from cairn.runs.recall import Recall, RunBrief
 from cairn.runs.splits import Training
 from tests.builders import graph, run, shop_runs, step, training
 from tests.model_server import HANG, CutOff, Fault, ModelServer
@@ -116,7 +116,7 @@ def test_advice_stays_within_its_budget(edges, steps, settings, scope, preplay):
     nodes = [Node(id=name) for name in ("start", "a", "b", "c" * 300, "end")]
     drawn = Graph(nodes=nodes, edges={edge.key: edge for edge in edges}.values())
     settings = settings.model_copy(update={"scope": scope, "preplay": preplay})
-    past = [Episode.of(each, each.score == 1) for each in shop_runs(10)]
+    past = [RunBrief.of(each, each.score == 1) for each in shop_runs(10)]
     advisor = Advisor(drawn, settings=settings, recall=Recall(past))
     assert len(walked(advisor, "refund my order", " ".join(steps)).advise().text) <= settings.budget
 
@@ -161,7 +161,7 @@ def test_preplay_with_no_runs_goes_by_the_names_and_keeps_prerequisites():
 def test_preplay_avoids_the_way_in_which_similar_runs_failed():
     drawn = graph("start>post>end", "start>courier>end")
     failed = trained_on([run("post", 0.0, task="send the glass vase")])
-    memory = Snapshot(episodes=fit_snapshot(drawn, failed).episodes)
+    memory = Snapshot(briefs=fit_snapshot(drawn, failed).briefs)
     assert tools(Advisor(drawn, memory).begin("send the glass vase").plan) == ["courier", None]
     assert tools(Advisor(drawn, memory).begin("quick hello").plan) == ["post", None]
 
@@ -236,7 +236,7 @@ def test_a_models_plan_may_hold_unseen_transitions_but_no_unknown_steps(shop):
 
 
 def test_recall_gives_like_runs_with_their_outcomes_and_no_unrelated_ones(shop):
-    found = [episode for episode, _ in shop.recall.similar("Please refund my order", 2)]
+    found = [brief for brief, _ in shop.recall.similar("Please refund my order", 2)]
     assert {(e.succeeded, e.error) for e in found} == {
         (True, ""),
         (False, "refund: Error: refused"),

@@ -54,7 +54,7 @@ def test_product_ships_first_once_the_hire_is_made(desk):
     assert {link("community enables plugins"), link("plugins enables community")} < set(links)
     editing.write(project, "hire", status="completed")
     sleeping.sleep(project)
-    assert pursuit.aims(project).goals[0].description == "Ship v2.0"
+    assert pursuit.active_goals(project).goals[0].description == "Ship v2.0"
     board = Board(state.stored(project).graph, in_days(0))
     assert [offer.goals[0] for offer in suggestions(board)] == ["api", "ship"]
 

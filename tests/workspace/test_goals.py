@@ -9,7 +9,7 @@ from cairn.formats import goals as goal_files
 from cairn.formats.files import File
 from cairn.goals.editing import delete
 from cairn.goals.model import Status
-from cairn.guidance.aims import Note
+from cairn.guidance.pursuit import Note
 from cairn.models.choice import Role
 from cairn.workspace import jobs, models
 from cairn.workspace.goals import (
@@ -166,7 +166,7 @@ def test_runs_are_experiences_but_held_out_ones_are_never_recalled(desk):
         run("refund", 0.0, task="Refund order two", split="test"),
     ]
     project_with(desk, runs)
-    assert [goal.id for goal in pursuit.aims(project).goals] == ["b", "a"]
+    assert [goal.id for goal in pursuit.active_goals(project).goals] == ["b", "a"]
     assert [mood.pleasure < 0.2 for mood in state.moods(project, "a")] == [False, True]
     assert [memory.text for memory in pursuit.recall(project, "", "a", 5)] == ["Refund order one"]
     pursuit.note(project, Note(text="The till was down", related=["mine"]))

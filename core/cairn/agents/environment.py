@@ -19,27 +19,27 @@ class Tool:
 FINISH_TOOL = Tool("finish", "End the work when the task is done.")
 
 
-class Episode(Protocol):
+class Play(Protocol):
     @property
     def opening(self) -> str:
         """What the agent sees at first, beside the task."""
 
     @property
     def tools(self) -> Sequence[Tool]:
-        """Those on offer now. None at all ends the episode, and so does calling `finish`."""
+        """Those on offer now. None at all ends the run, and so does calling `finish`."""
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> tuple[str, bool]:
         """The result, and whether the call worked."""
 
     def close(self) -> float:
-        """The score, from 0 to 1. Called once, however the episode ends."""
+        """The score, from 0 to 1. Called once, however the run ends."""
 
 
 class Environment(Protocol):
     @property
     def max_steps(self) -> int: ...
 
-    def begin(self, task: Task, seed: int) -> Episode: ...
+    def begin(self, task: Task, seed: int) -> Play: ...
 
 
 @dataclass(frozen=True)
@@ -88,19 +88,19 @@ class SolverAgent:
         return self.environment.max_steps
 
     def play(self, sitting: Sitting) -> float:
-        episode = self.environment.begin(sitting.task, sitting.seed)
+        play = self.environment.begin(sitting.task, sitting.seed)
         try:
-            self._work(episode, sitting)
+            self._work(play, sitting)
         finally:
-            score = episode.close()
+            score = play.close()
         return score
 
-    def _work(self, episode: Episode, sitting: Sitting) -> None:
+    def _work(self, play: Play, sitting: Sitting) -> None:
         run = sitting.guide.start(sitting.task.text)
-        task = f"{sitting.task.text}\n{episode.opening}".strip()
+        task = f"{sitting.task.text}\n{play.opening}".strip()
         steps = run.steps
         while len(steps) < self.environment.max_steps and not sitting.abandoned.is_set():
-            if not (tools := episode.tools):
+            if not (tools := play.tools):
                 return
             advice = run.advise().text
             sitting.model_calls += not self.is_simulated
@@ -113,5 +113,5 @@ class SolverAgent:
             elif not (permission := run.check(action.tool, action.arguments)):
                 result, ok = permission.reason, False
             else:
-                result, ok = episode.call(action.tool, action.arguments)
+                result, ok = play.call(action.tool, action.arguments)
             run.record(action.tool, dict(action.arguments), result, ok)

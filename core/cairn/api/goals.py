@@ -9,7 +9,7 @@ from cairn.api.homes import PROJECT, Asking, CallersDesk, Opened, Reporting, Sha
 from cairn.formats import goals as goal_files
 from cairn.goals.changes import Change
 from cairn.goals.model import Status, Time
-from cairn.guidance.aims import Aims, Memory, Name, Note, Query, Ties
+from cairn.guidance.pursuit import ActiveGoals, Memory, Name, Note, Query, Ties
 from cairn.values import Value
 from cairn.workspace.goals import editing, exchange, experiences, pursuit, sleeping, state
 
@@ -32,10 +32,10 @@ class Slept(Value):
 
 
 @router.get("/goals")
-def pursue(project: Asking, homes: Shared) -> Aims:
+def pursue(project: Asking, homes: Shared) -> ActiveGoals:
     """For an agent: its goals as prose, and the active ones with their priorities."""
     homes.recorder.flush()
-    return pursuit.aims(project)
+    return pursuit.active_goals(project)
 
 
 @router.post("/goals")

@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 
 from cairn.client.outbox import Letter, Outbox, keep, log
 from cairn.errors import CairnError
-from cairn.guidance.aims import Aims, Memory, Note, Query
 from cairn.guidance.guide import Live
+from cairn.guidance.pursuit import ActiveGoals, Memory, Note, Query
 from cairn.guidance.release import Release
 from cairn.models.connection import ModelError
 from cairn.runs.model import Outcome, Run
@@ -44,9 +44,9 @@ class RemoteHome:
         self._tag, self._live = "", Release().load()
         with suppress(OSError, ValueError, CairnError):
             self._adopt(self._cache.read_bytes())
-        self._aims_cache, self._aims = folder / "goals.json", Aims()
+        self._goals_cache, self._goals = folder / "goals.json", ActiveGoals()
         with suppress(OSError, ValueError):
-            self._aims = Aims.model_validate_json(self._aims_cache.read_bytes())
+            self._goals = ActiveGoals.model_validate_json(self._goals_cache.read_bytes())
 
     def connect(self) -> None:
         """A wrong project or token is refused here, at the start, and never in mid-work."""
@@ -75,14 +75,14 @@ class RemoteHome:
     def score(self, outcome: Outcome) -> None:
         self._post("outcomes", outcome.model_dump_json())
 
-    def aims(self) -> Aims:
+    def active_goals(self) -> ActiveGoals:
         if not self._is_slow:
             with self._trying():
                 content = _json(self._http.get(f"{self._url}/goals"))
-                if (aims := Aims.model_validate_json(content)) != self._aims:
-                    self._aims = aims
-                    keep(self._aims_cache, content)
-        return self._aims
+                if (goals := ActiveGoals.model_validate_json(content)) != self._goals:
+                    self._goals = goals
+                    keep(self._goals_cache, content)
+        return self._goals
 
     def note(self, note: Note) -> None:
         self._post("experiences", note.model_dump_json())

@@ -115,9 +115,9 @@ def compare_all(pairs: Sequence[Pair]) -> Comparison:
     return Comparison(verdict=verdict, n=gain.n, gain=gain.mean, interval=gain.interval)
 
 
-def compare_as_published(pairs: Iterable[Pair], episodes: int = 20) -> Comparison:
-    """The rule of the Procedural Graphs paper: accept unless the mean of 20 episodes drops."""
-    comparison = compare_all(list(islice(pairs, episodes)))
+def compare_as_published(pairs: Iterable[Pair], runs: int = 20) -> Comparison:
+    """The rule of the Procedural Graphs paper: accept unless the mean of 20 runs drops."""
+    comparison = compare_all(list(islice(pairs, runs)))
     if not comparison.n:
         return comparison
     verdict = Verdict.BETTER if comparison.gain >= 0 else Verdict.WORSE

@@ -23,7 +23,7 @@ _DETECTABLE_AT_ONE_TASK = 2.2  # a test holds this to the gate's simulated power
 
 class Rule(StrEnum):
     SEQUENTIAL = "sequential"
-    PUBLISHED = "published"  # the paper's: accept unless the mean of 20 episodes drops
+    PUBLISHED = "published"  # the paper's: accept unless the mean of 20 runs drops
 
 
 def detectable_live_gain(tasks: int) -> float | None:

@@ -14,7 +14,7 @@ from cairn.graph.model import Graph
 from cairn.runs.splits import Training
 
 
-class Outcome(StrEnum):
+class GateOutcome(StrEnum):
     PASSED = "passed"
     REJECTED = "rejected"
     INCONCLUSIVE = "inconclusive"
@@ -51,16 +51,16 @@ def _sound_candidate(graph: Graph, idea: Idea) -> Graph | None:
     return None if candidate == graph else candidate
 
 
-def judge(base: Graph, candidate: Graph, validation: Validation, margin: float) -> Outcome:
+def judge(base: Graph, candidate: Graph, validation: Validation, margin: float) -> GateOutcome:
     """Better passes, and so does a simpler graph that is shown to be no worse."""
     if validation.verdict is Verdict.WORSE or validation.must_pass.broken:
-        return Outcome.REJECTED
+        return GateOutcome.REJECTED
     if validation.is_incomplete:
-        return Outcome.INCONCLUSIVE
+        return GateOutcome.INCONCLUSIVE
     simplifies = all(edit.action == "remove" for edit in diff(base, candidate))
     no_worse = validation.comparison.interval[0] >= -margin
     passed = validation.verdict is Verdict.BETTER or (simplifies and no_worse)
-    return Outcome.PASSED if passed else Outcome.INCONCLUSIVE
+    return GateOutcome.PASSED if passed else GateOutcome.INCONCLUSIVE
 
 
 def is_worth_carrying(validation: Validation) -> bool:

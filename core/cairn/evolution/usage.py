@@ -42,7 +42,7 @@ class Tally:
         )
 
 
-class Usage:
+class GraphUsage:
     def __init__(self, graph: Graph, training: Training) -> None:
         self._training = training
         self._walks = list(walks(graph, training.runs))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from cairn.runs.recall import Episode
+from cairn.runs.recall import RunBrief
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Advice:
     next: tuple[NextStep, ...]  # best first
     confidence: float  # in the position, from 0 to 1
     plan: tuple[NextStep, ...] = ()  # the whole path suggested before the run
-    recalled: tuple[Episode, ...] = ()
+    recalled: tuple[RunBrief, ...] = ()
     model_error: str = ""  # why this run last had to do without a model that it was meant to use
 
 

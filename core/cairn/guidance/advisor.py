@@ -47,7 +47,7 @@ class Advisor:
             raise ValueError(f"The snapshot needs the embedder {self.snapshot.embedder}.")
         self.settings = settings or GuideSettings()
         self.model = model if self.settings.use_model else None
-        self.recall = recall or Recall(self.snapshot.episodes, self.embedder)
+        self.recall = recall or Recall(self.snapshot.briefs, self.embedder)
         self.goals = goals  # prose, most pressing first, one a line
         self.routes = Routes(graph)
         self.localizer = Localizer(self.routes, self.snapshot.tools)

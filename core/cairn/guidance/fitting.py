@@ -17,7 +17,7 @@ from cairn.guidance.trail import Trail
 from cairn.guidance.weights import Choice, fit_weights
 from cairn.models.embedder import Embedder, HashedEmbedder
 from cairn.runs.model import Run
-from cairn.runs.recall import Episode, memorable
+from cairn.runs.recall import RunBrief, memorable
 from cairn.runs.splits import Training
 
 _MOST_CHOICES = 20_000  # more adds time, and little to the ranking
@@ -43,8 +43,8 @@ def fit_snapshot(graph: Graph, training: Training, embedder: Embedder | None = N
         records=tuple(_records(takers, embedder)),
         weights=fit_weights(list(islice(choices, _MOST_CHOICES))),
         tools={node: tools.most_common(1)[0][0] for node, tools in spellings.items()},
-        episodes=tuple(
-            Episode.of(run, training.succeeded(run), paths[id(run)]) for run in memorable(training)
+        briefs=tuple(
+            RunBrief.of(run, training.succeeded(run), paths[id(run)]) for run in memorable(training)
         ),
     )
 

@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 from cairn.errors import CairnError, explain_invalid
 from cairn.guidance.advice import Advice, Permission
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.aims import Aimless, Aims, Memory, Note, Pursuit, Query
+from cairn.guidance.pursuit import ActiveGoals, Memory, NoGoals, Note, Pursuit, Query
 from cairn.runs.model import NOT_UNICODE, Outcome, Run, Step, as_text
 
 
@@ -42,7 +42,7 @@ class Guide:
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._pursuit: Pursuit = home if isinstance(home, Pursuit) else Aimless()
+        self._pursuit: Pursuit = home if isinstance(home, Pursuit) else NoGoals()
 
     def start(self, task: str, task_id: str | None = None) -> "GuidedRun":
         return GuidedRun(self._home, task, task_id)
@@ -53,9 +53,9 @@ class Guide:
             outcome = Outcome(run_id=run_id, score=score)
         self._home.score(outcome)
 
-    def goals(self) -> Aims:
+    def goals(self) -> ActiveGoals:
         """`.text` is for the prompt; `.goals` has the active ones, most pressing first."""
-        return self._pursuit.aims()
+        return self._pursuit.active_goals()
 
     def remember(
         self,

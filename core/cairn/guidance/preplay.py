@@ -12,7 +12,7 @@ from cairn.graph.model import Node
 from cairn.guidance.ranking import Ranker
 from cairn.guidance.routes import FINISH, Option
 from cairn.guidance.trail import Trail
-from cairn.runs.recall import Episode
+from cairn.runs.recall import RunBrief
 
 Move = tuple[str, str]
 _BEAM = 8
@@ -35,7 +35,7 @@ class _Branch:
 def search_path(
     trail: Trail,
     ranker: Ranker,
-    similar: Sequence[tuple[Episode, float]],
+    similar: Sequence[tuple[RunBrief, float]],
     fit_to_task: Callable[[Node], float],
 ) -> tuple[Option, ...]:
     """The likeliest way to the finish, by a beam search; failing that, the likeliest beginning."""
@@ -52,14 +52,14 @@ def search_path(
     return max(finished or beam, key=lambda branch: branch.log_chance).path
 
 
-def _doubts(origin: str, similar: Sequence[tuple[Episode, float]]) -> dict[Move, float]:
+def _doubts(origin: str, similar: Sequence[tuple[RunBrief, float]]) -> dict[Move, float]:
     """How much to hold against each move that similar runs made and failed with."""
     failed: dict[Move, float] = {}
     worked: dict[Move, float] = {}
-    for episode, likeness in similar:
-        if episode.succeeded is not None:
-            tally = worked if episode.succeeded else failed
-            for move in set(pairwise((origin, *episode.path, FINISH))):
+    for brief, likeness in similar:
+        if brief.succeeded is not None:
+            tally = worked if brief.succeeded else failed
+            for move in set(pairwise((origin, *brief.path, FINISH))):
                 tally[move] = tally.get(move, 0) + likeness
     return {move: max(0, weight - worked.get(move, 0)) for move, weight in failed.items()}
 

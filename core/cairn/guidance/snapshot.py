@@ -4,7 +4,7 @@ from pydantic import Field
 
 from cairn.graph.model import EdgeKey
 from cairn.models.embedder import HashedEmbedder
-from cairn.runs.recall import Episode
+from cairn.runs.recall import RunBrief
 from cairn.values import Value
 
 
@@ -28,4 +28,4 @@ class Snapshot(Value):
     records: tuple[Reliability, ...] = ()
     weights: dict[str, dict[str, float]] = Field(default_factory=dict)  # by cue, then option key
     tools: dict[str, str] = Field(default_factory=dict)  # by node: its tool as runs spell it
-    episodes: tuple[Episode, ...] = ()  # to recall
+    briefs: tuple[RunBrief, ...] = ()  # to recall

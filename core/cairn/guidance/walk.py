@@ -16,7 +16,7 @@ from cairn.guidance.trail import Trail
 from cairn.models.chat import BadReplyError, ModelError
 from cairn.models.embedder import HashedEmbedder, Vector
 from cairn.runs.model import Step
-from cairn.runs.recall import Episode
+from cairn.runs.recall import RunBrief
 from cairn.text import slug
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ class Walk:
         enforced = settings.preplay is Preplay.ENFORCED
         extras = [
             template.word_plan(self._rest_of_plan, enforced, share) if plan else "",
-            template.word_episodes(recalled, share) if recalled else "",
+            template.word_briefs(recalled, share) if recalled else "",
             goals,
         ]
         room = settings.budget - sum(len(extra) + 1 for extra in extras if extra)
@@ -144,7 +144,7 @@ class Walk:
         advisor = self._advisor
         if not self._model or not (procedure := advisor.whole_text(_PLANNER_READS)):
             return ()
-        past = template.word_episodes([episode for episode, _ in self._similar[:4]], 2_000)
+        past = template.word_briefs([brief for brief, _ in self._similar[:4]], 2_000)
         try:
             names = prompts.plan_by_model(self._model, self._task, procedure, past)
         except ModelError as error:
@@ -176,20 +176,20 @@ class Walk:
             return None
 
     @cached_property
-    def _similar(self) -> list[tuple[Episode, float]]:
+    def _similar(self) -> list[tuple[RunBrief, float]]:
         try:
             return self._advisor.recall.similar(self._task, _RUNS_RECALLED)
         except ModelError as error:
             self._model_error = str(error)
             return []
 
-    def _steps_recalled(self, recalled: tuple[Episode, ...]) -> tuple[NextStep, ...]:
+    def _steps_recalled(self, recalled: tuple[RunBrief, ...]) -> tuple[NextStep, ...]:
         """What the recalled runs that did not fail did after the last call that worked here."""
         last = next((s.tool for s in reversed(self._recent) if s.tool and s.ok), None)
         following: list[str | None] = []
-        for episode in recalled:
-            tools = [None, *(call.split(" ")[0] for call in episode.calls), None]
-            if episode.succeeded is not False and last in tools:
+        for brief in recalled:
+            tools = [None, *(call.split(" ")[0] for call in brief.calls), None]
+            if brief.succeeded is not False and last in tools:
                 following.append(tools[tools.index(last) + 1])
         return tuple(NextStep(t, None, t) if t else FINISHING for t in dict.fromkeys(following))
 

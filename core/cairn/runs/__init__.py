@@ -1,1 +1,1 @@
-"""Runs: the episodes from which Cairn learns, and how they are split."""
+"""The runs from which Cairn learns, and how they are split."""

@@ -18,7 +18,7 @@ _MOST_CALLS = 30
 _LEAST_LIKENESS = 0.15  # unrelated texts score about this much by chance
 
 
-class Episode(Value):
+class RunBrief(Value):
     """A run in brief."""
 
     task: str
@@ -59,24 +59,24 @@ def memorable(training: Training) -> list[Run]:
 
 
 class Recall:
-    def __init__(self, episodes: Sequence[Episode], embedder: Embedder | None = None) -> None:
-        self.episodes = episodes
+    def __init__(self, briefs: Sequence[RunBrief], embedder: Embedder | None = None) -> None:
+        self.briefs = briefs
         self._embedder = embedder or HashedEmbedder()
 
     @cached_property
     def _vectors(self) -> Vector:
-        return self._embedder.embed([episode.task for episode in self.episodes])
+        return self._embedder.embed([brief.task for brief in self.briefs])
 
-    def similar(self, task: str, most: int) -> list[tuple[Episode, float]]:
+    def similar(self, task: str, most: int) -> list[tuple[RunBrief, float]]:
         """With their likeness, likest and then latest first. Runs that went alike count once."""
-        if not self.episodes or not task.strip():
+        if not self.briefs or not task.strip():
             return []
         likeness = (self._vectors @ self._embedder.embed([task])[0]).round(6)
-        found: dict[object, tuple[Episode, float]] = {}
+        found: dict[object, tuple[RunBrief, float]] = {}
         for row in np.argsort(likeness, kind="stable")[::-1]:
             if len(found) == most or likeness[row] < _LEAST_LIKENESS:
                 break
-            episode = self.episodes[row]
-            course = (episode.calls, episode.path, episode.succeeded)
-            found.setdefault(course, (episode, float(likeness[row])))
+            brief = self.briefs[row]
+            course = (brief.calls, brief.path, brief.succeeded)
+            found.setdefault(course, (brief, float(likeness[row])))
         return list(found.values())

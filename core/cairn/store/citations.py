@@ -35,17 +35,17 @@ def menders(shifts: dict[str, int], salt: str) -> dict[str, dict[str, Callable[[
         tables = zip(map(int, ids), (kind, "validation"), strict=False)
         return "-".join([kind, *(str(n and n + shifts[table]) for n, table in tables)])
 
-    def episodes(text: str) -> str:
+    def briefs(text: str) -> str:
         snapshot = from_json(text)
-        for episode in snapshot.get("episodes", ()):
-            episode["number"] = episode.get("number") and episode["number"] + shifts["run"]
+        for brief in snapshot.get("briefs", ()):
+            brief["number"] = brief.get("number") and brief["number"] + shifts["run"]
         return to_json(snapshot).decode()
 
     return {
         "proposal": {"runs": listed("run"), "combines": listed("proposal")},
         "evolution": {"job_id": salted},
         "attempt": {"scope": scope},
-        "snapshot": {"content": episodes},
+        "snapshot": {"content": briefs},
         "goals": {"graph": evidence},
         "goal_edits": {"undo": evidence, "redo": evidence},
         "experience": {

@@ -33,7 +33,7 @@ def forget(
         old = row.content
         row.content = old.model_copy(
             update={
-                "episodes": tuple(each for each in old.episodes if each.number not in numbers),
+                "briefs": tuple(each for each in old.briefs if each.number not in numbers),
                 "weights": {
                     cue: weights for cue, weights in old.weights.items() if cue not in cues
                 },

@@ -6,7 +6,7 @@ from typing import Any
 from sqlmodel import Field, Session, col, select
 
 from cairn.evolution.memory import Rejection, Trace
-from cairn.evolution.round import Outcome
+from cairn.evolution.round import GateOutcome
 from cairn.evolution.validation import Validation
 from cairn.store.columns import ProjectPart, enum_field, json_field
 
@@ -30,7 +30,7 @@ class ProposalRow(ProjectPart, table=True):
     rationale: str = ""
     runs: tuple[int, ...] = json_field(tuple[int, ...], default=())
     status: Status = enum_field(Status, default=Status.WAITING)
-    outcome: Outcome | None = enum_field(Outcome, default=None)  # the gate's, if it has been asked
+    outcome: GateOutcome | None = enum_field(GateOutcome, default=None)  # None until it is gated
     evolution_id: int | None = Field(default=None, foreign_key="evolution.id", index=True)
     round: int | None = None
     builds_on_id: int | None = Field(default=None, foreign_key="proposal.id")

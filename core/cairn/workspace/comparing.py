@@ -20,11 +20,11 @@ from cairn.store.agents import ComparisonRow
 from cairn.store.database import save
 from cairn.store.versions import VersionRow
 from cairn.workspace import agents, live
+from cairn.workspace.agent_runs import AgentRuns
 from cairn.workspace.fitting import Bench
 from cairn.workspace.models import required_model
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
-from cairn.workspace.trials import Trials
 
 MAX_ENTRANTS = 24
 
@@ -97,14 +97,14 @@ def compare(
         )
 
     row = _open(project, contest)
-    trials = Trials(project, agents.setup(project), f"comparison-{row.id}")
-    trials.most_calls = max(most_model_calls(a, bool(on.advisor.model)) or 0 for a, on in sides)
-    held_out = [task for task in trials.tasks if task.split is contest.split]
+    agent_runs = AgentRuns(project, agents.setup(project), f"comparison-{row.id}")
+    agent_runs.most_calls = max(most_model_calls(a, bool(on.advisor.model)) or 0 for a, on in sides)
+    held_out = [task for task in agent_runs.tasks if task.split is contest.split]
     tasks = random.Random(0).sample(held_out, contest.tasks)
     rows: list[list[Attempt]] = [[] for _ in tasks]
     for side, (agent, advised) in enumerate(sides):
         jobs = [job_for(task, advised, [side, agent.name], "comparison") for task in tasks]
-        for n, attempt in enumerate(trials.runner(agent).play(jobs)):
+        for n, attempt in enumerate(agent_runs.runner(agent).play(jobs)):
             rows[n].append(attempt)
             on_progress(side * len(tasks) + n + 1, len(sides) * len(tasks))
     named = [(str(e), evidence_of(a)) for e, (a, _) in zip(contest.entrants, sides, strict=True)]

@@ -8,7 +8,7 @@ from cairn.errors import CairnError
 from cairn.evolution import reading
 from cairn.evolution.memory import Rejection, traces_of
 from cairn.evolution.plan import Cost, runs_of_the_gate
-from cairn.evolution.round import Outcome, judge
+from cairn.evolution.round import GateOutcome, judge
 from cairn.evolution.validation import Evidence, Validation, Validator
 from cairn.graph.edits import diff
 from cairn.runs.model import Split
@@ -19,25 +19,25 @@ from cairn.store.history import Action
 from cairn.store.proposals import ProposalRow, RejectionRow, Status, ValidationRow
 from cairn.store.versions import VersionRow
 from cairn.workspace import agents, decisions, live, proposals
+from cairn.workspace.agent_runs import AgentRuns
 from cairn.workspace.fitting import Bench, Fitted
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
 from cairn.workspace.readiness import readiness
 from cairn.workspace.rights import Right
-from cairn.workspace.trials import Trials
 
 
 @dataclass(frozen=True)
-class Trial:
+class PendingValidation:
     """A validation that is done but not yet stored."""
 
     base: Fitted
     candidate: Fitted
     validation: Validation
-    outcome: Outcome
+    outcome: GateOutcome
 
     @classmethod
-    def of(cls, validator: Validator, base: Fitted, candidate: Fitted) -> "Trial":
+    def of(cls, validator: Validator, base: Fitted, candidate: Fitted) -> "PendingValidation":
         validation = validator.validate(base.advisor, candidate.advisor)
         outcome = judge(base.advisor.graph, candidate.advisor.graph, validation, validator.margin)
         return cls(base, candidate, validation, outcome)
@@ -49,7 +49,7 @@ class Trial:
         row.outcome = self.outcome
         projects.get(session, row.project_id).validation_uses += 1
         words = f"{reading.headline(self.validation)} {reading.figures(self.validation)}"
-        if self.outcome is not Outcome.REJECTED:
+        if self.outcome is not GateOutcome.REJECTED:
             decisions.note(session, row, Action(self.outcome), None, words)
         elif row.evolution_id is None and self.validation.evidence is Evidence.REPLAY:
             decisions.note(session, row, Action.DOUBTED, None, words)
@@ -104,12 +104,12 @@ def validate(project: Project, proposal_id: int) -> None:
         with project.read() as session:
             last = stored_proposals.last_validation(session, proposal_id)
         # Asking again continues one that was interrupted, and starts afresh after a finished one.
-        trials = Trials(project, setup, f"proposal-{proposal_id}-{last.id if last else 0}")
-        validator = trials.validator(Split.VALIDATION, f"proposal {proposal_id}")
-    trial = Trial.of(validator, base, candidate)
+        agent_runs = AgentRuns(project, setup, f"proposal-{proposal_id}-{last.id if last else 0}")
+        validator = agent_runs.validator(Split.VALIDATION, f"proposal {proposal_id}")
+    gated = PendingValidation.of(validator, base, candidate)
     with project.write() as session:
         row = decisions.waiting_row(session, project, proposal_id)
-        trial.store(session, row, proposal.base, proposal.candidate)
+        gated.store(session, row, proposal.base, proposal.candidate)
 
 
 def unchecked_must_pass(project: Project, proposal: Proposal) -> list[Task]:
@@ -129,12 +129,14 @@ def require_must_pass(project: Project, proposal_id: int) -> None:
         return
     if not (setup := agents.setup(project)).agent:
         raise CairnError("Must-pass tasks need an agent to run them. Choose one, or unmark them.")
-    bench, trials = Bench(project), Trials(project, setup, f"must-pass-{uuid4().hex}")
-    trials.tasks = unchecked
+    bench, agent_runs = Bench(project), AgentRuns(project, setup, f"must-pass-{uuid4().hex}")
+    agent_runs.tasks = unchecked
     sides = (
         bench.fit_version(v).advisor for v in (live.required_version(project), proposal.candidate)
     )
-    found = trials.validator(Split.VALIDATION, f"proposal {proposal_id}").check_must_pass(*sides)
+    found = agent_runs.validator(Split.VALIDATION, f"proposal {proposal_id}").check_must_pass(
+        *sides
+    )
     if found.broken:
         raise CairnError(
             f"This proposal breaks {reading.must_pass_tasks(found.broken)}. "

@@ -1,8 +1,8 @@
 """Serves a guide from the database."""
 
 from cairn.errors import CairnError
-from cairn.guidance.aims import Aims, Memory, Note, Query
 from cairn.guidance.guide import Live
+from cairn.guidance.pursuit import ActiveGoals, Memory, Note, Query
 from cairn.guidance.release import Release
 from cairn.models import keys
 from cairn.models.choice import Role
@@ -74,8 +74,8 @@ class ProjectHome:
     def score(self, outcome: Outcome) -> None:
         set_score(self._project, outcome)
 
-    def aims(self) -> Aims:
-        return pursuit.aims(self._project)
+    def active_goals(self) -> ActiveGoals:
+        return pursuit.active_goals(self._project)
 
     def note(self, note: Note) -> None:
         pursuit.note(self._project, note)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import networkx as nx
 
-from cairn.evolution.usage import Usage
+from cairn.evolution.usage import GraphUsage
 from cairn.graph.model import Edge, Graph, Node
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.snapshot import Snapshot
@@ -18,10 +18,10 @@ from cairn.workspace.project import Project
 MOST_RUNS = 1_000
 
 
-def usage(project: Project, graph: Graph) -> Usage:
+def usage(project: Project, graph: Graph) -> GraphUsage:
     """Over the latest training runs. Held-out runs must not inspire edits."""
     row = project.row()
-    return Usage(graph, _training(project, row.runs_stamp, row.settings.success_mark))
+    return GraphUsage(graph, _training(project, row.runs_stamp, row.settings.success_mark))
 
 
 @lru_cache(maxsize=4)

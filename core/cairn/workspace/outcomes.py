@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from cairn.errors import CairnError
 from cairn.formats.files import File
-from cairn.formats.runs.outcome_file import Verdict, read_outcomes
+from cairn.formats.runs.outcome_file import ListedOutcome, read_outcomes
 from cairn.formats.runs.reading import Reading
 from cairn.formats.runs.report import Skipped
 from cairn.runs.model import Run, Split, succeeded
@@ -41,25 +41,25 @@ def from_file(project: Project, file: File, reading: Reading | None = None) -> O
     """By run id or, in a column called `task_id`, for every run of the task."""
     project.require(Right.EDIT)
     skipped: list[Skipped] = []
-    verdicts: dict[tuple[bool, str], Verdict] = {}
+    listed_outcomes: dict[tuple[bool, str], ListedOutcome] = {}
     for item in read_outcomes(file, reading or Reading()):
         if isinstance(item, Skipped):
             skipped.append(item)
-        elif verdicts.setdefault((item.of_task, item.name), item).score != item.score:
+        elif listed_outcomes.setdefault((item.of_task, item.name), item).score != item.score:
             raise CairnError(
                 f"{item.where} gives “{shorten(item.name, 60)}” a second, different outcome. "
                 "Keep one of the two."
             )
     scores: dict[int, float | None] = {}
-    unmatched = dict(verdicts)
+    unmatched = dict(listed_outcomes)
     with project.read() as session:
         for of_task in (True, False):  # a run's own outcome has the last word
-            for names in runs.batches([name for kind, name in verdicts if kind == of_task]):
+            for names in runs.batches([name for kind, name in listed_outcomes if kind == of_task]):
                 found = run_search.named(session, project.id, names, of_task=of_task)
                 for number, name, old in found:
                     unmatched.pop((of_task, name), None)
                     scores.pop(number, None)
-                    if old != (new := verdicts[of_task, name].score):
+                    if old != (new := listed_outcomes[of_task, name].score):
                         scores[number] = new
     report = _store(project, scores)
     report.skipped = skipped + [

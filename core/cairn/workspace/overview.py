@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cairn.evolution.gate import Estimate
-from cairn.evolution.round import Outcome
+from cairn.evolution.round import GateOutcome
 from cairn.evolution.validation import Evidence
 from cairn.store import drafts, proposals, versions
 from cairn.store.proposals import Status
@@ -34,7 +34,7 @@ def _on_test_tasks(project: Project, live: VersionRow) -> Trend | None:
     evolution = evolutions.get(project, made_by[0].evolution_id)
     row = evolution.row
     # A reviewer's later decision can move an evolution's end away from the version that was scored.
-    passed = [each for each in evolution.rounds if each.row.outcome is Outcome.PASSED]
+    passed = [each for each in evolution.rounds if each.row.outcome is GateOutcome.PASSED]
     if not (row.test_before and row.test_after and passed and passed[-1].candidate.id == live.id):
         return None
     scores = {evolution.base.number: row.test_before, live.number: row.test_after}

@@ -20,7 +20,7 @@ from cairn.workspace.project import Project
 
 
 @dataclass(frozen=True)
-class Trial:
+class Preview:
     advisor: Advisor
     advice: Advice
     plan: tuple[NextStep, ...]  # whether or not the advice tells it
@@ -40,7 +40,7 @@ class Trial:
 
 def try_advice(
     project: Project, number: int, settings: GuideSettings, task: str, steps: list[Step]
-) -> Trial:
+) -> Preview:
     """What an agent on this version would be told after these steps."""
     with project.read() as session:
         entry = stored_versions.live(session, project.id)
@@ -50,7 +50,7 @@ def try_advice(
     walk = advisor.begin(task, steps)
     advice = walk.advise()
     checks = {step.tool: walk.check(step.tool) for step in advice.next if step.tool}
-    return Trial(
+    return Preview(
         advisor=advisor,
         advice=advice,
         plan=advice.plan or fitted.begin(task).plan,

@@ -2,7 +2,7 @@
 
 from cairn.errors import CairnError
 from cairn.evolution.memory import Rejection, traces_of
-from cairn.evolution.round import Outcome
+from cairn.evolution.round import GateOutcome
 from cairn.store import proposals
 from cairn.store.database import Session, save
 from cairn.store.history import Action
@@ -54,7 +54,7 @@ def _approvable_row(
     row = waiting_row(session, project, proposal_id)
     if is_barred(session, project, row):
         raise ForbiddenError(OWN_WORK)
-    if row.outcome is not Outcome.PASSED and not reason.strip():
+    if row.outcome is not GateOutcome.PASSED and not reason.strip():
         raise CairnError("The gate has not passed this proposal, so approving it needs a reason.")
     return row
 

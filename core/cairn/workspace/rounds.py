@@ -6,7 +6,7 @@ from cairn.agents.runner import OverBudgetError
 from cairn.errors import CairnError, OutageError
 from cairn.evolution.memory import Rejection, RejectionMemory, traces_of
 from cairn.evolution.refiner import MOST_RUNS_CITED, Idea, Refiner
-from cairn.evolution.round import Choice, Outcome, choose_idea, is_worth_carrying
+from cairn.evolution.round import Choice, GateOutcome, choose_idea, is_worth_carrying
 from cairn.graph.model import Graph
 from cairn.runs.model import Split
 from cairn.runs.splits import Training
@@ -20,7 +20,7 @@ from cairn.text import count
 from cairn.workspace import decisions, evolutions, proposals
 from cairn.workspace.evolutions import Evolution
 from cairn.workspace.fitting import Bench
-from cairn.workspace.gating import Trial
+from cairn.workspace.gating import PendingValidation
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
 from cairn.workspace.work import Work, Workplace, amend
@@ -41,7 +41,7 @@ class Footing:
             row, validation = proposal.row, proposal.validation
             did_no_worse = validation is not None and is_worth_carrying(validation)
             if row.status is Status.APPROVED or (
-                proposal.is_waiting and row.outcome is Outcome.PASSED
+                proposal.is_waiting and row.outcome is GateOutcome.PASSED
             ):
                 footing = cls(proposal.candidate, passed=proposal)
             elif proposal.is_waiting and row.base_id == footing.base.id and did_no_worse:
@@ -106,7 +106,9 @@ def _play(work: Work, evolution: Evolution, number: int, refiner: Refiner) -> bo
         return False
     work.amend(note=f"Round {number}: validating “{choice.idea.title}”")
     base, candidate = bench.fit_version(footing.base), bench.fit(choice.candidate)
-    trial = Trial.of(work.validator(bench, Split.VALIDATION, footing.draw), base, candidate)
+    gated = PendingValidation.of(
+        work.validator(bench, Split.VALIDATION, footing.draw), base, candidate
+    )
 
     with project.write() as session:
         now = evolutions.load(session, project, evolution.row.id)
@@ -116,9 +118,9 @@ def _play(work: Work, evolution: Evolution, number: int, refiner: Refiner) -> bo
         )
         if not (now.is_running and unchanged):
             return None
-        if trial.validation.base.n:
-            now.row.start_score = now.row.start_score or trial.validation.base
-        _record(session, project, now, footing, choice.idea, trial, refiner.name)
+        if gated.validation.base.n:
+            now.row.start_score = now.row.start_score or gated.validation.base
+        _record(session, project, now, footing, choice.idea, gated, refiner.name)
         return True
 
 
@@ -135,7 +137,7 @@ def _propose(
         if choice.idea:
             return bench, choice
     for batch in range(work.batches):
-        if work.trials:
+        if work.agent_runs:
             work.amend(note=f"Round {number}: running the agent on training tasks")
             work.gather(footing.top, f"{footing.draw} {batch}")
         work.amend(note=f"Round {number}: studying the training runs")
@@ -198,10 +200,10 @@ def _record(
     evolution: Evolution,
     footing: Footing,
     idea: Idea,
-    trial: Trial,
+    gated: PendingValidation,
     author: str,
 ) -> None:
-    base, graph = footing.base, trial.candidate.advisor.graph
+    base, graph = footing.base, gated.candidate.advisor.graph
     parts: list[Idea | ProposalRow] = [footing.carried.row, idea] if footing.carried else [idea]
     title = "; ".join(dict.fromkeys(t for part in parts for t in part.title.split("; ")))
     candidate = versions.add(session, project.id, graph, base.id, author, title)
@@ -218,18 +220,20 @@ def _record(
         builds_on_id=footing.builds_on_id,
         new_traces=traces_of(idea.edits, base.graph, footing.graph),
     )
-    stored = trial.store(session, save(session, row), base, candidate)
-    if trial.outcome is Outcome.REJECTED:
+    stored = gated.store(session, save(session, row), base, candidate)
+    if gated.outcome is GateOutcome.REJECTED:
         rejection = Rejection(edits=idea.edits, traces=row.new_traces, by_gate=True)
         save(session, RejectionRow(project_id=project.id, proposal_id=row.id, content=rejection))
         return
-    if footing.carried and (trial.outcome is Outcome.PASSED or is_worth_carrying(trial.validation)):
+    if footing.carried and (
+        gated.outcome is GateOutcome.PASSED or is_worth_carrying(gated.validation)
+    ):
         carried = proposals.find_row(session, project, footing.carried.row.id)
         decisions.decide(
             session, carried, Status.SUPERSEDED, None, f"Carried into proposal {row.id}"
         )
-    if trial.outcome is Outcome.PASSED and evolution.row.auto_approve:
-        fitted = replace(trial.candidate, snapshot_id=stored.candidate_snapshot_id)
+    if gated.outcome is GateOutcome.PASSED and evolution.row.auto_approve:
+        fitted = replace(gated.candidate, snapshot_id=stored.candidate_snapshot_id)
         why = f"Auto-approve, in an evolution started by {evolution.row.author}"
         decisions.go_live(session, project, row, candidate, fitted, why, None)
 
@@ -240,7 +244,7 @@ def _memory(
     """The rejections, and the edits that were inconclusive on this base and these runs."""
     memory = proposals.memory(session, project, base.graph)
     for row in stored_proposals.find(
-        session, project.id, base_id=base.id, outcome=Outcome.INCONCLUSIVE
+        session, project.id, base_id=base.id, outcome=GateOutcome.INCONCLUSIVE
     ):
         validation = stored_proposals.last_validation(session, row.id)
         if validation and validation.runs_stamp == runs_stamp and row.status is not Status.REJECTED:

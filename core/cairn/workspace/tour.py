@@ -32,6 +32,7 @@ from cairn.workspace import (
     review,
     runs,
 )
+from cairn.workspace.agent_runs import AgentRuns
 from cairn.workspace.evolutions import Evolution
 from cairn.workspace.goals import examples as goal_examples
 from cairn.workspace.goals import state
@@ -40,7 +41,6 @@ from cairn.workspace.importing import store_runs
 from cairn.workspace.project import Desk, Project
 from cairn.workspace.proposals import Proposal
 from cairn.workspace.rounds import Footing
-from cairn.workspace.trials import Trials
 from cairn.workspace.workspace import open_desk
 
 PROJECT, GOALS_PROJECT = "refund-desk", "product"
@@ -166,9 +166,9 @@ class Tour:
         if self._stored(run_id):
             return
         project = self.project
-        trials = Trials(project, agents.setup(project), run_id)
-        task = next(task for task in trials.tasks if task.split is Split.TRAIN)
-        (attempt,) = trials.runner().play(
+        agent_runs = AgentRuns(project, agents.setup(project), run_id)
+        task = next(task for task in agent_runs.tasks if task.split is Split.TRAIN)
+        (attempt,) = agent_runs.runner().play(
             [job_for(task, ProjectHome(project).live(), run_id, "tour")]
         )
         if attempt.run is None:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from cairn.errors import CairnError
 from cairn.evolution.memory import RejectionMemory, traces_of
-from cairn.evolution.round import Outcome
+from cairn.evolution.round import GateOutcome
 from cairn.graph.checks import require_sound
 from cairn.graph.edits import apply, diff, touches_lock
 from cairn.graph.rebase import rebase
@@ -94,7 +94,7 @@ def approve_together(project: Project, proposal_ids: Sequence[int], reason: str 
         raise CairnError("Choose the proposals to approve.")
     joint_id = proposal_ids[0] if len(set(proposal_ids)) == 1 else _combine(project, proposal_ids)
     outcome = proposals.get(project, joint_id).row.outcome
-    if outcome is Outcome.PASSED or (reason.strip() and outcome is not Outcome.REJECTED):
+    if outcome is GateOutcome.PASSED or (reason.strip() and outcome is not GateOutcome.REJECTED):
         review.approve(project, joint_id, reason)
     return proposals.get(project, joint_id)
 

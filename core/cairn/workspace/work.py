@@ -21,10 +21,10 @@ from cairn.runs.model import Split
 from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.store.versions import VersionRow
 from cairn.workspace import evolutions
+from cairn.workspace.agent_runs import AgentRuns
 from cairn.workspace.fitting import Bench
 from cairn.workspace.models import required_model
 from cairn.workspace.project import Project
-from cairn.workspace.trials import Trials
 
 _CHECK_SECONDS = 0.4
 
@@ -51,20 +51,25 @@ class Work:
         self._luck = f"{row.plan.seed} {row.id}"
         self._halt = place.halt
         self._checked_at = 0.0
-        self.trials = None
+        self.agent_runs = None
         if self._plan.setup.agent:
-            self.trials = Trials(project, self._plan.setup, row.job_id, self._check, place.crew)
-            self.trials.other_calls, self.trials.saves_for_the_test = row.replies.asked, True
+            self.agent_runs = AgentRuns(
+                project, self._plan.setup, row.job_id, self._check, place.crew
+            )
+            self.agent_runs.other_calls, self.agent_runs.saves_for_the_test = (
+                row.replies.asked,
+                True,
+            )
 
     @property
     def batches(self) -> int:
         """A model sees only a few runs, so more would not help it to an idea."""
         studies_all = self._plan.refiner is RefinerKind.STATISTICAL
-        return BATCHES_A_ROUND if self.trials and studies_all else 1
+        return BATCHES_A_ROUND if self.agent_runs and studies_all else 1
 
     def refiner(self) -> Refiner:
         if self._plan.refiner is RefinerKind.STATISTICAL:
-            return StatisticalRefiner(for_an_agent=self.trials is not None)
+            return StatisticalRefiner(for_an_agent=self.agent_runs is not None)
         model = required_model(self.project, Role.REFINER)
         return ModelRefiner(model, self._before_asking, self._after_asking)
 
@@ -72,19 +77,19 @@ class Work:
         def live() -> Live:
             return Live(Bench(self.project).fit_version(version).advisor, version.id)
 
-        if self.trials:
-            self.trials.gather(live, f"gather {self._luck} {draw}")
+        if self.agent_runs:
+            self.agent_runs.gather(live, f"gather {self._luck} {draw}")
 
     def validator(self, bench: Bench, split: Split, draw: str) -> Validator:
-        if self.trials:
-            return self.trials.validator(split, f"{self._luck} {draw}")
+        if self.agent_runs:
+            return self.agent_runs.validator(split, f"{self._luck} {draw}")
         return bench.replay(split)
 
     def test(self, bench: Bench, advisors: Sequence[Advisor]) -> list[Estimate]:
-        if not self.trials:
+        if not self.agent_runs:
             return [*map(bench.replay(Split.TEST).score, advisors)]
-        self.trials.saves_for_the_test = False
-        return self.trials.validator(Split.TEST, self._luck).score_together(advisors)
+        self.agent_runs.saves_for_the_test = False
+        return self.agent_runs.validator(Split.TEST, self._luck).score_together(advisors)
 
     def amend(self, **fields: Any) -> None:
         amend(self.project, self._row.id, **fields)
@@ -100,14 +105,14 @@ class Work:
 
     def _before_asking(self) -> None:
         self._check()
-        spent = self.trials.model_calls if self.trials else self._replies.asked
+        spent = self.agent_runs.model_calls if self.agent_runs else self._replies.asked
         if spent >= (self._plan.setup.max_model_calls or spent + 1):
             raise OverBudgetError
 
     def _after_asking(self, replies: Replies) -> None:
         self._replies += replies
-        if self.trials:
-            self.trials.other_calls = self._replies.asked
+        if self.agent_runs:
+            self.agent_runs.other_calls = self._replies.asked
         self.amend(replies=self._replies)
 
 

@@ -19,17 +19,17 @@ _NEEDED = "Say which one names the run (--case) and which holds its outcome (--o
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ListedOutcome:
     where: str
     name: str  # of a run or, if `of_task`, of a task
     of_task: bool
     score: float
 
 
-def read_outcomes(file: File, reading: Reading) -> list[Verdict | Skipped]:
+def read_outcomes(file: File, reading: Reading) -> list[ListedOutcome | Skipped]:
     file.require_size(MAX_MEGABYTES)
     found = list(_from_json(file, reading) if is_json(file) else _from_table(file, reading))
-    if not any(isinstance(item, Verdict) for item in found):
+    if not any(isinstance(item, ListedOutcome) for item in found):
         cause = (
             f" ({found[0].where}: {found[0].why})"
             if found and isinstance(found[0], Skipped)
@@ -42,7 +42,7 @@ def read_outcomes(file: File, reading: Reading) -> list[Verdict | Skipped]:
     return found
 
 
-def _from_table(file: File, reading: Reading) -> Iterator[Verdict | Skipped]:
+def _from_table(file: File, reading: Reading) -> Iterator[ListedOutcome | Skipped]:
     def is_header(cells: list[str]) -> bool:
         return len(_places(cells, reading)) == 2
 
@@ -51,10 +51,10 @@ def _from_table(file: File, reading: Reading) -> Iterator[Verdict | Skipped]:
         reading.columns = {column: header[at] for column, at in places.items()}
         for row in table.rows:
             cells = [row[at] for at in range(len(header))]
-            yield _verdict(f"{file.name}, row {row.number}", header, cells, places, reading)
+            yield _outcome(f"{file.name}, row {row.number}", header, cells, places, reading)
 
 
-def _from_json(file: File, reading: Reading) -> Iterator[Verdict | Skipped]:
+def _from_json(file: File, reading: Reading) -> Iterator[ListedOutcome | Skipped]:
     for entry in read_records(file):
         if isinstance(entry, Skipped):
             yield entry
@@ -62,7 +62,7 @@ def _from_json(file: File, reading: Reading) -> Iterator[Verdict | Skipped]:
         where, record = entry
         fields: dict[str, Any] = record if isinstance(record, dict) else {}
         if len(places := _places(list(fields), reading)) == 2:
-            yield _verdict(where, list(fields), [*map(as_text, fields.values())], places, reading)
+            yield _outcome(where, list(fields), [*map(as_text, fields.values())], places, reading)
         else:
             yield Skipped(where=where, why="it needs an “id” and a “score”")
 
@@ -78,11 +78,11 @@ def _places(header: list[str], reading: Reading) -> Places:
     return {column: at for column, at in places.items() if at is not None}
 
 
-def _verdict(
+def _outcome(
     where: str, header: list[str], cells: list[str], places: Places, reading: Reading
-) -> Verdict | Skipped:
+) -> ListedOutcome | Skipped:
     name, said = cells[places[Column.CASE]], cells[places[Column.OUTCOME]]
     if (score := read_score(said, reading)) is None:
         why = f"“{shorten(said, 40)}” is no outcome that Cairn knows" if said else "no outcome"
         return Skipped(where=where, why=why)
-    return Verdict(where, name, slug(header[places[Column.CASE]]) == "task_id", score)
+    return ListedOutcome(where, name, slug(header[places[Column.CASE]]) == "task_id", score)

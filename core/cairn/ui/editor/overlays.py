@@ -3,7 +3,7 @@
 import math
 from enum import StrEnum
 
-from cairn.evolution.usage import Tally, Usage
+from cairn.evolution.usage import GraphUsage, Tally
 from cairn.graph.draft import Draft
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Graph
@@ -29,7 +29,7 @@ def changes_scene(draft: Draft) -> Scene:
     return Scene(draft.graph, marks, layout=draft.state.layout)
 
 
-def usage_scene(draft: Draft, overlay: Overlay, usage: Usage, fewest_runs: int) -> Scene:
+def usage_scene(draft: Draft, overlay: Overlay, usage: GraphUsage, fewest_runs: int) -> Scene:
     """Edges that fewer than `fewest_runs` runs took are hidden."""
     graph = draft.graph
     edges = [e for e in graph.edges if not e.is_flow or len(usage.of(e.key).runs) >= fewest_runs]

@@ -6,14 +6,14 @@ import plotly.graph_objects as go
 
 from cairn.evolution import reading
 from cairn.evolution.gate import Estimate
-from cairn.evolution.round import Outcome
+from cairn.evolution.round import GateOutcome
 from cairn.palette import Tone
 from cairn.workspace.evolutions import Evolution
 
 _MARKERS = {
-    Outcome.PASSED: ("Passed", Tone.GOOD, "circle"),
-    Outcome.REJECTED: ("Rejected", Tone.BAD, "x"),
-    Outcome.INCONCLUSIVE: ("Inconclusive", Tone.UNSURE, "diamond-open"),
+    GateOutcome.PASSED: ("Passed", Tone.GOOD, "circle"),
+    GateOutcome.REJECTED: ("Rejected", Tone.BAD, "x"),
+    GateOutcome.INCONCLUSIVE: ("Inconclusive", Tone.UNSURE, "diamond-open"),
 }
 
 
@@ -26,7 +26,9 @@ def score_chart(evolution: Evolution) -> go.Figure:
     if start := evolution.row.start_score:
         kept = [start.mean]
         for row, validation in scored:
-            kept.append(validation.candidate.mean if row.outcome is Outcome.PASSED else kept[-1])
+            kept.append(
+                validation.candidate.mean if row.outcome is GateOutcome.PASSED else kept[-1]
+            )
         line = {"color": Tone.STEP, "shape": "hv"}
         figure.add_scatter(
             x=[0, *(row.round for row, _ in scored)],

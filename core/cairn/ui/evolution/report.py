@@ -8,7 +8,7 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from cairn.evolution import reading
-from cairn.evolution.round import Outcome
+from cairn.evolution.round import GateOutcome
 from cairn.formats.graphs.pictures import Caption, svg
 from cairn.graph.edits import diff
 from cairn.graph.model import Edge, Graph, Node
@@ -35,7 +35,7 @@ def report(project: Project, evolution_id: int) -> str:
         each.row.id: proposals.decisions(project, actions=_DECISIONS, proposal_id=each.row.id)[::-1]
         for each in evolution.rounds
     }
-    passed = [each for each in evolution.rounds if each.row.outcome is Outcome.PASSED]
+    passed = [each for each in evolution.rounds if each.row.outcome is GateOutcome.PASSED]
     figures = [charts.score_chart(evolution), charts.size_chart(evolution)]
     template = (files(__package__) / "report.html").read_text("utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from cairn.goals.model import MAX_DESCRIPTION
 from cairn.goals.recall import Memory, recall, worth_exploring
-from cairn.guidance.aims import Note
+from cairn.guidance.pursuit import Note
 from cairn.text import count, shorten
 from cairn.ui.goals.sight import Sight
 from cairn.ui.widgets import bullets, distinct, mirrored_choice, refusals

@@ -1,4 +1,4 @@
-"""Shows one trial's advice, its size, and why each step ranks where it does."""
+"""Shows one preview's advice, its size, and why each step ranks where it does."""
 
 from statistics import fmean
 
@@ -10,7 +10,7 @@ from cairn.text import count, listed, shorten, slug
 from cairn.ui import session
 from cairn.ui.playground.stepping import Moment, step_name, typed_steps
 from cairn.ui.widgets import heading, literal
-from cairn.workspace.playground import Trial
+from cairn.workspace.playground import Preview
 from cairn.workspace.project import Project
 
 _MOST_RANKED = 8
@@ -25,18 +25,18 @@ _TERMS = {
 }
 
 
-def show_advice(project: Project, trial: Trial, moment: Moment, side: str) -> None:
-    advice = trial.advice
+def show_advice(project: Project, preview: Preview, moment: Moment, side: str) -> None:
+    advice = preview.advice
     if moment.replayed:
-        _what_happened(trial, moment)
+        _what_happened(preview, moment)
     else:
-        _step_buttons(project, trial, side)
+        _step_buttons(project, preview, side)
     size = count(len(advice.text.split()), "word")
     heading(
         f"Advice: {size}"
-        + (f", {count(trial.usage.tokens, 'token')} to make" * bool(trial.usage.calls))
+        + (f", {count(preview.usage.tokens, 'token')} to make" * bool(preview.usage.calls))
     )
-    if trial.advisor.settings.use_model and not trial.advisor.model:
+    if preview.advisor.settings.use_model and not preview.advisor.model:
         session.link(
             "settings", project, "No guidance model is set, so this is the template", view="Models"
         )
@@ -53,23 +53,23 @@ def show_advice(project: Project, trial: Trial, moment: Moment, side: str) -> No
         for rank, step in enumerate(advice.next[:_MOST_RANKED], 1):
             with st.container(gap=None):
                 st.markdown(f"**{literal(f'{rank}. {shorten(step.label, 80)}')}**")
-                st.caption(literal(_why(trial, step)))
+                st.caption(literal(_why(preview, step)))
         if any(step.reasons for step in advice.next):
             with st.expander("The terms of each score"):
                 st.dataframe([_terms(step) for step in advice.next], placeholder="")
-    if trial.plan:
+    if preview.plan:
         heading("Preplay path")
-        st.text(" → ".join(step.label for step in trial.plan))
+        st.text(" → ".join(step.label for step in preview.plan))
 
 
-def _what_happened(trial: Trial, moment: Moment) -> None:
+def _what_happened(preview: Preview, moment: Moment) -> None:
     assert moment.replayed
     coming = moment.coming
-    node = coming and trial.advisor.localizer.locate(coming, trial.advice.node or "")
+    node = coming and preview.advisor.localizer.locate(coming, preview.advice.node or "")
     tool = slug(coming.tool or "") if coming else None
     ranks = [
         rank
-        for rank, step in enumerate(trial.advice.next, 1)
+        for rank, step in enumerate(preview.advice.next, 1)
         if (node and step.node == node.id)
         or (not step.node and (step.tool and slug(step.tool)) == tool)
     ]
@@ -80,8 +80,8 @@ def _what_happened(trial: Trial, moment: Moment) -> None:
             st.text(given)
 
 
-def _step_buttons(project: Project, trial: Trial, side: str) -> None:
-    steps = [step for step in trial.advice.next[:_MOST_BUTTONS] if step.tool]
+def _step_buttons(project: Project, preview: Preview, side: str) -> None:
+    steps = [step for step in preview.advice.next[:_MOST_BUTTONS] if step.tool]
     with st.container(horizontal=True, gap="xsmall"):
         for rank, step in enumerate(steps):
             st.button(
@@ -89,32 +89,32 @@ def _step_buttons(project: Project, trial: Trial, side: str) -> None:
                 f"take-{side}-{rank}",
                 icon=":material/play_arrow:",
                 on_click=typed_steps(project).append,
-                args=(_example_of(trial, step),),
+                args=(_example_of(preview, step),),
             )
 
 
-def _example_of(trial: Trial, step: NextStep) -> Step:
+def _example_of(preview: Preview, step: NextStep) -> Step:
     """A call or a message that the step's node binds to."""
-    node = trial.graph.node_by_id.get(step.node or "")
+    node = preview.graph.node_by_id.get(step.node or "")
     if node and node.phrases and not node.tools:
         return Step(text=node.phrases[0])
     examples = (*node.patterns, *node.phrases) if node else ()
     return Step(tool=step.tool, arguments=examples[0] if examples else None)
 
 
-def _why(trial: Trial, step: NextStep) -> str:
+def _why(preview: Preview, step: NextStep) -> str:
     """A term speaks for a step where it is above that of the others on offer."""
     leads = {
-        name: step.reasons.get(name, 0) - fmean(s.reasons.get(name, 0) for s in trial.advice.next)
+        name: step.reasons.get(name, 0) - fmean(s.reasons.get(name, 0) for s in preview.advice.next)
         for name in _TERMS
     }
     terms = sorted(leads.items(), key=lambda term: -abs(term[1]))
     helps = [_TERMS[name] for name, value in terms if value > _NOTICEABLE]
     hurts = [_TERMS[name] for name, value in terms if value < -_NOTICEABLE]
-    record = trial.record_of(step)
+    record = preview.record_of(step)
     parts = [
         step.needs and f"Waits for {listed(step.needs)}.",
-        trial.refusals.get(step.tool),
+        preview.refusals.get(step.tool),
         helps and f"For: {listed(helps)}.",
         hurts and f"Against: {listed(hurts)}.",
         record

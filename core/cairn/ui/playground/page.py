@@ -1,4 +1,4 @@
-"""Lays the playground out: one trial beside its graph, or two side by side."""
+"""Lays the playground out: one preview beside its graph, or two side by side."""
 
 import streamlit as st
 
@@ -8,11 +8,11 @@ from cairn.text import shorten
 from cairn.ui import session
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.playground.advice import show_advice
-from cairn.ui.playground.scene import trial_scene
+from cairn.ui.playground.scene import preview_scene
 from cairn.ui.playground.stepping import Moment, by_hand, replay, show_history
 from cairn.values import digest
 from cairn.workspace import drafts, live, versions
-from cairn.workspace.playground import Trial, try_advice
+from cairn.workspace.playground import Preview, try_advice
 from cairn.workspace.project import Project
 
 _SOURCES = ("By hand", "Replay a run")
@@ -43,20 +43,20 @@ def show_playground(project: Project) -> None:
     if compare:
         for side, column in zip(("left", "right"), st.columns(2), strict=True):
             with column:
-                trial = _chosen_trial(project, current, moment, side)
-                _canvas(project, trial, show_plan, side, "280px")
-                show_advice(project, trial, moment, side)
+                preview = _chosen_preview(project, current, moment, side)
+                _canvas(project, preview, show_plan, side, "280px")
+                show_advice(project, preview, moment, side)
         return
     drawing, panel = st.columns([3, 2])
     with panel:
-        trial = _chosen_trial(project, current, moment, "left")
+        preview = _chosen_preview(project, current, moment, "left")
         with st.container(key="playground-panel"):
-            show_advice(project, trial, moment, "left")
+            show_advice(project, preview, moment, "left")
     with drawing:
-        _canvas(project, trial, show_plan, "alone", "max(400px, 100vh - 270px)")
+        _canvas(project, preview, show_plan, "alone", "max(400px, 100vh - 270px)")
 
 
-def _chosen_trial(project: Project, current: VersionRow, moment: Moment, side: str) -> Trial:
+def _chosen_preview(project: Project, current: VersionRow, moment: Moment, side: str) -> Preview:
     names = {
         each.number: f"Version {each.number}"
         + (" (live)" if each.id == current.id else f": {shorten(each.reason, 40)}")
@@ -84,18 +84,18 @@ def _chosen_trial(project: Project, current: VersionRow, moment: Moment, side: s
     if not settings.use_model:
         return try_advice(project, number, settings, moment.task, moment.steps)
     # Kept, so that a click elsewhere on the page does not pay for the same words again.
-    kept: dict[str, Trial] = st.session_state.setdefault("playground-trials", {})
+    kept: dict[str, Preview] = st.session_state.setdefault("playground-previews", {})
     key = digest(repr([project.id, row.settings, number, settings, moment.task, moment.steps]))
     if key not in kept or kept[key].advice.model_error:
         with st.spinner("Asking the guidance model…"):
             kept[key] = try_advice(project, number, settings, moment.task, moment.steps)
     if len(kept) > _TRIALS_KEPT:
-        st.session_state["playground-trials"] = {key: kept[key]}
+        st.session_state["playground-previews"] = {key: kept[key]}
     return kept[key]
 
 
-def _canvas(project: Project, trial: Trial, show_plan: bool, side: str, height: str) -> None:
-    scene = trial_scene(trial, drafts.arrangement(project, trial.graph), show_plan)
+def _canvas(project: Project, preview: Preview, show_plan: bool, side: str, height: str) -> None:
+    scene = preview_scene(preview, drafts.arrangement(project, preview.graph), show_plan)
     # A new key opens the view anew, around the active node.
-    key = f"playground-{project.id}-{side}-{len(trial.graph.edges)}-{trial.advice.node}"
+    key = f"playground-{project.id}-{side}-{len(preview.graph.edges)}-{preview.advice.node}"
     show_canvas(scene, key, height)

@@ -7,20 +7,20 @@ from cairn.graph.layout import Layout, edge_id
 from cairn.guidance.routes import Option
 from cairn.palette import Tone
 from cairn.ui.canvas.scene import Mark, Scene
-from cairn.workspace.playground import Trial
+from cairn.workspace.playground import Preview
 
 _FAR = Mark(Tone.PLAIN, faded=True)
 _DONE = Mark(Tone.PLAIN, "✓")
 _THEN = Mark(Tone.STEP)
 
 
-def trial_scene(trial: Trial, layout: Layout | None, show_plan: bool) -> Scene:
-    graph, advice, routes = trial.graph, trial.advice, trial.advisor.routes
+def preview_scene(preview: Preview, layout: Layout | None, show_plan: bool) -> Scene:
+    graph, advice, routes = preview.graph, preview.advice, preview.advisor.routes
     marks = dict.fromkeys([*graph.node_by_id, *map(edge_id, graph.edges)], _FAR)
     here = Mark(Tone.ACTIVE, "here", 4)
     if show_plan:
         line = Mark(Tone.UNSURE, width=3)
-        keys = [routes.origin, *(step.node or "" for step in trial.plan)]
+        keys = [routes.origin, *(step.node or "" for step in preview.plan)]
         for source, target in pairwise(keys):
             marks |= dict.fromkeys(_elements(routes.options(source).get(target)), line)
         for key in filter(None, keys[1:]):
@@ -30,13 +30,13 @@ def trial_scene(trial: Trial, layout: Layout | None, show_plan: bool) -> Scene:
         if advice.node in marks and marks[advice.node].badge:
             here = Mark(Tone.ACTIVE, f"{marks[advice.node].badge}: here", 4)
     else:
-        marks |= dict.fromkeys(trial.done, _DONE)
+        marks |= dict.fromkeys(preview.done, _DONE)
         keys = [step.node or "" for step in advice.next if step.node or not step.tool]
         for key in filter(None, keys):
             for option in routes.options(key).values():
-                marks |= {each: _THEN for each in _elements(option) if each not in trial.done}
+                marks |= {each: _THEN for each in _elements(option) if each not in preview.done}
         for rank, key in reversed(list(enumerate(keys, 1))):
-            way = list(_elements(trial.offered.get(key)))
+            way = list(_elements(preview.offered.get(key)))
             marks |= dict.fromkeys(way, Mark(Tone.GOOD, width=2.5))
             marks |= dict.fromkeys([key] if key else way[-1:], Mark(Tone.GOOD, str(rank), 2.5))
         legend = {

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cairn.evolution.round import Outcome
+from cairn.evolution.round import GateOutcome
 from cairn.graph.edits import Edit
 from cairn.graph.model import Node
 from cairn.store.history import Action
@@ -46,7 +46,7 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
     if not (may_approve := review.may_approve(project, row)):
         st.caption(OWN_WORK if project.may(Right.DECIDE) else who_may(Right.DECIDE))
     with st.form(f"decision-{row.id}", border=False):
-        needed = "to reject" if row.outcome is Outcome.PASSED else "to approve or reject"
+        needed = "to reject" if row.outcome is GateOutcome.PASSED else "to approve or reject"
         reason = st.text_area(f"Reason (needed {needed})", height=68)
         with st.container(horizontal=True):
             approving = st.form_submit_button(

@@ -5,7 +5,7 @@ from typing import Literal
 import streamlit as st
 
 from cairn.evolution import reading
-from cairn.evolution.round import Outcome
+from cairn.evolution.round import GateOutcome
 from cairn.evolution.validation import TaskScores, Validation
 from cairn.text import shorten
 from cairn.ui.session import link
@@ -15,10 +15,10 @@ from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
 
 Colour = Literal["green", "red", "orange", "gray"]
-_BADGES: dict[Outcome | None, tuple[str, Colour, str]] = {
-    Outcome.PASSED: ("Passed the gate", "green", "check"),
-    Outcome.REJECTED: ("Scored worse", "red", "close"),
-    Outcome.INCONCLUSIVE: ("Inconclusive", "orange", "question_mark"),
+_BADGES: dict[GateOutcome | None, tuple[str, Colour, str]] = {
+    GateOutcome.PASSED: ("Passed the gate", "green", "check"),
+    GateOutcome.REJECTED: ("Scored worse", "red", "close"),
+    GateOutcome.INCONCLUSIVE: ("Inconclusive", "orange", "question_mark"),
     None: ("Not validated", "gray", "remove"),
 }
 _MOST_TASKS = 15
@@ -33,9 +33,9 @@ def outcome_badge(proposal: Proposal) -> None:
     st.badge(text, color=colour, icon=f":material/{icon}:")
 
 
-def show_verdict(validation: Validation, outcome: Outcome | None) -> None:
+def show_verdict(validation: Validation, outcome: GateOutcome | None) -> None:
     st.markdown(f"**{reading.headline(validation)}**")
-    if outcome is Outcome.PASSED and validation.verdict != "better":
+    if outcome is GateOutcome.PASSED and validation.verdict != "better":
         st.write("It passes because it is simpler, and shown to be no worse.")
     if validation.measurable:
         st.write(reading.figures(validation))

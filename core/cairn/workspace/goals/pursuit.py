@@ -10,7 +10,7 @@ from cairn.goals.board import Board
 from cairn.goals.model import Experience, Goal, GoalGraph, WrittenGoal
 from cairn.goals.prose import briefing
 from cairn.goals.recall import recall as biased_recall
-from cairn.guidance.aims import Aim, Aims, Memory, Note
+from cairn.guidance.pursuit import ActiveGoals, Memory, Note, RankedGoal
 from cairn.store import goals
 from cairn.store.columns import now
 from cairn.workspace.goals import experiences, state
@@ -19,12 +19,14 @@ from cairn.workspace.project import Project
 _MOST_AIMS = 10
 
 
-def aims(project: Project) -> Aims:
+def active_goals(project: Project) -> ActiveGoals:
     graph = state.current(project).graph
     top = graph.ranking[:_MOST_AIMS]
-    return Aims(
+    return ActiveGoals(
         text=briefing(Board(graph, now()), top),
-        goals=tuple(Aim(id=g.id, description=g.description, priority=g.priority) for g in top),
+        goals=tuple(
+            RankedGoal(id=g.id, description=g.description, priority=g.priority) for g in top
+        ),
     )
 
 

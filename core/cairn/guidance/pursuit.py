@@ -12,15 +12,15 @@ from cairn.values import Value
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
-class Aim(Value):
+class RankedGoal(Value):
     id: str
     description: str
     priority: float
 
 
-class Aims(Value):
+class ActiveGoals(Value):
     text: str = ""  # for the prompt; empty if there is nothing to pursue
-    goals: tuple[Aim, ...] = ()  # the active ones, most pressing first
+    goals: tuple[RankedGoal, ...] = ()  # the active ones, most pressing first
 
 
 class Memory(Value):
@@ -57,18 +57,18 @@ class Query(Value):
 class Pursuit(Protocol):
     """Where a guide gets goals, and where what the agent wants remembered goes."""
 
-    def aims(self) -> Aims: ...
+    def active_goals(self) -> ActiveGoals: ...
 
     def note(self, note: Note) -> None: ...
 
     def recall(self, asked: Query) -> list[Memory]: ...
 
 
-class Aimless:
+class NoGoals:
     """An agent on trial has no goals, and leaves no trace on the project's."""
 
-    def aims(self) -> Aims:
-        return Aims()
+    def active_goals(self) -> ActiveGoals:
+        return ActiveGoals()
 
     def note(self, note: Note) -> None:
         pass

@@ -26,7 +26,7 @@ _MOST_KEPT_FOR_THE_TEST = 0.25  # of a budget
 _INSTANT_RUNS_A_SAVE = 24  # saving one takes longer than playing it
 
 
-class Trials:
+class AgentRuns:
     """It is its runner's ledger. `check` is asked between runs, and raises to stop the work."""
 
     def __init__(
