@@ -6,6 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cairn.errors import CairnError
+from cairn.formats.graphs import writers
+from cairn.graph.model import Graph, Node
 from tests.formats.graphs.support import arrows, kinds, offered, read
 
 names = st.sampled_from(["a", "B_2", '"a"', '"x y"', "-1.5", "é", '"q\\"" + "r"', "a:port:n"])
@@ -61,6 +63,40 @@ def test_arrows_run_the_way_that_they_point():
     result = read("digraph { start -> a; b -> a [dir=back]; b -> c [style=invis] }")
     assert arrows(result.graph) == {"start -> a", "a -> b", "b -> c"}
     assert result.warnings == ("Kept, though drawn invisible: “b” → “c”.",)
+
+
+def test_an_end_without_its_arrowhead_does_not_point():
+    result = read(
+        "digraph { start -> a [dir=both arrowtail=none]; b -> a [dir=both arrowhead=none]; "
+        "b -> c [dir=none] }"
+    )
+    assert (arrows(result.graph), result.implied) == ({"start -> a", "a -> b", "b -> c"}, ())
+    assert result.warnings == ("Lines with no arrowhead run as they are written: “b” → “c”.",)
+
+
+def test_an_edge_label_may_name_its_ends():
+    graph = read(r'digraph { edge [label="\T done, \H free"] a -> b }').graph
+    assert arrows(graph) == {"a -a done, b free-> b"}
+
+
+def test_clusters_and_what_is_drawn_otherwise_than_it_is_read_are_listed():
+    result = read(
+        "digraph { compound=true; subgraph s { cluster=true; label=Desk; b } subgraph t { a } "
+        "a [style=invis]; a -> b [lhead=s] }"
+    )
+    assert [node.metadata for node in result.graph.nodes] == [{"group": "Desk"}, {}]
+    assert result.warnings == (
+        "Kept, though drawn invisible: “a”.",
+        "Arrows at a cluster now join a step inside it: “a” → “b”.",
+        "Left out, the frames of clusters: “Desk”.",
+    )
+
+
+def test_graphviz_reads_an_export_with_a_long_description():
+    graph = Graph(nodes=[Node(id="a", description="退款" * 4_000 + '"\n' * 3_000)], edges=[])
+    text = writers.dot(graph)
+    assert pygraphviz.AGraph(string=text).nodes() == ["a"]
+    assert read(text).graph == graph
 
 
 def test_ovals_among_boxes_are_passed_through():

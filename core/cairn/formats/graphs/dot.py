@@ -73,7 +73,7 @@ class _Parser:
         self.header = header
         self.nodes: dict[str, Attributes] = {}
         self.edges: dict[object, tuple[Arrow, Attributes]] = {}
-        self.clusters: dict[str, _Scope] = {}
+        self.named: dict[str, _Scope] = {}  # subgraphs
 
     def parse(self) -> ReadGraph:
         root = _Scope({"graph": {}, "node": {}, "edge": {}})
@@ -90,7 +90,10 @@ class _Parser:
             self._describe_node(key, attributes)
         for arrow, attributes in self.edges.values():
             self._describe_edge(arrow, attributes)
-        for name, scope in self.clusters.items():
+        for name, scope in self.named.items():
+            is_marked = scope.defaults["graph"].get("cluster", "").lower() in ("true", "yes", "1")
+            if not is_marked and not name.lower().startswith("cluster"):
+                continue
             title = _text(scope.defaults["graph"].get("label", "")) or name
             self.sketch.note("Left out, the frames of clusters", quoted(title))
             for key in scope.members:
@@ -149,9 +152,7 @@ class _Parser:
         scope.defaults["graph"] = {}
         if not self.scanner.take_text("{"):
             name = self._value("“{”")
-            scope = outer.subgraphs.setdefault(name, scope)
-            if name.lower().startswith("cluster"):
-                self.clusters[name] = scope
+            scope = self.named[name] = outer.subgraphs.setdefault(name, scope)
             if not self.scanner.take_text("{"):
                 raise self.scanner.expected("“{”")
         self._body(scope)
@@ -194,36 +195,51 @@ class _Parser:
         label = given.get("label", r"\N")
         if shape in ("record", "mrecord") and not isinstance(label, _Html):
             label = re.sub(r"(?<!\\)(?:<[^<>]*>|[{|}])", " ", label)
-        drawn = _text(label, key) or _text(given.get("xlabel", ""), key)
+        drawn = _text(label, N=key) or _text(given.get("xlabel", ""), N=key)
         box = self.sketch.add(key, drawn, _SHAPES.get(shape, Shape.BOX))
         if self.sketch.is_exact:
             box.fields = carried.node_fields(self.sketch.name, given.get("cairn", ""), key, drawn)
         elif about := _first(given, "description", "tooltip", "prompt", "comment"):
             box.fields["description"] = about
+        if "invis" in given.get("style", ""):
+            self.sketch.note("Kept, though drawn invisible", quoted(drawn or key))
 
     def _describe_edge(self, arrow: Arrow, given: Attributes) -> None:
-        arrow.label = _first(given, "label", "xlabel", "condition", "taillabel", "headlabel")
+        ends = {"T": arrow.source, "H": arrow.target, "E": f"{arrow.source}->{arrow.target}"}
+        labels = ("label", "xlabel", "condition", "taillabel", "headlabel")
+        arrow.label = _first(given, *labels, **ends)
         arrow.fields = {name: _first(given, name) for name in ("guidance", "pitfalls")}
         if "cairn" in given:
             arrow.fields |= carried.edge_fields(self.sketch.name, given["cairn"], arrow.label)
-        if given.get("dir") == "back":
-            arrow.source, arrow.target = arrow.target, arrow.source
-        if given.get("dir") == "both":
+        direction = given.get("dir")
+        has_head = direction not in ("back", "none") and given.get("arrowhead") != "none"
+        has_tail = direction in ("back", "both") and given.get("arrowtail") != "none"
+        if has_tail and has_head:
             self.sketch.imply_way_back(arrow.source, arrow.target, arrow.label)
+        elif has_tail:
+            arrow.source, arrow.target = arrow.target, arrow.source
+        between = self.sketch.between(arrow.source, arrow.target)
         if "invis" in given.get("style", ""):
             self.sketch.note_invisible(arrow)
+        elif self.header["directed"] and not has_head and not has_tail:
+            self.sketch.note("Lines with no arrowhead run as they are written", between)
+        if given.get("lhead") or given.get("ltail"):
+            self.sketch.note("Arrows at a cluster now join a step inside it", between)
 
 
 def _unquoted(escape: re.Match[str]) -> str:
     return {'\\"': '"', "\\\n": ""}.get(escape[0], escape[0])
 
 
-def _first(given: Attributes, *names: str) -> str:
-    return next((text for name in names if name in given and (text := _text(given[name]))), "")
+def _first(given: Attributes, *names: str, **escapes: str) -> str:
+    return next(
+        filter(None, (_text(given[name], **escapes) for name in names if name in given)), ""
+    )
 
 
-def _text(label: str, node_name: str = "") -> str:
+def _text(label: str, **escapes: str) -> str:
+    """`escapes` has the names that a letter stands for after a backslash."""
     if isinstance(label, _Html):
         return from_html(label)
-    named = re.sub(r"\\.", lambda found: node_name if found[0] == r"\N" else found[0], label)
+    named = re.sub(r"\\(.)", lambda found: ({"N": ""} | escapes).get(found[1], found[0]), label)
     return one_line(unescape(re.sub(r"\\(?:[nlr]|(.))", lambda found: found[1] or " ", named)))

@@ -89,7 +89,9 @@ def _dot_text(text: str) -> str:
 
 
 def _dot_string(text: str) -> str:
-    return '"' + text.replace('"', '\\"') + '"'
+    """In parts, since Graphviz refuses a quoted string of more than 16,384 bytes."""
+    parts = re.findall(r"(?s)(?:\\.|.){1,4000}", text.replace('"', '\\"'))
+    return '"' + '" + "'.join(parts) + '"'
 
 
 def _dot_attributes(**values: str) -> str:
