@@ -25,6 +25,7 @@ def test_every_kind_of_link_is_an_edge(link):
         '-- "a-b. c" ---',
         "== a-b. c ==>",
         "-. &nbsp;a-b. c&nbsp; .->",
+        "-. a-b. c -.->",
         "-->|a-b.<br/>c|",
         "-- a-b.\n c -->",
     ],
@@ -65,6 +66,12 @@ def test_shapes_give_the_type(shape, kind):
         ('["#quot;x#quot; #9829; &lt;y&gt;"]', '"x" ♥ <y>'),
         ('["`**Bold** get_order\n next`"]', "Bold get_order next"),
         ("[fa:fa-car <b>List<Order></b>]", "List<Order>"),
+        ('["`*Pay* 2 * 3`"]', "Pay 2 * 3"),
+        ("[\"<img src='card.png'/>Pay\"]", "Pay"),
+        (r'@{ label: "Say \"no\"" }', 'Say "no"'),
+        ("@{ label: 'It''s paid, ship' }", "It's paid, ship"),
+        ('@{ "label": "Pay" }', "Pay"),
+        ("@{\n label: Pay, then ship\n shape: rect\n}", "Pay, then ship"),
         ("[/api/orders]", "/api/orders"),
         ("[100%% 完成 🙂]", "100%% 完成 🙂"),
     ],
@@ -84,7 +91,7 @@ def test_appearance_makes_no_nodes():
         '---\ntitle: x\n---\n%%{init: {\n"theme": "dark"}}%%\nflowchart\n accTitle: T\n'
         "accDescr {\n long\n}\n classDef big fill:#f9f,stroke:#333;\n class a,b big\n"
         'style a fill:#fff;stroke:#000\n linkStyle 0 color:red\n click a "x;y" _blank\n'
-        "a e1@--> class_b\n e1@{ animate: true }\n class_b --> ending"
+        "a e1@--> class_b\n e1@{ animate: true }\n style e1 color:red\n class_b --> ending"
     )
     assert list(kinds(result.graph)) == ["a", "class_b", "ending"]
     assert result.warnings == ("Left out, the click actions of: “a”.",)
@@ -106,6 +113,14 @@ def test_nodes_are_those_that_mermaid_draws():
 def test_a_two_headed_arrow_implies_the_way_back():
     result = chart("start --> a <--> b")
     assert arrows(result.completed) - arrows(result.graph) == {"b -> a"}
+
+
+def test_a_line_without_a_head_is_listed():
+    result = chart("start --- a <--- b")  # Mermaid draws no head for a lone "<"
+    assert (arrows(result.graph), result.implied) == ({"start -> a", "a -> b"}, ())
+    assert result.warnings == (
+        "Lines with no arrowhead run as they are written: “start” → “a” and “a” → “b”.",
+    )
 
 
 def test_only_the_outer_markers_of_langgraph_start_and_end_the_run():

@@ -6,7 +6,7 @@ import unicodedata
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _ENTITY = re.compile(r"&#?\w{1,32};")
-_BREAK = re.compile(r"</?(?:br|hr|p|div|li|ul|ol|h[1-6]|table|tr|td|th)(?:[\s/][^<>]*)?>", re.I)
+_BREAK = re.compile(r"</?(?:br|hr|p|div|img|li|ul|ol|h[1-6]|table|tr|td|th)(?:[\s/][^<>]*)?>", re.I)
 _STYLING = re.compile(
     r"</?(?:a|b|i|u|s|em|strong|small|big|sub|sup|span|font|code|center)(?:\s[^<>]*)?>", re.I
 )

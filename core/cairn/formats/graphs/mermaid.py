@@ -41,14 +41,14 @@ _END = re.compile(r"end\b(?=[ \t]*(?:[;\n]|%%|\Z|end\b|subgraph\b))")
 _ID = re.compile(r"""(?:[^\s\[\](){}<>|"@;:&=~%-]|%(?!%)|:(?!::)|\b&\b|-(?![->.])|=(?!=))++""")
 _CLASS = re.compile(r":::(?:\w|-(?![->.]))+")
 _DATA = re.compile(r'@\{((?:"[^"]*"|[^"}])*+)\}')
-_DATUM = re.compile(r"""\b(\w+)\s*:\s*("[^"]*"|'[^']*'|[^,\n]*)""")
+_DATUM = r"""\b(\w+)["']?\s*:\s*(?:"((?:\\.|[^"\\])*+)"|'((?:''|[^'])*+)'|([^{}]*))"""
 _EDGE_ID = re.compile(r"([\w-]+)@(?=[-=~<xo.])")
 _LINK = re.compile(
     r"""\s*+(?P<tail>[xo<]?)(?:
         (?P<line>--+[-xo>]|==+[=xo>]|-?\.+-[xo>]?|~~~+)
         |--(?P<solid>(?:"[^"]*"|[^-]|-(?!-))*+)(?P<solid_end>--+[-xo>])
         |==(?P<thick>(?:"[^"]*"|[^=]|=(?!=))*+)(?P<thick_end>==+[=xo>])
-        |-\.(?P<dotted>(?:"[^"]*"|[^.]|\.++(?!-))*+)(?P<dotted_end>\.+-[xo>]?)
+        |-\.(?P<dotted>(?:"[^"]*"|[^.-]|-(?!\.++-)|\.++(?!-))*+)(?P<dotted_end>-?\.+-[xo>]?)
     )\s*(?:\|(?P<piped>(?:"[^"]*"|[^|"])*+)\|\s*)?""",
     re.X,
 )
@@ -80,6 +80,7 @@ _NAMED_SHAPES = {
     }.items()
     for name in names.split()
 }
+_EMPHASIS = re.compile(r"(\s[*_]++(?=\s))|\*+|(?<!\w)_+|_++(?!\w)")  # none between spaces
 _RULE = re.compile(r"<hr\s*/?>")  # LangGraph writes a node's settings under one
 _NESTED_MARKER = re.compile(r"(.+?)(?:\\3a|:|_)?__(start|end)__")
 
@@ -118,6 +119,7 @@ class _Parser:
         self.group_of: dict[str, _Subgraph] = {}
         self.edge_ids: set[str] = set()
         self.invisible: list[Arrow] = []
+        self.headless: list[Arrow] = []
         self.carried = ""  # for the next statement
         self.carried_by_node: dict[str, str] = {}
 
@@ -131,6 +133,9 @@ class _Parser:
         self._dissolve_subgraphs()
         for arrow in self.invisible:
             self.sketch.note_invisible(arrow)
+        for arrow in self.headless:
+            between = self.sketch.between(arrow.source, arrow.target)
+            self.sketch.note("Lines with no arrowhead run as they are written", between)
         for key, box in self.sketch.boxes.items():
             if self.sketch.is_exact:
                 note = self.carried_by_node.get(key, "")
@@ -145,7 +150,7 @@ class _Parser:
 
     def _statement(self) -> None:
         take = self.scanner.take
-        if styled := self.scanner.peek(_STYLED):
+        if (styled := self.scanner.peek(_STYLED)) and styled[1] not in self.edge_ids:
             self.sketch.box(styled[1])  # Mermaid draws it, even if nothing else mentions it
         if take(_BREAKS) or take(_APPEARANCE):
             return
@@ -175,14 +180,19 @@ class _Parser:
                 return
             label = _text(link["piped"] or link["solid"] or link["thick"] or link["dotted"] or "")
             fields = self.carried and carried.edge_fields(self.sketch.name, self.carried, label)
+            head = (link["line"] or link["solid_end"] or link["thick_end"] or link["dotted_end"])[
+                -1
+            ]
             targets = self._nodes()
             self.sketch.require_room(edges=len(sources) * len(targets))
             for source, target in product(sources, targets):
                 arrow = self.sketch.link(source, target, label, **fields or {})
-                if link["tail"] == "<":
-                    self.sketch.imply_way_back(source, target, label)
-                if (link["line"] or "").startswith("~"):
+                if head == "~":
                     self.invisible.append(arrow)
+                elif head in "-=":
+                    self.headless.append(arrow)
+                elif link["tail"] == "<":
+                    self.sketch.imply_way_back(source, target, label)
             sources = targets
 
     def _nodes(self) -> list[str]:
@@ -210,9 +220,9 @@ class _Parser:
                 box.shape = Shape.STATE if box.shape is Shape.BOX else box.shape
         self.scanner.take(_CLASS)
         if data := self.scanner.take(_DATA):
-            given = {name: value.strip().strip("'") for name, value in _DATUM.findall(data[1])}
-            box.label = _text(given["label"]) if "label" in given else box.label
-            box.shape = _NAMED_SHAPES.get(given.get("shape", "").strip('"'), box.shape)
+            given = _settings(data[1])
+            box.label = _text(f'"{given["label"]}"') if "label" in given else box.label
+            box.shape = _NAMED_SHAPES.get(given.get("shape", ""), box.shape)
             self.scanner.take(_CLASS)
         return key
 
@@ -272,10 +282,19 @@ class _Parser:
                 sketch.imply("The other steps at a subgraph's arrow", source, target, arrow.label)
 
 
+def _settings(data: str) -> dict[str, str]:
+    """Mermaid reads them as YAML, where a comma ends a value only if all are on one line."""
+    found = re.findall(_DATUM.format(r"\n" if "\n" in data else ","), data)
+    return {
+        name: re.sub(r'\\(["\\])', r"\1", double) or single.replace("''", "'") or bare.strip()
+        for name, double, single, bare in found
+    }
+
+
 def _text(markup: str) -> str:
     text = markup.strip().removeprefix('"').removesuffix('"')
     if len(text) > 1 and text[0] == text[-1] == "`":
-        text = re.sub(r"\*+|(?<!\w)_+|_++(?!\w)", "", text[1:-1])
+        text = _EMPHASIS.sub(lambda mark: mark[1] or "", text[1:-1])
     text = re.sub(r"\bfa[bklrs]?:fa-[\w-]+|\\n", " ", without_styling(text))
     return one_line(unescape(re.sub(r"(?<!&)#(?:(\d+)|\w+);", _as_html_entity, text)))
 
