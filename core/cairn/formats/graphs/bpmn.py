@@ -1,10 +1,13 @@
 """Reads BPMN 2.0: tasks are steps, gateways are decisions, events are states."""
 
+import re
+from collections import Counter
+from itertools import permutations
 from xml.etree.ElementTree import Element
 
-from cairn.formats.graphs.labels import from_html, one_line
+from cairn.formats.graphs.labels import from_html, one_line, unescape
 from cairn.formats.graphs.result import ReadGraph
-from cairn.formats.graphs.sketch import Shape, Sketch, quoted
+from cairn.formats.graphs.sketch import Box, Shape, Sketch, quoted
 from cairn.graph.model import Node, Relation
 from cairn.text import humanize
 
@@ -17,6 +20,10 @@ _LEFT_OUT = {
     "dataStoreReference": "data stores",
     "group": "groups",
 }
+_LOOPS = ("standardLoopCharacteristics", "multiInstanceLoopCharacteristics")
+_TRIGGERS = ("*/condition", "*/timeDate", "*/timeDuration", "*/timeCycle")
+_FAILURES = ("errorEventDefinition", "cancelEventDefinition")
+_HTML = re.compile(r"</\w+>|<(?:br|p)\s*/?>", re.I)
 
 
 def read(name: str, root: Element) -> ReadGraph:
@@ -25,6 +32,7 @@ def read(name: str, root: Element) -> ReadGraph:
         if process.tag in ("process", "choreography"):
             _add_nodes(sketch, process)
     _add_flows(sketch, root)
+    _note_parallel_work(sketch, root)
     _imply_flows(sketch, root)
     _add_surroundings(sketch, root)
     return sketch.finish()
@@ -40,7 +48,7 @@ def _add_nodes(sketch: Sketch, container: Element, subprocess: str = "") -> None
             if (named := Node(id=label)).is_start or named.is_end:
                 label = f"{subprocess}: {label.lower()}"
             shape = Shape.STATE
-        about = from_html(element.findtext("documentation", ""))
+        about = _text(element, "documentation", *(() if _name(element) else _TRIGGERS))
         sketch.add(element.get("id") or f"#{len(sketch.boxes)}", label, shape, description=about)
         if element.tag in _SUBPROCESSES:
             _add_nodes(sketch, element, label)
@@ -75,9 +83,25 @@ def _add_flows(sketch: Sketch, root: Element) -> None:
             source,
             target,
             _name(flow) or expression or ("otherwise" if flow.get("id") in defaults else ""),
-            guidance=from_html(flow.findtext("documentation", "")),
+            guidance=_text(flow, "documentation"),
             metadata={"expression": expression} if expression and _name(flow) else {},
         )
+
+
+def _note_parallel_work(sketch: Sketch, root: Element) -> None:
+    """A run of Cairn's is at one step at a time."""
+    exits = Counter(arrow.source for arrow in sketch.arrows)
+    plain_exits = Counter(arrow.source for arrow in sketch.arrows if not arrow.label)
+    for element in root.iter():
+        key = element.get("id", "")
+        if element.tag in ("parallelGateway", "inclusiveGateway"):
+            is_fork = exits[key] > 1
+        elif element.tag == "boundaryEvent":
+            is_fork = exits[key] > 0 and element.get("cancelActivity") in ("false", "0")
+        else:  # a step takes every flow that has no condition
+            is_fork = plain_exits[key] > 1 and not element.tag.endswith("Gateway")
+        if is_fork:
+            sketch.note("Parallel branches are offered as choices at", _called(element))
 
 
 def _imply_flows(sketch: Sketch, root: Element) -> None:
@@ -86,7 +110,18 @@ def _imply_flows(sketch: Sketch, root: Element) -> None:
     for arrow in sketch.arrows:
         onward.setdefault(arrow.source, []).append((arrow.target, arrow.label))
     entered = {arrow.target for arrow in sketch.arrows}
-    catches = {_link_name(each): each.get("id", "") for each in root.iter("intermediateCatchEvent")}
+    parents = {child: parent for parent in root.iter() for child in parent}
+    # A link's name holds only within its own process or subprocess.
+    catches = {
+        (parents[event], _link_name(event)): event.get("id", "")
+        for event in root.iter("intermediateCatchEvent")
+    }
+    borders: dict[str, list[Element]] = {}
+    for event in root.iter("boundaryEvent"):
+        borders.setdefault(_reference(event.get("attachedToRef", "")), []).append(event)
+    undoing = {
+        event.get("id") for event in root.iterfind(".//boundaryEvent[compensateEventDefinition]")
+    }
 
     def imply(why: str, source: str, target: str, label: str = "", **fields: Relation) -> None:
         if source in sketch.boxes and target in sketch.boxes:
@@ -101,20 +136,45 @@ def _imply_flows(sketch: Sketch, root: Element) -> None:
             sketch.note("Left out, messages between pools", _message(sketch, element))
             imply("Messages between pools", *_ends(element), relation=Relation.TRIGGERS)
         elif element.tag == "intermediateThrowEvent" and (link := _link_name(element)):
-            imply("Link events", key, catches.get(link, ""))
+            imply("Link events", key, catches.get((parents[element], link), ""))
+        elif element.tag == "association" and _ends(element)[0] in undoing:
+            imply("Steps that undo another", *_ends(element))
+        elif element.tag == "endEvent" and (failure := _failure(element)) is not None:
+            around, caught = element, list[str]()
+            while not caught and around in parents:
+                around = parents[around]
+                caught = _catchers(failure, borders.get(around.get("id", ""), []))
+            for catcher in caught:
+                imply("Errors caught on the border of a subprocess", key, catcher)
         elif element.tag in _SUBPROCESSES and key in sketch.boxes:
             for child in element:
-                if not _shape(child) or child.get("triggeredByEvent") == "true":
+                aside = {child.get("triggeredByEvent"), child.get("isForCompensation")}
+                if not _shape(child) or aside & {"true", "1"}:
                     continue
                 inner, why = child.get("id", ""), "Ways into and out of subprocesses"
-                if inner not in entered and child.tag != "boundaryEvent":
+                if child.tag == "boundaryEvent" or _link_name(child):
+                    continue
+                if inner not in entered:
                     imply(why, key, inner)
-                if inner not in onward and child.find("errorEventDefinition") is None:
+                if inner not in onward and _failure(child) is None:
                     sketch.box(key).is_opened = True
                     # Kept for the ends of a subprocess that is itself an end.
                     onward[inner] = onward.get(key, [])
                     for target, label in [] if any(map(_shape, child)) else onward[inner]:
                         imply(why, inner, target, label)
+
+
+def _failure(event: Element) -> Element | None:
+    return next((child for child in event if child.tag in _FAILURES), None)
+
+
+def _catchers(failure: Element, events: list[Element]) -> list[str]:
+    """The events that name this error, or else those that name none and so catch any."""
+    by_error: dict[str | None, list[str]] = {}
+    for event in events:
+        for caught in event.iterfind(failure.tag):
+            by_error.setdefault(caught.get("errorRef"), []).append(event.get("id", ""))
+    return by_error.get(failure.get("errorRef"), by_error.get(None, []))
 
 
 def _add_surroundings(sketch: Sketch, root: Element) -> None:
@@ -126,19 +186,26 @@ def _add_surroundings(sketch: Sketch, root: Element) -> None:
     for frame in (*root.iter("participant"), *root.iter("lane")):
         if _name(frame):
             sketch.note("Left out, the frames of pools and lanes", _called(frame))
-    partners: dict[str, str] = {}
+    partners: dict[str, list[Box]] = {}
     for association in root.iter("association"):
-        source, target = _ends(association)
-        partners |= {source: target, target: source}
+        for one, other in permutations(_ends(association)):
+            if other in sketch.boxes:
+                partners.setdefault(one, []).append(sketch.boxes[other])
     for element in root.iter():
-        box = sketch.boxes.get(partners.get(element.get("id", ""), ""))
-        if element.tag == "textAnnotation" and box:
-            note = element.findtext("text", "")
-            box.fields["description"] = one_line(f"{box.fields['description']} {note}")
+        if element.tag == "textAnnotation" and element.get("id") in partners:
+            note = _text(element, "text")
+            for box in partners[element.attrib["id"]]:
+                box.fields["description"] = one_line(f"{box.fields['description']} {note}")
         elif element.tag in _LEFT_OUT:
             sketch.note(f"Left out, {_LEFT_OUT[element.tag]}", _called(element))
-        elif element.tag == "parallelGateway" and element.get("id") in sketch.boxes:
-            sketch.note("Parallel branches are offered as choices at", _called(element))
+        elif any(child.tag in _LOOPS for child in element):
+            sketch.note("Left out, the repeating of", _called(element))
+
+
+def _text(element: Element, *paths: str) -> str:
+    """Plain by the standard, so "a < b" stays. Some tools write HTML without saying so."""
+    texts = (" ".join(each.itertext()) for path in paths for each in element.iterfind(path))
+    return one_line(" ".join(from_html(t) if _HTML.search(t) else unescape(t) for t in texts))
 
 
 def _name(element: Element) -> str:
