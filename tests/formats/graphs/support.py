@@ -4,6 +4,8 @@ import io
 import zipfile
 
 from hypothesis import strategies as st
+from pypdf import PdfWriter
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from cairn.formats.files import File
 from cairn.formats.graphs.catalog import read_graph
@@ -64,6 +66,21 @@ def zipped(parts):
         for name, part in parts.items():
             archive.writestr(name, part)
     return content.getvalue()
+
+
+def pdf(*contents):
+    """One page for each content stream."""
+    writer, saved = PdfWriter(), io.BytesIO()
+    font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
+    font = DictionaryObject({NameObject(name): NameObject(value) for name, value in font.items()})
+    fonts = DictionaryObject({NameObject("/F"): font})
+    for content in contents:
+        page, stream = writer.add_blank_page(600, 800), DecodedStreamObject()
+        page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): fonts})
+        stream.set_data(content.encode())
+        page.replace_contents(stream.flate_encode())
+    writer.write(saved)
+    return saved.getvalue()
 
 
 texts = st.sampled_from(AWKWARD) | st.text(max_size=8) | st.text('a "\\<>#;&%|\n_-{}`', max_size=8)

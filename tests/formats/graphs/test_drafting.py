@@ -3,8 +3,6 @@ import json
 
 import pytest
 from docx import Document
-from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 from typer.testing import CliRunner
 
 from cairn.cli.main import app
@@ -12,7 +10,7 @@ from cairn.errors import CairnError
 from cairn.formats.files import File
 from cairn.models.choice import Role
 from cairn.workspace import diagrams, live, models
-from tests.formats.graphs.support import arrows, kinds, zipped
+from tests.formats.graphs.support import arrows, kinds, pdf, zipped
 from tests.model_server import Fault, ModelServer
 
 POLICY = """# Returns
@@ -39,19 +37,6 @@ SIMPLE = {"Refunds -> Find the order", "Find the order -> Pay it back"}
 
 def draft(content, model=None):
     return diagrams.draft(File.of("policy", content), model)
-
-
-def pdf(content):
-    writer, stream, saved = PdfWriter(), DecodedStreamObject(), io.BytesIO()
-    page = writer.add_blank_page(600, 800)
-    font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
-    font = DictionaryObject({NameObject(name): NameObject(value) for name, value in font.items()})
-    fonts = DictionaryObject({NameObject("/F"): font})
-    page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): fonts})
-    stream.set_data(content.encode())
-    page.replace_contents(stream.flate_encode())
-    writer.write(saved)
-    return saved.getvalue()
 
 
 def step(name, passage, kind="action"):
