@@ -36,7 +36,8 @@ def _keep_revoked(session: Session, token: TokenRow, project_name: str) -> None:
     if restored := session.exec(select(TokenRow).filter_by(digest=token.digest)).first():
         restored.revoked_at = token.revoked_at
     elif project := projects.by_name(session, project_name):
-        session.add(TokenRow.model_validate(token, update={"id": None, "project_id": project.id}))
+        fields = token.model_dump(exclude={"id", "project_id"})
+        session.add(TokenRow(project_id=project.id, **fields))
 
 
 def project_names(source: sa.Connection) -> dict[str, int]:
