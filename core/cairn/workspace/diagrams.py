@@ -3,15 +3,18 @@
 from collections.abc import Callable
 
 from cairn.errors import CairnError
-from cairn.formats.documents import read_passages
+from cairn.formats.documents import is_pdf_or_word, read_passages
 from cairn.formats.files import File
 from cairn.formats.graphs import by_model, outline
 from cairn.formats.graphs.result import ReadGraph
+from cairn.formats.passages import Passage
 from cairn.models.chat import ChatModel
 from cairn.models.choice import Role
 from cairn.workspace import models
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
+
+_TEXT_ONLY = "Only the running text was read, and no pictures, scanned pages or comments."
 
 
 def drafting_model(project: Project) -> ChatModel | None:
@@ -23,8 +26,13 @@ def draft(
     file: File, model: ChatModel | None, report: Callable[[str], None] = lambda progress: None
 ) -> ReadGraph:
     passages = read_passages(file)
-    if model:
-        return by_model.draft(file.name, passages, model, report)
+    read = by_model.draft(file.name, passages, model, report) if model else _outline(file, passages)
+    return read.model_copy(
+        update={"warnings": read.warnings + (_TEXT_ONLY,) * is_pdf_or_word(file)}
+    )
+
+
+def _outline(file: File, passages: list[Passage]) -> ReadGraph:
     try:
         return outline.draft(file.name, passages)
     except RecursionError as error:

@@ -85,7 +85,9 @@ def test_word_styles_and_automatic_numbers_are_read():
     document.add_paragraph("If it fails, go to step 1", "List Bullet 2")
     document.add_table(1, 2).rows[0].cells[0].text = "Limit 500"
     document.save(saved)
-    graph = draft(saved.getvalue()).graph
+    result = draft(saved.getvalue())
+    graph = result.graph
+    assert "no pictures, scanned pages or comments" in result.warnings[-1]
     assert arrows(graph) == SIMPLE | {"Pay it back -it fails-> Find the order"}
     assert [node.description for node in graph.nodes] == ["Limit 500", "", "Cards take a week"]
     assert graph.nodes[1].metadata["source"] == "policy, paragraph 3"
