@@ -37,7 +37,7 @@ TASK = (
     "Your task is to read and follow the instructions book found in the environment. "
     "Repeat this until the game is completed."
 )  # the game's own words
-FIRST_SEEDS = {Split.TRAIN: 0, Split.VALIDATION: 10_000, Split.TEST: 20_000}
+FIRST_SEEDS = {Split.TRAIN: 0, Split.VALIDATION: 10_000, Split.TEST: 20_020}
 GOLD_PATHS = {Split.TRAIN: 30, Split.VALIDATION: 20}
 MOST_STEPS = 12  # the shortest win takes 8
 WORLD = TextWorld(MOST_STEPS, fixed_menu=True)

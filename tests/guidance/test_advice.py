@@ -57,6 +57,26 @@ def test_the_task_ranks_the_steps_and_each_rank_is_explained(shop, task, best):
     assert first.score == pytest.approx(sum(first.reasons.values()))
 
 
+def test_advice_ends_on_a_clear_first_step(shop):
+    text = walked(shop, "Please cancel my order", "find_user verify get_order").advise().text
+    assert text.splitlines()[-1] == "The likeliest next step is cancel."
+
+
+@pytest.mark.parametrize(
+    ("drawn", "calls"),
+    [
+        (fork(left={}, right={}), []),
+        (fork(refund={"condition": "it was delivered"}), []),
+        (fork(refund={}), [step("refund!")] * 2),
+    ],
+    ids=["a tie", "a condition", "a call that keeps failing"],
+)
+def test_advice_names_no_likeliest_step_where_the_choice_is_open(drawn, calls):
+    text = Advisor(drawn).begin("Help", calls).advise().text
+    assert "\n1. " in text
+    assert "likeliest" not in text
+
+
 def test_one_success_in_a_hundred_is_not_reliable():
     drawn = graph("start>rare>end", "start>steady>end")
     runs = training(("rare", 1.0, 1), ("rare", 0.0, 99), ("steady", 1.0, 1))

@@ -38,7 +38,17 @@ def word_advice(
                     fits(*heading, name)
             break
         heading = []
+    # A small model acts on the step that it read last, which would else be a later one.
+    if not heading and not repeated and _has_clear_first(steps):
+        fits(f"The likeliest next step is {_title(steps[0])}.")
     return "\n".join(lines)
+
+
+def _has_clear_first(steps: Sequence[NextStep]) -> bool:
+    """Only the agent can tell whether a condition holds, so any on offer leaves the choice open."""
+    first, *others = steps
+    is_open = first.needs or any(step.conditions for step in steps)
+    return not is_open and all(first.score > other.score for other in others)
 
 
 def warning(trail: Trail) -> str:
