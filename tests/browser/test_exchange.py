@@ -28,7 +28,7 @@ def test_a_paste_is_previewed_and_becomes_the_draft(visitor, server):
     visitor.click("Preview")
     visitor.sees("is a Mermaid sequence diagram")
     expect(field).to_have_value("sequenceDiagram\nA->>B: hi")
-    field.fill('graph TD\nsubgraph s ["**Desk** <img src=x>"]\nPay --> Ship\nend')
+    field.fill('graph TD\nsubgraph s ["**Desk** #lt;img src=x#gt;"]\nPay --> Ship\nend')
     visitor.click("Preview")
     visitor.sees("the frames of subgraphs: “**Desk** <img src=x>”")
     expect(dialog.locator(".cairn-canvas")).to_have_attribute("data-nodes", "3")
