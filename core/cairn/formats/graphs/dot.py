@@ -218,12 +218,12 @@ class _Parser:
             self.sketch.imply_way_back(arrow.source, arrow.target, arrow.label)
         elif has_tail:
             arrow.source, arrow.target = arrow.target, arrow.source
-        between = self.sketch.between(arrow.source, arrow.target)
         if "invis" in given.get("style", ""):
             self.sketch.note_invisible(arrow)
         elif self.header["directed"] and not has_head and not has_tail:
-            self.sketch.note("Lines with no arrowhead run as they are written", between)
+            self.sketch.note_headless(arrow)
         if given.get("lhead") or given.get("ltail"):
+            between = self.sketch.between(arrow.source, arrow.target)
             self.sketch.note("Arrows at a cluster now join a step inside it", between)
 
 

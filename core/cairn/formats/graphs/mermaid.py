@@ -134,8 +134,7 @@ class _Parser:
         for arrow in self.invisible:
             self.sketch.note_invisible(arrow)
         for arrow in self.headless:
-            between = self.sketch.between(arrow.source, arrow.target)
-            self.sketch.note("Lines with no arrowhead run as they are written", between)
+            self.sketch.note_headless(arrow)
         for key, box in self.sketch.boxes.items():
             if self.sketch.is_exact:
                 note = self.carried_by_node.get(key, "")

@@ -82,6 +82,10 @@ class Sketch:
     def imply_way_back(self, source: str, target: str, label: str) -> None:
         self.imply("The way back along two-headed arrows", target, source, label)
 
+    def note_headless(self, arrow: Arrow) -> None:
+        between = self.between(arrow.source, arrow.target)
+        self.note("Lines with no arrowhead run as they are written", between)
+
     def note_invisible(self, arrow: Arrow) -> None:
         self.note("Kept, though drawn invisible", self.between(arrow.source, arrow.target))
 
