@@ -2,15 +2,16 @@ import json
 
 from typer.testing import CliRunner
 
-from cairn.cli import runs as commands
+from cairn.cli import deletion, main, outcomes, runs
 from cairn.errors import CairnError
 
 
 def test_a_table_from_preview_to_deletion(desk, tmp_path, monkeypatch):
-    monkeypatch.setattr(commands, "desk", lambda: desk)
+    for commands in (runs, outcomes, deletion):
+        monkeypatch.setattr(commands, "desk", lambda: desk)
 
     def cairn(*arguments):
-        done = CliRunner().invoke(commands.app, [*map(str, arguments), "--json"])
+        done = CliRunner().invoke(main.app, ["runs", *map(str, arguments), "--json"])
         return done.exception if isinstance(done.exception, CairnError) else json.loads(done.stdout)
 
     (log := tmp_path / "log.csv").write_text(

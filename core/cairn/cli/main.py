@@ -12,11 +12,13 @@ from cairn.cli import (
     audit,
     backup,
     compare,
+    deletion,
     demo,
     evolve,
     goals,
     graph,
     mcp,
+    outcomes,
     projects,
     review,
     runs,
@@ -34,6 +36,8 @@ app.command("demo")(demo.demo)
 app.command("worker")(worker.work)
 app.command("mcp")(mcp.serve_mcp)
 app.add_typer(projects.app, name="projects")
+runs.app.command("outcomes")(outcomes.give_outcomes)
+runs.app.command("delete")(deletion.delete_runs)
 app.add_typer(runs.app, name="runs")
 app.add_typer(graph.app, name="graph")
 app.command("example")(agents.example)

@@ -1,22 +1,19 @@
 """`cairn runs`"""
 
-import sys
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cairn.cli.shared import Json, ProjectName, desk, group, opened, show, tell
-from cairn.errors import CairnError
 from cairn.formats.files import File
 from cairn.formats.runs.reading import Choices, Column, DateOrder, Reading, chosen_columns
 from cairn.formats.runs.report import Skipped
 from cairn.runs.model import Run, as_text
-from cairn.text import count, shorten
-from cairn.workspace import browsing, exploring, importing, outcomes, previewing, runs
+from cairn.text import shorten
+from cairn.workspace import browsing, exploring, importing, previewing, runs
 from cairn.workspace.browsing import Ending, RunFilter
 
 app = group("Import, find, mark and delete runs.")
@@ -79,11 +76,11 @@ def import_runs(
         seen = previewing.preview(each(), Reading(choices))
         columns = (f"The {meaning} is in “{name}”." for meaning, name in seen.columns.items())
         first = (_line(run) for run in seen.first_runs)
-        show(seen, json, [str(seen), *columns, *first, *_skips(seen.skipped), *seen.notes])
+        show(seen, json, [str(seen), *columns, *first, *skip_lines(seen.skipped), *seen.notes])
         return
     report = importing.import_runs(desk(), project, each(), _News(), choices)
     counted = {name: getattr(report, name) for name in _REPORTED}
-    show(counted, json, [str(report), *_skips(report.skipped)])
+    show(counted, json, [str(report), *skip_lines(report.skipped)])
     for note in report.notes:
         tell(note)
 
@@ -98,43 +95,6 @@ class _News:
         if time.monotonic() - self._told > _SECONDS_BETWEEN_NEWS:
             self._told = time.monotonic()
             tell(text)
-
-
-@app.command("outcomes")
-def give_outcomes(
-    project: ProjectName,
-    file: Annotated[Path | None, typer.Argument(help="Run ids with their outcomes.")] = None,
-    reached: Annotated[
-        str | None, typer.Option(metavar="STEP", help="Runs that got through it succeeded.")
-    ] = None,
-    others_failed: Annotated[
-        bool, typer.Option("--others-failed/--others-unknown", help="With --reached.")
-    ] = True,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Let the rule change known outcomes too.")
-    ] = False,
-    case: Case = None,
-    outcome: OutcomeName = None,
-    success: Success = None,
-    failure: Failure = None,
-    json: Json = False,
-) -> None:
-    """Give runs their outcomes, from a file or by a rule."""
-    if file and not reached:
-        choices = Choices(
-            columns=chosen_columns({Column.CASE: case, Column.OUTCOME: outcome}),
-            success=tuple(success or ()),
-            failure=tuple(failure or ()),
-        )
-        with opened(file) as source:
-            report = outcomes.from_file(desk().open(project), source, Reading(choices))
-    elif reached and not file:
-        report = outcomes.by_rule(
-            desk().open(project), reached, others_failed=others_failed, replace=replace
-        )
-    else:
-        raise CairnError("Give either a file of outcomes or --reached STEP.")
-    show(report, json, [str(report), *_skips(report.skipped)])
 
 
 @app.command("list")
@@ -167,30 +127,6 @@ def recall(
     show(found, json, [*(lines or ["No run is like that."]), str(seen)])
 
 
-@app.command("delete")
-def delete_runs(
-    project: ProjectName,
-    numbers: Annotated[list[int] | None, typer.Argument(min=1, max=2**31 - 1)] = None,
-    search: Search = "",
-    before: Annotated[datetime | None, typer.Option(help="Runs older than this, in UTC.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
-    json: Json = False,
-) -> None:
-    """Delete runs for good: by number, or all that match."""
-    if bool(numbers) == bool(search.strip() or before):
-        raise CairnError("Give either the runs' numbers, or --search or --before.")
-    owner = desk().open(project)
-    wanted = RunFilter(text=search, before=before and before.replace(tzinfo=UTC))
-    doomed = numbers or browsing.matching(owner, wanted)
-    if doomed and not yes:
-        question = f"This deletes {count(len(doomed), 'run')} for good."
-        if not sys.stdin.isatty():
-            raise CairnError(f"{question} Add --yes if you mean it.")
-        typer.confirm(f"{question} Go on?", abort=True, err=True)
-    gone = browsing.delete(owner, doomed)
-    show({"deleted": gone}, json, f"Deleted {count(gone, 'run')}.")
-
-
 @app.command("show")
 def show_run(project: ProjectName, number: int, json: Json = False) -> None:
     """Show one run, by the number that proposals cite."""
@@ -215,5 +151,5 @@ def _line(run: Run) -> str:
     return f"{_score(run.score)} {shorten(run.task or run.id or '', 60)}: {steps}"
 
 
-def _skips(skipped: list[Skipped]) -> list[str]:
+def skip_lines(skipped: list[Skipped]) -> list[str]:
     return [f"Skipped {each.where}: {each.why}" for each in skipped]
