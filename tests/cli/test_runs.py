@@ -32,6 +32,9 @@ def test_a_table_from_preview_to_deletion(desk, tmp_path, monkeypatch):
         "successes": 1,
         "skipped": [],
     }
+    again = ["outcomes", "shop", "--reached", "look", "--replace"]
+    assert cairn(*again, "--preview")["replaced"] == cairn(*again)["replaced"] == 1
+    assert cairn("outcomes", "shop", "--undo")["restored"] == 1
     assert [run["id"] for run in cairn("list", "shop", "--outcome", "failed")] == ["2"]
     assert [each["succeeded"] for each in cairn("recall", "shop", "a lamp")] == [True]
     assert "--yes" in str(cairn("delete", "shop", "--search", "lamp"))

@@ -36,7 +36,7 @@ def test_it_reads_training_runs_unless_asked_and_then_proposes_nothing(shop):
 
 def test_it_follows_every_change_to_the_runs(shop):
     first, second, *_ = (course.run.number for course in explore(shop).courses)
-    outcomes.mark(shop, first, 0.25)
+    outcomes.mark(shop, first, 0.25, runs.get(shop, first).score)
     browsing.delete(shop, [second])
     importing.store_runs(shop, [run("find_user novel", split="train", task_id="new")])
     courses = explore(shop).courses

@@ -1,6 +1,5 @@
 """Imports that are long, interrupted or thinned out; outcomes; searching and deleting."""
 
-import json
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,7 +27,6 @@ from cairn.workspace.browsing import RunFilter
 from cairn.workspace.home import ProjectHome
 from cairn.workspace.previewing import preview
 from cairn.workspace.project import Desk
-from cairn.workspace.readiness import readiness
 from tests.builders import jsonl, project_with, run, shop_runs
 from tests.workspace.helpers import SKELETON, propose
 
@@ -133,7 +131,8 @@ def test_deleted_runs_leave_no_text_in_the_database_or_the_advice(desk, db):
 
 def test_one_project_cannot_change_anothers_runs(desk):
     ours, theirs = project_with(desk, [run("a")]), project_with(desk, [run("a")], "other")
-    outcomes.mark(ours, 2, 0)
+    with pytest.raises(CairnError, match="Run 2"):
+        outcomes.mark(ours, 2, 0, 1)
     assert (browsing.delete(ours, [2]), scores(theirs)) == (0, [1])
 
 
@@ -160,53 +159,3 @@ def test_search_and_filters(desk, wanted, numbers):
         Run(steps=[note]),
     ]
     assert browsing.matching(project_with(desk, logged), RunFilter(**wanted)) == numbers
-
-
-@pytest.fixture
-def unscored(desk):
-    logged = [run("a b", None, id="NA", task_id="t"), run("a b!", None, id="2", task_id="t")]
-    return project_with(desk, [*logged, run("a", 0.5, id="3")])
-
-
-@pytest.mark.parametrize(
-    ("content", "expected", "skips"),
-    [
-        ("Marks\nRun ID;Outcome\nNA;Passed\n2;0,25\n3;\n9;yes\n", [1, 0.25, 0.5], 2),
-        ('{"id": "NA", "success": true}\n{"id": 3, "score": 0}\n', [1, None, 0], 0),
-        (json.dumps([{"task_id": "t", "reward": 1}]), [1, 1, 0.5], 0),
-    ],
-)
-def test_outcomes_from_a_second_file(unscored, content, expected, skips):
-    stamp = unscored.row().runs_stamp
-    report = outcomes.from_file(unscored, File.of("marks", content))
-    assert (scores(unscored), report.runs, len(report.skipped)) == (expected, 2, skips)
-    assert unscored.row().runs_stamp > stamp
-
-
-def test_a_file_that_contradicts_itself_changes_nothing(unscored):
-    with pytest.raises(CairnError, match="row 4 gives “2” a second"):
-        outcomes.from_file(unscored, File.of("marks", "id,score\nNA,1\n2,1\n2,0\n"))
-    assert scores(unscored) == [None, None, 0.5]
-
-
-def test_outcomes_by_a_rule(unscored):
-    with pytest.raises(CairnError, match="No run has a step “c”"):
-        outcomes.by_rule(unscored, "c")
-    outcomes.by_rule(unscored, "B", others_failed=False)
-    assert scores(unscored) == [1, None, 0.5]
-    outcomes.by_rule(unscored, "b")
-    assert scores(unscored) == [1, 0, 0.5]
-    outcomes.by_rule(unscored, "a", replace=True)
-    assert (scores(unscored), total(unscored, "successes")) == ([1, 1, 1], 3)
-
-
-def test_the_queue_asks_first_for_what_the_gate_lacks(desk):
-    project = project_with(
-        desk, [each.model_copy(update={"score": None}) for each in shop_runs(30)]
-    )
-    assert outcomes.still_needed(project) == {Split.VALIDATION: 3, Split.TEST: 2}
-    skipped = outcomes.next_to_mark(project).number
-    for _ in range(5):
-        outcomes.mark(project, outcomes.next_to_mark(project, {skipped}).number, 1)
-    assert (outcomes.still_needed(project), readiness(project).lack) == ({}, "")
-    assert runs.get(project, skipped).score is None

@@ -32,11 +32,15 @@ def test_through_every_kind_of_change(desk):
     def some_number():
         return chance.choice(runs.page(project, 0, 999)).number
 
+    def mark_some_run(score):
+        number = some_number()
+        outcomes.mark(project, number, score, runs.get(project, number).score)
+
     importing.store_runs(project, [run("a", id="named")])
     changes = [
         lambda: importing.store_runs(project, [some_run() for _ in range(3)]),
         lambda: importing.store_growing(project, [(some_run(id=chance.choice("xyz")), "thread")]),
-        lambda: outcomes.mark(project, some_number(), chance.choice([None, 0, 1])),
+        lambda: mark_some_run(chance.choice([None, 0, 1])),
         lambda: runs.set_score(project, Outcome(run_id="named", score=chance.random())),
         lambda: browsing.delete(project, [max(2, some_number())]),
         lambda: configure(project, ProjectSettings(success_mark=chance.choice([0.5, 1]))),

@@ -75,6 +75,6 @@ def preview_log(project: str, desk: CallersDesk, file: Upload, choices: Chosen) 
 
 @router.post("/outcomes/import", openapi_extra=_FILE_BODY)
 def import_outcomes(project: Opened, homes: Shared, file: Upload, choices: Chosen) -> OutcomeReport:
-    """Takes a table or JSON Lines of run ids and their outcomes."""
+    """Takes a table or JSON Lines of run ids or numbers, and their outcomes."""
     homes.recorder.flush()
-    return outcomes.from_file(project, file, Reading(choices))
+    return outcomes.plan_file(project, file, Reading(choices)).apply()

@@ -1,5 +1,6 @@
 """`cairn runs outcomes`"""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,7 @@ from cairn.workspace import outcomes
 
 def give_outcomes(
     project: ProjectName,
-    file: Annotated[Path | None, typer.Argument(help="Run ids with their outcomes.")] = None,
+    file: Annotated[Path | None, typer.Argument(help="Run ids or numbers, with outcomes.")] = None,
     reached: Annotated[
         str | None, typer.Option(metavar="STEP", help="Runs that got through it succeeded.")
     ] = None,
@@ -24,6 +25,8 @@ def give_outcomes(
     replace: Annotated[
         bool, typer.Option("--replace", help="Let the rule change known outcomes too.")
     ] = False,
+    preview: Annotated[bool, typer.Option("--preview", help="Count, but change nothing.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Undo the last rule or file.")] = False,
     case: Case = None,
     outcome: OutcomeName = None,
     success: Success = None,
@@ -31,18 +34,26 @@ def give_outcomes(
     json: Json = False,
 ) -> None:
     """Give runs their outcomes, from a file or by a rule."""
-    if file and not reached:
+    if [file is not None, bool(reached), undo].count(True) != 1 or (undo and preview):
+        raise CairnError("Give a file of outcomes, or --reached STEP, or --undo alone.")
+    owner = desk().open(project)
+    if undo:
+        undone = outcomes.undo(owner)
+        show(undone, json, str(undone))
+        return
+    if file:
         choices = Choices(
             columns=chosen_columns({Column.CASE: case, Column.OUTCOME: outcome}),
             success=tuple(success or ()),
             failure=tuple(failure or ()),
         )
         with opened(file) as source:
-            report = outcomes.from_file(desk().open(project), source, Reading(choices))
-    elif reached and not file:
-        report = outcomes.by_rule(
-            desk().open(project), reached, others_failed=others_failed, replace=replace
-        )
+            plan = outcomes.plan_file(owner, source, Reading(choices))
     else:
-        raise CairnError("Give either a file of outcomes or --reached STEP.")
-    show(report, json, [str(report), *skip_lines(report.skipped)])
+        plan = outcomes.plan_rule(owner, str(reached), others_failed=others_failed, replace=replace)
+    report = plan.preview() if preview else plan.apply()
+    lines = [report.sentences(is_done=not preview), *skip_lines(report.skipped)]
+    if report.replaced and not preview:
+        lines.append(f"To take it back: cairn runs outcomes {shlex.quote(owner.name)} --undo")
+    counted = {name: n for name, n in vars(report).items() if n or name != "replaced"}
+    show(counted, json, lines)

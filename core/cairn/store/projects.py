@@ -26,6 +26,8 @@ class ProjectRow(Row, table=True):
     name: str = Field(unique=True)
     settings: ProjectSettings = json_field(ProjectSettings, default=ProjectSettings())
     runs_stamp: int = 0  # goes up whenever the runs, or what counts as their success, change
+    # The runs' stamp just after the last deletion. What was fitted before it is never stored.
+    deletion_stamp: int = Field(default=0, sa_column_kwargs={"server_default": "0"})
     validation_uses: int = 0
     test_looks: int = 0
     # New at each restore, after which an id may name something else than before.

@@ -1,10 +1,10 @@
 """Finds some runs among very many."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
@@ -102,17 +102,24 @@ def successes_of_task(
     return runs.by_numbers(session, project_id, found)
 
 
-def named(
-    session: Session, project_id: int, names: Collection[str], *, of_task: bool
-) -> list[tuple[int, str, float | None]]:
-    """The number, name and score of each run with one of these ids, or of these tasks."""
-    name = col(RunRow.task_id if of_task else RunRow.source_id)
-    keys = [Run(steps=(), task_id=each).task_key for each in names] if of_task else ()
-    query = sa.select(col(RunRow.id), name, col(RunRow.score)).where(
-        col(RunRow.project_id) == project_id,
-        col(RunRow.task_key).in_(keys) if of_task else name.in_(names),
-    )
-    return [(row[0], str(row[1]), row[2]) for row in session.connection().execute(query)]
+class Scored(NamedTuple):
+    number: int
+    id: str | None
+    task_id: str | None
+    score: float | None
+
+
+def scored(
+    session: Session, project_id: int, by: Literal["number", "id", "task_id"], keys: Iterable[Any]
+) -> Iterator[Scored]:
+    """The runs with these numbers, ids or task ids."""
+    column = {"number": RunRow.id, "id": RunRow.source_id, "task_id": RunRow.task_key}[by]
+    if by == "task_id":
+        keys = (Run(steps=(), task_id=each).task_key for each in keys)
+    query = select(RunRow.id, RunRow.source_id, RunRow.task_id, RunRow.score)
+    for batch in runs.batches([*keys]):
+        found = query.where(RunRow.project_id == project_id, col(column).in_(batch))
+        yield from map(Scored._make, session.exec(found).all())
 
 
 def set_scores(session: Session, project_id: int, scores: Mapping[int, float | None]) -> None:

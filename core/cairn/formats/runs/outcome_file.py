@@ -1,7 +1,9 @@
-"""A second file that says how runs ended: a table or JSON records, each with an id and a score."""
+"""A second file that says how runs ended: a table or JSON records, each a run and its score."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 from cairn.errors import CairnError
@@ -16,13 +18,25 @@ from cairn.runs.model import as_text
 from cairn.text import shorten, slug
 
 _NEEDED = "Say which one names the run (--case) and which holds its outcome (--outcome)."
+_NUMBER = re.compile(r"(?:run[\s_-]*#?|#)?\s*(?P<digits>[1-9][0-9]{0,8})(?:[.,]0+)?", re.I)
+_NUMBER_HEADERS = ("run_number", "run_no", "run_nr", "run_num")
+
+
+class Key(Enum):
+    """What a column's header says that its cells are."""
+
+    ID = auto()
+    TASK_ID = auto()
+    NUMBER = auto()  # as the pages show it
+    ID_OR_NUMBER = auto()
 
 
 @dataclass(frozen=True)
 class ListedOutcome:
     where: str
-    name: str  # of a run or, if `of_task`, of a task
-    of_task: bool
+    name: str
+    key: Key
+    number: int | None  # the name as a run's number, if it can be read as one
     score: float
 
 
@@ -36,8 +50,8 @@ def read_outcomes(file: File, reading: Reading) -> list[ListedOutcome | Skipped]
             else ""
         )
         raise CairnError(
-            f"{file.name} holds no outcomes{cause}. Give each run's id, with a score from 0 to 1 "
-            "or a word such as success or failure."
+            f"{file.name} holds no outcomes{cause}. Give each run's id or number, with a score "
+            "from 0 to 1 or a word such as success or failure."
         )
     return found
 
@@ -61,18 +75,22 @@ def _from_json(file: File, reading: Reading) -> Iterator[ListedOutcome | Skipped
             continue
         where, record = entry
         fields: dict[str, Any] = record if isinstance(record, dict) else {}
+        if "number" in fields and fields.get("id") is None:  # as `runs list` prints a run with none
+            fields = {name: fields[name] for name in fields if name not in ("id", "task_id")}
         if len(places := _places(list(fields), reading)) == 2:
             yield _outcome(where, list(fields), [*map(as_text, fields.values())], places, reading)
         else:
-            yield Skipped(where=where, why="it needs an “id” and a “score”")
+            yield Skipped(where=where, why="it needs an “id” or a “number”, and a “score”")
 
 
 def _places(header: list[str], reading: Reading) -> Places:
     chosen, slugs = reading.choices.columns, [slug(name) for name in header]
     found = find_places(header, chosen)
     case = found.get(Column.CASE)
-    if "id" in slugs and Column.CASE not in chosen and (case is None or slugs[case] == "task_id"):
-        case = slugs.index("id")
+    if Column.CASE not in chosen:
+        is_weak = case is None or slugs[case] == "task_id"
+        names = (*_NUMBER_HEADERS, *(("id", "number") if is_weak else ()))
+        case = next((slugs.index(name) for name in names if name in slugs), case)
     outcomes = (found[c] for c in (Column.OUTCOME, Column.RESULT, Column.STATUS) if c in found)
     places = {Column.CASE: case, Column.OUTCOME: next(outcomes, None)}
     return {column: at for column, at in places.items() if at is not None}
@@ -85,4 +103,20 @@ def _outcome(
     if (score := read_score(said, reading)) is None:
         why = f"“{shorten(said, 40)}” is no outcome that Cairn knows" if said else "no outcome"
         return Skipped(where=where, why=why)
-    return ListedOutcome(where, name, slug(header[places[Column.CASE]]) == "task_id", score)
+    if not (name := name.strip()):
+        return Skipped(where=where, why="it names no run")
+    key, number = _key(header[places[Column.CASE]], reading), _NUMBER.fullmatch(name)
+    if key is Key.NUMBER and not number:
+        key = Key.ID  # ticket systems call their ids numbers
+    elif key is Key.ID and number and name.casefold().startswith("run "):
+        key = Key.ID_OR_NUMBER
+    return ListedOutcome(where, name, key, int(number["digits"]) if number else None, score)
+
+
+def _key(header: str, reading: Reading) -> Key:
+    name = slug(header)
+    if name in _NUMBER_HEADERS or (name == "run" and "#" in header):
+        return Key.NUMBER
+    if name == "number":
+        return Key.ID_OR_NUMBER if Column.CASE in reading.choices.columns else Key.NUMBER
+    return {"task_id": Key.TASK_ID, "run": Key.ID_OR_NUMBER}.get(name, Key.ID)

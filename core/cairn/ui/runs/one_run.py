@@ -68,7 +68,7 @@ def _top_line(project: Project, run: Run, outcome: bool | None) -> None:
                 "Outcome",
                 {name: name for name in scores},
                 OUTCOMES[outcome][0],
-                lambda name: outcomes.mark(project, number, scores[name]),
+                lambda name: outcomes.mark(project, number, scores[name], old=run.score),
                 f"outcome-{number}",
             )
         if delete_button(project, "Delete", lambda: [number]):
