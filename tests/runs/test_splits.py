@@ -38,3 +38,24 @@ def test_with_no_id_the_text_names_the_task():
 def test_nothing_can_learn_from_a_held_out_run(split):
     with pytest.raises(ValueError, match="training split"):
         Training([run("a", split=Split.TRAIN), run("a", split=split)])
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Hi there!",
+        "Hello, this is Ann Lee.",
+        "Good morning, I have a question",
+        "Guten Tag",
+        "你好",
+    ],
+)
+def test_a_greeting_names_no_task(message):
+    assert run("a", task=message, id="1").task_key != run("a", task=message, id="2").task_key
+
+
+@pytest.mark.parametrize(
+    "message", ["Hi, cancel my order", "Hi! Refund me", "Help with order 17", "我要退款", "Refund"]
+)
+def test_a_short_request_names_its_task(message):
+    assert run("a", task=message, id="1").task_key == run("b", task=message, id="2").task_key

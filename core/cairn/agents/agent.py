@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue
 
 from cairn.guidance.guide import Guide
 from cairn.runs.model import Run, Split
+from cairn.runs.task_keys import TaskKeys, key_of_id, key_of_request, key_of_text
 from cairn.values import Value
 
 
@@ -21,7 +22,11 @@ class Task(Value):
 
     @property
     def key(self) -> str:
-        return Run(steps=(), task_id=self.id, task=self.text).task_key
+        return key_of_id(self.id) if self.id else key_of_text(self.text)
+
+    @property
+    def task_keys(self) -> TaskKeys:
+        return TaskKeys(self.key, key_of_request(self.text, ()) if self.id else self.key)
 
     @property
     def name(self) -> str:

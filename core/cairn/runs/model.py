@@ -6,8 +6,10 @@ from enum import StrEnum
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import PydanticSerializationError
 
+from cairn.runs.task_keys import TaskKeys, key_of_id, key_of_request
 from cairn.values import Value, digest
 
 MAX_STEPS = 20_000
@@ -76,6 +78,7 @@ class Run(Value):
     snapshot_id: int | None = None
     last_advice: str = ""  # what the agent was told after its last step
     number: int | None = None  # the store's, once it is stored
+    stored_task_key: SkipJsonSchema[str | None] = Field(default=None, exclude=True, repr=False)
 
     @property
     def calls(self) -> list[Step]:
@@ -83,12 +86,18 @@ class Run(Value):
 
     @property
     def task_key(self) -> str:
-        """The same for all runs of a task: by task id, else task text, else the run itself."""
-        if self.task_id:
-            return digest(["id", self.task_id])
-        if text := " ".join(self.task.casefold().split()):
-            return digest(["text", text])
-        return digest(["run", self.id, [step.model_dump(mode="json") for step in self.steps]])
+        """The same for all runs of a task. The store knows which ids and texts are one task."""
+        return self.stored_task_key or self.task_keys.key
+
+    @property
+    def task_keys(self) -> TaskKeys:
+        """What the run itself says of its task."""
+        said = (step.text for step in self.steps if step.actor == "user" and not step.tool)
+        text_key = key_of_request(self.task, said)
+        if key := key_of_id(self.task_id) if self.task_id else text_key:
+            return TaskKeys(key, text_key)
+        steps = [step.model_dump(mode="json") for step in self.steps]
+        return TaskKeys(digest(["run", self.id, steps]), None)
 
 
 class Outcome(Value):

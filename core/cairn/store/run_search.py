@@ -119,6 +119,8 @@ def scored(
     query = select(RunRow.id, RunRow.source_id, RunRow.task_id, RunRow.score)
     for batch in runs.batches([*keys]):
         found = query.where(RunRow.project_id == project_id, col(column).in_(batch))
+        if by == "task_id":  # a task's key is also that of its runs that have only its text
+            found = found.where(col(RunRow.task_id).is_not(None))
         yield from map(Scored._make, session.exec(found).all())
 
 

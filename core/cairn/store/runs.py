@@ -1,4 +1,4 @@
-"""Runs, the split of each task, and the tools seen."""
+"""Runs, and the tools seen."""
 
 import hashlib
 from collections import Counter
@@ -10,9 +10,11 @@ from typing import Any, NamedTuple, TypeVar
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 from pydantic_core import to_json
-from sqlmodel import Field, Session, SQLModel, col, func, select
+from sqlmodel import Field, Session, SQLModel, col, select
 
 from cairn.runs.model import Run, Split, Step
+from cairn.runs.splits import Place
+from cairn.runs.task_keys import TaskKeys
 from cairn.store.columns import ProjectPart, enum_field, is_id, json_field, now
 from cairn.store.versions import SnapshotRow, VersionRow
 
@@ -24,8 +26,6 @@ Item = TypeVar("Item")
 
 
 class TaskRow(SQLModel, table=True):
-    """A task keeps its split for good."""
-
     __tablename__ = "task"
 
     project_id: int = Field(foreign_key="project.id", primary_key=True)
@@ -52,6 +52,7 @@ class RunRow(ProjectPart, table=True):
 
     fingerprint: str
     task_key: str
+    text_key: str | None = None  # if only its text names its task, which a later id may claim
     split: Split = enum_field(Split)
     source_id: str | None = None
     thread: str | None = Field(default=None, index=True)  # if it can grow: its conversation's key
@@ -88,7 +89,6 @@ class NewRun(NamedTuple):
     """A run as its columns, made before the write begins."""
 
     fingerprint: str
-    task_key: str
     source_id: str | None
     thread: str | None
     task_id: str | None
@@ -104,16 +104,16 @@ class NewRun(NamedTuple):
     time: datetime | None
     split: Split | None  # if the run names one
     tools: list[str]
+    task_keys: TaskKeys
 
     @classmethod
-    def of(cls, run: Run, thread: str | None = None) -> "NewRun":
-        """A run with an id is known by that and its steps, so other logs may use the same ids."""
+    def of(cls, run: Run, thread: str | None = None, as_read: Run | None = None) -> "NewRun":
+        """`as_read` is the run before fields were dropped, which must not change its task."""
         steps = _STEPS.dump_json(run.steps, exclude_defaults=True)
         known_by = [run.task_id, run.task, run.id or [run.score, run.time, run.model]]
         tools = [step.tool for step in run.steps if step.tool]
         return cls(
             hashlib.blake2b(to_json(known_by) + steps, digest_size=16).hexdigest(),
-            run.task_key,
             run.id and _storable(run.id),
             thread,
             run.task_id and _storable(run.task_id),
@@ -129,6 +129,7 @@ class NewRun(NamedTuple):
             run.time,
             run.split,
             tools,
+            (as_read or run).task_keys,
         )
 
 
@@ -145,7 +146,7 @@ def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
 
 
-def _listed(keys: Collection[str]) -> sa.BindParameter[Any]:
+def listed(keys: Collection[str]) -> sa.BindParameter[Any]:
     """For `IN`. Given a plain list, SQLAlchemy inspects every item."""
     return sa.bindparam(None, sorted(keys), expanding=True)
 
@@ -160,19 +161,21 @@ def expect_many(session: Session) -> None:
 
 
 def insert(
-    session: Session, project_id: int, new: Sequence[NewRun], splits: Mapping[str, Split]
+    session: Session, project_id: int, new: Sequence[NewRun], places: Mapping[TaskKeys, Place]
 ) -> None:
     stored_time = _time_writer(session)
     created_at = stored_time(now())
-    _insert_rows(
+    derived = ("time", "task_key", "split", "text_key", "calls", "project_id", "created_at")
+    insert_rows(
         session,
         "run",
-        (*NewRun._fields[:-3], "time", "split", "calls", "project_id", "created_at"),
+        (*NewRun._fields[:-4], *derived),
         [
             (
-                *run[:-3],
+                *run[:-4],
                 run.time and stored_time(run.time),
-                str(splits[run.task_key]),
+                *map(str, places[run.task_keys]),
+                run.task_keys.text_key if run.task_keys.is_by_text else None,
                 len(run.tools),
                 project_id,
                 created_at,
@@ -189,7 +192,7 @@ def _time_writer(session: Session) -> Callable[[datetime], object]:
     return kind.bind_processor(dialect) or (lambda time: time)
 
 
-def _insert_rows(
+def insert_rows(
     session: Session, table: str, columns: Sequence[str], rows: Sequence[tuple[object, ...]]
 ) -> None:
     """Straight to the driver: SQLAlchemy's work on each value costs more than the insert."""
@@ -208,11 +211,6 @@ def count_calls(session: Session, project_id: int, tools: Counter[str]) -> None:
     rows = [{"project": project_id, "name": _storable(t), "calls": n} for t, n in tools.items()]
     if rows:
         session.connection().execute(change, rows)
-
-
-def insert_tasks(session: Session, project_id: int, splits: dict[str, Split]) -> None:
-    rows = [(project_id, key, str(split)) for key, split in splits.items()]
-    _insert_rows(session, "task", ("project_id", "key", "split"), rows)
 
 
 def can_cite(
@@ -240,17 +238,7 @@ def of_thread(session: Session, project_id: int, thread: str) -> list[Run]:
 
 def known_fingerprints(session: Session, project_id: int, among: Collection[str]) -> set[str]:
     query = select(RunRow.fingerprint).where(RunRow.project_id == project_id)
-    return set(session.exec(query.where(col(RunRow.fingerprint).in_(_listed(among)))))
-
-
-def splits_of(session: Session, project_id: int, keys: Collection[str]) -> dict[str, Split]:
-    query = select(TaskRow.key, col(TaskRow.split)).where(TaskRow.project_id == project_id)
-    return dict(session.exec(query.where(col(TaskRow.key).in_(_listed(keys)))).all())
-
-
-def tasks_by_split(session: Session, project_id: int) -> Counter[Split]:
-    query = select(col(TaskRow.split), func.count()).where(TaskRow.project_id == project_id)
-    return Counter(dict(session.exec(query.group_by(col(TaskRow.split))).all()))
+    return set(session.exec(query.where(col(RunRow.fingerprint).in_(listed(among)))))
 
 
 def tools(session: Session, project_id: int) -> dict[str, int]:
@@ -275,6 +263,7 @@ def page(session: Session, project_id: int, offset: int, limit: int) -> list[Run
 def read(session: Session, project_id: int, *conditions: Any) -> Iterator[Run]:
     """In the order in which they were stored."""
     columns = [getattr(RunRow, name) for name in _RUN_FIELDS]
+    columns.append(col(RunRow.task_key).label("stored_task_key"))
     query = sa.select(col(RunRow.id).label("number"), col(RunRow.source_id).label("id"), *columns)
     query = query.where(col(RunRow.project_id) == project_id, *conditions).order_by(col(RunRow.id))
     for row in session.connection().execute(query).mappings():

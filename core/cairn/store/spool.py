@@ -2,9 +2,8 @@
 
 import pickle
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
-from cairn.runs.model import Split
 from cairn.store.runs import NewRun
 
 
@@ -13,13 +12,11 @@ class Spool:
 
     def __init__(self) -> None:
         self.runs = 0
-        self._has_claims = False
         self._db = sqlite3.connect("")
         self._db.executescript(
             """
             CREATE TABLE batch (runs BLOB);
             CREATE TABLE seen (fingerprint TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID;
-            CREATE TABLE claim (task_key TEXT PRIMARY KEY, split TEXT) WITHOUT ROWID;
             """
         )
 
@@ -38,17 +35,6 @@ class Spool:
 
     def forget_sightings(self) -> None:
         self._db.execute("DELETE FROM seen")
-
-    def claim(self, splits: dict[str, Split]) -> None:
-        self._has_claims = True
-        self._db.executemany("INSERT OR IGNORE INTO claim VALUES (?, ?)", splits.items())
-
-    def claims(self, task_keys: Collection[str]) -> dict[str, Split]:
-        """The splits that the import's own runs give to these tasks."""
-        if not self._has_claims:
-            return {}
-        query = f"SELECT * FROM claim WHERE task_key IN ({','.join('?' * len(task_keys))})"
-        return {key: Split(split) for key, split in self._db.execute(query, [*task_keys])}
 
     def close(self) -> None:
         self._db.close()

@@ -10,6 +10,8 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, func, select
 
 from cairn.runs.model import Split
+from cairn.runs.splits import Place
+from cairn.runs.task_keys import TaskKeys
 from cairn.store import projects
 from cairn.store.runs import NewRun, RunRow, TallyRow, TaskRow, batches
 
@@ -37,21 +39,22 @@ def add(
     session: Session,
     project_id: int,
     new: Sequence[NewRun],
-    splits: Mapping[str, Split],
+    places: Mapping[TaskKeys, Place],
     known_tasks: Collection[str],
 ) -> None:
     """Call it just before the runs are inserted."""
     mark = _mark(session, project_id)
     figures = _figures(session, project_id, mark)
-    gained = {(run.task_key, "tasks") for run in new}
+    splits, gained = dict(places.values()), set()
     for run in new:
-        split = splits[run.task_key]
+        key, split = places[run.task_keys]
+        gained.add((key, "tasks"))
         figures[split, "runs"] += 1
         if run.score is not None:
             figures[split, "scored"] += 1
             figures[split, "successes"] += run.score >= mark
             if run.score >= mark or run.errors:
-                gained.add((run.task_key, "replayable"))
+                gained.add((key, "replayable"))
     gained -= _task_marks(session, project_id, mark, known_tasks).keys()
     figures.update((splits[key], name) for key, name in gained)
     _keep(session, project_id, mark, figures)

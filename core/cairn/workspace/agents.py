@@ -1,6 +1,6 @@
 """A project's agent and its tasks."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -15,12 +15,15 @@ from cairn.formats.tasks import read_tasks
 from cairn.models.chat import ChatModel
 from cairn.models.choice import Role
 from cairn.runs.model import Split
-from cairn.runs.splits import choose_split
-from cairn.store import agents, runs
+from cairn.runs.splits import Claim
+from cairn.runs.task_keys import key_of_text
+from cairn.store import agents
+from cairn.store import tasks as stored_tasks
 from cairn.store.agents import AgentTaskRow
 from cairn.store.database import Session
 from cairn.store.history import Action
 from cairn.text import count, listed, shorten
+from cairn.workspace import task_splits
 from cairn.workspace.models import required_model
 from cairn.workspace.project import Desk, Project
 from cairn.workspace.rights import Right
@@ -89,37 +92,42 @@ def import_tasks(desk: Desk, project_name: str, file: File) -> list[Task]:
     with desk.database.write() as session:
         project = desk.find_or_create(session, project_name)
         rows = {row.key: row for row in agents.tasks(session, project.id)}
-        placed = _with_splits(session, project, read)
+        placed = _with_splits(session, project, _with_known_ids(read, rows.values()))
+        texts = Counter(key_of_text(task.text) for task in placed)
         for task in placed:
-            row = rows.get(task.key) or AgentTaskRow(
-                project_id=project.id, key=task.key, content=task
-            )
-            row.content = _marked(task, task.must_pass or row.content.must_pass)
+            text = key_of_text(task.text)
+            row = rows.get(task.key) or (rows.get(text) if texts[text] == 1 else None)
+            row = row or AgentTaskRow(project_id=project.id, key=task.key, content=task)
+            row.key, row.content = task.key, _marked(task, task.must_pass or row.content.must_pass)
             session.add(row)
         project.log(session, Action.IMPORTED, count(len(placed), "task"), file.name)
     return placed
 
 
+def _with_known_ids(read: list[Task], stored: Iterable[AgentTaskRow]) -> list[Task]:
+    """A task with no id is the stored one with its text, if there is just one."""
+    ids: dict[str, list[str | None]] = defaultdict(list)
+    for row in stored:
+        ids[key_of_text(row.content.text)].append(row.content.id)
+    given = {task.id for task in read}
+    free = {text: each[0] for text, each in ids.items() if len(each) == 1 and each[0] not in given}
+    return [task.model_copy(update={"id": task.id or free.get(task.key)}) for task in read]
+
+
 def _with_splits(session: Session, project: Project, read: list[Task]) -> list[Task]:
     """Tasks share their splits with the project's runs."""
-    wanted_keys = [task.key for task in read]
-    known: dict[str, Split] = {}
-    for batch in runs.batches(wanted_keys):
-        known |= runs.splits_of(session, project.id, batch)
-    dealt, fresh = runs.tasks_by_split(session, project.id), {}
-    for key, task in sorted(zip(wanted_keys, read, strict=True), key=lambda pair: pair[0]):
-        if key not in known:
-            wanted = task.split or (Split.VALIDATION if task.must_pass else None)
-            fresh[key] = wanted or choose_split(key, dealt)
-            dealt[fresh[key]] += 1
-        elif task.split not in (None, known[key]):
-            raise CairnError(
-                f"The task “{shorten(task.name, 60)}” is in the {known[key]} split, and the file "
-                f"puts it in {task.split}. A task has one split: mend or remove its “split”."
-            )
-    runs.insert_tasks(session, project.id, fresh)
-    known |= fresh
-    return [task.model_copy(update={"split": known[task.key]}) for task in read]
+    among = [task.task_keys for task in read]
+    pairs = list(zip(among, read, strict=True))
+    claims = [Claim(keys, task.split, task.name) for keys, task in pairs if task.split]
+    known = stored_tasks.load(session, project.id, among).splits
+    wanted = {
+        keys.key: Split.VALIDATION
+        for keys, task in pairs
+        if task.must_pass and keys.text_key not in known
+    }
+    wanted |= task_splits.granted(session, project.id, claims)
+    places, _ = task_splits.assign(session, project.id, among, wanted, Counter())
+    return [task.model_copy(update={"split": places[keys].split}) for keys, task in pairs]
 
 
 def mark_must_pass(project: Project, names: Collection[str], must_pass: bool = True) -> None:

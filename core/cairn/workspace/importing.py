@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 from operator import length_hint
@@ -20,7 +20,8 @@ from cairn.store.history import Action
 from cairn.store.runs import NewRun
 from cairn.store.spool import Spool
 from cairn.text import count
-from cairn.workspace.intake import ImportReport, Intake, with_claims
+from cairn.workspace import task_splits
+from cairn.workspace.intake import ImportReport, Intake, claims_of
 from cairn.workspace.previewing import notes_on
 from cairn.workspace.project import Desk, NotFoundError, Project
 from cairn.workspace.rights import Right
@@ -46,17 +47,19 @@ def import_runs(
 
     Every file is read and checked before the first run is stored. Storing takes many short writes.
     """
-    report, project = ImportReport(), None
+    report, project, claims = ImportReport(), None, claims_of(())
     with suppress(NotFoundError):
         project = desk.open(project_name, Right.EDIT)
     with closing(Spool()) as spool:
         for share, batch in _read(files, Reading(choices or Choices()), spool, report):
-            _check_splits(project, spool, batch)
+            claims |= claims_of(batch)
             spool.add(batch)
             on_progress(_READING_SHARE * share, f"Read {count(spool.runs, 'run')}")
+        with desk.database.read() as session:
+            wanted = task_splits.granted(session, project.id if project else None, claims.values())
         with desk.database.write() as session:
             project = desk.find_or_create(session, project_name)
-        _store(project, spool, report, on_progress)
+        _store(project, spool, wanted, report, on_progress)
     if report.runs:
         with project.write() as session:
             project.log(session, Action.IMPORTED, count(report.runs, "run"))
@@ -72,7 +75,8 @@ def _read(
         size = file.stream.seek(0, io.SEEK_END)
         found = _without_skips(read_runs(file, reading), report)
         spool.forget_sightings()
-        kept = map(dropper.clean, found) if reading.choices.drop else found
+        drops = bool(reading.choices.drop)
+        kept = (NewRun.of(dropper.clean(run) if drops else run, as_read=run) for run in found)
         for batch in _batched(_told_apart(kept, spool.sighting)):
             yield (done + file.stream.tell() / size) / max(expected, done + 1), batch
     report.notes = list(notes_on(reading, dropper))
@@ -90,9 +94,9 @@ def _without_skips(items: Iterable[Run | Skipped], report: ImportReport) -> Iter
             report.skipped.append(item)
 
 
-def _told_apart(found: Iterable[Run], sighting: Callable[[str], int]) -> Iterator[NewRun]:
+def _told_apart(found: Iterable[NewRun], sighting: Callable[[str], int]) -> Iterator[NewRun]:
     """A run with no id is known also by how many like it came before it in its file."""
-    for new in map(NewRun.of, found):
+    for new in found:
         mark = new.fingerprint
         yield new if new.source_id else new._replace(fingerprint=f"{mark}-{sighting(mark)}")
 
@@ -109,24 +113,20 @@ def _batched(found: Iterator[NewRun]) -> Iterator[list[NewRun]]:
         yield batch
 
 
-def _check_splits(project: Project | None, spool: Spool, batch: list[NewRun]) -> None:
-    if not (keys := {run.task_key for run in batch if run.split}):
-        return
-    splits = spool.claims(keys)
-    if project:
-        with project.read() as session:
-            splits |= runs.splits_of(session, project.id, keys)
-    spool.claim(with_claims(splits, batch))
-
-
-def _store(project: Project, spool: Spool, report: ImportReport, on_progress: Progress) -> None:
+def _store(
+    project: Project,
+    spool: Spool,
+    wanted: Mapping[str, Split],
+    report: ImportReport,
+    on_progress: Progress,
+) -> None:
     dealt: Counter[Split] = Counter()
 
     def take(session: Session, batches: Iterator[list[NewRun]]) -> None:
         runs.expect_many(session)
         intake = Intake(session, project.id, report, dealt)
         for batch in batches:
-            intake.take(batch, spool.claims({run.task_key for run in batch}))
+            intake.take(batch, wanted)
 
     for _ in in_turns(project, spool.batches(), take):
         done = report.runs + report.duplicates
@@ -142,7 +142,7 @@ def store_runs(project: Project, finished: Iterable[Run]) -> ImportReport:
         alike[fingerprint] += 1
         return alike[fingerprint]
 
-    new = list(_told_apart(finished, sighting))
+    new = list(_told_apart(map(NewRun.of, finished), sighting))
     with project.write(Right.REPORT) as session:
         for version_id, snapshot_id in {(run.version_id, run.snapshot_id) for run in new}:
             if not runs.can_cite(session, project.id, version_id, snapshot_id):
@@ -150,7 +150,8 @@ def store_runs(project: Project, finished: Iterable[Run]) -> ImportReport:
                     f"The run names a version or snapshot that “{project.name}” does not have. "
                     "Send the ids that came with its advice, or none."
                 )
-        Intake(session, project.id, report).take(new)
+        wanted = task_splits.granted(session, project.id, claims_of(new).values())
+        Intake(session, project.id, report).take(new, wanted)
     return report
 
 
@@ -160,7 +161,7 @@ def store_growing(project: Project, threaded: Sequence[tuple[Run, str]]) -> None
         intake = Intake(session, project.id, ImportReport())
         named = runs.rows_named(session, project.id, [str(run.id) for run, _ in threaded])
         rows = {row.source_id: row for row in named if row.thread}
-        intake.take([NewRun.of(run, thread) for run, thread in threaded if run.id not in rows])
+        intake.take([NewRun.of(run, thread) for run, thread in threaded if run.id not in rows], {})
         for run, thread in threaded:
             if run.id in rows:
                 intake.grow(rows[run.id], run, thread)

@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from cairn.errors import CairnError
 from cairn.formats.runs.report import Skipped
 from cairn.runs.model import Run, Split
-from cairn.runs.splits import choose_split
+from cairn.runs.splits import Claim, Place
+from cairn.runs.task_keys import TaskKeys
 from cairn.store import projects, runs, tally
 from cairn.store.database import Session
 from cairn.store.runs import NewRun, RunRow
-from cairn.text import count, shorten
+from cairn.text import count
+from cairn.workspace import task_splits
 
 
 @dataclass
@@ -38,17 +39,13 @@ class ImportReport:
         return " ".join(filter(None, parts))
 
 
-def with_claims(splits: Mapping[str, Split], batch: Iterable[NewRun]) -> dict[str, Split]:
-    """Adds the splits that runs give to their own tasks, and refuses one that disagrees."""
-    claimed = dict(splits)
-    for run in batch:
-        if run.split and claimed.setdefault(run.task_key, run.split) != run.split:
-            raise CairnError(
-                f"The task “{shorten(run.task_id or run.task, 60)}” is in the "
-                f"{claimed[run.task_key]} split, and a run puts it in {run.split}. A task has one "
-                "split: mend or remove the run's “split”, and import again."
-            )
-    return claimed
+def claims_of(batch: Iterable[NewRun]) -> dict[tuple[TaskKeys, Split], Claim]:
+    """The splits that runs give to their own tasks, each once."""
+    return {
+        (run.task_keys, run.split): Claim(run.task_keys, run.split, run.task_id or run.task[:80])
+        for run in batch
+        if run.split
+    }
 
 
 class Intake:
@@ -66,18 +63,18 @@ class Intake:
         self._project = projects.get(session, project_id)
         self._tasks = Counter[Split]() if dealt is None else dealt
 
-    def take(self, batch: Sequence[NewRun], claims: Mapping[str, Split] | None = None) -> None:
+    def take(self, batch: Sequence[NewRun], wanted: Mapping[str, Split]) -> None:
+        """`wanted` has the splits that the runs claim, by key."""
         session, project, report = self._session, self._project, self._report
-        stored = runs.splits_of(session, project.id, {run.task_key for run in batch})
-        maybe = [run.fingerprint for run in batch if run.task_key in stored]
-        known = runs.known_fingerprints(session, project.id, maybe) if maybe else set()
+        known = runs.known_fingerprints(session, project.id, [run.fingerprint for run in batch])
         unseen = {run.fingerprint: run for run in batch if run.fingerprint not in known}
         report.duplicates += len(batch) - len(unseen)
         if not (new := list(unseen.values())):
             return
-        splits = self._deal(new, stored, claims or {})
-        tally.add(session, project.id, new, splits, stored)
-        runs.insert(session, project.id, new, splits)
+        among = {run.task_keys for run in new}
+        places, stored = task_splits.assign(session, project.id, among, wanted, self._tasks)
+        tally.add(session, project.id, new, places, stored)
+        runs.insert(session, project.id, new, places)
         project.runs_stamp += 1
         mark = project.settings.success_mark
         report.runs += len(new)
@@ -92,24 +89,13 @@ class Intake:
         tools = Counter(new.tools)
         tools.subtract(step.tool for step in row.steps if step.tool)
         runs.count_calls(session, project_id, +tools)
-        with tally.changing(session, project_id, [row.id], [new.task_key]):
-            if new.task != row.task:
-                stored = runs.splits_of(session, project_id, [new.task_key])
-                row.split = self._deal([new], stored, {})[new.task_key]
-                row.task, row.task_key = new.task, new.task_key
+        keys, place = new.task_keys, Place(row.task_key, row.split)
+        if keys.is_by_text and keys.key != row.text_key:  # the user has said what they want
+            wanted = {} if row.text_key else {keys.key: row.split}
+            place = task_splits.assign(session, project_id, [keys], wanted, self._tasks)[0][keys]
+        with tally.changing(session, project_id, [row.id], [place.key]):
+            row.task_key, row.split = place
+            row.task, row.text_key = new.task, keys.key if keys.is_by_text else row.text_key
             row.steps, row.model, row.thread = run.steps, new.model, thread
             row.fingerprint, row.calls, row.errors = new.fingerprint, len(new.tools), new.errors
         self._project.runs_stamp += 1
-
-    def _deal(
-        self, new: Sequence[NewRun], stored: dict[str, Split], claims: Mapping[str, Split]
-    ) -> dict[str, Split]:
-        splits = with_claims({**claims, **stored}, new)
-        if fresh := sorted({run.task_key for run in new} - stored.keys()):
-            if not self._tasks:
-                self._tasks.update(runs.tasks_by_split(self._session, self._project.id))
-            for key in fresh:
-                splits[key] = splits.get(key) or choose_split(key, self._tasks)
-                self._tasks[splits[key]] += 1
-            runs.insert_tasks(self._session, self._project.id, {key: splits[key] for key in fresh})
-        return splits

@@ -1,0 +1,98 @@
+"""Runs as schema 0006 stored them, with the faults that it let in."""
+
+import json
+from collections import Counter
+
+import pytest
+import sqlalchemy as sa
+
+from cairn.runs.model import Split
+from cairn.store import schema
+from cairn.values import digest
+from cairn.workspace import agents, backups, runs
+from cairn.workspace.importing import store_runs
+from tests.builders import run
+
+WHEN = "2025-01-01 00:00:00.000000"
+
+
+@pytest.fixture
+def released(desk, tmp_path):
+    """Opens a project of these runs and agent's tasks."""
+
+    def opened(old_runs, old_tasks=()):
+        path, own = tmp_path / "old.db", {"project_id": 1, "created_at": WHEN}
+        with sa.create_engine(f"sqlite:///{path}", poolclass=sa.NullPool).begin() as old:
+            schema.migrate(old, "0006")
+
+            def add(table, **row):
+                marks = ", ".join(f":{name}" for name in row)
+                statement = f"INSERT OR IGNORE INTO {table} ({', '.join(row)}) VALUES ({marks})"
+                old.execute(sa.text(statement), row)
+
+            counts = {"runs_stamp": 1, "validation_uses": 0, "test_looks": 0}
+            add("project", id=1, name="shop", settings="{}", created_at=WHEN, **counts)
+            for number, each in enumerate(old_runs):
+                each = {"task": "", "steps": [{"tool": "a"}], "calls": 1, "errors": 0} | each
+                key = old_key(each.get("task_id"), each["task"]) or digest(["run", number])
+                each["steps"] = json.dumps(each["steps"], separators=(",", ":"))
+                add("run", fingerprint=f"{number}-1", task_key=key, **own, **each)
+                add("task", project_id=1, key=key, split=each["split"])
+            for each in old_tasks:
+                key = old_key(each.get("id"), each["text"])
+                add("agent_task", key=key, content=json.dumps(each), **own)
+                add("task", project_id=1, key=key, split=each["split"])
+        backups.restore(desk, path)
+        return desk.open("shop")
+
+    return opened
+
+
+def old_key(task_id, text):
+    return digest(["id", task_id]) if task_id else text and digest(["text", text.casefold()])
+
+
+def places(project):
+    return [(each.task_key, each.split) for each in runs.page(project, 0, 999)]
+
+
+def test_runs_by_text_join_the_held_out_task_with_that_text(released):
+    project = released(
+        [
+            {"task": "Refund 1", "split": "train"},
+            {"task": "Refund 1", "task_id": "t1", "split": "validation"},
+            {"task": "Refund 2", "split": "train"},
+        ],
+        [{"text": "Refund 2", "id": "t2", "split": "test"}, {"text": "Refund 1", "split": "train"}],
+    )
+    store_runs(project, [run("b", task="refund 2")])
+    first, second = (old_key("t1", ""), Split.VALIDATION), (old_key("t2", ""), Split.TEST)
+    assert places(project) == [first, first, second, second]
+    assert [task.split for task in agents.tasks(project)] == [Split.TEST, Split.VALIDATION]
+    assert [(c.runs, c.tasks) for c in runs.counts(project).values()] == [(0, 0), (2, 1), (2, 1)]
+
+
+def test_chats_that_a_greeting_held_together_are_dealt_anew_but_never_into_training(released):
+    project = released(
+        {"task": hello, "steps": [{"actor": "user", "text": f"{kind} {n}"}], "split": split}
+        for hello, kind, split in (("Hi", "Refund", "train"), ("Hello", "Cancel", "test"))
+        for n in range(50)
+    )
+    found = places(project)
+    assert len({key for key, _ in found}) == 100
+    assert {split for _, split in found[50:]} == {Split.TEST}
+    assert min(Counter(split for _, split in found)[split] for split in Split) >= 10
+
+
+def test_a_case_that_was_imported_twice_gets_one_split(released):
+    whole = [{"tool": "a"}, {"tool": "b"}]
+    project = released(
+        [
+            {"source_id": "T1", "split": "test"},
+            {"source_id": "T1", "split": "train", "steps": whole},
+            {"task": "Mail ann@x.org", "split": "validation"},
+            {"task_id": old_key("", "Mail ann@x.org"), "split": "train"},
+        ]
+    )
+    first, second, third, fourth = places(project)
+    assert (first[1], second, third[1], fourth) == (Split.TEST, first, Split.VALIDATION, third)
