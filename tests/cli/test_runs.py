@@ -37,5 +37,10 @@ def test_a_table_from_preview_to_deletion(desk, tmp_path, monkeypatch):
     assert cairn("outcomes", "shop", "--undo")["restored"] == 1
     assert [run["id"] for run in cairn("list", "shop", "--outcome", "failed")] == ["2"]
     assert [each["succeeded"] for each in cairn("recall", "shop", "a lamp")] == [True]
+    assert [
+        run["number"] for run in cairn("delete", "shop", "--search", "lamp", "--preview")["runs"]
+    ] == [1]
+    assert "as a whole" in str(cairn("delete", "shop", "--search", "pay lamp", "--yes"))
+    assert cairn("delete", "shop", "--search", "lam", "--yes") == {"deleted": 0}
     assert "--yes" in str(cairn("delete", "shop", "--search", "lamp"))
     assert cairn("delete", "shop", "--search", "lamp", "--yes") == {"deleted": 1}

@@ -1,5 +1,5 @@
 from cairn.graph.edits import apply, update
-from cairn.workspace import evolutions, live, proposing, rounds
+from cairn.workspace import deletion, evolutions, live, proposing, rounds
 from tests.builders import graph
 
 SKELETON = graph("start>find_user>verify")
@@ -32,3 +32,7 @@ def reworded(base, edge=0, **fields):
 
 def live_graph(project):
     return live.version(project).graph
+
+
+def delete(project, numbers):
+    return deletion.delete(deletion.plan(project, numbers)).deleted

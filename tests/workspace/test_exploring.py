@@ -6,9 +6,10 @@ from cairn.guidance.routes import Routes
 from cairn.runs.hotspots import Kind
 from cairn.runs.model import Split
 from cairn.runs.workflows import find_workflows
-from cairn.workspace import browsing, exploring, fitting, importing, live, outcomes, proposals, runs
+from cairn.workspace import exploring, fitting, importing, live, outcomes, proposals, runs
 from cairn.workspace.exploring import Scope, explore
 from tests.builders import graph, project_with, run, shop_runs
+from tests.workspace.helpers import delete
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def test_it_reads_training_runs_unless_asked_and_then_proposes_nothing(shop):
 def test_it_follows_every_change_to_the_runs(shop):
     first, second, *_ = (course.run.number for course in explore(shop).courses)
     outcomes.mark(shop, first, 0.25, runs.get(shop, first).score)
-    browsing.delete(shop, [second])
+    delete(shop, [second])
     importing.store_runs(shop, [run("find_user novel", split="train", task_id="new")])
     courses = explore(shop).courses
     assert (courses[0].run.score, courses[-1].path) == (0.25, ("find_user", "novel"))

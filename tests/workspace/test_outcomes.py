@@ -9,9 +9,10 @@ from cairn.formats.files import File
 from cairn.runs.model import Outcome, Split
 from cairn.store import history
 from cairn.store.outcome_changes import CHANGES_KEPT
-from cairn.workspace import backups, browsing, outcomes, runs
+from cairn.workspace import backups, outcomes, runs
 from cairn.workspace.readiness import readiness
 from tests.builders import project_with, run, shop_runs
+from tests.workspace.helpers import delete
 
 
 def scores(project):
@@ -152,7 +153,7 @@ def test_undo_goes_with_an_exported_project_and_outlives_a_deletion(desk, unscor
     outcomes.plan_rule(unscored, "b", replace=True).apply()
     backups.export_project(unscored, tmp_path / "shop.db")
     twin = backups.import_project(desk, tmp_path / "shop.db", name="twin")
-    browsing.delete(twin, [4])
+    delete(twin, [4])
     outcomes.undo(twin)
     assert (scores(twin), scores(unscored)) == ([None, 0.5], [1, 0, 0])
 

@@ -8,7 +8,6 @@ from cairn.workspace import (
     agents,
     audit,
     backups,
-    browsing,
     diagrams,
     drafts,
     evolutions,
@@ -29,7 +28,7 @@ from cairn.workspace.goals import editing
 from cairn.workspace.project import NotFoundError, configure
 from cairn.workspace.rights import ForbiddenError, UnknownCallerError
 from tests.builders import graph, project_with, shop_runs
-from tests.workspace.helpers import SKELETON, SOUND, propose, reworded
+from tests.workspace.helpers import SKELETON, SOUND, delete, propose, reworded
 
 LADDER = ["viewer", "expert", "reviewer", "admin"]
 MODEL = ModelChoice(name="any", url="http://127.0.0.1:1/v1")
@@ -52,7 +51,7 @@ LEAST_ROLE = [
     ("admin", lambda p: team.set_role(p, "new@example.com", TeamRole.VIEWER)),
     ("admin", lambda p: team.issue_token(p, "bot", TeamRole.AGENT)),
     ("admin", lambda p: team.revoke_token(p, 1)),
-    ("admin", lambda p: browsing.delete(p, [1])),
+    ("admin", lambda p: delete(p, [1])),
 ]
 
 

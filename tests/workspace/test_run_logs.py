@@ -1,4 +1,4 @@
-"""Imports that are long, interrupted or thinned out; outcomes; searching and deleting."""
+"""Imports that are long, interrupted or thinned out, and searching."""
 
 from contextlib import closing
 from datetime import UTC, datetime
@@ -16,19 +16,15 @@ from cairn.workspace import (
     backups,
     browsing,
     importing,
-    live,
     outcomes,
-    proposals,
-    proposing,
     runs,
     turns,
 )
 from cairn.workspace.browsing import RunFilter
-from cairn.workspace.home import ProjectHome
 from cairn.workspace.previewing import preview
 from cairn.workspace.project import Desk
 from tests.builders import jsonl, project_with, run, shop_runs
-from tests.workspace.helpers import SKELETON, propose
+from tests.workspace.helpers import delete
 
 
 def take(desk, content, *arguments, **options):
@@ -106,34 +102,11 @@ def test_a_dropped_field_is_not_previewed_or_stored(desk, db):
     assert report.notes == seen.notes == ["No run has a field “phone” to drop. Check the spelling."]
 
 
-def test_a_proposal_stops_citing_a_deleted_run(shop):
-    propose(shop, SKELETON)
-    number = proposing.learn_from_runs(shop).proposal_id
-    first, *rest = proposals.get(shop, number).row.runs
-    browsing.delete(shop, [first])
-    assert list(proposals.get(shop, number).row.runs) == rest != []
-
-
-def test_deleted_runs_leave_no_text_in_the_database_or_the_advice(desk, db):
-    theirs = [
-        run("find_user vip_desk", task=f"Quillfeather {n} calls", split="train") for n in "abc"
-    ]
-    project = project_with(desk, shop_runs(30) + theirs)
-    proposing.learn_from_runs(project)
-    before = ProjectHome(project).release()
-    assert "task:quillfeather" in before.snapshot.weights
-    assert browsing.delete(project, browsing.matching(project, RunFilter(text="quillfeather"))) == 3
-    assert b"quillfeather" not in on_disk(db).lower()
-    assert (total(project), "vip_desk" in runs.seen_tools(project)) == (30, False)
-    assert ProjectHome(project).release().tag != before.tag
-    assert not live.is_stale(project)
-
-
 def test_one_project_cannot_change_anothers_runs(desk):
     ours, theirs = project_with(desk, [run("a")]), project_with(desk, [run("a")], "other")
     with pytest.raises(CairnError, match="Run 2"):
         outcomes.mark(ours, 2, 0, 1)
-    assert (browsing.delete(ours, [2]), scores(theirs)) == (0, [1])
+    assert (delete(ours, [2]), scores(theirs)) == (0, [1])
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,10 @@ import random
 from cairn.runs.model import Outcome, Split
 from cairn.store.projects import ProjectSettings
 from cairn.store.tally import SplitCounts
-from cairn.workspace import browsing, importing, outcomes, runs
+from cairn.workspace import importing, outcomes, runs
 from cairn.workspace.project import configure
 from tests.builders import run
+from tests.workspace.helpers import delete
 
 
 def counted(stored, mark):
@@ -42,7 +43,7 @@ def test_through_every_kind_of_change(desk):
         lambda: importing.store_growing(project, [(some_run(id=chance.choice("xyz")), "thread")]),
         lambda: mark_some_run(chance.choice([None, 0, 1])),
         lambda: runs.set_score(project, Outcome(run_id="named", score=chance.random())),
-        lambda: browsing.delete(project, [max(2, some_number())]),
+        lambda: delete(project, [max(2, some_number())]),
         lambda: configure(project, ProjectSettings(success_mark=chance.choice([0.5, 1]))),
     ]
     for _ in range(80):

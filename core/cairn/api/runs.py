@@ -1,15 +1,18 @@
 """Routes for finished runs and their outcomes."""
 
+from dataclasses import asdict
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Path, Query, Response
+from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from cairn.api import logs
 from cairn.api.homes import PROJECT, Asking, Opened, Reporting, Shared
 from cairn.runs.model import MAX_STEPS, Outcome, Run, Step
 from cairn.values import Value
-from cairn.workspace import browsing, exploring, runs
+from cairn.workspace import deletion, exploring, runs
+from cairn.workspace.deletion import DeletionReport
 from cairn.workspace.exploring import Recalled, Scope
 from cairn.workspace.importing import store_runs
 from cairn.workspace.rights import Right
@@ -65,11 +68,16 @@ def get_run(project: Opened, homes: Shared, number: Number) -> Run:
     return runs.get(project, number)
 
 
-@router.delete("/runs/{number}", status_code=204)
-def delete_run(project: Opened, homes: Shared, number: Number) -> None:
-    """Deletes a run for good."""
+@router.delete(
+    "/runs/{number}",
+    status_code=204,
+    responses={200: {"model": DeletionReport, "description": "Deleted, but something is left"}},
+)
+def delete_run(project: Opened, homes: Shared, number: Number) -> Response:
+    """Deletes a run for good. If something of it is left, the answer is 200 and says where."""
     get_run(project, homes, number)
-    browsing.delete(project, [number])
+    report = deletion.delete(deletion.plan(project, [number]))
+    return JSONResponse(asdict(report)) if report.warnings else Response(status_code=204)
 
 
 @router.post("/recall")

@@ -1,5 +1,6 @@
 """Backups and exported projects. Each is one SQLite file, so the migrations open old ones too."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -29,7 +30,7 @@ def write(source: sa.Connection, path: Path, project_id: int | None = None) -> N
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".cairn-") as folder:
             unfinished = Path(folder) / "copy"
             unfinished.touch(mode=0o600)
-            with _opened(unfinished) as target:
+            with opened(unfinished) as target:
                 schema.migrate(target, revision)
                 pour(source, target, project_id)
             unfinished.rename(path)
@@ -47,7 +48,7 @@ def read(path: Path) -> Iterator[sa.Connection]:
             if Path(f"{path}-wal").exists():
                 raise CairnError(f"{path} is a database in use. Copy it with `cairn backup`.")
             shutil.copyfile(path, scratch)
-            with _opened(scratch) as connection:
+            with opened(scratch) as connection:
                 revision = schema.checked_revision(connection)
                 if not revision or connection.scalar(sa.text("PRAGMA quick_check")) != "ok":
                     raise CairnError(f"{path} is empty or damaged. Use another copy.")
@@ -58,7 +59,7 @@ def read(path: Path) -> Iterator[sa.Connection]:
             raise CairnError(
                 f"{path} is not a whole backup or exported project: {error.orig}."
             ) from error
-        with _opened(scratch) as connection:
+        with opened(scratch) as connection:
             yield connection
 
 
@@ -92,6 +93,13 @@ def safety_path(url: sa.URL, occasion: str) -> Path:
     return folder / "backups" / f"{name.stem}-{now():%Y%m%d-%H%M%S-%f}-{occasion}.db"
 
 
+def safety_copies(url: sa.URL) -> list[Path]:
+    """Those that are there, oldest first. The folder may hold other databases' and people's too."""
+    stem = re.escape(Path(str(url.database)).stem)
+    ours = re.compile(rf"{stem}-\d{{8}}-\d{{6}}-\d{{6}}-[\w-]+\.db")
+    return sorted(p for p in safety_path(url, "").parent.glob("*.db") if ours.fullmatch(p.name))
+
+
 def _continue_ids(connection: sa.Connection, table: sa.Table) -> None:
     """PostgreSQL's counter does not notice ids that it did not hand out."""
     if connection.dialect.name == "postgresql" and "id" in table.c:
@@ -101,7 +109,7 @@ def _continue_ids(connection: sa.Connection, table: sa.Table) -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[sa.Connection]:
+def opened(path: Path) -> Iterator[sa.Connection]:
     url = sa.URL.create("sqlite", database=str(path))
     with sa.create_engine(url, poolclass=sa.NullPool, hide_parameters=True).begin() as connection:
         yield connection

@@ -1,20 +1,25 @@
 """Finds some runs among very many."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from datetime import datetime
 from enum import StrEnum
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
-from cairn.runs.model import Run, Split, Step
+from cairn.runs.model import Run, Split, as_text
+from cairn.runs.text_search import Phrase, Words, plain_parts
 from cairn.store import runs, tally
 from cairn.store.runs import RunRow
 from cairn.values import Value
 
-_MOST_WORDS = 8
+_PARTS_IN_SQL = 6  # they only spare Python most of the runs
+_ROWS_AT_ONCE = 200
+_UNSAID = ("advice", "ok")
 
 
 class Ending(StrEnum):
@@ -25,6 +30,7 @@ class Ending(StrEnum):
 
 class RunFilter(Value):
     text: str = ""  # every word must be in the task, an id or a step
+    whole: bool = False  # or else the text as one phrase, and not as part of a longer word
     ending: Ending | None = None
     split: Split | None = None
     tool: str | None = None
@@ -43,13 +49,52 @@ def numbers(
     limit: int | None = None,
 ) -> list[int]:
     """Newest first."""
-    query = select(RunRow.id).where(RunRow.project_id == project_id)
-    query = query.where(*_conditions(wanted, success_mark)).order_by(col(RunRow.id).desc())
-    return list(session.exec(query.offset(offset).limit(limit)))
+    conditions = _conditions(wanted, success_mark)
+    if wanted.text.strip():
+        sought = Phrase(wanted.text) if wanted.whole else Words(wanted.text)
+        with closing(texts(session, project_id, *conditions, holding=wanted.text)) as candidates:
+            found = (number for number, text in candidates if sought.is_in(text))
+            return list(islice(found, offset, None if limit is None else offset + limit))
+    query = select(RunRow.id).where(RunRow.project_id == project_id, *conditions)
+    return list(session.exec(query.order_by(col(RunRow.id).desc()).offset(offset).limit(limit)))
+
+
+def texts(
+    session: Session, project_id: int, *conditions: Any, holding: str = ""
+) -> Generator[tuple[int, str], None, None]:
+    """Each run's number and all that it says, newest first. NULs part its fields, task first.
+
+    Its advice is left out, since that can quote other customers.
+    """
+    columns = [col(RunRow.task), col(RunRow.source_id), col(RunRow.task_id), raw(RunRow.steps)]
+    query = sa.select(col(RunRow.id), *columns).where(col(RunRow.project_id) == project_id)
+    query = query.where(*conditions, *might_hold(columns, holding)).order_by(col(RunRow.id).desc())
+    with session.connection().execute(query.execution_options(yield_per=_ROWS_AT_ONCE)) as rows:
+        for number, *fields, steps in rows:
+            said = (v for step in json.loads(steps) for k, v in step.items() if k not in _UNSAID)
+            yield number, "\0".join(map(as_text, [*fields, *said]))
+
+
+def texts_by_numbers(
+    session: Session, project_id: int, batch: Sequence[int]
+) -> list[tuple[int, str]]:
+    """Oldest first."""
+    return [*texts(session, project_id, col(RunRow.id).in_(batch))][::-1]
+
+
+def raw(column: Any) -> sa.ColumnElement[str]:
+    """A JSON column as the text that is stored."""
+    return sa.type_coerce(column, sa.Text)
+
+
+def might_hold(columns: Sequence[Any], text: str) -> list[Any]:
+    """Conditions that pass every row with the text in any spelling, and few others."""
+    parts = plain_parts(text)[:_PARTS_IN_SQL]
+    return [sa.or_(*(column.icontains(part) for column in columns)) for part in parts]
 
 
 def _conditions(wanted: RunFilter, success_mark: float) -> list[Any]:
-    score, steps = col(RunRow.score), sa.type_coerce(RunRow.steps, sa.Text)
+    score, steps = col(RunRow.score), raw(RunRow.steps)
     endings = {
         Ending.SUCCEEDED: score >= success_mark,
         Ending.FAILED: score < success_mark,
@@ -66,16 +111,6 @@ def _conditions(wanted: RunFilter, success_mark: float) -> list[Any]:
     if wanted.tool:  # a step's first field; an argument called "tool" follows a colon
         call = f'{{"tool":"{_in_json(wanted.tool)}"'
         conditions.append(sa.or_(*(steps.contains(c + call, autoescape=True) for c in "[,")))
-    for word in wanted.text.split()[:_MOST_WORDS]:
-        plain = (col(RunRow.task), col(RunRow.source_id), col(RunRow.task_id))
-        # SQLite folds the case of ASCII letters only.
-        spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.title()}
-        found = [column.icontains(s, autoescape=True) for column in plain for s in spellings]
-        values: Any = steps
-        for name in (name for name in Step.model_fields if word.lower() in name):
-            values = sa.func.replace(values, f'"{name}":', "", type_=sa.Text)  # JSON's own words
-        found += [values.icontains(_in_json(s), autoescape=True) for s in spellings]
-        conditions.append(sa.or_(*found))
     return conditions
 
 

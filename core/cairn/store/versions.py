@@ -1,4 +1,4 @@
-"""Versions, their snapshots, and the log of which was live. None of these rows ever changes."""
+"""Versions, their snapshots, and the log of which was live. Only a deletion changes them."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from cairn.graph.model import Graph
 from cairn.guidance.snapshot import Snapshot
 from cairn.store.columns import ProjectPart, json_field
 from cairn.store.database import save
+
+EMPTIED = -1  # the stamp of a snapshot that a deletion of runs has emptied
 
 
 class VersionRow(ProjectPart, table=True):
@@ -97,7 +99,7 @@ def live(session: Session, project_id: int) -> LiveRow | None:
 
 def latest_snapshot_id(session: Session, version_id: int) -> int | None:
     query = select(func.max(SnapshotRow.id)).where(SnapshotRow.version_id == version_id)
-    return session.exec(query).one()
+    return session.exec(query.where(SnapshotRow.runs_stamp != EMPTIED)).one()
 
 
 def by_number(session: Session, project_id: int, number: int) -> VersionRow | None:

@@ -6,6 +6,7 @@ from cairn.errors import CairnError
 from cairn.store import copies, projects, transfer
 from cairn.store.history import Action
 from cairn.text import listed
+from cairn.workspace import live
 from cairn.workspace.project import Desk, Project, checked_name
 from cairn.workspace.rights import Right
 
@@ -27,6 +28,8 @@ def restore(desk: Desk, path: Path) -> Path | None:
             desk.find_or_create(session, row.name).log(
                 session, Action.RESTORED, "Database", f"From {path.name}"
             )
+    for name in desk.names():  # a deletion may have emptied the backup's snapshots
+        live.replace_outdated_snapshots(desk.open(name))
     return safety if safety.exists() else None
 
 
@@ -56,4 +59,5 @@ def import_project(desk: Desk, path: Path, only: str = "", name: str = "") -> Pr
             note = f". This raised {listed(moved)}; earlier entries cite the old ones" * bool(moved)
             project = desk.find_or_create(session, name)
             project.log(session, Action.IMPORTED, "Project", f"From {path.name}{note}")
-            return project
+    live.replace_outdated_snapshots(project)
+    return project

@@ -14,6 +14,7 @@ from cairn.evolution.plan import Setup
 from cairn.guidance.release import Release
 from cairn.models.choice import Role
 from cairn.store.evolutions import EvolutionRow
+from cairn.store.job_queue import RUN_WORKFLOW
 from cairn.values import Value
 from cairn.workspace import agents
 from cairn.workspace.project import Desk, Project
@@ -126,7 +127,7 @@ def _status(name: str) -> WorkflowStatus | None:
     return next(iter(DBOS.list_workflows(workflow_ids=[name], load_input=False)), None)
 
 
-@DBOS.workflow(name="run_errand")
+@DBOS.workflow(name=RUN_WORKFLOW)
 def _run_errand(content: str) -> str:
     errand = _Errand.model_validate_json(content)
     try:

@@ -3,20 +3,32 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from cairn.errors import CairnError
 from cairn.evolution.replay import ReplayValidator
 from cairn.graph.model import Graph
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.fitting import fit_snapshot
 from cairn.models.choice import Role
+from cairn.models.embedder import Embedder
 from cairn.models.embedders import chosen_embedder
 from cairn.runs.model import Run, Split
 from cairn.runs.splits import Sample, Training
-from cairn.store import runs, samples, versions
+from cairn.store import projects, runs, samples, versions
 from cairn.store.database import Session, save
+from cairn.store.projects import ProjectRow
 from cairn.store.versions import SnapshotRow, VersionRow
 from cairn.workspace.project import Project
 
 MOST_TRAINING_RUNS = 20_000  # they are held in memory, at about 10 KB for ten short steps
+
+
+class RunsDeletedError(CairnError):
+    """What was learned may hold deleted runs. Learn it again."""
+
+
+def _require_no_deletion(project: ProjectRow, since_stamp: int) -> None:
+    if since_stamp < project.deletion_stamp:
+        raise RunsDeletedError("Runs were deleted meanwhile, so nothing was saved. Try again.")
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,7 @@ class Fitted:
 
     def stored(self, session: Session, version: VersionRow) -> int:
         """The id of the snapshot, which is stored for the version if it is new."""
+        _require_no_deletion(projects.get(session, version.project_id), self.runs_stamp)
         if self.snapshot_id is not None:
             return self.snapshot_id
         row = SnapshotRow(
@@ -41,19 +54,25 @@ class Fitted:
 class Bench:
     """A project's runs as they are now. All that is fitted on one bench sees the same runs."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, embedder: Embedder | None = None) -> None:
         self._project = project
         row = project.row()
         self.runs_stamp = row.runs_stamp
         self._success_mark = row.settings.success_mark
         settings = row.settings
-        self._embedder = chosen_embedder(settings.embedding, settings.models.get(Role.EMBEDDER))
+        self._embedder = embedder or chosen_embedder(
+            settings.embedding, settings.models.get(Role.EMBEDDER)
+        )
 
     @cached_property
     def training(self) -> Training:
         with self._project.read() as session:
             latest = samples.latest_training(session, self._project.id, MOST_TRAINING_RUNS)
         return Training(latest, self._success_mark)
+
+    def require_no_deletion(self) -> None:
+        """Before anything but a snapshot is stored that was learned from its runs."""
+        _require_no_deletion(self._project.row(), self.runs_stamp)
 
     def replay(self, split: Split) -> ReplayValidator:
         return ReplayValidator(Sample(self._runs(split), self._success_mark))

@@ -43,7 +43,8 @@ class ProjectHome:
             guide = row.settings.guide
             model = row.settings.models.get(Role.GUIDANCE) if guide.use_model else None
             # A new or restored database must not repeat the tags of the one before.
-            tag = digest(repr([row.created_at, row.epoch, snapshot_id, guide, model, goals]))
+            stamp = snapshot_id and versions.snapshot_stamp(session, snapshot_id)
+            tag = digest(repr([row.created_at, row.epoch, snapshot_id, stamp, guide, model, goals]))
             if found := self._releases.get(tag):
                 return found
             release = Release(tag=tag, settings=guide, model=model, goals=goals)

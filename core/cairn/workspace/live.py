@@ -2,7 +2,8 @@
 
 from cairn.errors import CairnError
 from cairn.graph.model import Graph
-from cairn.store import projects, versions
+from cairn.models.embedder import HashedEmbedder
+from cairn.store import erasure, projects, versions
 from cairn.store.database import Session, save
 from cairn.store.history import Action
 from cairn.store.versions import LiveRow, VersionRow
@@ -82,3 +83,49 @@ def refresh(project: Project) -> int:
         point_to(session, project, current, fitted, reason)
         project.log(session, Action.REFRESHED, f"Version {current.number}", reason)
     return fitted.advisor.snapshot.runs
+
+
+def replace_outdated_snapshots(project: Project) -> None:
+    """Empties those from before the last deletion, and refits the live one in the same write."""
+    while True:
+        with project.read() as session:
+            outdated, entry = _outdated(session, project)
+            current = versions.get(session, entry.version_id) if entry else None
+        if not outdated and not entry:
+            return
+        fitted, is_makeshift = _refit(project, current.graph) if current else (None, False)
+        with project.write(Right.ADMINISTER) as session:
+            row, (outdated, entry) = projects.get(session, project.id), _outdated(session, project)
+            if entry and not (current and fitted and entry.version_id == current.id):
+                continue  # another version went live meanwhile
+            if entry and fitted and fitted.runs_stamp < row.deletion_stamp:
+                continue
+            erasure.empty_snapshots(session, outdated)
+            if entry and current and fitted:
+                reason = (
+                    f"Ranking refitted on {count(fitted.advisor.snapshot.runs, 'training run')}"
+                )
+                point_to(session, project, current, fitted, reason)
+                project.log(session, Action.REFRESHED, f"Version {current.number}", reason)
+                # Runs that are under way go on asking for the snapshot with which they began.
+                former = versions.snapshot(session, entry.snapshot_id)
+                former.content, former.runs_stamp = fitted.advisor.snapshot, fitted.runs_stamp
+                row.runs_stamp += is_makeshift  # so that Home offers a proper refit
+            return
+
+
+def _outdated(session: Session, project: Project) -> tuple[list[int], LiveRow | None]:
+    """The snapshots to empty, and the live entry if its own needs a refit."""
+    stamp = projects.get(session, project.id).deletion_stamp
+    entry = versions.live(session, project.id)
+    if entry and versions.snapshot_stamp(session, entry.snapshot_id) >= stamp:
+        entry = None
+    return erasure.outdated_snapshots(session, project.id, stamp), entry
+
+
+def _refit(project: Project, graph: Graph) -> tuple[Fitted, bool]:
+    """A deletion cannot wait for an embedder that is down. True if the built-in one stood in."""
+    try:
+        return Bench(project).fit(graph), False
+    except CairnError:
+        return Bench(project, HashedEmbedder()).fit(graph), True

@@ -19,7 +19,7 @@ from cairn.store.versions import VersionRow
 from cairn.text import count
 from cairn.workspace import decisions, evolutions, proposals
 from cairn.workspace.evolutions import Evolution
-from cairn.workspace.fitting import Bench
+from cairn.workspace.fitting import Bench, RunsDeletedError
 from cairn.workspace.gating import PendingValidation
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
@@ -76,13 +76,16 @@ def play_round(
 ) -> bool:
     """Gather, propose, gate. Gives False if the evolution should go no further."""
     try:
-        while True:  # again only if a reviewer decided something while the round was played
+        while True:  # again only if a reviewer decided something, or runs were deleted
             evolution = evolutions.get(project, evolution_id)
             if not evolution.is_running or len(evolution.rounds) >= number:
                 return evolution.is_running
             work = Work(project, evolution.row, place)
-            if (went_on := _play(work, evolution, number, refiner or work.refiner())) is not None:
-                return went_on
+            try:
+                if (went := _play(work, evolution, number, refiner or work.refiner())) is not None:
+                    return went
+            except RunsDeletedError:
+                work.amend(pending=None)  # the idea may quote them
     except OverBudgetError:
         amend(project, evolution_id, stopped_because="the budget is spent", pending=None)
     except OutageError:
@@ -147,6 +150,7 @@ def _propose(
         choice = choose_idea(footing.graph, bench.training, refiner, memory)
         if choice.idea:
             break
+    bench.require_no_deletion()
     work.amend(pending=choice.idea, more_repeats=choice.repeats)
     return bench, choice
 

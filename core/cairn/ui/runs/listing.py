@@ -1,13 +1,14 @@
 """All runs: filter, search, page, and delete."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 
 from cairn.runs.model import Split
 from cairn.text import count
+from cairn.ui.runs.deleting import delete_button
 from cairn.ui.runs.links import run_links
-from cairn.ui.widgets import announce, heading, refusals
+from cairn.ui.widgets import heading
 from cairn.workspace import browsing, runs
 from cairn.workspace.browsing import Ending, RunFilter
 from cairn.workspace.project import Project
@@ -37,8 +38,7 @@ def show(project: Project) -> None:
             }
         )
         label = "Delete all runs" if wanted == RunFilter() else "Delete the runs that match"
-        if delete_button(project, label, lambda: browsing.matching(project, wanted)):
-            st.rerun()
+        delete_button(project, label, wanted)
     with listed:
         _page(project, wanted, total)
 
@@ -97,20 +97,3 @@ def _page(project: Project, wanted: RunFilter, total: int) -> None:
             st.pagination((known - 1) // _PAGE_SIZE + 1, key=key, persist_state="session")
         last = skipped + len(ahead[:_PAGE_SIZE])
         st.caption(f"{skipped + 1:,} to {last:,} of {known:,}{' or more' * is_more}, newest first")
-
-
-def delete_button(project: Project, label: str, find: Callable[[], Sequence[int]]) -> bool:
-    """Asks first. True once the runs are gone."""
-    key = f"delete-{st.session_state.get('deletions', 0)}"
-    asking = st.popover(label, icon=":material/delete:", key=key, on_change="rerun")
-    if not asking.open:
-        return False
-    numbers = find()
-    with asking, refusals():
-        st.write("This cannot be undone. Advice is refitted without them.")
-        if st.button(f"Delete {count(len(numbers), 'run')} for good", disabled=not numbers):
-            with st.spinner("Deleting"):
-                announce(f"Deleted {count(browsing.delete(project, numbers), 'run')}.")
-            st.session_state["deletions"] = st.session_state.get("deletions", 0) + 1
-            return True
-    return False

@@ -16,8 +16,8 @@ from cairn.ui import session
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Mark, Scene
 from cairn.ui.home import learn_button
+from cairn.ui.runs.deleting import delete_button, is_being_deleted
 from cairn.ui.runs.links import OUTCOMES, run_links
-from cairn.ui.runs.listing import delete_button
 from cairn.ui.runs.timeline import show_steps
 from cairn.ui.widgets import heading, literal, local_time, mirrored_choice
 from cairn.workspace import exploring, outcomes, runs
@@ -35,6 +35,8 @@ _MOST_NUMBERS, _MOST_TURNS = 3, 60
 
 
 def run_page(project: Project, number: int) -> None:
+    if is_being_deleted(project, number):
+        session.go_to("runs", project)
     run = runs.get(project, number)
     outcome = succeeded(run.score, project.row().settings.success_mark)
     _top_line(project, run, outcome)
@@ -71,8 +73,7 @@ def _top_line(project: Project, run: Run, outcome: bool | None) -> None:
                 lambda name: outcomes.mark(project, number, scores[name], old=run.score),
                 f"outcome-{number}",
             )
-        if delete_button(project, "Delete", lambda: [number]):
-            session.go_to("runs", project)
+        delete_button(project, "Delete", [number])
 
 
 def _timeline(project: Project, run: Run) -> None:

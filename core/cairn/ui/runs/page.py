@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from cairn.ui.runs import failures, health, listing, marking, recall, upload, workflows
+from cairn.ui.runs import deleting, failures, health, listing, marking, recall, upload, workflows
 from cairn.ui.widgets import refusals
 from cairn.workspace import exploring, runs
 from cairn.workspace.exploring import LATEST, Exploration, Scope
@@ -19,6 +19,8 @@ _VIEWS: dict[str, Callable[[Exploration], None]] = {
 
 
 def runs_page(project: Project) -> None:
+    with st.container(key="deletion"):  # always there, so that nothing below it shifts
+        deleting.show_deletion(project)
     total = sum(each.runs for each in runs.counts(project).values())
     if not total:
         upload.import_form(project)

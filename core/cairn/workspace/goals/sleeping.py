@@ -30,9 +30,9 @@ def sleep(project: Project, time: datetime | None = None, scheduled: bool = Fals
     """Works outside any write, as a model is slow, and again if the goals changed meanwhile."""
     project.require(Right.EDIT)
     time, row = time or now(), state.stored(project)
-    runs_stamp, experiences = project.row().runs_stamp, state.experiences(project)
     sources = _sources(row, chat_model(project, Role.REFINER) if row.settings.use_model else None)
     for _ in range(_TRIES):
+        runs_stamp, experiences = project.row().runs_stamp, state.experiences(project)
         posted = replace(sources, status=PostedStatuses(row.posted))
         slept = consolidate(row.graph, experiences, time, posted)
         record = _record(project, row.graph, slept, time)
