@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import streamlit as st
 
@@ -116,5 +117,13 @@ def show_announcements() -> None:
         st.toast(literal(message), duration=6)
 
 
+def viewer_zone() -> tzinfo:
+    """By its name, since today's offset is an hour off for half of the year."""
+    try:
+        return ZoneInfo(st.context.timezone or "")
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return timezone(-timedelta(minutes=st.context.timezone_offset or 0))
+
+
 def local_time(time: datetime) -> str:
-    return f"{time - timedelta(minutes=st.context.timezone_offset or 0):%d %b %Y, %H:%M}"
+    return f"{time.astimezone(viewer_zone()):%d %b %Y, %H:%M}"
