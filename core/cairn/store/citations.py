@@ -57,11 +57,12 @@ def menders(shifts: dict[str, int], salt: str) -> dict[str, dict[str, Callable[[
 
 
 def _with_evidence(value: Any, mend: Callable[[str], str]) -> Any:
-    """Mends every goal's evidence, however deep. A goal's own id may look like a run's."""
+    """Mends evidence and related experiences, however deep. A goal's id may look like a run's."""
     if isinstance(value, list):
         return [_with_evidence(each, mend) for each in value]
     if not isinstance(value, dict):
         return value
-    if isinstance(value.get("evidence"), list):
-        return value | {"evidence": [*map(mend, value["evidence"])]}
+    for name in ("evidence", "related"):
+        if isinstance(value.get(name), list):
+            return value | {name: [*map(mend, value[name])]}
     return {name: _with_evidence(each, mend) for name, each in value.items()}
