@@ -35,7 +35,7 @@ def guide(request, server, db, tmp_path):
         yield door.guide("shop")
 
 
-def test_goals_go_out_as_prose_and_runs_and_texts_come_back(guide):
+def test_goals_go_out_as_prose_and_runs_and_texts_come_back(guide, shop):
     told = guide.goals()
     assert told.goals[0].priority == 0.535
     assert "1. Refund orders (priority 0.5" in told.text
@@ -46,6 +46,8 @@ def test_goals_go_out_as_prose_and_runs_and_texts_come_back(guide):
     assert guide.goals().goals[0].priority < 0.535
     guide.remember("The till was down", related=[run.id])
     guide.remember("Nice weather")
+    assert [memory.text for memory in guide.recall()] == ["The till was down"]
+    configure(shop, shop.row().settings.model_copy(update={"guide": GuideSettings(recall=1)}))
     found = [(memory.text, memory.weight) for memory in guide.recall()]
     assert found == [("Refund order 17", 1), ("The till was down", 0.7)]
     assert guide.recall(goal="hire") == []

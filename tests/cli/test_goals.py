@@ -17,6 +17,7 @@ def test_goals_are_imported_consolidated_and_listed(tmp_path):
     assert cairn_json("goals", "consolidate", "p", "--now", "2030-01-01T00:00Z")["changes"]
     [listed] = cairn_json("goals", "list", "p")
     assert (listed["status"], listed["urgency"], listed["priority"]) == ("active", 0.9, 0.535)
+    assert cairn("goals", "list", "p").stdout.endswith("(a)  due 2030-01-04 00:00 UTC\n")
     refused = cairn("goals", "consolidate", "p", "--now", "tomorrow")
     assert (refused.returncode, refused.stdout) == (1, "")
     assert refused.stderr.startswith("--now should be a time")

@@ -1,5 +1,6 @@
 """No sequence of operations makes a forbidden cycle, or loses a goal that a person wrote."""
 
+import json
 import random
 from contextlib import suppress
 
@@ -7,14 +8,16 @@ import networkx as nx
 import pytest
 
 from cairn.errors import CairnError
-from cairn.goals import editing
+from cairn.formats import goals as goal_files
+from cairn.goals import editing, importing
 from cairn.goals.board import Board
-from cairn.goals.editing import Patch
+from cairn.goals.inheritance import INHERITABLE
 from cairn.goals.merging import unmerge
 from cairn.goals.model import GoalGraph, Horizon, Link, LinkType, Status
 from cairn.goals.sleep import consolidate
 from cairn.goals.sources import PostedStatuses, Sources, WrittenDecompositions
 from cairn.goals.suggestions import answer, suggestions
+from cairn.goals.undo import Patch
 from tests.goals.support import day, happened
 
 NAMES = ["Find the shop", "find the store", "Buy rope", "Buy the rope", "Cross the river"]
@@ -56,6 +59,7 @@ class Story:
                     derived=pick([True, False]),
                     status=pick([Status.ACTIVE] * 5 + list(Status)),
                     horizon=pick([None, Horizon.LONG, *Horizon]),
+                    inherited=pick([(), INHERITABLE]),
                     deadline=pick([None, None, day(self.days + pick([1, 45]))]),
                 )
             elif action == "link":
@@ -95,8 +99,18 @@ class Story:
         second = consolidate(first.graph, *given)
         assert (second.graph.model_dump(), second.changes) == (first.graph.model_dump(), ())
         assert written <= first.graph.by_id.keys()
+        assert_export_reads_back(first.graph)
         self.graph = first.graph
         return set()
+
+
+def assert_export_reads_back(graph):
+    text = goal_files.write(graph, {})
+    file = goal_files.parse(json.loads(text), "export")
+    for start in (GoalGraph(), graph):
+        copy = Board(start, day(0))
+        importing.take(copy, file.goals, file.links, file.merges, file.dismissed_keys)
+        assert goal_files.write(copy.graph(), {}) == text
 
 
 def persons_goals(graph):

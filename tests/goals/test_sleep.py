@@ -56,7 +56,11 @@ def test_other_loops_are_allowed(links):
         ("aspirational", 73, 0, 0.8),
         ("short", 9, 0, 0),
         ("short", -9, 0, 1),
-        (None, 15, 0, 0.5),
+        (None, 7, 0, 0.5),
+        (None, 22 / 24, 0, 0.884211),
+        (None, 43, 0, 0.14),
+        (None, 43, 0.3, 0.3),
+        (None, -1, 0, 1),
     ],
 )
 def test_urgency_follows_the_deadline(horizon, days_left, floor, urgency):
@@ -64,9 +68,25 @@ def test_urgency_follows_the_deadline(horizon, days_left, floor, urgency):
     assert slept(start).goals["a"].pressure == approx(urgency)
 
 
-def test_a_fitted_horizon_stays_so_that_urgency_only_rises():
-    first = slept(board(a={"deadline": day(15)}))
-    assert slept(first, 9).goals["a"].pressure == approx(0.8)
+@pytest.mark.parametrize("days_later", [0, 0.5, 6, 29])
+def test_with_no_horizon_the_nearer_deadline_ranks_first(days_later):
+    days = [4000, 400, 366, 364, 43, 31, 29, 8, 6, 1.1, 22 / 24, 0.2, 0.1, -1, -2]
+    start = slept(board(**{str(left): {"deadline": day(left)} for left in days}))
+    ranking = slept(start, days_later).graph().ranking
+    assert [goal.id for goal in ranking] == [str(left) for left in reversed(days)]
+    assert {goal.horizon for goal in ranking} == {None}
+
+
+def test_a_deadline_set_after_a_sleep_is_on_the_same_curve():
+    state = slept(board(a={}))
+    editing.write(state, "a", deadline=day(7))
+    assert slept(state).goals["a"].pressure == 0.5
+
+
+def test_with_no_horizon_a_deadline_within_a_year_keeps_a_goal_awake():
+    later = slept(board(a={"deadline": day(300)}, b={"deadline": day(500)}), 31)
+    assert [goal.status for goal in later] == ["active", "dormant"]
+    assert slept(later, 140).goals["b"].status == "active"
 
 
 def test_priority_is_the_sum_of_four_terms():
@@ -265,3 +285,10 @@ def test_a_recurring_topic_is_recognized_once_and_not_again_when_dismissed():
 )
 def test_chatter_repeats_and_old_private_or_rare_topics_are_no_goal(events):
     assert slept(board(), 0, events).goals == {}
+
+
+@pytest.mark.parametrize("who", ["Kowalski", "Mrs. Kowalski", "kowalski@mail.org", "ann_kowalski"])
+def test_a_customer_who_keeps_writing_is_no_goal(who):
+    texts = [f"Refund {who}", f"This is {who} again", f"Cancel it for {who}"]
+    events = [happened(text, is_run=True) for text in [*texts, *COOKING]]
+    assert [goal.description for goal in slept(board(), 0, events)] == ["Help with cooking"]

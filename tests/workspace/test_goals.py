@@ -10,6 +10,7 @@ from cairn.formats.files import File
 from cairn.goals.editing import delete
 from cairn.goals.model import Status
 from cairn.guidance.pursuit import Note
+from cairn.guidance.settings import GuideSettings
 from cairn.models.choice import Role
 from cairn.workspace import jobs, models
 from cairn.workspace.goals import (
@@ -22,7 +23,7 @@ from cairn.workspace.goals import (
     sleeping,
     state,
 )
-from cairn.workspace.project import Desk
+from cairn.workspace.project import Desk, configure
 from tests.builders import project_with, run
 from tests.goals.support import link
 from tests.model_server import Fault, ModelServer
@@ -33,7 +34,7 @@ A, B = {"id": "a", "description": "Refund orders"}, {"id": "b", "description": "
 def load(desk, **document):
     return exchange.import_goals(
         desk, "shop", goal_files.read(File.of("g.json", json.dumps(document)))
-    )
+    ).project
 
 
 def graph(project):
@@ -67,6 +68,7 @@ def ties(*texts):
             "“f”",
         ),
         ({"goals": [A] * 20_001}, "at most 20,000"),
+        ({"goals": [A], "dismissed": [["merge"]]}, "dismissed"),
         ({"nodes": []}, "holds no goals"),
     ],
 )
@@ -106,7 +108,9 @@ def test_an_import_adds_and_updates_and_an_export_reads_back(desk):
     ]
     text = exchange.export(examples.create(desk, "research"))
     assert (
-        exchange.export(exchange.import_goals(desk, "copy", goal_files.read(File.of("g", text))))
+        exchange.export(
+            exchange.import_goals(desk, "copy", goal_files.read(File.of("g", text))).project
+        )
         == text
     )
 
@@ -135,6 +139,24 @@ def test_undo_takes_back_ones_own_edit_and_leaves_the_rest(desk):
     assert (graph(project).by_id["a"].urgency, len(graph(project).goals)) == (0.9, 2)
 
 
+def test_undo_leaves_a_field_that_another_has_changed_since(desk):
+    project = load(desk, goals=[A])
+    editing.write(project, "a", urgency=0.9, feasibility=0.1, status="dormant")
+    editing.write(Desk(desk.database, "Another").open("shop"), "a", urgency=0.3, status="completed")
+    editing.undo(project)
+    goal = graph(project).by_id["a"]
+    assert (goal.urgency, goal.feasibility, goal.status) == (0.3, 0.5, "completed")
+
+
+def test_the_latest_texts_count_and_links_of_runs_do_not_crowd_them_out(desk, monkeypatch):
+    monkeypatch.setattr(state, "MOST_REMEMBERED", 2)
+    texts = [{"id": day, "text": "x", "time": f"2026-01-0{day}"} for day in "321"]
+    project = load(desk, goals=[A], experiences=texts)
+    project_with(desk, [run("refund")])
+    experiences.link(project, "run-1", ["a"], [])
+    assert [each.id for each in state.experiences(project)] == ["2", "3", "run-1"]
+
+
 def test_a_second_sleep_and_a_preview_change_nothing(desk):
     project = examples.create(desk, "research")
     first = sleeping.sleep(project)
@@ -159,13 +181,15 @@ def test_a_posted_status_holds_until_it_is_withdrawn(desk):
         assert graph(project).by_id["a"].status == expected
 
 
-def test_runs_are_experiences_but_held_out_ones_are_never_recalled(desk):
+def test_runs_are_experiences_but_only_training_ones_are_recalled_and_only_if_allowed(desk):
     project = load(desk, goals=[A, B])
     runs = [
         run("refund", 0.0, id="mine", task="Refund order one", split="train"),
         run("refund", 0.0, task="Refund order two", split="test"),
     ]
     project_with(desk, runs)
+    assert pursuit.recall(project, "", "a", 5) == pursuit.recall(project, "refund", None, 5) == []
+    configure(project, project.row().settings.model_copy(update={"guide": GuideSettings(recall=1)}))
     assert [goal.id for goal in pursuit.active_goals(project).goals] == ["b", "a"]
     assert [mood.pleasure < 0.2 for mood in state.moods(project, "a")] == [False, True]
     assert [memory.text for memory in pursuit.recall(project, "", "a", 5)] == ["Refund order one"]

@@ -42,8 +42,7 @@ def pursue(project: Asking, homes: Shared) -> ActiveGoals:
 def import_goals(project: Opened, desk: CallersDesk, document: dict[str, Any]) -> dict[str, object]:
     """Takes Goals JSON. Goals with known ids are updated."""
     read = goal_files.parse(document, "The request")
-    exchange.import_goals(desk, project.name, read)
-    return exchange.summary(read)
+    return exchange.import_goals(desk, project.name, read).summary
 
 
 @router.get("/goals/list")
@@ -54,7 +53,7 @@ def list_goals(project: Opened) -> list[dict[str, Any]]:
 
 @router.get("/goals/export")
 def export_goals(project: Opened) -> Response:
-    """The goals and their links, as Goals JSON."""
+    """The goals, their links, merges and dismissals, as Goals JSON."""
     return Response(exchange.export(project), media_type="application/json")
 
 

@@ -9,7 +9,7 @@ from cairn.cli.shared import Json, ProjectName, desk, group, opened, show, show_
 from cairn.errors import CairnError
 from cairn.formats import goals as goal_files
 from cairn.goals.model import read_time
-from cairn.text import count, shorten
+from cairn.text import shorten
 from cairn.workspace.goals import exchange, pursuit, sleeping, state
 
 app = group("Import, consolidate and list a project's goals.")
@@ -20,9 +20,8 @@ def import_goals(project: ProjectName, file: Path, json: Json = False) -> None:
     """Add the goals and links of a JSON file. Goals with known ids are updated."""
     with opened(file) as source:
         read = goal_files.read(source)
-    exchange.import_goals(desk(), project, read)
-    line = f"Imported {count(len(read.goals), 'goal')} and {count(len(read.links), 'link')}."
-    show(exchange.summary(read), json, [line, *read.warnings])
+    imported = exchange.import_goals(desk(), project, read)
+    show(imported.summary, json, [imported.text, *read.warnings])
 
 
 @app.command()
@@ -44,10 +43,11 @@ def consolidate(
 
 @app.command("list")
 def list_goals(project: ProjectName, json: Json = False) -> None:
-    """List the goals as the last change or sleep left them, most pressing first."""
-    goals = pursuit.listing(state.stored(desk().open(project)).graph)
+    """List the goals, most pressing first."""
+    goals = pursuit.listing(state.current(desk().open(project)).graph)
     lines = [
         f"{g['priority']:.3f}  {g['status']:<9}  {shorten(g['description'], 70)}  ({g['id']})"
+        + (f"  due {read_time(g['deadline']):%Y-%m-%d %H:%M} UTC" if g["deadline"] else "")
         for g in goals
     ]
     show(goals, json, lines or "No goals yet. Add some with: cairn goals import")
@@ -59,6 +59,6 @@ def export(
     format_name: Annotated[str, typer.Option("--format", help="json, html")] = "json",
     json: Json = False,
 ) -> None:
-    """Print the goals and their links."""
+    """Print the goals, their links, merges and dismissals."""
     text = exchange.export(desk().open(project), format_name)
     show_export(text, format_name, json)

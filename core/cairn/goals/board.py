@@ -109,7 +109,7 @@ class Board:
 
     def set_status(self, goal_id: str, status: Status) -> None:
         if self.goals[goal_id].status is not status:
-            self.set(goal_id, status=status, status_since=self.now, waited=False)
+            self.set(goal_id, status=status, status_since=self.now, waited=False, own_status=None)
 
     def remove(self, goal_id: str) -> None:
         for link in self.links_of(goal_id):

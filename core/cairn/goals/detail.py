@@ -6,6 +6,7 @@ from datetime import timedelta
 from cairn.errors import CairnError
 from cairn.goals.board import Board, quoted, reachable
 from cairn.goals.changes import Change, Step, change
+from cairn.goals.inheritance import INHERITABLE
 from cairn.goals.model import Goal, Horizon, Link, LinkType, Origin, Resolution, Status
 from cairn.goals.sources import Decomposer
 from cairn.goals.wording import gist
@@ -44,7 +45,7 @@ def prune(board: Board) -> Iterator[Change]:
 
 
 def _is_far(board: Board, goal: Goal) -> bool:
-    is_long = goal.horizon in (Horizon.LONG, Horizon.ASPIRATIONAL)
+    is_long = goal.horizon_at(board.now) in (Horizon.LONG, Horizon.ASPIRATIONAL)
     return is_long and goal.urgency_at(board.now) <= URGENT
 
 
@@ -101,6 +102,7 @@ def add_part(board: Board, whole: Goal, description: str) -> Goal:
         horizon=whole.horizon,
         deadline=whole.deadline,
         urgency=whole.urgency,
+        inherited=INHERITABLE,
         feasibility=whole.feasibility,
     )
     board.add(part)

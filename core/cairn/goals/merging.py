@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cairn.errors import CairnError
 from cairn.goals.board import Board, quoted, reachable
@@ -91,15 +91,34 @@ def merge(board: Board, kept_id: str, dropped_id: str) -> None:
         added=added,
         kept_deadline=kept.deadline,
         kept_urgency=kept.urgency,
+        kept_inherited=kept.inherited,
     )
     board.set(
         kept_id,
         aliases=(*kept.aliases, dropped_id, *dropped.aliases),
         derived=kept.derived and dropped.derived,
+        inherited=tuple(  # a value that the other had of its own must outlast the merge
+            name
+            for name in kept.inherited
+            if name in dropped.inherited or not getattr(dropped, name)
+        ),
         urgency=max(kept.urgency, dropped.urgency),
         deadline=min(filter(None, (kept.deadline, dropped.deadline)), default=None),
         visited=max(filter(None, (kept.visited, dropped.visited)), default=None),
     )
+
+
+def merged_into(goal_ids: Iterable[str], merges: Iterable[Merge]) -> dict[str, str]:
+    """For each dropped goal, which of these stands for it, through any number of merges."""
+    standing = dict.fromkeys(goal_ids)
+    dropped: dict[str, list[str]] = defaultdict(list)
+    for record in merges:
+        dropped[record.kept] += [record.dropped.id] * (record.dropped.id not in standing)
+    return {
+        alias: goal_id
+        for goal_id in standing
+        for alias in reachable([goal_id], dropped.__getitem__)[1:]
+    }
 
 
 def _moved(link: Link, old: str, new: str) -> Link:
@@ -108,11 +127,16 @@ def _moved(link: Link, old: str, new: str) -> Link:
 
 def unmerge(board: Board, dropped_id: str) -> None:
     """The two are never merged or suggested again."""
+    if (record := board.merges.get(dropped_id)) and dropped_id not in board.goals:
+        board.dismissed[merge_key(record.kept, dropped_id)] = None
+    separate(board, dropped_id)
+
+
+def separate(board: Board, dropped_id: str) -> None:
     if (record := board.merges.pop(dropped_id, None)) is None or dropped_id in board.goals:
         return
     dropped = record.dropped
     board.add(dropped.model_copy(update={"visited": board.now}))
-    board.dismissed[merge_key(record.kept, dropped_id)] = None
     for link in record.added:
         board.unlink(link)
     for link in record.removed:
@@ -122,6 +146,7 @@ def unmerge(board: Board, dropped_id: str) -> None:
         board.set(
             kept.id,
             aliases=tuple(alias for alias in kept.aliases if alias not in given_back),
+            inherited=record.kept_inherited or kept.inherited,
             urgency=record.kept_urgency if kept.urgency == dropped.urgency else kept.urgency,
             deadline=record.kept_deadline if kept.deadline == dropped.deadline else kept.deadline,
         )

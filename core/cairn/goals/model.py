@@ -3,9 +3,9 @@
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field, FiniteFloat, StringConstraints
 
 from cairn.text import slug
 from cairn.values import Value
@@ -13,6 +13,7 @@ from cairn.values import Value
 MAX_GOALS = 20_000
 MAX_LINKS = 100_000
 MAX_DESCRIPTION = 2_000
+_NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 class _Word(StrEnum):
@@ -71,6 +72,7 @@ BUDGETS = {
     Horizon.LONG: timedelta(days=30),
     Horizon.ASPIRATIONAL: timedelta(days=365),
 }
+_HALF_URGENT = timedelta(days=7)  # the time left at urgency 0.5, with no horizon
 
 
 def read_time(given: Any) -> datetime:
@@ -91,6 +93,7 @@ Prose = Annotated[
 ]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Feeling = Annotated[float, Field(ge=-1, le=1, allow_inf_nan=False)]
+Inheritable = Literal["deadline", "horizon", "urgency"]
 
 
 class WrittenGoal(Value):
@@ -99,7 +102,7 @@ class WrittenGoal(Value):
     id: Id
     description: Prose
     status: Status = Status.ACTIVE
-    horizon: Horizon | None = None  # if not given, its first sleep chooses one
+    horizon: Horizon | None = None  # None unless someone chose one
     origin: Origin = Origin.CONVERSATION
     resolution: Resolution = Resolution.LOW
     urgency: Share = 0  # a floor under what the deadline gives
@@ -112,8 +115,16 @@ class WrittenGoal(Value):
     dominance: Feeling = 0
 
 
-class Goal(WrittenGoal):
+class ExportedGoal(WrittenGoal):
+    """With what else a file must hold for the goal to behave as it did."""
+
     status_since: Time | None = None
+    inherited: tuple[Inheritable, ...] = ()  # the fields in which it follows its parents
+    own_status: Status | None = None  # to return to, while it has the status of its parents
+    place: tuple[FiniteFloat, FiniteFloat] | None = None  # on the canvas; no part of its meaning
+
+
+class Goal(ExportedGoal):
     waited: bool = False  # blocked by a link, so freed when the link goes
     worked_on: Time | None = None  # its latest experience, or that of a sub-goal
     aliases: tuple[str, ...] = ()  # the ids of goals that were merged into it
@@ -122,11 +133,14 @@ class Goal(WrittenGoal):
     importance: float = 0
     priority: float = 0  # 0 unless it is active
     avoided: bool = False
-    place: tuple[float, float] | None = None  # on the canvas; no part of its meaning
 
     @property
     def is_open(self) -> bool:
         return self.status not in (Status.COMPLETED, Status.ABANDONED)
+
+    @property
+    def is_recognized(self) -> bool:
+        return bool(self.evidence) or (self.derived and self.origin is Origin.EXPERIENCE)
 
     @property
     def valence(self) -> float:
@@ -143,7 +157,7 @@ class Goal(WrittenGoal):
         }
 
     def horizon_at(self, now: datetime) -> Horizon:
-        """If it has none, the shortest whose budget reaches its deadline."""
+        """If it has none, the shortest whose budget reaches its deadline. Urgency ignores that."""
         if self.horizon or not self.deadline:
             return self.horizon or Horizon.MEDIUM
         left = self.deadline - now
@@ -152,7 +166,13 @@ class Goal(WrittenGoal):
     def deadline_urgency(self, now: datetime) -> float:
         if not self.deadline:
             return 0
-        return round(min(1, max(0, 1 - (self.deadline - now) / BUDGETS[self.horizon_at(now)])), 6)
+        left = max(self.deadline - now, timedelta(0))
+        if self.horizon:
+            return round(max(0, 1 - left / BUDGETS[self.horizon]), 6)
+        return round(1 / (1 + left / _HALF_URGENT), 6)
+
+    def is_deadline_in_view(self, now: datetime) -> bool:
+        return self.deadline is not None and self.deadline - now < BUDGETS[self.horizon_at(now)]
 
     def urgency_at(self, now: datetime) -> float:
         return max(self.urgency, self.deadline_urgency(now))
@@ -172,7 +192,8 @@ class Merge(Value):
     removed: tuple[Link, ...]
     added: tuple[Link, ...]
     kept_deadline: Time | None
-    kept_urgency: float
+    kept_urgency: Share
+    kept_inherited: tuple[Inheritable, ...] = ()
 
 
 class GoalGraph(Value):
@@ -190,13 +211,13 @@ class GoalGraph(Value):
 
     @cached_property
     def ranking(self) -> list[Goal]:
-        """The active goals, most pressing first."""
+        """The active goals, most pressing first. Of equals, the one that is due first."""
         active = (goal for goal in self.goals if goal.status is Status.ACTIVE)
-        return sorted(active, key=lambda goal: -goal.priority)
+        return sorted(active, key=lambda goal: (-goal.priority, goal.deadline or _NEVER))
 
 
-class Experience(Value):
-    """Something that happened: a finished run, or a text that was posted."""
+class WrittenExperience(Value):
+    """What a file or a request may say of something that happened."""
 
     id: Id
     text: Prose
@@ -204,4 +225,10 @@ class Experience(Value):
     outcome: Share | None = None  # below one half is a setback
     goals: tuple[Id, ...] = Field(default=(), max_length=100)  # if none, it links by its words
     related: tuple[Id, ...] = Field(default=(), max_length=100)  # other experiences
+
+
+class Experience(WrittenExperience):
+    """A finished run, or a text that was posted."""
+
+    is_run: bool = False  # so its text is a customer's
     private: bool = False  # it moves affect, but its text reaches no agent

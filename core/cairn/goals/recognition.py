@@ -9,7 +9,7 @@ from cairn.goals.changes import Change, Step, change
 from cairn.goals.linking import Linked
 from cairn.goals.model import Experience, Goal, Horizon, Origin
 from cairn.goals.sources import Recognizer, RecurringTopics
-from cairn.goals.wording import topics
+from cairn.goals.wording import names_in, topics
 from cairn.text import count, slug
 from cairn.values import digest
 
@@ -43,8 +43,11 @@ def recognize(
     explained = {each.id for bearing in linked.values() for each in bearing}
     unwanted = (key.removeprefix(UNWANTED) for key in board.dismissed if key.startswith(UNWANTED))
     known = [*map(topics, unwanted), *(topics(goal.description) for goal in board)]
+    names = frozenset[str]().union(*(names_in(each.text) for each in recent if each.is_run))
     for implied in found:
         about = topics(implied.description)
+        if about & names:
+            continue  # a goal reaches every customer's prompt
         fresh = tuple(each for each in implied.evidence if each not in explained)
         is_known = 2 * len(fresh) <= len(implied.evidence) or any(about <= old for old in known)
         if implied.confidence > CONFIDENT and about and not is_known:

@@ -6,8 +6,9 @@ from datetime import datetime
 
 from cairn.goals.appraisal import feel, prioritize
 from cairn.goals.board import Board
-from cairn.goals.changes import Change, Step, change
+from cairn.goals.changes import Change
 from cairn.goals.detail import expand, prune
+from cairn.goals.inheritance import inherit_fields, inherit_status
 from cairn.goals.linking import Linked, link_experiences
 from cairn.goals.merging import merge_derived
 from cairn.goals.model import Experience, GoalGraph, Status
@@ -35,8 +36,8 @@ def consolidate(
     problems: list[str] = []
 
     def steps() -> Iterator[Change]:
-        yield from _choose_horizons(board)
         note_work(board, linked := link_experiences(board, experiences))
+        yield from inherit_fields(board)
         reshaped = [*prune(board), *expand(board, sources.decomposer, problems)]
         reshaped += merge_derived(board)
         yield from reshaped
@@ -66,18 +67,14 @@ def settle(
 
 def _appraise(board: Board, linked: Linked, statuses: Mapping[str, Status]) -> Iterator[Change]:
     reported = reported_statuses(board, statuses)
+    yield from inherit_fields(board)
     yield from revise(board, reported)
-    if synced := list(sync(board, reported)):
-        yield from synced
-        yield from revise(board, reported)
+    yield from sync(board, reported)
+    while made := [
+        *inherit_status(board, reported),
+        *inherit_fields(board),
+        *revise(board, reported),
+    ]:
+        yield from made
     yield from feel(board, linked)
     yield from prioritize(board)
-
-
-def _choose_horizons(board: Board) -> Iterator[Change]:
-    """Once only: a horizon that shrank with the time left would keep resetting the urgency."""
-    for goal in board:
-        if goal.horizon is None:
-            horizon = board.set(goal.id, horizon=goal.horizon_at(board.now)).horizon
-            if goal.deadline:
-                yield change(Step.REVISE, goal, f"Horizon {horizon}", "It fits its deadline")

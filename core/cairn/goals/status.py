@@ -26,7 +26,7 @@ def note_work(board: Board, linked: Linked) -> None:
 
 def revise(board: Board, reported: Container[str]) -> Iterator[Change]:
     for goal in board:
-        if goal.is_open and goal.id not in reported:
+        if goal.is_open and goal.id not in reported and not goal.own_status:
             status, why = _due_status(board, goal)
             if status is not goal.status:
                 board.set_status(goal.id, status)
@@ -41,7 +41,7 @@ def _due_status(board: Board, goal: Goal) -> tuple[Status, str]:
     if goal.status is Status.DORMANT:
         if goal.worked_on and goal.worked_on > since:
             woken = "It has been worked on again"
-        elif goal.deadline_urgency(now) and not goal.deadline_urgency(since):
+        elif goal.is_deadline_in_view(now) and not goal.is_deadline_in_view(since):
             woken = "Its deadline has come into view"
         else:
             return goal.status, ""
@@ -52,7 +52,7 @@ def _due_status(board: Board, goal: Goal) -> tuple[Status, str]:
             return Status.ACTIVE, "Nothing that it waited for is open"
         return goal.status, ""  # by something outside the graph
     idle = now - max(since, goal.visited or since)
-    if not woken and idle >= LONG_UNVISITED and not goal.urgency_at(now):
+    if not woken and idle >= LONG_UNVISITED and not (goal.urgency or goal.is_deadline_in_view(now)):
         return Status.DORMANT, f"Untouched for {count(idle.days, 'day')}, with no urgency"
     return Status.ACTIVE, woken
 
@@ -65,7 +65,7 @@ def reported_statuses(board: Board, statuses: Mapping[str, Status]) -> dict[str,
 
 def sync(board: Board, reported: Mapping[str, Status]) -> Iterator[Change]:
     for goal_id, status in reported.items():
-        if (goal := board.goals[goal_id]).status is not status:
+        if (goal := board.set(goal_id, own_status=None)).status is not status:
             board.set_status(goal_id, status)
             what = f"{goal.status.title()} → {status}"
             yield change(Step.SYNC, goal, what, "The outside source says so")

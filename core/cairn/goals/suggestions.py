@@ -52,7 +52,7 @@ def answer(board: Board, key: str, accept: bool) -> None:
             editing.write(board, goal.id, status=Status.ACTIVE)
         case Kind.AVOIDED, True:
             step = add_part(board, goal, f"Take one small step: {shorten(goal.description, 200)}")
-            board.set(step.id, feasibility=0.9, derived=False)
+            board.set(step.id, feasibility=0.9)
     if suggestion.kind is not Kind.RECOGNIZED:
         board.dismissed[key] = None
 
@@ -82,8 +82,9 @@ def _possible(board: Board) -> Iterator[Suggestion]:
 
 def _recognized(board: Board) -> Iterator[Suggestion]:
     for goal in board:
-        if goal.derived and goal.evidence and goal.is_open:
-            text = f"{quoted(goal)} is implied by {count(len(goal.evidence), 'experience')}."
+        if goal.derived and goal.is_recognized and goal.is_open:
+            source = count(len(goal.evidence), "experience") if goal.evidence else "experiences"
+            text = f"{quoted(goal)} is implied by {source}."
             yield Suggestion(
                 json.dumps([Kind.RECOGNIZED, goal.id]), Kind.RECOGNIZED, (goal.id,), text
             )

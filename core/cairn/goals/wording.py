@@ -8,6 +8,8 @@ from rapidfuzz.distance import JaroWinkler
 _NOMINATION = 0.85
 _WORD = re.compile(r"\w+(?:['’.]\w+)*")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
+_ADDRESS = re.compile(r"[@\d]|\w[._]\w")
+_TITLES = ("mr.", "mrs.", "ms.", "dr.")
 _FILLER = """
 a about after again all also am an and any anyone anything are as at back bad be because been
 before being best better but by bye can can't cannot could day did didn't do does doing don't done
@@ -59,6 +61,18 @@ def topic_words(text: str) -> dict[str, str]:
 
 def topics(text: str) -> frozenset[str]:
     return frozenset(topic_words(text))
+
+
+def names_in(text: str) -> frozenset[str]:
+    """The stems of words that may identify someone: proper nouns, addresses, ids and numbers."""
+    found: list[str] = []
+    starts_sentence = True
+    for word in text.split():
+        first = next(filter(str.isalpha, word), "")
+        if (first.isupper() and not starts_sentence) or _ADDRESS.search(word):
+            found.append(word)
+        starts_sentence = word.endswith((".", "!", "?")) and word.casefold() not in _TITLES
+    return topics(" ".join(found))
 
 
 def is_number(word: str) -> bool:

@@ -9,8 +9,8 @@ from pydantic import Field as ValueField
 from sqlmodel import Field, Session, col, func, select
 
 from cairn.goals.changes import Change
-from cairn.goals.editing import Patch
 from cairn.goals.model import Goal, GoalGraph, Status
+from cairn.goals.undo import Patch
 from cairn.runs.model import Split
 from cairn.store.columns import ProjectPart, json_field, now
 from cairn.store.runs import RunRow
@@ -150,8 +150,11 @@ def experience(session: Session, project_id: int, key: str) -> ExperienceRow | N
 
 
 def latest_experiences(session: Session, project_id: int, most: int) -> list[ExperienceRow]:
-    query = select(ExperienceRow).filter_by(project_id=project_id)
-    return list(session.exec(query.order_by(col(ExperienceRow.id).desc()).limit(most)))[::-1]
+    """So many posted texts, by when they happened, and the links of as many runs."""
+    query = select(ExperienceRow).filter_by(project_id=project_id).limit(most)
+    query = query.order_by(col(ExperienceRow.time).desc(), col(ExperienceRow.id).desc())
+    is_text = col(ExperienceRow.run_number).is_(None)
+    return [row for kind in (is_text, ~is_text) for row in session.exec(query.where(kind))][::-1]
 
 
 def runs_in_brief(

@@ -1,6 +1,7 @@
 """The fields of a goal or a link. Each is saved as soon as it changes."""
 
-from datetime import UTC, datetime, timedelta, timezone
+from collections.abc import Callable
+from datetime import date, datetime, time
 from enum import StrEnum
 from functools import partial
 from typing import Any
@@ -22,19 +23,16 @@ from cairn.goals.model import (
     Status,
 )
 from cairn.goals.status import reported_statuses
-from cairn.text import count
+from cairn.text import count, listed
 from cairn.ui.goals.sight import Sight
 from cairn.ui.goals.state import relink
-from cairn.ui.widgets import literal, mirror, mirrored_choice
+from cairn.ui.widgets import literal, mirror, mirrored_choice, viewer_zone
 from cairn.values import digest
 from cairn.workspace.goals.editing import post_statuses
 
 LINK_TYPES = {kind: kind.phrase for kind in LinkType}
-_YEARS = datetime(1900, 1, 2, tzinfo=UTC).date(), datetime(2999, 12, 30, tzinfo=UTC).date()
-
-
-def viewer_zone() -> timezone:
-    return timezone(-timedelta(minutes=st.context.timezone_offset or 0))
+_YEARS = date(1900, 1, 1), date(2999, 12, 30)
+_END_OF_DAY = time(23, 59)
 
 
 def details(sight: Sight, links: dict[str, Link]) -> None:
@@ -51,8 +49,6 @@ def _goal_fields(sight: Sight, goal: Goal) -> None:
     tab, board, key = sight.tab, sight.board, f"goal-{sight.tab.project.id}-{digest(goal.id)}"
 
     def save(name: str, value: Any) -> None:
-        if isinstance(value, datetime):
-            value = value.replace(tzinfo=viewer_zone())
         tab.edit(lambda b: editing.write(b, b.get(goal.id).id, **{name: value}))
 
     def bind(name: str, value: object) -> dict[str, Any]:
@@ -66,9 +62,20 @@ def _goal_fields(sight: Sight, goal: Goal) -> None:
     st.text_input("Description", max_chars=MAX_DESCRIPTION, **bind("description", goal.description))
     with st.container(horizontal=True):
         choice("status", Status, goal.status, disabled=is_reported)
-        choice("horizon", Horizon, goal.horizon_at(board.now))
+        fitting = goal.model_copy(update={"horizon": None}).horizon_at(board.now)
+        mirrored_choice(
+            "Horizon",
+            {"": f"Auto ({fitting})"} | {each: each.capitalize() for each in Horizon},
+            goal.horizon or "",
+            lambda chosen: save("horizon", chosen or None),
+            f"{key}horizon",
+            help="With Auto, a nearer deadline is always more urgent. With a chosen horizon, "
+            "urgency rises from 0 over the last 4 hours, or 1, 7, 30 or 365 days.",
+        )
     if blockers := board.blockers(goal.id):
         st.caption(literal(f"It waits for {', '.join(map(quoted, blockers[:5]))}."))
+    if goal.own_status:
+        st.caption(f"It is {goal.status} only because no goal that it is part of is being pursued.")
     if is_reported:
         st.button(
             "Stop following the outside status",
@@ -82,14 +89,10 @@ def _goal_fields(sight: Sight, goal: Goal) -> None:
             "Least urgency", 0.0, 1.0, help=floor_help, **bind("urgency", float(goal.urgency))
         )
         st.slider("Feasibility", 0.0, 1.0, **bind("feasibility", float(goal.feasibility)))
-    due = goal.deadline and goal.deadline.astimezone(viewer_zone())
-    shown_due = due and due.replace(tzinfo=None, second=0, microsecond=0)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.datetime_input(
-            "Deadline", min_value=_YEARS[0], max_value=_YEARS[1], **bind("deadline", shown_due)
-        )
-        st.button("No deadline", on_click=save, args=["deadline", None], disabled=not due)
+    _deadline_fields(goal, key, partial(save, "deadline"))
     author = "Derived by sleep, which may prune it" if goal.derived else "A person's goal"
+    if goal.derived and goal.inherited and board.parents(goal.id):
+        author += f". It follows its parent's {listed(goal.inherited)}"
     st.caption(f"{author}. It brings {feeling(goal)}.")
     with st.container(horizontal=True):
         if goal.is_open and not is_reported:
@@ -114,6 +117,29 @@ def _goal_fields(sight: Sight, goal: Goal) -> None:
             choice("resolution", Resolution, goal.resolution)
         _new_link(sight, goal)
         st.caption(literal(f"Its id, for the API: {goal.id}"))
+
+
+def _deadline_fields(goal: Goal, key: str, save: Callable[[datetime | None], None]) -> None:
+    """Two fields, since Streamlit's one for both drops a date that has no time."""
+    zone = viewer_zone()
+    due = goal.deadline and goal.deadline.astimezone(zone)
+    day, hour = (due.date(), time(due.hour, due.minute)) if due else (None, None)
+
+    def change(day: date | None, hour: time | None) -> None:
+        save(datetime.combine(day, hour or _END_OF_DAY, zone) if day else None)
+
+    on_day, on_hour = partial(change, hour=hour), partial(change, day)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.date_input("Deadline", day, *_YEARS, width=135, **mirror(f"{key}-day", day, on_day))
+        st.time_input(
+            f"Time ({due.tzname()})" if due else "Time",
+            hour,
+            step=60,
+            disabled=not due,
+            width=110,
+            **mirror(f"{key}-hour", hour, on_hour),
+        )
+        st.button("No deadline", on_click=save, args=[None], disabled=not due)
 
 
 def _new_link(sight: Sight, goal: Goal) -> None:

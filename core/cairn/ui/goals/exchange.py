@@ -6,7 +6,7 @@ import streamlit as st
 
 from cairn.formats import goals as goal_files
 from cairn.formats.files import File
-from cairn.text import count
+from cairn.text import count, listed
 from cairn.ui import session
 from cairn.ui.goals.state import Tab
 from cairn.ui.widgets import announce, bullets, refusals
@@ -20,17 +20,22 @@ def exchange_dialog(tab: Tab) -> None:
         with refusals():
             read = goal_files.read(File(upload.name, upload))
             bullets(list(read.warnings))
-            size = f"{count(len(read.goals), 'goal')} and {count(len(read.links), 'link')}"
-            if st.button(f"Import {size}", type="primary"):
-                exchange.import_goals(session.desk(), project.name, read)
+            parts = {"goal": read.goals, "link": read.links, "experience": read.experiences}
+            size = listed(count(len(part), noun) for noun, part in parts.items() if part)
+            if st.button(f"Import {size}".strip(), type="primary"):
+                imported = exchange.import_goals(session.desk(), project.name, read)
                 tab.framings += 1
-                announce(f"Imported {size}. Undo takes them out again.")
+                announce(
+                    imported.text
+                    + " Undo takes that back." * bool(imported.added + imported.updated)
+                )
                 st.rerun()
     with st.container(horizontal=True):
         for name, kind in (("json", "application/json"), ("html", "text/html")):
             content = partial(exchange.export, project, name)
             label = f"Export {name.upper()}"
             st.download_button(label, content, f"goals.{name}", kind, on_click="ignore")
+    st.caption("An export holds no runs or posted texts, since those may quote customers.")
     example_buttons("dialog")
 
 

@@ -1,6 +1,7 @@
 """The recall box: what is remembered in pursuit of a goal."""
 
 from html import escape
+from uuid import uuid4
 
 import streamlit as st
 
@@ -31,7 +32,8 @@ def recall_box(sight: Sight) -> None:
     plain = recall(sight.board, sight.experiences, query, [])
     plain_ranks = {memory.experience.id: rank for rank, memory in enumerate(plain, 1)}
     if found:
-        st.html("".join(_line(m, plain_ranks[m.experience.id]) for m in found[:_MOST_SHOWN]))
+        with_runs, shown = pursuit.recalls_runs(tab.project), found[:_MOST_SHOWN]
+        st.html("".join(_line(m, plain_ranks[m.experience.id], with_runs) for m in shown))
     else:
         st.caption("Nothing comes to mind. Finished runs and posted texts are recalled here.")
     with st.expander("Worth exploring"):
@@ -45,13 +47,14 @@ def recall_box(sight: Sight) -> None:
                 _links(sight, found)
 
 
-def _line(memory: Memory, plain_rank: int) -> str:
+def _line(memory: Memory, plain_rank: int, with_runs: bool) -> str:
     if memory.goal and memory.distance:
         reach = f"{count(memory.distance, 'link')} from “{shorten(memory.goal.description, 40)}”"
     else:
         reach = "No goal is active" if memory.weight else "Too far to be recalled"
     note = f"{reach} · number {plain_rank} in plain search"
-    note += " · held out, so never shown to agents" * memory.experience.private
+    if reason := pursuit.withheld(memory.experience, with_runs):
+        note += f" · {reason}"
     return (
         f'<div style="opacity:{1 if memory.weight else 0.55}"><div class="goal-line">'
         f"<span>{escape(shorten(memory.experience.text, 140))}</span><b>× {memory.weight:.1f}</b>"
@@ -61,7 +64,7 @@ def _line(memory: Memory, plain_rank: int) -> str:
 
 def _new_experience(sight: Sight) -> None:
     goals = (sight.selected.id,) if sight.selected else ()
-    with st.form("experience", clear_on_submit=True, border=False):
+    with st.form(f"experience-{sight.tab.note_id}", border=False):
         text = st.text_input("What happened?", max_chars=MAX_DESCRIPTION)
         outcome = st.radio(
             "Outcome", list(_OUTCOMES), horizontal=True, label_visibility="collapsed"
@@ -69,8 +72,11 @@ def _new_experience(sight: Sight) -> None:
         label = "Add it to the chosen goal" if goals else "Add it"
         if st.form_submit_button(label) and text.strip():
             with refusals():
-                note = Note(text=text, outcome=_OUTCOMES[outcome], goals=goals)
+                note = Note(
+                    id=sight.tab.note_id, text=text, outcome=_OUTCOMES[outcome], goals=goals
+                )
                 pursuit.note(sight.tab.project, note)
+                sight.tab.note_id = uuid4().hex
                 st.rerun()
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 from html import escape
+from typing import Any
 
 import streamlit as st
 
@@ -12,9 +13,10 @@ from cairn.store.goals import Ranked, SleepRow
 from cairn.text import count, shorten
 from cairn.ui.goals.sight import Sight
 from cairn.ui.goals.standing import MOST_LISTED
-from cairn.ui.widgets import bullets, distinct, heading, literal, local_time, mirror
+from cairn.ui.widgets import bullets, distinct, heading, literal, local_time, mirror, unless_allowed
 from cairn.values import digest
 from cairn.workspace.goals import editing, sleeping
+from cairn.workspace.rights import Right
 
 _KINDS = {
     Kind.AVOIDED: ("Being avoided", "Add a small step"),
@@ -110,17 +112,18 @@ def _settings(sight: Sight) -> None:
             tab.attempt(lambda: editing.configure(tab.project, **{name: value}))
 
         value = getattr(settings, name)
-        st.toggle(
-            label, value, disabled=disabled, **mirror(f"{name}-{tab.project.id}", value, save)
-        )
+        options: dict[str, Any] = {"disabled": disabled or sight.preview is not None}
+        options |= unless_allowed(tab.project, Right.ADMINISTER)
+        st.toggle(label, value, **mirror(f"{name}-{tab.project.id}", value, save) | options)
 
     toggle("Put the top goals in the agent's advice", "in_advice")
     toggle("Expand and recognize goals with the refiner's model", "use_model", not has_model)
-    if not (has_model and settings.use_model):
+    if sight.preview or not (has_model and settings.use_model):
         written = len(settings.decompositions)
         expansion = (
             f"sub-goals come from a written library of {count(written, 'decomposition')}"
             if written
             else "no goal is expanded"
         )
-        st.caption(f"With no model, {expansion}, and goals are recognized from recurring words.")
+        lead = "A preview asks no model, so" if sight.preview else "With no model,"
+        st.caption(f"{lead} {expansion}, and goals are recognized from recurring words.")

@@ -1,7 +1,7 @@
 """Puts the Goals page together."""
 
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from functools import partial
 from pathlib import Path
 
@@ -13,13 +13,13 @@ from cairn.goals.suggestions import suggestions
 from cairn.text import count
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.goals import overnight, standing
-from cairn.ui.goals.details import LINK_TYPES, details, viewer_zone
+from cairn.ui.goals.details import LINK_TYPES, details
 from cairn.ui.goals.exchange import example_buttons, exchange_dialog
 from cairn.ui.goals.memories import recall_box
 from cairn.ui.goals.scene import goal_scene
 from cairn.ui.goals.sight import Sight
 from cairn.ui.goals.state import Tab, View
-from cairn.ui.widgets import literal, mirror, mirrored_choice, refusals, unless_allowed
+from cairn.ui.widgets import literal, mirror, mirrored_choice, refusals, unless_allowed, viewer_zone
 from cairn.workspace.goals import sleeping, state
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
@@ -98,8 +98,8 @@ def _fold_all(tab: Tab) -> None:
 def _sight(tab: Tab, day: date | None) -> Sight:
     row, now = state.current(tab.project), datetime.now(viewer_zone())
     if day is None:
-        return Sight(tab, row, row.graph, Board(row.graph, now))
-    then = datetime.combine(day, now.timetz())
+        return Sight(tab, row, row.graph, Board(row.graph, now.astimezone(UTC)))
+    then = datetime.combine(day, now.timetz()).astimezone(UTC)
     graph, record = sleeping.preview(tab.project, row, state.experiences(tab.project), then)
     return Sight(tab, row, graph, Board(graph, then), record)
 
@@ -123,7 +123,7 @@ def _panel(sight: Sight, links: dict[str, Link]) -> None:
             if tab.refusal:
                 st.error(literal(tab.refusal))
                 st.button("Got it", on_click=tab.clear_refusal)
-        if not sight.graph.goals and tab.view is View.RANKING:
+        if not sight.graph.goals and tab.view is View.RANKING and not sight.preview:
             st.write("What is your agent trying to achieve? Double-click the canvas to add a goal.")
             example_buttons("panel")
             return

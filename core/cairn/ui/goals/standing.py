@@ -1,5 +1,6 @@
 """Panels that say where the goals stand: ranking, blocks, affect and trade-offs."""
 
+from datetime import datetime, timedelta
 from html import escape
 
 import plotly.graph_objects as go
@@ -11,9 +12,8 @@ from cairn.goals.model import Goal, Status
 from cairn.goals.tradeoffs import opportunity_cost
 from cairn.palette import Tone, translucent
 from cairn.text import count, listed, shorten
-from cairn.ui.goals.details import viewer_zone
 from cairn.ui.goals.sight import Sight
-from cairn.ui.widgets import NO_TOOLBAR, bullets, heading, literal
+from cairn.ui.widgets import NO_TOOLBAR, bullets, heading, literal, local_time, viewer_zone
 from cairn.workspace.goals import state
 
 MOST_LISTED = 30
@@ -35,13 +35,15 @@ def ranking(sight: Sight) -> None:
         f'<span style="background:{translucent(tone, 0.35)}">{term.capitalize()}</span>'
         for term, tone in _TERMS.items()
     )
-    rows = "".join(_ranked(rank, goal) for rank, goal in enumerate(goals[:MOST_LISTED], 1))
+    rows = "".join(
+        _ranked(n, goal, sight.board.now) for n, goal in enumerate(goals[:MOST_LISTED], 1)
+    )
     st.html(f'<div class="goal-bar goal-key">{key}</div>{rows}')
     if len(goals) > MOST_LISTED:
         st.caption(f"And {count(len(goals) - MOST_LISTED, 'more active goal')}.")
 
 
-def _ranked(rank: int, goal: Goal) -> str:
+def _ranked(rank: int, goal: Goal, now: datetime) -> str:
     parts = "".join(
         f'<span title="{term.capitalize()} adds {share:.3f}" style="width:{share * 100:.1f}%;'
         f'background:{translucent(_TERMS[term], 0.35)}">{f"{share:.2f}" * (share >= 0.06)}</span>'
@@ -49,8 +51,19 @@ def _ranked(rank: int, goal: Goal) -> str:
     )
     return (
         f'<div class="goal-line"><span>{rank}. {escape(shorten(goal.description, 120))}</span>'
-        f'<b>{goal.priority:.2f}</b></div><div class="goal-bar">{parts}</div>'
+        f'<b>{goal.priority:.2f}</b></div>{_due(goal, now)}<div class="goal-bar">{parts}</div>'
     )
+
+
+def _due(goal: Goal, now: datetime) -> str:
+    if not goal.deadline:
+        return ""
+    hours = abs(goal.deadline - now) / timedelta(hours=1)
+    span = count(round(hours / 24), "day") if hours >= 48 else count(round(hours), "hour")
+    span = span if hours >= 1 else "less than an hour"
+    when = f"Due in {span}" if goal.deadline > now else f"Overdue by {span}"
+    horizon = f" · {goal.horizon} horizon" if goal.horizon else ""
+    return f'<div class="goal-note">{when} · {local_time(goal.deadline)}{horizon}</div>'
 
 
 def blocked(sight: Sight) -> None:

@@ -47,6 +47,7 @@ class Tab:
     cycle: list[Link] = field(default_factory=list)  # that was just refused
     framings: int = 0  # when it goes up, the canvas fits the graph anew
     previews: int = 0  # when it goes up, the date is cleared
+    note_id: str = field(default_factory=lambda: uuid4().hex)  # so a double click posts once
     _missed: bool = False
     _jump: dict[str, Any] | None = None
     _acknowledged: dict[str, Any] = field(default_factory=lambda: {"message": "", "gestures": []})

@@ -1,34 +1,25 @@
 """Changes to goals by people and agents. Each is one transaction."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 
 from cairn.goals import editing
 from cairn.goals.board import Board
-from cairn.goals.editing import Patch
-from cairn.goals.model import GoalGraph, Status
+from cairn.goals.model import Status
+from cairn.goals.undo import Patch
 from cairn.store import goals
-from cairn.store.columns import now
 from cairn.store.database import Session, save
-from cairn.store.goals import GoalsRow
+from cairn.store.goals import GoalEditsRow, GoalsRow
 from cairn.store.history import Action
 from cairn.text import listed
-from cairn.workspace.goals.state import keep_settled
+from cairn.workspace.goals import experiences
+from cairn.workspace.goals.state import changing
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
 
 _MOST_UNDONE = 50
 _IDS_REMEMBERED = 200
 Work = Callable[[Board], object]
-
-
-@contextmanager
-def changing(session: Session, project: Project) -> Iterator[tuple[GoalsRow, Board]]:
-    row = goals.get(session, project.id)
-    board = Board(row.graph, now())
-    yield row, board
-    row.edited_at = board.now
-    keep_settled(session, row, board.graph())
+Decompositions = Mapping[str, tuple[str, ...] | None]
 
 
 def edit(project: Project, work: Work, gesture: str = "") -> None:
@@ -38,33 +29,45 @@ def edit(project: Project, work: Work, gesture: str = "") -> None:
         if gesture not in edits.gestures:
             with changing(session, project) as (row, board):
                 work(board)
-                remember(session, project, row.graph, board, gesture)
+                if patch := Patch.between(row.graph, board.graph()):
+                    push_undo(session, edits, patch)
+                    project.log_change(session, "Goals")
+            edits.gestures = _with(edits.gestures, gesture)
+            save(session, edits)
 
 
-def remember(
-    session: Session, project: Project, before: GoalGraph, board: Board, gesture: str = ""
-) -> None:
-    edits = goals.edits_of(session, project.id, project.person)
-    if patch := Patch.between(before, board.graph()):
-        edits.undo, edits.redo = (*edits.undo, patch)[-_MOST_UNDONE:], ()
-        project.log_change(session, "Goals")
-    edits.gestures = _with(edits.gestures, gesture)
+def push_undo(session: Session, edits: GoalEditsRow, patch: Patch) -> None:
+    edits.undo, edits.redo = (*edits.undo, patch)[-_MOST_UNDONE:], ()
     save(session, edits)
 
 
 def undo(project: Project, gesture: str = "", redo: bool = False) -> None:
-    """The person's own latest edit. What others and sleep did since then stays."""
+    """The person's own latest edit or import. What others and sleep did since then stays."""
     with project.write() as session:
         edits = goals.edits_of(session, project.id, project.person)
         back, forth = (edits.redo, edits.undo) if redo else (edits.undo, edits.redo)
         if not back or gesture in edits.gestures:
             return
         with changing(session, project) as (row, board):
-            back[-1].revert(board)
-            back, forth = back[:-1], (*forth, Patch.between(row.graph, board.graph()))
+            (patch := back[-1]).revert(board)
+            beside = {
+                "experiences": experiences.replace(session, project, patch.experiences),
+                "decompositions": replace_decompositions(row, patch.decompositions),
+                "file": patch.file,
+            }
+            inverse = Patch.between(row.graph, board.graph()).model_copy(update=beside)
+            back, forth = back[:-1], (*forth, inverse)
         project.log_change(session, "Goals")
         edits.undo, edits.redo = (forth, back) if redo else (back, forth)
         edits.gestures = _with(edits.gestures, gesture)
+
+
+def replace_decompositions(row: GoalsRow, given: Decompositions) -> Decompositions:
+    """None removes one. Gives those that changed, as they were."""
+    old = row.settings.decompositions
+    library = {whole: parts for whole, parts in {**old, **given}.items() if parts is not None}
+    row.settings = row.settings.model_copy(update={"decompositions": library})
+    return {whole: old.get(whole) for whole, parts in given.items() if old.get(whole) != parts}
 
 
 def _with(gestures: tuple[str, ...], gesture: str) -> tuple[str, ...]:

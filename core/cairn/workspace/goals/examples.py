@@ -37,7 +37,7 @@ def create(desk: Desk, name: str) -> Project:
         part: tuple(_moved(each, shift) for each in getattr(file, part))
         for part in ("goals", "experiences")
     }
-    project = import_goals(desk, name, file.model_copy(update=moved))
+    project = import_goals(desk, name, file.model_copy(update=moved)).project
     _relive(project)
     editing.forget_edits(project)  # or the first Undo would empty the example
     return project

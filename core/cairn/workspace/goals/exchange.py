@@ -1,35 +1,86 @@
 """Goals in and out of files."""
 
+from collections import Counter
+from dataclasses import dataclass
+
 from cairn.errors import CairnError
 from cairn.formats import goal_pictures
 from cairn.formats import goals as goal_files
 from cairn.formats.goals import GoalsFile
-from cairn.goals import editing
-from cairn.workspace.goals import experiences, state
-from cairn.workspace.goals.editing import changing, remember
+from cairn.goals import importing
+from cairn.goals.undo import Patch
+from cairn.store import goals
+from cairn.text import count, listed
+from cairn.values import digest
+from cairn.workspace.goals import editing, experiences, state
 from cairn.workspace.project import Desk, Project
 
 
-def import_goals(desk: Desk, name: str, file: GoalsFile) -> Project:
-    """All or nothing. It adds to the goals that are there, and updates those that it names."""
+@dataclass(frozen=True)
+class GoalsImported:
+    project: Project
+    file: GoalsFile
+    added: Counter[str]  # by noun
+    updated: Counter[str]
+
+    @property
+    def text(self) -> str:
+        sentences = [
+            f"{verb} {listed(count(number, noun) for noun, number in counts.items())}."
+            for verb, counts in (("Added", self.added), ("Updated", self.updated))
+            if counts
+        ]
+        return " ".join(sentences) or "The project has all of this already."
+
+    @property
+    def summary(self) -> dict[str, object]:
+        read = {name: len(getattr(self.file, name)) for name in ("goals", "links", "experiences")}
+        changed = {"added": self.added, "updated": self.updated}
+        plural = {k: {f"{noun}s": n for noun, n in counts.items()} for k, counts in changed.items()}
+        return {**read, **plural, "warnings": self.file.warnings}
+
+
+def import_goals(desk: Desk, name: str, file: GoalsFile) -> GoalsImported:
+    """All or nothing, and one step of Undo. It adds what is new, and updates what is known."""
     with desk.database.write() as session:
         project = desk.find_or_create(session, name)
-        with changing(session, project) as (row, board):
-            editing.take(board, file.goals, file.links)
-            experiences.take(session, project, board, file.experiences)
-            library = row.settings.decompositions | file.decompositions
-            row.settings = row.settings.model_copy(update={"decompositions": library})
-            remember(session, project, row.graph, board)
-    return project
+        with state.changing(session, project) as (row, board):
+            before = row.graph
+            importing.take(board, file.goals, file.links, file.merges, file.dismissed_keys)
+            beside = {
+                "experiences": experiences.take(session, project, board, file.experiences),
+                "decompositions": editing.replace_decompositions(row, file.decompositions),
+            }
+        taken = Patch.between(before, board.graph()).model_copy(update=beside)
+        edits = goals.edits_of(session, project.id, project.person)
+        mark = digest(file.model_dump(mode="json"))
+        # Even one that changed nothing is a step, or Undo would take back an earlier edit.
+        if taken or not edits.undo or edits.undo[-1].file != mark:
+            # To the appraised graph, since the file's experiences may have woken other goals.
+            patch = Patch.between(before, row.graph).model_copy(update={**beside, "file": mark})
+            editing.push_undo(session, edits, patch)
+        if taken:
+            project.log_change(session, "Goals")
+    return GoalsImported(project, file, *_counts(taken))
 
 
-def summary(file: GoalsFile) -> dict[str, object]:
-    counts = {name: len(getattr(file, name)) for name in ("goals", "links", "experiences")}
-    return {**counts, "warnings": file.warnings}
+def _counts(patch: Patch) -> tuple[Counter[str], Counter[str]]:
+    """What was added, and what was updated."""
+    were_there = {
+        "goal": [before is not None for before, _ in patch.goals],
+        "link": [False for _ in patch.linked],
+        "experience": [old is not None for old in patch.experiences.values()],
+        "decomposition": [old is not None for old in patch.decompositions.values()],
+        "merge": [old is not None for old in patch.merges.values()],
+        "dismissal": list(patch.dismissed.values()),
+    }
+    added = Counter(noun for noun, found in were_there.items() for was in found if not was)
+    updated = Counter(noun for noun, found in were_there.items() for was in found if was)
+    return added, updated
 
 
 def export(project: Project, format_name: str = "json") -> str:
-    row = state.stored(project)
+    row = state.current(project)
     match format_name.lower():
         case "json":
             return goal_files.write(row.graph, row.settings.decompositions)

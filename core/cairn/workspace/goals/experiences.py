@@ -1,41 +1,73 @@
 """Takes in posted texts, and links experiences to goals and to each other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from cairn.errors import CairnError
 from cairn.goals.board import Board
-from cairn.goals.model import Experience
+from cairn.goals.model import WrittenExperience
 from cairn.store import goals, runs
 from cairn.store.database import Session, save
 from cairn.store.goals import ExperienceRow
-from cairn.workspace.goals.editing import changing
+from cairn.workspace.goals.state import changing
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
 
 _MOST_LINKS = 100
+Texts = Mapping[str, WrittenExperience | None]  # posted ones, by id
 
 
-def post(project: Project, experience: Experience) -> bool:
+def post(project: Project, experience: WrittenExperience) -> bool:
     """False if its id is known, and so nothing was stored."""
     with project.write(Right.REPORT) as session, changing(session, project) as (_, board):
-        return take(session, project, board, [experience]) == 1
+        _refuse_id_of_run(experience)
+        is_new = goals.experience(session, project.id, experience.id) is None
+        return is_new and bool(take(session, project, board, [experience]))
 
 
-def take(session: Session, project: Project, board: Board, given: Sequence[Experience]) -> int:
-    """Gives the number that are new. They may be related to each other in any order."""
-    new = []
+def take(
+    session: Session, project: Project, board: Board, given: Sequence[WrittenExperience]
+) -> Texts:
+    """Adds them, or updates the given fields. Gives those that changed, as they were.
+
+    They may be related to each other in any order.
+    """
+    current, ids = board.current_ids(), {each.id for each in given}
+    wanted = {}
     for each in given:
-        if goals.run_number(each.id):
-            raise CairnError(f"The id “{each.id}” is a run's. Give the experience another.")
-        if goals.experience(session, project.id, each.id) is None:
-            fields = each.model_dump(include={"text", "time", "outcome"})
-            row = save(session, ExperienceRow(project_id=project.id, key=each.id, **fields))
-            new.append((row, each))
-    current = board.current_ids()
-    for row, each in new:
-        row.goals = _goal_ids(board, current, each.goals)
-        row.related = tuple(_find(session, project, other).key for other in each.related)
-    return len(new)
+        _refuse_id_of_run(each)
+        related = (
+            other if other in ids else _find(session, project, other).key for other in each.related
+        )
+        checked = {"goals": _goal_ids(board, current, each.goals), "related": tuple(related)}
+        old = _text(goals.experience(session, project.id, each.id)) or each
+        fields = {name: checked.get(name, getattr(each, name)) for name in each.model_fields_set}
+        wanted[each.id] = old.model_copy(update=fields)
+    return replace(session, project, wanted)
+
+
+def replace(session: Session, project: Project, given: Texts) -> Texts:
+    """None removes one. Gives those that changed, as they were."""
+    before = {}
+    for key, new in given.items():
+        row = goals.experience(session, project.id, key)
+        if (old := _text(row)) == new:
+            continue
+        before[key] = old
+        if new:
+            row = row or ExperienceRow(project_id=project.id, key=key)
+            save(session, row.sqlmodel_update(new.model_dump(exclude={"id"})))
+        else:
+            session.delete(row)
+    return before
+
+
+def _text(row: ExperienceRow | None) -> WrittenExperience | None:
+    return WrittenExperience(**row.model_dump() | {"id": row.key}) if row else None
+
+
+def _refuse_id_of_run(experience: WrittenExperience) -> None:
+    if goals.run_number(experience.id):
+        raise CairnError(f"The id “{experience.id}” is a run's. Give the experience another.")
 
 
 def link(project: Project, name: str, goal_ids: Sequence[str], related: Sequence[str]) -> str:

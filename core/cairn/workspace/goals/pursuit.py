@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from cairn.errors import CairnError, explain_invalid
 from cairn.goals.appraisal import feeling
 from cairn.goals.board import Board
-from cairn.goals.model import Experience, Goal, GoalGraph, WrittenGoal
+from cairn.goals.model import Experience, Goal, GoalGraph, Status, WrittenExperience, WrittenGoal
 from cairn.goals.prose import briefing
 from cairn.goals.recall import recall as biased_recall
 from cairn.guidance.pursuit import ActiveGoals, Memory, Note, RankedGoal
@@ -38,25 +38,43 @@ def for_advice(project: Project) -> str:
 
 
 def recall(project: Project, query: str, goal: str | None, most: int) -> list[Memory]:
-    """In pursuit of one goal, or of all that are active. Held-out runs are never recalled."""
+    """In pursuit of one goal, or of all that are active."""
     board = Board(state.current(project).graph, now())
     pursued = [board.current_ids().get(goal, goal)] if goal else None
     found = biased_recall(board, state.experiences(project), query, pursued)
+    with_runs = recalls_runs(project)
+    allowed = [each for each in found if each.score and not withheld(each.experience, with_runs)]
     return [
         Memory(
             **each.experience.model_dump(include={"id", "text", "outcome"}),
             weight=each.weight,
             score=round(each.score, 6),
         )
-        for each in [each for each in found if each.score and not each.experience.private][:most]
+        for each in allowed[:most]
     ]
+
+
+def recalls_runs(project: Project) -> bool:
+    """Tasks are customers' words, so agents read past ones only if advice recalls them too."""
+    return project.row().settings.guide.recall > 0
+
+
+def withheld(experience: Experience, with_runs: bool) -> str:
+    """Why no agent may recall it. Empty if they may."""
+    if experience.private:
+        return "held out, so never shown to agents"
+    if experience.is_run and not with_runs:
+        return "not shown to agents while Settings has “Similar past runs to show” at 0"
+    return ""
 
 
 def listing(graph: GoalGraph) -> list[dict[str, Any]]:
     """Every goal, the active ones first and by priority."""
     board = Board(graph, now())
-    ordered = sorted(graph.goals, key=lambda goal: (-goal.priority, not goal.is_open))
-    return [_listed(board, goal) for goal in ordered]
+    others = sorted(
+        (g for g in board if g.status is not Status.ACTIVE), key=lambda g: not g.is_open
+    )
+    return [_listed(board, goal) for goal in (*graph.ranking, *others)]
 
 
 def _listed(board: Board, goal: Goal) -> dict[str, Any]:
@@ -73,7 +91,7 @@ def _listed(board: Board, goal: Goal) -> dict[str, Any]:
 def note(project: Project, posted: Note) -> bool:
     """False if it was stored before."""
     try:
-        experience = Experience(**dict(posted))
+        experience = WrittenExperience(**dict(posted))
     except ValidationError as error:
         raise CairnError(f"The experience was not stored: {explain_invalid(error)}.") from error
     return experiences.post(project, experience)

@@ -1,5 +1,7 @@
 """Reads and stores a project's goals, which are appraised anew at every change."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -37,6 +39,15 @@ def current(project: Project) -> GoalsRow:
         row = goals.get(session, project.id)
         keep_settled(session, row, row.graph)
         return row
+
+
+@contextmanager
+def changing(session: Session, project: Project) -> Iterator[tuple[GoalsRow, Board]]:
+    row = goals.get(session, project.id)
+    board = Board(row.graph, now())
+    yield row, board
+    row.edited_at = board.now
+    keep_settled(session, row, board.graph())
 
 
 def keep_settled(session: Session, row: GoalsRow, graph: GoalGraph) -> None:
@@ -98,6 +109,7 @@ def _of_run(run: RunInBrief, success_mark: float, links: dict[str, Any]) -> Expe
         text=shorten(run.task, MAX_DESCRIPTION) or f"Run {run.number}",
         time=run.time,
         outcome=1 if succeeded(run.score, success_mark) else short,
+        is_run=True,
         private=run.split is not Split.TRAIN,
         **links,
     )
