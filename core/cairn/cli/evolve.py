@@ -10,6 +10,7 @@ import typer
 
 from cairn.cli.agents import MaxCalls, MaxRuns, budgets
 from cairn.cli.review import one_line
+from cairn import private_files
 from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
 from cairn.errors import CairnError
 from cairn.evolution import reading
@@ -81,7 +82,7 @@ def write_report(
 
     page = report(desk().open(project), evolution_id)
     try:
-        file.write_text(page, "utf-8")
+        private_files.write(file, page.encode())
     except OSError as error:
         raise CairnError(f"{file} cannot be written: {error.strerror}.") from error
     show({"file": str(file)}, json, f"The report is in {file}.")

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
+from cairn import private_files
+
 _ROUTES = ("runs", "outcomes", "experiences")
 log = logging.getLogger("cairn")
 
@@ -16,8 +18,8 @@ def keep(path: Path, content: bytes) -> None:
     """Writes a file whole or not at all. An agent on a read-only disk goes on without it."""
     draft = path.with_name(f"{uuid4().hex}.part")
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft.write_bytes(content)
+        private_files.make_folder(path.parent)
+        private_files.write(draft, content)
         draft.replace(path)
     except OSError as error:
         log.warning("Cairn keeps %s in memory only: %s", path.name, error)
@@ -39,6 +41,8 @@ class Outbox:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.waiting: deque[Letter] = deque()
+        for path in folder.glob("*"):
+            private_files.restrict(path)
         for path in sorted(path for route in _ROUTES for path in folder.glob(f"*.{route}")):
             with suppress(OSError):  # another process has just delivered it
                 self.waiting.append(Letter(path, path.read_bytes()))

@@ -11,6 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 from platformdirs import user_data_path
 
+from cairn import private_files
 from cairn.errors import CairnError
 from cairn.store import schema
 from cairn.store.columns import now
@@ -26,10 +27,10 @@ def write(source: sa.Connection, path: Path, project_id: int | None = None) -> N
     revision = schema.checked_revision(source)
     assert revision
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        private_files.make_folder(path.parent)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".cairn-") as folder:
             unfinished = Path(folder) / "copy"
-            unfinished.touch(mode=0o600)
+            private_files.create(unfinished)
             with opened(unfinished) as target:
                 schema.migrate(target, revision)
                 pour(source, target, project_id)

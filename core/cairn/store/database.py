@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import TypeVar
 
 import sqlalchemy as sa
 from sqlmodel import Session, SQLModel
 
+from cairn import private_files
 from cairn.errors import CairnError, OutageError
 from cairn.store.engines import WAIT_SECONDS, connect, url_of
 from cairn.store.migrate import upgrade
@@ -16,6 +18,7 @@ from cairn.text import shorten
 
 __all__ = ["Database", "Session", "save"]
 
+_JOBS = "-jobs"
 _TOO_LARGE = "54000"  # PostgreSQL's code for a value that no index can hold
 Saved = TypeVar("Saved", bound=SQLModel)
 
@@ -28,15 +31,21 @@ class Database:
             self._engines = connect(self.url)
             self._turn = threading.Lock()
             upgrade(self._engines)
+            if self.is_sqlite:
+                self._restrict_files()
         except (sa.exc.SQLAlchemyError, OSError) as error:
             raise CairnError(
                 f"The database cannot be opened: {_cause(error)}. Check --db or CAIRN_DB."
             ) from error
 
+    def _restrict_files(self) -> None:
+        for file, side in product(("", _JOBS), ("", "-wal", "-shm", "-journal")):
+            private_files.restrict(Path(f"{self.url.database}{file}{side}"))
+
     @property
     def jobs_url(self) -> str:
         """Where DBOS keeps its own tables. On SQLite, a second file spares the first its locks."""
-        url = self.url.set(database=f"{self.url.database}-jobs") if self.is_sqlite else self.url
+        url = url_of(f"{self.url.database}{_JOBS}") if self.is_sqlite else self.url
         return url.render_as_string(hide_password=False)
 
     @contextmanager

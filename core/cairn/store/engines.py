@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from cairn import private_files
 from cairn.errors import CairnError
 
 WAIT_SECONDS = 60  # for a lock, or a free connection
@@ -30,7 +31,8 @@ def url_of(location: str) -> sa.URL:
     if url.database in (None, "", ":memory:"):
         raise CairnError("Cairn needs a database file. Give a path, such as cairn.db.")
     path = Path(str(url.database)).expanduser().resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
+    private_files.make_folder(path.parent)
+    private_files.create(path)  # SQLite gives its side files the mode of this one
     return url.set(database=str(path))
 
 
