@@ -12,9 +12,10 @@ from starlette.types import ASGIApp
 
 from cairn.api.guard import Guard
 from cairn.ui.backstage import Backstage
+from cairn.ui.doorway import Doorway
 from cairn.ui.frame import run_page
 from cairn.ui.server import prepare, run_jobs, static_routes
-from cairn.ui.sign_in import Doorway, has_sign_in
+from cairn.ui.sign_in import has_sign_in
 from cairn.ui.widgets import show_refusal
 
 PAGES = ("Home", "Editor", "Review", "Evolution", "Runs", "Playground", "Goals", "Settings")

@@ -15,6 +15,7 @@ class Environment(BaseSettings):
     db: str = Field(default_factory=lambda: str(user_data_path("cairn", False) / "cairn.db"))
     user: str = "Local user"  # the name in the history
     admins: str = ""  # addresses that are admins of every project, once signed in
+    assume_verified: bool = False  # for a provider that checks addresses, and does not say so
     rate_limit: int = Field(default=60_000, ge=1)  # API requests a minute, from one caller
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

@@ -12,7 +12,7 @@ from joserfc.jwk import KeySet, RSAKey
 
 _FORM = """<form method="post"><input name="email" aria-label="Email">
 <label><input type="checkbox" name="verified" checked>Verified</label>
-<button>Authorize</button></form>"""
+<button>Authorize</button><button name="cancel" value="yes">Cancel</button></form>"""
 
 
 class Provider(ThreadingHTTPServer):
@@ -56,6 +56,8 @@ class _Handler(BaseHTTPRequestHandler):
             signed = jwt.encode(header, self.server.claims.pop(form["code"]), self.server.key)
             return self._send({"access_token": "any", "token_type": "Bearer", "id_token": signed})
         asked, code = dict(parse_qsl(urlsplit(self.path).query)), secrets.token_hex()
+        answer = {"error": "access_denied"} if "cancel" in form else {"code": code}
+        back = f"{asked['redirect_uri']}?{urlencode(answer | {'state': asked['state']})}"
         self.server.claims[code] = {
             "iss": self.server.url,
             "aud": asked["client_id"],
@@ -63,10 +65,9 @@ class _Handler(BaseHTTPRequestHandler):
             "iat": int(time.time()),
             "exp": int(time.time()) + 600,
             "sub": code,
-            "email": form["email"],
+            "email": form.get("email"),
             "email_verified": "verified" in form,
         }
-        back = f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
         return self._send("", 303, Location=back)
 
     def _send(self, content, status=200, **headers):

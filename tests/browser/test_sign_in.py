@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from cairn.paths import app_folder
 from cairn.store.access import TeamRole
-from cairn.workspace import audit, team
+from cairn.workspace import audit, drafts, team
 from cairn.workspace.project import configure
 from tests.browser.driver import Visitor
 from tests.browser.provider import Provider
@@ -70,8 +70,10 @@ def test_a_team_signs_in_and_each_can_do_what_their_role_allows(browser, server)
         admin.sees("reviewer@example.com")
         admin.settle()
         admin.page.get_by_label("Token name").fill("Support agent")
-        admin.click("Issue token")
+        admin.page.get_by_role("button", name="Issue token").dblclick(delay=40)
+        admin.settle()
         token = admin.page.get_by_test_id("stCode").inner_text().strip()
+        assert len(team.tokens(project)) == 1
         live = f"{server.url}/api/projects/Refunds/live"
         assert httpx2.get(live).status_code == 401
         assert httpx2.get(live, headers={"Authorization": f"Bearer {token}"}).status_code == 200
@@ -95,6 +97,47 @@ def test_a_team_signs_in_and_each_can_do_what_their_role_allows(browser, server)
         assert started.value.path().read_bytes() == audit.as_csv(project).encode()
         for cookies in ({}, {"_streamlit_user": "made.up.value"}):
             assert httpx2.get(started.value.url, cookies=cookies).status_code == 401
+
+
+def test_a_sign_out_holds_in_other_tabs_and_for_the_old_cookie(browser, server):
+    project = server.desk.create("Tabs")
+    propose(project, SKELETON)
+    with signed_in(browser, server, "admin@example.com", "editor", project="Tabs") as admin:
+        editor, canvas, cookies = admin.page, admin.canvas, admin.context.cookies()
+        admin.page = admin.context.new_page()
+        admin.open("review", project="Tabs", view="History")
+        with admin.page.expect_download() as started:
+            admin.click("Export all")
+        jar = {cookie["name"]: cookie["value"] for cookie in cookies}
+        admin.click("· admin")
+        admin.click("Sign out")
+        expect(admin.page.get_by_role("button", name="Sign in")).to_be_visible()
+        assert httpx2.get(started.value.url, cookies=jar).status_code == 401
+
+        admin.page = editor
+        editor.mouse.dblclick(*canvas.spot(0.15, 0.5))
+        admin.sees("You have signed out")
+        draft = drafts.get(replace(project, person="admin@example.com"))
+        assert len(draft.graph.nodes) == len(SKELETON.nodes)
+
+        admin.context.add_cookies(cookies)
+        admin.open("editor", project="Tabs")
+        admin.click("Sign in")
+        admin.page.get_by_label("Email").fill("admin@example.com")
+        admin.click("Authorize")
+        expect(admin.page.locator("h1.cairn-heading")).to_have_text("Editor")
+
+
+def test_a_failed_sign_in_says_so(browser, server):
+    with Visitor(browser, server) as visitor:
+        visitor.open()
+        visitor.click("Sign in")
+        visitor.click("Cancel")
+        visitor.sees("it was cancelled")
+        visitor.open("oauth2callback", code="old", state="old")
+        visitor.sees("the attempt expired")
+        visitor.open("oauth2callback")
+        assert visitor.page.get_by_test_id("stAlertContentError").count() == 0
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,11 @@ from cairn.store import schema
 from cairn.workspace import backups, drafts, live, proposals, remembering, runs
 from cairn.workspace.goals import state
 from cairn.workspace.home import ProjectHome
+from cairn.workspace.rights import Bearer, UnknownCallerError
 from cairn.workspace.workspace import open_desk
 from tests.workspace.helpers import evolve
 
+ANNS = Bearer.of("Ann's token")
 RELEASES = sorted((Path(__file__).parents[1] / "releases").glob("*.db.gz"))
 
 
@@ -51,3 +53,23 @@ def test_a_releases_database_opens_whole(release, backend, request, tmp_path):
     assert Guide(ProjectHome(shop)).start("Refund").advise().next[0].tool == "find_user"
     assert evolve(shop, 1, plan=Plan()).row.progress == "finished"
     desk.database.close()
+
+
+def test_those_whom_the_first_release_removed_are_out_with_their_tokens(
+    desk, tmp_path, monkeypatch
+):
+    (old := tmp_path / "old.db").write_bytes(gzip.decompress(RELEASES[0].read_bytes()))
+    with closing(sqlite3.connect(old)) as raw, raw:
+        (shop,) = raw.execute("SELECT id FROM project WHERE name = 'shop'").fetchone()
+        for table, values in (
+            ("member (address, role", "'*@a.com', 'expert'"),
+            ("history (action, subject, reason", "'revoked', 'The role of ann@a.com', ''"),
+            ("token (name, role, issuer, digest", f"'x', 'agent', 'ann@a.com', '{ANNS.digest}'"),
+        ):
+            row = f"{values}, {shop}, '2026-01-01 00:00:00.000000'"
+            raw.execute(f"INSERT INTO {table}, project_id, created_at) VALUES ({row})")
+    backups.restore(desk, old)
+    monkeypatch.setenv("CAIRN_ADMINS", "root@a.com")
+    assert [desk.for_member(f"{who}@a.com").names() for who in ("ann", "bob")] == [[], ["shop"]]
+    with pytest.raises(UnknownCallerError, match="lost their role"):
+        desk.for_token("Ann's token")

@@ -92,6 +92,41 @@ def test_a_revocation_outlasts_a_backup_that_is_older_than_its_token(desk, shop,
         desk.for_token(token)
 
 
+def test_no_copy_gives_back_access_that_was_taken_away(desk, tmp_path):
+    backups.back_up(desk, tmp_path / "before the project.db")
+    shop = desk.create("shop")
+    given = {"ann@a.com": "admin", "bob@a.com": "admin", "*@b.com": "expert", "*@c.com": "expert"}
+    for address, role in given.items():
+        team.set_role(shop, address, TeamRole(role))
+    token = team.issue_token(desk.for_member("ann@a.com").open("shop"), "bot", TeamRole.AGENT)[1]
+    backups.back_up(desk, tmp_path / "monday.db")
+    for address in ("ann@a.com", "cy@b.com", "*@c.com"):
+        team.set_role(shop, address, None)
+    for address in ("bob@a.com", "di@b.com"):
+        team.set_role(shop, address, TeamRole.VIEWER)
+    team.sign_out(desk, "laptop")
+
+    def check(name):
+        people = ("ann@a.com", "bob@a.com", "cy@b.com", "di@b.com", "ed@b.com", "flo@c.com")
+        desks = [desk.for_member(address) for address in people]
+        assert {each.person: each.open(name).role for each in desks if name in each.names()} == {
+            "bob@a.com": "viewer",
+            "di@b.com": "viewer",
+            "ed@b.com": "expert",
+        }
+        assert team.has_signed_out(desk, "laptop")
+        with pytest.raises(UnknownCallerError):
+            desk.for_token(token)
+
+    check(backups.import_project(desk, tmp_path / "monday.db", name="twin").name)
+    backups.restore(desk, tmp_path / "monday.db")
+    check("shop")
+    backups.restore(desk, tmp_path / "before the project.db")
+    check(backups.import_project(desk, tmp_path / "monday.db").name)
+    backups.restore(desk, tmp_path / "monday.db")
+    check("shop")
+
+
 def test_a_project_moves_whole_between_sqlite_and_this_database(desk, busy, tmp_path):
     backups.export_project(busy, tmp_path / "shop.db")
     with closing(Database(tmp_path / "laptop.db")) as database:

@@ -11,6 +11,7 @@ from cairn.workspace import (
     diagrams,
     drafts,
     evolutions,
+    exploring,
     live,
     models,
     outcomes,
@@ -109,9 +110,81 @@ def test_a_refused_act_pays_no_model_and_no_embedder(desk, shop, monkeypatch):
 
 def test_a_change_of_role_holds_for_a_project_that_is_already_open(desk, shop):
     expert = member(desk, shop, "expert")
+    assert exploring.explore(expert, exploring.Scope(False))
     team.set_role(shop, expert.person, None)
-    with pytest.raises(ForbiddenError, match="no longer"):
-        propose(expert, SOUND)
+    for act in (
+        lambda p: propose(p, SOUND),
+        lambda p: runs.page(p, 0, 10),
+        lambda p: exploring.explore(p, exploring.Scope(False)),
+        audit.as_csv,
+        diagrams.drafting_model,
+    ):
+        with pytest.raises(ForbiddenError, match="no longer"):
+            act(expert)
+
+
+@pytest.mark.parametrize("address", ["expert@example.com", "root@example.com"])
+def test_signing_out_ends_that_sign_in_wherever_it_is_open(desk, shop, monkeypatch, address):
+    monkeypatch.setenv("CAIRN_ADMINS", "root@example.com")
+    member(desk, shop, "expert")
+    laptop, phone = (desk.for_member(address, each).open("shop") for each in ("laptop", "phone"))
+    for _ in range(2):
+        team.sign_out(desk, "laptop")
+    for act in (audit.trail, lambda p: propose(p, SOUND)):
+        with pytest.raises(UnknownCallerError, match="signed out"):
+            act(laptop)
+        act(phone)
+
+
+@pytest.mark.parametrize("own_role", [None, TeamRole.VIEWER, TeamRole.ADMIN])
+def test_a_removed_person_is_not_let_in_by_their_domain(desk, shop, own_role):
+    team.set_role(shop, "*@example.com", TeamRole.REVIEWER)
+    if own_role:
+        team.set_role(shop, "ann@example.com", own_role)
+    team.set_role(shop, "Ann@example.com", None)
+    ann = desk.for_member("ann@example.com")
+    assert (ann.names(), desk.for_member("bob@example.com").names()) == ([], ["shop"])
+    assert [row.address for row in team.members(shop)] == ["*@example.com"]
+    assert team.kept_out(shop) == ["ann@example.com"]
+    with pytest.raises(NotFoundError):
+        team.set_role(shop, "ann@example.com", None)
+    team.set_role(shop, "ann@example.com", TeamRole.VIEWER)
+    assert (ann.open("shop").role, team.kept_out(shop)) == ("viewer", [])
+
+
+@pytest.mark.parametrize("entry", ["ann@example.com", "*@example.com"])
+def test_a_token_never_may_do_more_than_its_issuer(desk, shop, entry):
+    team.set_role(shop, entry, TeamRole.ADMIN)
+    ann = desk.for_member("ann@example.com").open("shop")
+    tokens = [team.issue_token(ann, role, role)[1] for role in (TeamRole.ADMIN, TeamRole.AGENT)]
+    owners = team.issue_token(shop, "owner's", TeamRole.ADMIN)[1]
+    assert [row.name for row in team.set_role(shop, entry, TeamRole.EXPERT)] == ["admin"]
+    assert [row.name for row in team.set_role(shop, entry, None)] == ["agent"]
+    team.set_role(shop, entry, TeamRole.ADMIN)
+    for token in tokens:
+        with pytest.raises(UnknownCallerError):
+            desk.for_token(token)
+    assert desk.for_token(owners).names() == ["shop"]
+
+
+def test_leaving_cairn_admins_stops_ones_tokens(desk, shop, monkeypatch):
+    monkeypatch.setenv("CAIRN_ADMINS", "root@example.com, ann@example.com")
+    row, token = team.issue_token(
+        desk.for_member("ann@example.com").open("shop"), "bot", TeamRole.AGENT
+    )
+    assert desk.for_token(token).names() == ["shop"]
+    with pytest.raises(CairnError, match="is in CAIRN_ADMINS"):
+        team.set_role(shop, "ann@example.com", None)
+    monkeypatch.setenv("CAIRN_ADMINS", "root@example.com")
+    assert team.lapsed_tokens(shop) == {row.id}
+    with pytest.raises(UnknownCallerError, match="lost their role"):
+        desk.for_token(token)
+
+
+def test_a_repeated_request_issues_one_token(shop):
+    token = team.new_token()
+    issued = [team.issue_token(shop, "bot", TeamRole.AGENT, token)[0].id for _ in range(2)]
+    assert issued == [row.id for row in team.tokens(shop)] * 2
 
 
 def test_other_peoples_projects_do_not_exist(desk, shop, monkeypatch):

@@ -16,8 +16,10 @@ Address = Annotated[str, typer.Argument(help="An email address, or *@example.com
 @members_app.command("list")
 def list_members(project: ProjectName, json: Json = False) -> None:
     """List a project's members."""
-    rows = team.members(desk().open(project))
+    opened = desk().open(project)
+    rows = team.members(opened)
     lines = [f"{row.address}: {row.role}" for row in rows] or ["It has no members yet."]
+    lines += [f"{address}: no access" for address in team.kept_out(opened)]
     show([{"address": row.address, "role": row.role} for row in rows], json, lines)
 
 
@@ -29,23 +31,29 @@ def set_role(
     json: Json = False,
 ) -> None:
     """Add a member, or change their role."""
-    team.set_role(desk().open(project), address, role)
-    list_members(project, json)
+    _change_role(project, address, role, json)
 
 
 @members_app.command()
 def remove(project: ProjectName, address: Address, json: Json = False) -> None:
-    """Remove a member. The tokens that they issued go on working."""
-    team.set_role(desk().open(project), address, None)
+    """Remove a person, even from a domain's entry, and revoke the tokens that they issued."""
+    _change_role(project, address, None, json)
+
+
+def _change_role(project: str, address: str, role: TeamRole | None, json: bool) -> None:
+    for token in team.set_role(desk().open(project), address, role):
+        tell(f"Revoked the token “{token.name}”, which {token.issuer} issued.")
     list_members(project, json)
 
 
 @tokens_app.command("list")
 def list_tokens(project: ProjectName, json: Json = False) -> None:
     """List a project's tokens."""
-    rows = team.tokens(desk().open(project))
+    opened = desk().open(project)
+    rows, lapsed = team.tokens(opened), team.lapsed_tokens(opened)
     lines = [
         f"#{row.id} {row.name}: {'revoked' if row.revoked_at else row.role}, from {row.issuer}"
+        + ", who has lost their role" * (row.id in lapsed)
         for row in rows
     ]
     show([*map(_described, rows)], json, lines or "It has no tokens yet.")

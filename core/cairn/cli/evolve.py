@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
+from cairn import private_files
 from cairn.cli.agents import MaxCalls, MaxRuns, budgets
 from cairn.cli.review import one_line
-from cairn import private_files
 from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
 from cairn.errors import CairnError
 from cairn.evolution import reading

@@ -12,7 +12,7 @@ from alembic.script import ScriptDirectory
 
 from cairn.errors import CairnError
 
-_OF_THE_MOMENT = ("alembic_version", "worker")  # no part of what a copy holds
+_OF_THE_MOMENT = ("alembic_version", "worker", "revocation", "last_role")  # in no copy
 _migrating = threading.RLock()  # Alembic keeps its context in a module
 
 

@@ -4,10 +4,10 @@ from pathlib import Path
 from uuid import uuid4
 
 import sqlalchemy as sa
-from sqlmodel import Session, col, select, update
+from sqlmodel import Session, select, update
 
 from cairn.errors import CairnError
-from cairn.store import citations, copies, projects, schema
+from cairn.store import citations, copies, projects, revocations, schema
 from cairn.store.access import TokenRow
 from cairn.store.copies import Record
 from cairn.store.evolutions import EvolutionRow, Progress
@@ -15,29 +15,19 @@ from cairn.store.projects import ProjectRow
 
 
 def replace_all(session: Session, source: sa.Connection, safety: Path) -> None:
-    """What is replaced goes to `safety` first. A revoked token stays revoked."""
+    """What is replaced goes to `safety` first. Access that was taken away stays away."""
     target = _alone(session)
     if projects.every(session):
         copies.write(target, safety)
-    tokens = select(TokenRow, ProjectRow.name).join(ProjectRow)
-    revoked = session.exec(tokens.where(col(TokenRow.revoked_at).is_not(None))).all()
+    revocations.remember(session)
     session.expunge_all()
     for table in reversed(schema.tables(target)):
         target.execute(table.delete())
     copies.pour(source, target)
-    for token, project_name in revoked:
-        _keep_revoked(session, token, project_name)
+    for project in projects.every(session):
+        revocations.reapply(session, project.id, project.name)
     session.exec(update(ProjectRow).values(epoch=uuid4().hex))
     _stop_evolutions(session, "Stopped by a restore")
-
-
-def _keep_revoked(session: Session, token: TokenRow, project_name: str) -> None:
-    """Even if the backup is older than the token, since a newer backup may be restored next."""
-    if restored := session.exec(select(TokenRow).filter_by(digest=token.digest)).first():
-        restored.revoked_at = token.revoked_at
-    elif project := projects.by_name(session, project_name):
-        fields = token.model_dump(exclude={"id", "project_id"})
-        session.add(TokenRow(project_id=project.id, **fields))
 
 
 def project_names(source: sa.Connection) -> dict[str, int]:
@@ -71,10 +61,11 @@ def add_project(
             record[column] = record[column] and mend(record[column])
         return record | ({"name": name, "epoch": salt} if table.name == "project" else {})
 
+    revocations.remember(session)
     copies.pour(source, target, source_id, change)
-    _stop_evolutions(
-        session, "Stopped by the project's export", project_id=source_id + shifts["project"]
-    )
+    project_id = source_id + shifts["project"]
+    revocations.reapply(session, project_id, projects.get(Session(source), source_id).name)
+    _stop_evolutions(session, "Stopped by the project's export", project_id=project_id)
     return shifts
 
 

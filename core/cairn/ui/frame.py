@@ -29,18 +29,10 @@ def run_page(pages: Sequence[StreamlitPage]) -> None:
     st.html(_FOLDER / "frame.css")
     with refusals():
         if sign_in.has_sign_in() and not sign_in.address():
-            _ask_to_sign_in()
+            welcome.introduction()
+            sign_in.ask_to_sign_in()
         else:
             page.run()
-
-
-def _ask_to_sign_in() -> None:
-    welcome.introduction()
-    if st.user.get("is_logged_in"):
-        st.error("Your account has no verified email address, and Cairn knows people by that.")
-        st.button("Sign out", on_click=st.logout)
-    else:
-        st.button("Sign in", type="primary", icon=":material/login:", on_click=st.login)
 
 
 def open_page(title: str) -> Project:
@@ -52,7 +44,7 @@ def open_page(title: str) -> Project:
             welcome.ways_in()
         else:
             st.info(literal(f"Ask an admin to add {session.desk().person} to a project."))
-            st.button("Sign out", on_click=st.logout)
+            sign_in.sign_out_button()
         st.stop()
     if asked_for and asked_for != name:
         st.warning(literal(f"There is no project “{asked_for}”, so this is “{name}”."))
@@ -91,7 +83,7 @@ def _project_chooser(name: str) -> None:
 
 def _account(project: Project) -> None:
     with st.popover(literal(f"{project.person} · {project.role}"), icon=":material/person:"):
-        st.button("Sign out", on_click=st.logout)
+        sign_in.sign_out_button()
 
 
 def _name_field(project: Project) -> None:

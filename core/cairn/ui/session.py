@@ -22,7 +22,7 @@ def desk() -> Desk:
     shared = process_desk()
     if sign_in.has_sign_in():
         if address := sign_in.address():
-            return shared.for_member(address)
+            return shared.for_member(address, sign_in.fingerprint(st.user))
         raise UnknownCallerError("Sign in first.")
     remembered = unquote(st.context.cookies.get(NAME_COOKIE, ""))
     return replace(shared, person=st.session_state.get("person") or remembered or shared.person)

@@ -1,25 +1,40 @@
 """Sign-in through OpenID Connect. It is on when Streamlit's secrets have an `[auth]` section."""
 
+from collections.abc import Mapping
+from enum import StrEnum
 from functools import cache
-from urllib.parse import quote, unquote
 
 import streamlit as st
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.auth_util import validate_auth_credentials
 from streamlit.errors import StreamlitAuthError
-from streamlit.web.server.server_util import get_cookie_secret
-from streamlit.web.server.starlette.starlette_app_utils import decode_signed_value
-from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
 from cairn.environment import environment
 from cairn.errors import CairnError
+from cairn.values import digest
+from cairn.workspace import team
+from cairn.workspace.workspace import process_desk
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+FAILURE = "sign_in_failed"  # in the address of the page that a failed sign-in ends on
 _SHORTEST_SECRET = 32
-_WAY_BACK = "cairn_way_back"
-_WAY_BACK_SECONDS = 600
+_VERIFIED = ("email_verified", "xms_edov")  # Microsoft Entra sends only the second
+Claims = Mapping[str, object]
+
+
+class Failure(StrEnum):
+    DENIED = "denied"
+    UNREACHABLE = "unreachable"
+    OTHER = "other"
+
+
+_EXPLANATIONS: dict[str, str] = {
+    Failure.DENIED: "You are not signed in: it was cancelled, or your provider does not let this "
+    "account use Cairn. Try again, or ask an admin.",
+    Failure.UNREACHABLE: "You are not signed in: Cairn cannot reach your provider. Try again, or "
+    "ask an admin to look in the server's log.",
+    Failure.OTHER: "You are not signed in: the attempt expired, or your provider did not accept "
+    "it. Try again, or ask an admin to look in the server's log.",
+}
 
 
 @cache
@@ -47,59 +62,52 @@ def require_safe(address: str | None) -> None:
         raise CairnError("Sign-in needs a first admin. Put their email address in CAIRN_ADMINS.")
 
 
+def fingerprint(claims: Claims) -> str:
+    """Tells one sign-in from every other, since each has a nonce of its own."""
+    return digest([str(claims.get(name)) for name in ("iss", "sub", "iat", "nonce")])
+
+
+def is_signed_in(claims: Claims) -> bool:
+    """Streamlit's cookie, and every open tab, would outlast a sign-out."""
+    if not claims.get("is_logged_in"):
+        return False
+    return not team.has_signed_out(process_desk(), fingerprint(claims))
+
+
+def verified_address(claims: Claims) -> str | None:
+    """At some providers a person can type anyone's address into their profile."""
+    marks = {str(claims[name]).lower() for name in _VERIFIED if claims.get(name) is not None}
+    is_verified = marks <= {"true", "1"} if marks else environment().assume_verified
+    return str(claims["email"]) if is_verified and claims.get("email") else None
+
+
 def address() -> str | None:
     """Of whoever is signed in, if their provider vouches for it."""
-    if not st.user.get("is_logged_in") or st.user.get("email_verified") in (False, "false"):
-        return None
-    return str(st.user.get("email") or "") or None
+    return verified_address(st.user) if is_signed_in(st.user) else None
 
 
-class Doorway:
-    """Does what `st.login` leaves undone: guards downloads, and leads back to a deep link."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"].startswith("/api/") or not has_sign_in():
-            return await self._app(scope, receive, send)
-        request = Request(scope)
-        answer: ASGIApp = self._app
-        if scope["path"].startswith("/media/"):
-            if not _is_signed_in(request):
-                answer = PlainTextResponse("Sign in to Cairn, then download this again.", 401)
-        elif "text/html" in request.headers.get("accept", "") and _is_page(scope["path"]):
-            if not _is_signed_in(request):
-                send = _remembering(request, send)
-            elif way_back := unquote(request.cookies.get(_WAY_BACK, "")):
-                answer = _led_back(way_back)
-        return await answer(scope, receive, send)
+def end(claims: Claims) -> None:
+    if claims.get("is_logged_in"):
+        team.sign_out(process_desk(), fingerprint(claims))
 
 
-def _is_signed_in(request: Request) -> bool:
-    cookie = request.cookies.get(USER_COOKIE_NAME, "").encode()
-    return decode_signed_value(get_cookie_secret(), USER_COOKIE_NAME, cookie) is not None
+def sign_out_button() -> None:
+    def sign_out() -> None:
+        end(st.user)
+        st.logout()
+
+    st.button("Sign out", on_click=sign_out)
 
 
-def _is_page(path: str) -> bool:
-    return path == "/" or path[1:].isalpha()
-
-
-def _remembering(request: Request, send: Send) -> Send:
-    note = Response()
-    place = f"{request.url.path}?{request.url.query}"
-    note.set_cookie(_WAY_BACK, quote(place, safe=""), _WAY_BACK_SECONDS, httponly=True)
-
-    async def send_with_cookie(message: Message) -> None:
-        if message["type"] == "http.response.start":
-            message["headers"] = [*message["headers"], note.raw_headers[-1]]
-        await send(message)
-
-    return send_with_cookie
-
-
-def _led_back(place: str) -> Response:
-    is_ours = place.startswith("/") and _is_page(place.partition("?")[0])
-    response = RedirectResponse(place if is_ours else "/", 303)
-    response.delete_cookie(_WAY_BACK)
-    return response
+def ask_to_sign_in() -> None:
+    if is_signed_in(st.user):
+        st.error("Your account has no verified email address, and Cairn knows people by that.")
+        st.caption(
+            "For the admin: the provider must send `email`, and `email_verified` or "
+            "`xms_edov`. See docs/deployment.md."
+        )
+        sign_out_button()
+        return
+    if explanation := _EXPLANATIONS.get(st.query_params.get(FAILURE, "")):
+        st.error(explanation, icon=":material/error:")
+    st.button("Sign in", type="primary", icon=":material/login:", on_click=st.login)

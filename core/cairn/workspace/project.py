@@ -24,6 +24,8 @@ from cairn.workspace.rights import (
     Member,
     Owner,
     Right,
+    UnknownCallerError,
+    has_lapsed,
     name_of,
     require,
 )
@@ -45,18 +47,22 @@ class Project:
     person: str
     epoch: str
     caller: Caller
-    role: TeamRole  # when it was opened; a write looks again
+    role: TeamRole  # when it was opened; every read and write looks again
 
     def may(self, right: Right) -> bool:
         return right in RIGHTS[self.role]
 
     def require(self, right: Right) -> None:
         """For work that is slow or costs money before its first write."""
-        require(self.role, right)
+        with self.database.read() as session:
+            require(self.caller.role_in(session, self.id), right)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
         with self.database.read() as session:
+            if self.caller.role_in(session, self.id) is None:
+                raise ForbiddenError("You are no longer in this project. Ask an admin.")
+            session.rollback()  # an open read would hold up a caller that compacts the database
             yield session
 
     @contextmanager
@@ -75,7 +81,7 @@ class Project:
 
     def after_any_restore(self) -> "Project":
         """For one that is held a long time: a restore can give its id to another project."""
-        with self.read() as session:
+        with self.database.read() as session:
             row = projects.by_name(session, self.name)
         if row and row.epoch == self.epoch:
             return self
@@ -108,16 +114,20 @@ class Desk:
     person: str
     caller: Caller = _OWNER
 
-    def for_member(self, address: str) -> "Desk":
+    def for_member(self, address: str, sign_in: str = "") -> "Desk":
         """For someone who has signed in."""
         address = address.casefold()
         is_admin = address in environment().admin_addresses
-        return Desk(self.database, address, _OWNER if is_admin else Member(address))
+        return Desk(self.database, address, Member(address, sign_in, is_admin))
 
     def for_token(self, token: str) -> "Desk":
         bearer = Bearer.of(token)
         with self.database.read() as session:
-            return Desk(self.database, name_of(bearer.row(session)), bearer)
+            if has_lapsed(session, row := bearer.row(session)):
+                raise UnknownCallerError(
+                    "Whoever issued this token has lost their role. Ask an admin for a new one."
+                )
+            return Desk(self.database, name_of(row), bearer)
 
     def names(self) -> list[str]:
         with self.database.read() as session:

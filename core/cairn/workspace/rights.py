@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Protocol
 
+from cairn.environment import environment
 from cairn.errors import CairnError
-from cairn.store import access
+from cairn.store import access, revocations
 from cairn.store.access import TeamRole, TokenRow
 from cairn.store.database import Session
 from cairn.text import listed
@@ -36,7 +37,7 @@ RIGHTS = {
 
 
 class UnknownCallerError(CairnError):
-    """The token is missing, wrong or revoked."""
+    """The token or the sign-in is missing, wrong or revoked."""
 
 
 class ForbiddenError(CairnError):
@@ -55,7 +56,7 @@ class Caller(Protocol):
 
 @dataclass(frozen=True)
 class Owner:
-    """Whoever can open the database itself, or is named in CAIRN_ADMINS."""
+    """Whoever can open the database itself."""
 
     owns_all = True
 
@@ -65,16 +66,18 @@ class Owner:
 
 @dataclass(frozen=True)
 class Member:
+    """Someone who has signed in."""
+
     address: str
-    owns_all = False
+    sign_in: str = field(default="", repr=False)  # its digest, by which signing out ends it
+    owns_all: bool = False  # they are named in CAIRN_ADMINS
 
     def role_in(self, session: Session, project_id: int) -> TeamRole | None:
-        """A person's own entry counts before their domain's."""
-        _, at, domain = self.address.rpartition("@")
-        everyone = f"*@{domain}" if at else self.address
-        rows = access.memberships(session, [self.address, everyone])
-        roles = {row.address: row.role for row in rows if row.project_id == project_id}
-        return roles.get(self.address) or roles.get(everyone)
+        if revocations.is_revoked(session, self.sign_in):
+            raise UnknownCallerError("You have signed out. Reload the page to sign in again.")
+        if self.owns_all:
+            return TeamRole.ADMIN
+        return access.role_of(session, project_id, self.address)
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,22 @@ class Bearer:
         return row.role if row.project_id == project_id else None
 
 
+def covers(role: TeamRole | None, token: TokenRow) -> bool:
+    return role is not None and RIGHTS[token.role] <= RIGHTS[role]
+
+
+def has_lapsed(session: Session, token: TokenRow) -> bool:
+    """Whether its issuer lost their role with no removal, as by leaving CAIRN_ADMINS.
+
+    Where that is not set, nobody signs in, and so no person's role counts.
+    """
+    if not token.by_sign_in or token.issuer in (admins := environment().admin_addresses):
+        return False
+    return bool(admins) and not covers(
+        access.role_of(session, token.project_id, token.issuer), token
+    )
+
+
 def require(role: TeamRole | None, right: Right) -> None:
     if role is None or right not in RIGHTS[role]:
         held = f"Your role is {role}" if role else "You are no longer in this project"
@@ -115,4 +134,8 @@ def name_of(token: TokenRow) -> str:
 
 def is_same_person(one: str, other: str) -> bool:
     """A token acts for whoever issued it."""
-    return one.partition(_BY_TOKEN)[0].casefold() == other.partition(_BY_TOKEN)[0].casefold()
+    return person_behind(one) == person_behind(other)
+
+
+def person_behind(name: str) -> str:
+    return name.partition(_BY_TOKEN)[0].casefold()
