@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
-from cairn.goals.model import Experience, Goal, GoalGraph, Horizon, Link, LinkType, Status
+from cairn.goals.model import Experience, Goal, GoalGraph, GoalLink, GoalStatus, Horizon, LinkType
 from cairn.goals.sleep import consolidate
 from cairn.goals.sources import PostedStatuses, Sources, WrittenDecompositions
 
@@ -37,11 +37,11 @@ def world(size: int) -> tuple[GoalGraph, list[Experience], Sources]:
         )
         if is_part:
             links.append(
-                Link(source=f"g{n - n % 10}", target=f"g{n}", type=LinkType.DECOMPOSES_INTO)
+                GoalLink(source=f"g{n - n % 10}", target=f"g{n}", type=LinkType.DECOMPOSES_INTO)
             )
         if n and chance.random() < 0.4:
             kind = chance.choice([LinkType.REQUIRES, LinkType.ENABLES, LinkType.CONTRIBUTES_TO])
-            links.append(Link(source=f"g{n}", target=f"g{chance.randrange(n)}", type=kind))
+            links.append(GoalLink(source=f"g{n}", target=f"g{chance.randrange(n)}", type=kind))
     experiences = [
         Experience(
             id=f"e{n}",
@@ -52,7 +52,7 @@ def world(size: int) -> tuple[GoalGraph, list[Experience], Sources]:
         for n, goal in enumerate(chance.sample(goals, size // 5))
     ]
     library = {g.description: [f"Plan job {g.id}", f"Close job {g.id}"] for g in goals[::2]}
-    posted = PostedStatuses({goal.id: Status.COMPLETED for goal in goals[::17]})
+    posted = PostedStatuses({goal.id: GoalStatus.COMPLETED for goal in goals[::17]})
     sources = Sources(WrittenDecompositions(library), status=posted)
     return GoalGraph(goals=tuple(goals), links=tuple(links)), experiences, sources
 

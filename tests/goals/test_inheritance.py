@@ -2,15 +2,15 @@ import pytest
 
 from cairn.goals import editing
 from cairn.goals.merging import unmerge
-from cairn.goals.model import Status
+from cairn.goals.model import GoalStatus
 from cairn.goals.sources import PostedStatuses, Sources, WrittenDecompositions
-from tests.goals.support import board, day, link, slept
+from tests.goals.support import day, editor_with, link, slept
 
 LIBRARY = Sources(WrittenDecompositions({"Goal a": ["One", "Two"], "Goal b": ["One"]}))
 
 
 def expanded(**others):
-    return slept(board(a={"deadline": day(1)}, **others), sources=LIBRARY)
+    return slept(editor_with(a={"deadline": day(1)}, **others), sources=LIBRARY)
 
 
 def after(state, goal_id, **fields):
@@ -49,7 +49,7 @@ def test_it_stops_with_its_parent_and_returns_with_it(parent, part):
 
 
 def test_it_follows_a_posted_status_in_the_same_pass_unless_it_has_its_own():
-    posted = PostedStatuses({"a": Status.COMPLETED, "a.two": Status.ACTIVE})
+    posted = PostedStatuses({"a": GoalStatus.COMPLETED, "a.two": GoalStatus.ACTIVE})
     assert statuses(slept(expanded(), sources=Sources(status=posted))) == ["abandoned", "active"]
 
 

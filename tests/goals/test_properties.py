@@ -10,10 +10,10 @@ import pytest
 from cairn.errors import CairnError
 from cairn.formats import goals as goal_files
 from cairn.goals import editing, importing
-from cairn.goals.board import Board
+from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.inheritance import INHERITABLE
 from cairn.goals.merging import unmerge
-from cairn.goals.model import GoalGraph, Horizon, Link, LinkType, Status
+from cairn.goals.model import GoalGraph, GoalLink, GoalStatus, Horizon, LinkType
 from cairn.goals.sleep import consolidate
 from cairn.goals.sources import PostedStatuses, Sources, WrittenDecompositions
 from cairn.goals.suggestions import answer, suggestions
@@ -24,7 +24,7 @@ NAMES = ["Find the shop", "find the store", "Buy rope", "Buy the rope", "Cross t
 LIBRARY = WrittenDecompositions({"Cross the river": NAMES[1:3], "Buy rope": NAMES[:1]})
 
 
-class Story:
+class RandomHistory:
     """Random edits, undos and sleeps, on few enough names that they collide."""
 
     def __init__(self, seed):
@@ -46,48 +46,48 @@ class Story:
                 "hear",
             ]
         )
-        board, one = Board(self.graph, day(self.days)), pick([*self.graph.by_id, "g0"])
+        editor, one = GoalGraphEditor(self.graph, day(self.days)), pick([*self.graph.by_id, "g0"])
         meant = set()
         if action == "sleep":
             return self.sleep()
         with suppress(CairnError):
             if action == "write":
                 editing.write(
-                    board,
+                    editor,
                     f"g{self.chance.randrange(12)}",
                     description=pick(NAMES),
                     derived=pick([True, False]),
-                    status=pick([Status.ACTIVE] * 5 + list(Status)),
+                    status=pick([GoalStatus.ACTIVE] * 5 + list(GoalStatus)),
                     horizon=pick([None, Horizon.LONG, *Horizon]),
                     inherited=pick([(), INHERITABLE]),
                     deadline=pick([None, None, day(self.days + pick([1, 45]))]),
                 )
             elif action == "link":
                 kind = pick([LinkType.DECOMPOSES_INTO] * 3 + list(LinkType))
-                board.link(Link(source=one, target=pick([*board.goals, "g0"]), type=kind))
-            elif action == "answer" and (offers := suggestions(board)):
+                editor.link(GoalLink(source=one, target=pick([*editor.goals, "g0"]), type=kind))
+            elif action == "answer" and (offers := suggestions(editor)):
                 offer, accept = pick(offers), pick([True, True, False])
-                answer(board, offer.key, accept)
-            elif action == "unmerge" and board.merges:
-                unmerge(board, pick(list(board.merges)))
+                answer(editor, offer.key, accept)
+            elif action == "unmerge" and editor.merges:
+                unmerge(editor, pick(list(editor.merges)))
             elif action == "undo" and self.patches:
                 # Any of them, since each person has their own history.
                 patch = self.patches.pop(self.chance.randrange(len(self.patches)))
                 meant = {after.id for before, after in patch.goals if before is None}
                 meant |= patch.merges.keys()
-                patch.revert(board)
+                patch.revert(editor)
             elif action == "delete":
-                editing.delete(board, one)
+                editing.delete(editor, one)
                 meant = {one}
             elif action == "hear":
-                self.posted[one] = pick(list(Status))
+                self.posted[one] = pick(list(GoalStatus))
                 about = pick([*NAMES, "a song", "a song"])
                 self.events += [
                     happened(f"{about} {len(self.events) + n}", self.days, outcome=0)
                     for n in range(3)
                 ]
-            self.patches.append(Patch.between(self.graph, board.graph()))
-            self.graph = board.graph()
+            self.patches.append(Patch.between(self.graph, editor.graph()))
+            self.graph = editor.graph()
         return meant
 
     def sleep(self):
@@ -108,7 +108,7 @@ def assert_export_reads_back(graph):
     text = goal_files.write(graph, {})
     file = goal_files.parse(json.loads(text), "export")
     for start in (GoalGraph(), graph):
-        copy = Board(start, day(0))
+        copy = GoalGraphEditor(start, day(0))
         importing.take(copy, file.goals, file.links, file.merges, file.dismissed_keys)
         assert goal_files.write(copy.graph(), {}) == text
 
@@ -119,11 +119,11 @@ def persons_goals(graph):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_any_story_keeps_the_graph_sound(seed):
-    story = Story(seed)
+def test_any_history_keeps_the_graph_sound(seed):
+    history = RandomHistory(seed)
     for _ in range(150):
-        before = persons_goals(story.graph)
-        meant, graph = story.go_on(), story.graph
+        before = persons_goals(history.graph)
+        meant, graph = history.go_on(), history.graph
         assert before - meant <= graph.by_id.keys() | {merge.dropped.id for merge in graph.merges}
         ends = {kind: [] for kind in LinkType}
         for link in graph.links:

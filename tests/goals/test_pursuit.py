@@ -6,7 +6,7 @@ from cairn.goals.linking import link_experiences
 from cairn.goals.recall import recall, worth_exploring
 from cairn.goals.suggestions import answer, suggestions
 from cairn.goals.tradeoffs import opportunity_cost
-from tests.goals.support import board, happened, slept
+from tests.goals.support import editor_with, happened, slept
 
 DORMANT = {"status": "dormant"}
 
@@ -14,7 +14,7 @@ DORMANT = {"status": "dormant"}
 def test_weights_fall_with_distance_and_are_equal_with_no_active_goal():
     links = ["a enables b", "c enables b", "c enables d"]
     memories = [happened(each, goals=[each]) for each in "abcd"] + [happened("loose")]
-    found = recall(slept(board(*links, **dict.fromkeys("bcd", DORMANT))), memories)
+    found = recall(slept(editor_with(*links, **dict.fromkeys("bcd", DORMANT))), memories)
     assert {m.experience.id: m.weight for m in found} == {
         "a": 1,
         "b": 0.7,
@@ -22,12 +22,12 @@ def test_weights_fall_with_distance_and_are_equal_with_no_active_goal():
         "d": 0,
         "loose": 0,
     }
-    asleep = slept(board(*links, **dict.fromkeys("abcd", DORMANT)))
+    asleep = slept(editor_with(*links, **dict.fromkeys("abcd", DORMANT)))
     assert [m.score for m in recall(asleep, memories)] == [1] * 5
 
 
 def test_arousal_and_the_chosen_goal_change_what_is_recalled_first():
-    state = slept(board(calm={}, tense={"urgency": 1}))
+    state = slept(editor_with(calm={}, tense={"urgency": 1}))
     memories = [happened(f"key {each}", goals=[each]) for each in ("tense", "calm")]
     assert [m.score for m in recall(state, memories)] == approx([1.2, 1])
     assert recall(state, memories, "keys", ["calm"])[0].experience.id == "key calm"
@@ -36,7 +36,7 @@ def test_arousal_and_the_chosen_goal_change_what_is_recalled_first():
 
 def test_a_text_links_to_the_goal_whose_words_it_has():
     names = {"a": "Pay invoice 1041", "b": "Pay invoice 1042", "c": "Renew the passport"}
-    state = board(**{key: {"description": name} for key, name in names.items()})
+    state = editor_with(**{key: {"description": name} for key, name in names.items()})
     texts = ["Please pay invoice 1042", "Pay invoice 7", "Renewing my passport", "A passport photo"]
     linked = link_experiences(state, map(happened, texts))
     assert {goal: [e.id for e in found] for goal, found in linked.items()} == {
@@ -47,7 +47,7 @@ def test_a_text_links_to_the_goal_whose_words_it_has():
 
 def test_curiosity_prefers_the_arousing_and_the_unknown():
     events = [happened(each, goals=["known"]) for each in "xy"]
-    state = slept(board(known={"urgency": 0.5}, calm={}, keen={"urgency": 0.5}), 0, events)
+    state = slept(editor_with(known={"urgency": 0.5}, calm={}, keen={"urgency": 0.5}), 0, events)
     assert [goal.id for goal, _ in worth_exploring(state, events)] == ["keen", "calm", "known"]
 
 
@@ -56,9 +56,9 @@ HARD = {"urgency": 0.8, "feasibility": 0.3}
 
 def test_an_avoided_goal_is_flagged_and_its_memories_do_not_fade():
     events = [happened("failed", -10, outcome=0, goals=["a"]), happened("other", -10, goals=["b"])]
-    state = slept(board("b enables a", a=HARD), 0, events)
-    freshness = {m.experience.id: m.freshness for m in recall(state, events)}
-    assert freshness["other"] < freshness["failed"] == 1
+    state = slept(editor_with("b enables a", a=HARD), 0, events)
+    recency = {m.experience.id: m.recency for m in recall(state, events)}
+    assert recency["other"] < recency["failed"] == 1
     [warning] = suggestions(state)
     answer(state, warning.key, accept=True)
     assert len(state.parts("a")) == 1
@@ -77,11 +77,11 @@ def test_an_avoided_goal_is_flagged_and_its_memories_do_not_fade():
 )
 def test_avoidance_needs_every_sign(link, goal, days, outcome):
     events = [happened("tried", days, outcome=outcome, goals=["a"])]
-    assert not slept(board(link, a=goal), 0, events).goals["a"].avoided
+    assert not slept(editor_with(link, a=goal), 0, events).goals["a"].avoided
 
 
 def test_a_completion_makes_goals_possible_unless_they_still_wait():
-    state = board("a enables b", "a blocks c", "a enables d", "d requires e", b=DORMANT)
+    state = editor_with("a enables b", "a blocks c", "a enables d", "d requires e", b=DORMANT)
     assert suggestions(state) == []
     editing.write(state, "a", status="completed")
     offers = suggestions(state := slept(state))
@@ -95,7 +95,7 @@ def test_a_completion_makes_goals_possible_unless_they_still_wait():
 def test_pursuing_a_goal_displaces_the_least_of_those_that_fit():
     urgencies = {"a": 0.9, "b": 0.6, "c": 0.3, "d": 0.1}
     goals = {key: {"urgency": urgency} for key, urgency in urgencies.items()}
-    state = slept(board("w requires b", "x requires c", "x requires d", **goals))
+    state = slept(editor_with("w requires b", "x requires c", "x requires d", **goals))
 
     def cost(goal, capacity):
         found = opportunity_cost(state, state.graph().ranking, goal, capacity)

@@ -2,13 +2,13 @@ import pytest
 from pytest import approx
 
 from cairn.goals import editing
-from cairn.goals.board import ForbiddenCycleError
+from cairn.goals.editor import ForbiddenCycleError
 from cairn.goals.merging import unmerge
-from cairn.goals.model import Status
+from cairn.goals.model import GoalStatus
 from cairn.goals.sleep import consolidate
 from cairn.goals.sources import PostedStatuses, Sources, WrittenDecompositions
 from cairn.goals.suggestions import answer, suggestions
-from tests.goals.support import NOW, board, day, happened, link, slept
+from tests.goals.support import NOW, day, editor_with, happened, link, slept
 
 DERIVED = {"derived": True}
 FAR = {"horizon": "aspirational", "resolution": "high"}
@@ -30,7 +30,7 @@ def affect(goal):
 )
 def test_a_forbidden_cycle_is_refused_with_its_links(links):
     with pytest.raises(ForbiddenCycleError, match="“Goal a”") as refusal:
-        board(*links)
+        editor_with(*links)
     assert set(refusal.value.links) == set(map(link, links))
 
 
@@ -43,7 +43,7 @@ def test_a_forbidden_cycle_is_refused_with_its_links(links):
     ],
 )
 def test_other_loops_are_allowed(links):
-    assert list(board(*links).links) == list(map(link, links))
+    assert list(editor_with(*links).links) == list(map(link, links))
 
 
 @pytest.mark.parametrize(
@@ -64,34 +64,34 @@ def test_other_loops_are_allowed(links):
     ],
 )
 def test_urgency_follows_the_deadline(horizon, days_left, floor, urgency):
-    start = board(a={"horizon": horizon, "deadline": day(days_left), "urgency": floor})
+    start = editor_with(a={"horizon": horizon, "deadline": day(days_left), "urgency": floor})
     assert slept(start).goals["a"].pressure == approx(urgency)
 
 
 @pytest.mark.parametrize("days_later", [0, 0.5, 6, 29])
 def test_with_no_horizon_the_nearer_deadline_ranks_first(days_later):
     days = [4000, 400, 366, 364, 43, 31, 29, 8, 6, 1.1, 22 / 24, 0.2, 0.1, -1, -2]
-    start = slept(board(**{str(left): {"deadline": day(left)} for left in days}))
+    start = slept(editor_with(**{str(left): {"deadline": day(left)} for left in days}))
     ranking = slept(start, days_later).graph().ranking
     assert [goal.id for goal in ranking] == [str(left) for left in reversed(days)]
     assert {goal.horizon for goal in ranking} == {None}
 
 
 def test_a_deadline_set_after_a_sleep_is_on_the_same_curve():
-    state = slept(board(a={}))
+    state = slept(editor_with(a={}))
     editing.write(state, "a", deadline=day(7))
     assert slept(state).goals["a"].pressure == 0.5
 
 
 def test_with_no_horizon_a_deadline_within_a_year_keeps_a_goal_awake():
-    later = slept(board(a={"deadline": day(300)}, b={"deadline": day(500)}), 31)
+    later = slept(editor_with(a={"deadline": day(300)}, b={"deadline": day(500)}), 31)
     assert [goal.status for goal in later] == ["active", "dormant"]
     assert slept(later, 140).goals["b"].status == "active"
 
 
 def test_priority_is_the_sum_of_four_terms():
-    assert slept(board(a={"urgency": 0.9, "feasibility": 0.7})).goals["a"].priority == 0.535
-    goals = slept(board("c enables a", "d contributes-to a", "d contributes-to b")).goals
+    assert slept(editor_with(a={"urgency": 0.9, "feasibility": 0.7})).goals["a"].priority == 0.535
+    goals = slept(editor_with("c enables a", "d contributes-to a", "d contributes-to b")).goals
     assert [goals[each].importance for each in "abc"] == [1, 0.5, 0]
     assert goals["a"].priority == approx(0.1 + 0.125 + 0.3)
 
@@ -107,18 +107,18 @@ def test_priority_is_the_sum_of_four_terms():
     ],
 )
 def test_resting_affect(status, expected):
-    assert affect(slept(board(a={"status": status, "urgency": 0.5})).goals["a"]) == expected
+    assert affect(slept(editor_with(a={"status": status, "urgency": 0.5})).goals["a"]) == expected
 
 
 def test_frustration_deepens_with_importance_and_satisfaction_fades():
-    start = board("x blocks a", "x blocks b", "x contributes-to b", c={"status": "completed"})
+    start = editor_with("x blocks a", "x blocks b", "x contributes-to b", c={"status": "completed"})
     goals = slept(start, 3).goals
     assert (goals["a"].pleasure, goals["b"].pleasure, goals["c"].pleasure) == (-0.4, -0.5, 0.3)
 
 
 def test_outcomes_tell_active_goals_apart():
     events = [happened("won", outcome=1, goals=["a"]), happened("lost", outcome=0, goals=["c"])]
-    ranking = slept(board(c={}, b={}, a={}), 0, events).graph().ranking
+    ranking = slept(editor_with(c={}, b={}, a={}), 0, events).graph().ranking
     assert [goal.id for goal in ranking] == ["a", "b", "c"]
     assert ranking[2].pleasure < 0.2 < ranking[0].pleasure
     assert ranking[2].dominance < 0.3 < ranking[0].dominance
@@ -126,7 +126,7 @@ def test_outcomes_tell_active_goals_apart():
 
 def test_pruning_spares_what_is_written_completed_needed_or_visited():
     parts = ["stale", "mine", "done", "awaited", "helper", "visited", "holder", "shared"]
-    start = board(
+    start = editor_with(
         *(f"far decomposes-into {part}" for part in parts),
         *("stale decomposes-into deep", "holder decomposes-into written"),
         *("other requires awaited", "helper enables other", "other decomposes-into shared"),
@@ -143,7 +143,7 @@ def test_pruning_spares_what_is_written_completed_needed_or_visited():
 
 @pytest.mark.parametrize("parent", [FAR | {"urgency": 0.71}, {"horizon": "medium"}])
 def test_urgent_or_near_goals_keep_their_detail(parent):
-    assert "b" in slept(board("a decomposes-into b", a=parent, b=DERIVED), 99).goals
+    assert "b" in slept(editor_with("a decomposes-into b", a=parent, b=DERIVED), 99).goals
 
 
 def test_only_an_open_urgent_coarse_goal_expands_and_only_once():
@@ -154,13 +154,13 @@ def test_only_an_open_urgent_coarse_goal_expands_and_only_once():
         "d": {"urgency": 1, "resolution": "high"},
     }
     library = WrittenDecompositions({f"Goal {each}": ["One", "Two", "one"] for each in kinds})
-    after = slept(board(**kinds), sources=Sources(library))
+    after = slept(editor_with(**kinds), sources=Sources(library))
     assert after.goals.keys() - kinds.keys() == after.parts("a").keys() == {"a.one", "a.two"}
-    assert slept(board(**kinds)).goals.keys() == kinds.keys()
+    assert slept(editor_with(**kinds)).goals.keys() == kinds.keys()
 
 
 def twins(first, second, *links, derived=True):
-    return board(
+    return editor_with(
         "p decomposes-into x",
         "q decomposes-into y",
         *links,
@@ -228,7 +228,7 @@ def test_a_persons_goal_or_a_doubtful_pair_is_only_offered(first, derived):
 
 @pytest.mark.parametrize("ending", ["completed", "abandoned"])
 def test_a_goal_is_blocked_until_all_that_it_waits_for_has_ended(ending):
-    state = slept(board("a requires b", "c blocks a"))
+    state = slept(editor_with("a requires b", "c blocks a"))
     for blocker, expected in (("b", "blocked"), ("c", "active")):
         editing.write(state, blocker, status=ending)
         state = slept(state)
@@ -236,7 +236,7 @@ def test_a_goal_is_blocked_until_all_that_it_waits_for_has_ended(ending):
 
 
 def test_a_neglected_goal_sleeps_until_work_or_its_deadline_wakes_it():
-    start = board(a={}, b={"urgency": 0.1}, c={"deadline": day(60), "horizon": "medium"})
+    start = editor_with(a={}, b={"urgency": 0.1}, c={"deadline": day(60), "horizon": "medium"})
     later = slept(start, 31)
     assert [goal.status for goal in later] == ["dormant", "active", "dormant"]
     woken = slept(later, 55, [happened("back at it", 54, goals=["a"])])
@@ -244,8 +244,10 @@ def test_a_neglected_goal_sleeps_until_work_or_its_deadline_wakes_it():
 
 
 def test_the_outside_source_has_the_last_word_and_frees_what_waits_in_the_same_pass():
-    posted = PostedStatuses({"b": Status.COMPLETED, "c": Status.ACTIVE, "gone": Status.ACTIVE})
-    start = slept(board("a requires b", "c requires d"))
+    posted = PostedStatuses(
+        {"b": GoalStatus.COMPLETED, "c": GoalStatus.ACTIVE, "gone": GoalStatus.ACTIVE}
+    )
+    start = slept(editor_with("a requires b", "c requires d"))
     result = consolidate(start.graph(), [], NOW, Sources(status=posted))
     statuses = [(c.step, c.goal, c.what) for c in result.changes if c.step in ("sync", "revise")]
     assert statuses == [
@@ -260,7 +262,7 @@ COOKING = ["How do I cook rice?", "Cooking oil for high heat?", "Can I cook froz
 
 def test_a_recurring_topic_is_recognized_once_and_not_again_when_dismissed():
     events = [happened(text) for text in COOKING]
-    after = slept(board(), 0, events)
+    after = slept(editor_with(), 0, events)
     [goal] = after
     assert (goal.description, goal.origin, goal.horizon) == (
         "Help with cooking",
@@ -284,11 +286,11 @@ def test_a_recurring_topic_is_recognized_once_and_not_again_when_dismissed():
     ],
 )
 def test_chatter_repeats_and_old_private_or_rare_topics_are_no_goal(events):
-    assert slept(board(), 0, events).goals == {}
+    assert slept(editor_with(), 0, events).goals == {}
 
 
 @pytest.mark.parametrize("who", ["Kowalski", "Mrs. Kowalski", "kowalski@mail.org", "ann_kowalski"])
 def test_a_customer_who_keeps_writing_is_no_goal(who):
     texts = [f"Refund {who}", f"This is {who} again", f"Cancel it for {who}"]
     events = [happened(text, is_run=True) for text in [*texts, *COOKING]]
-    assert [goal.description for goal in slept(board(), 0, events)] == ["Help with cooking"]
+    assert [goal.description for goal in slept(editor_with(), 0, events)] == ["Help with cooking"]

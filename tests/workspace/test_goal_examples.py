@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from cairn.errors import CairnError
-from cairn.goals.board import Board
+from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.recall import recall
 from cairn.goals.suggestions import suggestions
 from cairn.workspace.goals import editing, examples, pursuit, sleeping, state
@@ -48,15 +48,15 @@ def test_product_ships_first_once_the_hire_is_made(desk):
     with pytest.raises(
         CairnError, match=r"“Ship v2\.0” waits for “Hire a backend engineer”, which"
     ):
-        editing.edit(project, lambda board: board.link(link("hire requires ship")))
+        editing.edit(project, lambda editor: editor.link(link("hire requires ship")))
     links = state.stored(project).graph.links
     assert link("hire requires ship") not in links
     assert {link("community enables plugins"), link("plugins enables community")} < set(links)
     editing.write(project, "hire", status="completed")
     sleeping.sleep(project)
     assert pursuit.active_goals(project).goals[0].description == "Ship v2.0"
-    board = Board(state.stored(project).graph, in_days(0))
-    assert [offer.goals[0] for offer in suggestions(board)] == ["api", "ship"]
+    editor = GoalGraphEditor(state.stored(project).graph, in_days(0))
+    assert [offer.goals[0] for offer in suggestions(editor)] == ["api", "ship"]
 
 
 def test_assistant_recognizes_cooking_alone_and_has_feelings(desk):
@@ -66,7 +66,7 @@ def test_assistant_recognizes_cooking_alone_and_has_feelings(desk):
     [new] = [goal for goal in listed(project).values() if goal["id"] not in before]
     assert (new["description"], new["origin"]) == ("Help with cooking", "experience")
     assert listed(project)["trip"]["feeling"] != "frustration"
-    editing.edit(project, lambda board: board.link(link("passport blocks trip")))
+    editing.edit(project, lambda editor: editor.link(link("passport blocks trip")))
     assert listed(project)["trip"]["feeling"] == "frustration"
     editing.write(project, "passport", status="completed")
     assert listed(project)["passport"]["feeling"] == "satisfaction"
@@ -77,7 +77,9 @@ def test_game_shares_the_blacksmith_and_weighs_memories_by_distance(desk):
     sleeping.sleep(project)
     assert "smith-store" not in listed(project)
     assert listed(project)["smith-shop"]["part_of"] == ["sword", "horse"]
-    found = recall(Board(state.stored(project).graph, in_days(0)), state.experiences(project))
+    found = recall(
+        GoalGraphEditor(state.stored(project).graph, in_days(0)), state.experiences(project)
+    )
     weights = {memory.experience.id: memory.weight for memory in found}
     assert weights == {"forge": 1.0, "toll": 0.7, "dice": 0.4, "tavern": 0, "bait": 0}
     assert [memory.id for memory in pursuit.recall(project, "", "fishing", 5)] == ["bait"]

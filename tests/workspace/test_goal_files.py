@@ -8,8 +8,8 @@ import pytest
 
 from cairn.errors import CairnError
 from cairn.formats import goals as goal_files
-from cairn.goals.board import Board
 from cairn.goals.editing import delete
+from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.merging import unmerge
 from cairn.goals.suggestions import answer, suggestions
 from cairn.paths import app_folder
@@ -34,7 +34,7 @@ def graph(project):
 
 
 def offers(project):
-    return suggestions(Board(graph(project), datetime.now(UTC)))
+    return suggestions(GoalGraphEditor(graph(project), datetime.now(UTC)))
 
 
 def answer_first(project, accept):

@@ -8,7 +8,7 @@ from cairn.errors import CairnError
 from cairn.formats import goals as goal_files
 from cairn.formats.files import File
 from cairn.goals.editing import delete
-from cairn.goals.model import Status
+from cairn.goals.model import GoalStatus
 from cairn.guidance.pursuit import Note
 from cairn.guidance.settings import GuideSettings
 from cairn.models.choice import Role
@@ -41,7 +41,7 @@ def graph(project):
     return state.stored(project).graph
 
 
-def ties(*texts):
+def link_records(*texts):
     return [link(text).model_dump() for text in texts]
 
 
@@ -58,8 +58,8 @@ def ties(*texts):
         ({"goals": [A | {"description": " "}]}, "description"),
         ({"goals": [A, A]}, "two goals have the id “a”"),
         ({"goals": [A, B], "links": [{"source": "a", "target": "b", "type": "likes"}]}, "'likes'"),
-        ({"goals": [A], "links": ties("a enables ghost")}, "“ghost”"),
-        ({"goals": [A, B], "links": ties("a blocks b", "a requires b")}, "cycle"),
+        ({"goals": [A], "links": link_records("a enables ghost")}, "“ghost”"),
+        ({"goals": [A, B], "links": link_records("a blocks b", "a requires b")}, "cycle"),
         (
             {
                 "goals": [A],
@@ -100,7 +100,7 @@ def test_a_file_is_read_as_people_type_it(desk):
 
 
 def test_an_import_adds_and_updates_and_an_export_reads_back(desk):
-    load(desk, goals=[A | {"urgency": 0.4}, B], links=ties("a enables b"))
+    load(desk, goals=[A | {"urgency": 0.4}, B], links=link_records("a enables b"))
     project = load(desk, goals=[A | {"feasibility": 1}])
     assert [(g.id, g.urgency, g.feasibility) for g in graph(project).goals] == [
         ("a", 0.4, 1),
@@ -125,9 +125,9 @@ def test_the_html_export_keeps_text_as_text(desk):
 
 
 def test_undo_takes_back_ones_own_edit_and_leaves_the_rest(desk):
-    project = load(desk, goals=[A, B], links=ties("a requires b"))
+    project = load(desk, goals=[A, B], links=link_records("a requires b"))
     editing.write(project, "a", urgency=0.9)
-    editing.edit(project, lambda board: delete(board, "b"), "once")
+    editing.edit(project, lambda editor: delete(editor, "b"), "once")
     assert graph(project).by_id["a"].status == "active"
     editing.write(Desk(desk.database, "Another").open("shop"), "a", description="Reworded")
     sleeping.sleep(project)
@@ -171,11 +171,11 @@ def test_a_second_sleep_and_a_preview_change_nothing(desk):
 
 
 def test_a_posted_status_holds_until_it_is_withdrawn(desk):
-    project = load(desk, goals=[A, B], links=ties("a requires b"))
+    project = load(desk, goals=[A, B], links=link_records("a requires b"))
     with pytest.raises(CairnError, match="“ghost”"):
-        editing.post_statuses(project, {"a": Status.ACTIVE, "ghost": Status.ACTIVE})
+        editing.post_statuses(project, {"a": GoalStatus.ACTIVE, "ghost": GoalStatus.ACTIVE})
     assert state.stored(project).posted == {}
-    for posted, expected in ((Status.ACTIVE, "active"), (None, "blocked")):
+    for posted, expected in ((GoalStatus.ACTIVE, "active"), (None, "blocked")):
         editing.post_statuses(project, {"a": posted})
         sleeping.sleep(project)
         assert graph(project).by_id["a"].status == expected

@@ -7,27 +7,27 @@ from fastapi import Query as InQuery
 
 from cairn.api.homes import PROJECT, Asking, CallersDesk, Opened, Reporting, Shared
 from cairn.formats import goals as goal_files
-from cairn.goals.changes import Change
-from cairn.goals.model import Status, Time
-from cairn.guidance.pursuit import ActiveGoals, Memory, Name, Note, Query, Ties
+from cairn.goals.changes import GoalChange
+from cairn.goals.model import GoalStatus, Time
+from cairn.guidance.pursuit import ActiveGoals, ExperienceLinks, Memory, Name, Note, Query
 from cairn.values import Value
 from cairn.workspace.goals import editing, exchange, experiences, pursuit, sleeping, state
 
 router = APIRouter(prefix=PROJECT, tags=["Goals"])
 
 
-class Noted(Value):
+class ExperiencePosted(Value):
     id: str
     duplicate: bool
 
 
-class Linking(Ties):
+class LinkRequest(ExperienceLinks):
     experience: Name  # its id, or a run's
 
 
-class Slept(Value):
+class SleepResponse(Value):
     time: Time
-    changes: tuple[Change, ...]
+    changes: tuple[GoalChange, ...]
     problems: tuple[str, ...]
 
 
@@ -58,7 +58,9 @@ def export_goals(project: Opened) -> Response:
 
 
 @router.post("/goals/statuses")
-def post_statuses(project: Reporting, statuses: dict[str, Status | None]) -> dict[str, Status]:
+def post_statuses(
+    project: Reporting, statuses: dict[str, GoalStatus | None]
+) -> dict[str, GoalStatus]:
     """Sets statuses by goal id, until null withdraws them. Gives all that now hold."""
     editing.post_statuses(project, statuses)
     return state.stored(project).posted
@@ -67,22 +69,22 @@ def post_statuses(project: Reporting, statuses: dict[str, Status | None]) -> dic
 @router.post("/goals/consolidate")
 def consolidate(
     project: Opened, homes: Shared, now: Annotated[Time | None, Body(embed=True)] = None
-) -> Slept:
+) -> SleepResponse:
     """Runs one pass of sleep."""
     homes.recorder.flush()
     slept = sleeping.sleep(project, now)
-    return Slept(time=slept.time, changes=slept.changes, problems=slept.problems)
+    return SleepResponse(time=slept.time, changes=slept.changes, problems=slept.problems)
 
 
 @router.post("/experiences")
-def post_experience(project: Reporting, homes: Shared, note: Note) -> Noted:
+def post_experience(project: Reporting, homes: Shared, note: Note) -> ExperiencePosted:
     """Remembers a text. Finished runs are experiences already."""
     homes.recorder.flush()
-    return Noted(id=note.id, duplicate=not pursuit.note(project, note))
+    return ExperiencePosted(id=note.id, duplicate=not pursuit.note(project, note))
 
 
 @router.post("/experiences/links")
-def link_experience(project: Reporting, homes: Shared, linking: Linking) -> Linking:
+def link_experience(project: Reporting, homes: Shared, linking: LinkRequest) -> LinkRequest:
     """Replaces the links of a posted text or of a run."""
     homes.recorder.flush()
     key = experiences.link(project, linking.experience, linking.goals, linking.related)

@@ -5,17 +5,17 @@ from collections.abc import Iterable
 from cairn.formats.graphs import pictures
 from cairn.formats.graphs.pictures import Caption
 from cairn.goals.appraisal import feeling
-from cairn.goals.model import Goal, GoalGraph, Link, LinkType, Status
+from cairn.goals.model import Goal, GoalGraph, GoalLink, GoalStatus, LinkType
 from cairn.graph.layout import Layout, edge_id, lay_out
 from cairn.graph.model import Edge, Graph, Node, Relation, number_twins
 from cairn.palette import Tone
 
 STATUS_TONES = {
-    Status.ACTIVE: Tone.STEP,
-    Status.BLOCKED: Tone.UNSURE,
-    Status.COMPLETED: Tone.GOOD,
-    Status.DORMANT: Tone.PLAIN,
-    Status.ABANDONED: Tone.PLAIN,
+    GoalStatus.ACTIVE: Tone.STEP,
+    GoalStatus.BLOCKED: Tone.UNSURE,
+    GoalStatus.COMPLETED: Tone.GOOD,
+    GoalStatus.DORMANT: Tone.PLAIN,
+    GoalStatus.ABANDONED: Tone.PLAIN,
 }
 LINK_TONES = {
     LinkType.DECOMPOSES_INTO: Tone.PLAIN,
@@ -29,7 +29,7 @@ _UPWARD = (LinkType.CONTRIBUTES_TO, LinkType.BLOCKS, LinkType.ENABLES)  # so tha
 _LOOSE_A_ROW = 3
 
 
-def drawing(goals: Iterable[Goal], links: Iterable[Link]) -> tuple[Graph, dict[str, Link]]:
+def drawing(goals: Iterable[Goal], links: Iterable[GoalLink]) -> tuple[Graph, dict[str, GoalLink]]:
     """A graph to look at, and the link behind each of its edges, by `edge_id`."""
     nodes = {goal.id: Node(id=goal.id, label=goal.description) for goal in goals}
     drawn = [link for link in links if link.source in nodes and link.target in nodes]
@@ -40,7 +40,7 @@ def drawing(goals: Iterable[Goal], links: Iterable[Link]) -> tuple[Graph, dict[s
     return graph, dict(zip(map(edge_id, edges), drawn, strict=True))
 
 
-def arrange(graph: Graph, links: dict[str, Link]) -> Layout:
+def arrange(graph: Graph, links: dict[str, GoalLink]) -> Layout:
     """Ends above their means, and goals with no links in columns, not in one long row."""
     stand_ins = {
         edge_id(edge): edge.model_copy(update={"relation": Relation.DEPENDS_ON})
@@ -70,7 +70,7 @@ def page(goals: GoalGraph) -> str:
 
 
 def _labelled(goal: Goal) -> Node:
-    standing = f"{goal.priority:.2f}" if goal.status is Status.ACTIVE else goal.status
+    standing = f"{goal.priority:.2f}" if goal.status is GoalStatus.ACTIVE else goal.status
     return Node(id=goal.id, label=f"[{standing}] {goal.description}")
 
 
@@ -79,7 +79,7 @@ def _caption(goal: Goal) -> Caption:
     facts = {
         "Goal": goal.description,
         "Status": f"{goal.status.title()}; it brings {feeling(goal)}",
-        "Priority": f"{goal.priority:.2f} = {terms}" * (goal.status is Status.ACTIVE),
+        "Priority": f"{goal.priority:.2f} = {terms}" * (goal.status is GoalStatus.ACTIVE),
         "Deadline": f"{goal.deadline:%Y-%m-%d %H:%M} UTC" if goal.deadline else "",
     }
     return Caption(STATUS_TONES[goal.status], facts)

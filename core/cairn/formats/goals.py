@@ -14,7 +14,7 @@ from cairn.goals.model import (
     MAX_LINKS,
     ExportedGoal,
     GoalGraph,
-    Link,
+    GoalLink,
     Merge,
     Prose,
     WrittenExperience,
@@ -34,7 +34,7 @@ Record = TypeVar("Record", bound=Value)
 
 class GoalsFile(Value):
     goals: tuple[ExportedGoal, ...] = ()
-    links: tuple[Link, ...] = ()
+    links: tuple[GoalLink, ...] = ()
     experiences: tuple[WrittenExperience, ...] = ()
     merges: tuple[Merge, ...] = ()
     dismissed: tuple[Dismissal, ...] = ()
@@ -65,7 +65,7 @@ def parse(document: Any, name: str) -> GoalsFile:
     try:
         found = GoalsFile(
             goals=_records(ExportedGoal, "goal", fields["goals"], unknown),
-            links=_records(Link, "link", fields["links"], unknown),
+            links=_records(GoalLink, "link", fields["links"], unknown),
             experiences=_records(WrittenExperience, "experience", fields["experiences"], unknown),
             merges=fields["merges"],
             dismissed=fields["dismissed"],

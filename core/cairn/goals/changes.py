@@ -6,7 +6,7 @@ from enum import StrEnum
 from cairn.goals.model import Goal
 
 
-class Step(StrEnum):
+class SleepStep(StrEnum):
     PRUNE = "prune"
     EXPAND = "expand"
     MERGE = "merge"
@@ -18,13 +18,13 @@ class Step(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)  # light, since a pass makes a few for every goal
-class Change:
-    step: Step
+class GoalChange:
+    step: SleepStep
     goal: str
     description: str
     what: str
     why: str
 
 
-def change(step: Step, goal: Goal, what: str, why: str) -> Change:
-    return Change(step=step, goal=goal.id, description=goal.description, what=what, why=why)
+def change(step: SleepStep, goal: Goal, what: str, why: str) -> GoalChange:
+    return GoalChange(step=step, goal=goal.id, description=goal.description, what=what, why=why)

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from cairn.goals.board import Board
+from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.model import Experience
 from cairn.goals.wording import is_number, topic_words, topics
 
@@ -12,13 +12,13 @@ Linked = dict[str, list[Experience]]  # by goal
 _LEAST_SHARE = 0.6  # of a goal's topic words, that a text must have
 
 
-def link_experiences(board: Board, experiences: Iterable[Experience]) -> Linked:
+def link_experiences(editor: GoalGraphEditor, experiences: Iterable[Experience]) -> Linked:
     """By hand if it names goals, and otherwise to those whose words it has most of."""
-    past = [experience for experience in experiences if experience.time <= board.now]
+    past = [experience for experience in experiences if experience.time <= editor.now]
     if not past:
         return {}
-    current, index = board.current_ids(), _Index(board)
-    recognized = {source: goal.id for goal in board for source in goal.evidence}
+    current, index = editor.current_ids(), _Index(editor)
+    recognized = {source: goal.id for goal in editor for source in goal.evidence}
     linked: Linked = defaultdict(list)
     for experience in past:
         named = [current[name] for name in experience.goals if name in current]
@@ -31,9 +31,9 @@ def link_experiences(board: Board, experiences: Iterable[Experience]) -> Linked:
 class _Index:
     """Lists a goal under its rarest words only: a text with enough of its words has one of them."""
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, editor: GoalGraphEditor) -> None:
         # Tuples of strings, which the garbage collector need not visit again and again.
-        self._topics = {goal.id: tuple(topic_words(goal.description)) for goal in board}
+        self._topics = {goal.id: tuple(topic_words(goal.description)) for goal in editor}
         uses = Counter(word for words in self._topics.values() for word in words)
         self._goals: dict[str, list[str]] = defaultdict(list)
         for goal_id, words in self._topics.items():

@@ -16,7 +16,7 @@ MAX_DESCRIPTION = 2_000
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
-class _Word(StrEnum):
+class _LenientEnum(StrEnum):
     """Read in any case, with spaces, hyphens or underscores."""
 
     @classmethod
@@ -24,7 +24,7 @@ class _Word(StrEnum):
         return next((word for word in cls if slug(word) == slug(str(value))), None)
 
 
-class Status(_Word):
+class GoalStatus(_LenientEnum):
     ACTIVE = "active"
     BLOCKED = "blocked"
     COMPLETED = "completed"
@@ -32,7 +32,7 @@ class Status(_Word):
     ABANDONED = "abandoned"
 
 
-class Horizon(_Word):
+class Horizon(_LenientEnum):
     IMMEDIATE = "immediate"
     SHORT = "short"
     MEDIUM = "medium"
@@ -40,20 +40,20 @@ class Horizon(_Word):
     ASPIRATIONAL = "aspirational"
 
 
-class Origin(_Word):
+class Origin(_LenientEnum):
     DRIVE = "drive"
     CONVERSATION = "conversation"
     REFLECTION = "reflection"
     EXPERIENCE = "experience"
 
 
-class Resolution(_Word):
+class Resolution(_LenientEnum):
     LOW = "low"
     MEDIUM = "medium"
     HIGH = "high"
 
 
-class LinkType(_Word):
+class LinkType(_LenientEnum):
     DECOMPOSES_INTO = "decomposes-into"
     REQUIRES = "requires"
     BLOCKS = "blocks"
@@ -101,7 +101,7 @@ class WrittenGoal(Value):
 
     id: Id
     description: Prose
-    status: Status = Status.ACTIVE
+    status: GoalStatus = GoalStatus.ACTIVE
     horizon: Horizon | None = None  # None unless someone chose one
     origin: Origin = Origin.CONVERSATION
     resolution: Resolution = Resolution.LOW
@@ -120,7 +120,7 @@ class ExportedGoal(WrittenGoal):
 
     status_since: Time | None = None
     inherited: tuple[Inheritable, ...] = ()  # the fields in which it follows its parents
-    own_status: Status | None = None  # to return to, while it has the status of its parents
+    own_status: GoalStatus | None = None  # to return to, while it has the status of its parents
     place: tuple[FiniteFloat, FiniteFloat] | None = None  # on the canvas; no part of its meaning
 
 
@@ -136,7 +136,7 @@ class Goal(ExportedGoal):
 
     @property
     def is_open(self) -> bool:
-        return self.status not in (Status.COMPLETED, Status.ABANDONED)
+        return self.status not in (GoalStatus.COMPLETED, GoalStatus.ABANDONED)
 
     @property
     def is_recognized(self) -> bool:
@@ -178,7 +178,7 @@ class Goal(ExportedGoal):
         return max(self.urgency, self.deadline_urgency(now))
 
 
-class Link(Value):
+class GoalLink(Value):
     source: Id
     target: Id
     type: LinkType
@@ -189,18 +189,18 @@ class Merge(Value):
 
     kept: str
     dropped: Goal
-    removed: tuple[Link, ...]
-    added: tuple[Link, ...]
+    removed: tuple[GoalLink, ...]
+    added: tuple[GoalLink, ...]
     kept_deadline: Time | None
     kept_urgency: Share
     kept_inherited: tuple[Inheritable, ...] = ()
 
 
 class GoalGraph(Value):
-    """Its links join goals that it has, and close no forbidden cycle: `Board` sees to that."""
+    """Its links join goals that it has, and close no forbidden cycle: the editor sees to that."""
 
     goals: tuple[Goal, ...] = ()
-    links: tuple[Link, ...] = ()
+    links: tuple[GoalLink, ...] = ()
     merges: tuple[Merge, ...] = ()
     dismissed: tuple[str, ...] = ()  # the keys of suggestions that a person has answered
     recognized_from: str = ""  # a digest of the experiences that the recognizer last read
@@ -212,7 +212,7 @@ class GoalGraph(Value):
     @cached_property
     def ranking(self) -> list[Goal]:
         """The active goals, most pressing first. Of equals, the one that is due first."""
-        active = (goal for goal in self.goals if goal.status is Status.ACTIVE)
+        active = (goal for goal in self.goals if goal.status is GoalStatus.ACTIVE)
         return sorted(active, key=lambda goal: (-goal.priority, goal.deadline or _NEVER))
 
 

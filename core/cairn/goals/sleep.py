@@ -4,23 +4,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from cairn.goals.appraisal import feel, prioritize
-from cairn.goals.board import Board
-from cairn.goals.changes import Change
+from cairn.goals.appraisal import prioritize, update_affect
+from cairn.goals.changes import GoalChange
 from cairn.goals.detail import expand, prune
+from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.inheritance import inherit_fields, inherit_status
 from cairn.goals.linking import Linked, link_experiences
 from cairn.goals.merging import merge_derived
-from cairn.goals.model import Experience, GoalGraph, Status
+from cairn.goals.model import Experience, GoalGraph, GoalStatus
 from cairn.goals.recognition import recognize
 from cairn.goals.sources import Sources
 from cairn.goals.status import note_work, reported_statuses, revise, sync
 
 
 @dataclass(frozen=True)
-class Slept:
+class SleepResult:
     graph: GoalGraph
-    changes: tuple[Change, ...]
+    changes: tuple[GoalChange, ...]
     problems: tuple[str, ...] = ()  # with a model; the rest of the pass went ahead
 
 
@@ -29,52 +29,54 @@ def consolidate(
     experiences: Sequence[Experience],
     now: datetime,
     sources: Sources | None = None,
-) -> Slept:
-    """The steps repeat until they rest, so a second pass at the same time changes nothing."""
+) -> SleepResult:
+    """Repeats to a fixed point, so a second pass at the same time changes nothing."""
     sources = sources or Sources()
-    board, statuses = Board(graph, now), sources.status.statuses()
+    editor, statuses = GoalGraphEditor(graph, now), sources.status.statuses()
     problems: list[str] = []
 
-    def steps() -> Iterator[Change]:
-        note_work(board, linked := link_experiences(board, experiences))
-        yield from inherit_fields(board)
-        reshaped = [*prune(board), *expand(board, sources.decomposer, problems)]
-        reshaped += merge_derived(board)
+    def steps() -> Iterator[GoalChange]:
+        note_work(editor, linked := link_experiences(editor, experiences))
+        yield from inherit_fields(editor)
+        reshaped = [*prune(editor), *expand(editor, sources.decomposer, problems)]
+        reshaped += merge_derived(editor)
         yield from reshaped
         if reshaped:
-            note_work(board, linked := link_experiences(board, experiences))
-        yield from _appraise(board, linked, statuses)
-        yield from recognize(board, experiences, linked, sources.recognizer, problems)
+            note_work(editor, linked := link_experiences(editor, experiences))
+        yield from _appraise(editor, linked, statuses)
+        yield from recognize(editor, experiences, linked, sources.recognizer, problems)
 
-    changes: list[Change] = []
+    changes: list[GoalChange] = []
     while made := list(steps()):
         changes += made
-    return Slept(board.graph(), tuple(changes), tuple(dict.fromkeys(problems)))
+    return SleepResult(editor.graph(), tuple(changes), tuple(dict.fromkeys(problems)))
 
 
-def settle(
+def reappraise(
     graph: GoalGraph,
     experiences: Sequence[Experience],
     now: datetime,
-    statuses: Mapping[str, Status],
+    statuses: Mapping[str, GoalStatus],
 ) -> GoalGraph:
     """Only the steps that neither add nor remove a goal, so it can follow every edit."""
-    board = Board(graph, now)
-    note_work(board, linked := link_experiences(board, experiences))
-    list(_appraise(board, linked, statuses))
-    return board.graph()
+    editor = GoalGraphEditor(graph, now)
+    note_work(editor, linked := link_experiences(editor, experiences))
+    list(_appraise(editor, linked, statuses))
+    return editor.graph()
 
 
-def _appraise(board: Board, linked: Linked, statuses: Mapping[str, Status]) -> Iterator[Change]:
-    reported = reported_statuses(board, statuses)
-    yield from inherit_fields(board)
-    yield from revise(board, reported)
-    yield from sync(board, reported)
+def _appraise(
+    editor: GoalGraphEditor, linked: Linked, statuses: Mapping[str, GoalStatus]
+) -> Iterator[GoalChange]:
+    reported = reported_statuses(editor, statuses)
+    yield from inherit_fields(editor)
+    yield from revise(editor, reported)
+    yield from sync(editor, reported)
     while made := [
-        *inherit_status(board, reported),
-        *inherit_fields(board),
-        *revise(board, reported),
+        *inherit_status(editor, reported),
+        *inherit_fields(editor),
+        *revise(editor, reported),
     ]:
         yield from made
-    yield from feel(board, linked)
-    yield from prioritize(board)
+    yield from update_affect(editor, linked)
+    yield from prioritize(editor)

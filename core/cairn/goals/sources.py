@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from cairn.goals.model import Experience, Goal, Status
+from cairn.goals.model import Experience, Goal, GoalStatus
 from cairn.goals.wording import gist, is_number, topic_words
 
 _USUAL_SHARE = 0.15  # of recent texts; a word in fewer may recur by chance
@@ -29,7 +29,7 @@ class Recognizer(Protocol):
 
 
 class StatusSource(Protocol):
-    def statuses(self) -> Mapping[str, Status]:
+    def statuses(self) -> Mapping[str, GoalStatus]:
         """By goal id. These have the last word."""
 
 
@@ -70,9 +70,9 @@ class RecurringTopics:
 
 @dataclass(frozen=True)
 class PostedStatuses:
-    posted: Mapping[str, Status] = field(default_factory=dict)
+    posted: Mapping[str, GoalStatus] = field(default_factory=dict)
 
-    def statuses(self) -> Mapping[str, Status]:
+    def statuses(self) -> Mapping[str, GoalStatus]:
         return self.posted
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from cairn.goals.board import Board, reachable
-from cairn.goals.model import Goal, Status
+from cairn.goals.editor import GoalGraphEditor, reachable
+from cairn.goals.model import Goal, GoalStatus
 
 
 @dataclass(frozen=True)
@@ -15,18 +15,20 @@ class Tradeoff:
     fits: bool
 
 
-def opportunity_cost(board: Board, ranking: list[Goal], goal_id: str, capacity: int) -> Tradeoff:
+def opportunity_cost(
+    editor: GoalGraphEditor, ranking: list[Goal], goal_id: str, capacity: int
+) -> Tradeoff:
     """Each goal takes one place. One that has its place displaces the best that is left out."""
-    chain = reachable([goal_id], lambda each: [goal.id for goal in board.blockers(each)])
-    takes = [board.goals[each] for each in chain if not board.blockers(each)]
+    chain = reachable([goal_id], lambda each: [goal.id for goal in editor.blockers(each)])
+    takes = [editor.goals[each] for each in chain if not editor.blockers(each)]
     taken = {goal.id for goal in takes}
     others = [goal for goal in ranking if goal.id not in taken]
     displaces = others[max(0, capacity - len(takes)) : capacity]
-    waiting = {each: board.goals[each] for goal in displaces for each in board.waiters(goal.id)}
+    waiting = {each: editor.goals[each] for goal in displaces for each in editor.waiters(goal.id)}
     return Tradeoff(
         takes=takes,
         displaces=displaces,
-        delays=[goal for goal in waiting.values() if goal.status is Status.BLOCKED],
+        delays=[goal for goal in waiting.values() if goal.status is GoalStatus.BLOCKED],
         cost=sum(goal.priority for goal in displaces) - sum(goal.priority for goal in takes),
         fits=len(takes) <= capacity,
     )

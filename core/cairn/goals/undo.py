@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from cairn.goals.board import Board
 from cairn.goals.editing import derived_for
+from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.merging import separate
-from cairn.goals.model import Goal, GoalGraph, Link, LinkType, Merge, WrittenExperience
+from cairn.goals.model import Goal, GoalGraph, GoalLink, LinkType, Merge, WrittenExperience
 from cairn.values import Value
 
 _STATUS_FIELDS = ("status", "status_since", "waited", "own_status")
@@ -17,8 +17,8 @@ class Patch(Value):
     """The way back from one edit. It touches nothing else, so it outlives later sleeps."""
 
     goals: tuple[tuple[Goal | None, Goal | None], ...]  # before and after
-    unlinked: tuple[Link, ...]
-    linked: tuple[Link, ...]
+    unlinked: tuple[GoalLink, ...]
+    linked: tuple[GoalLink, ...]
     merges: dict[str, Merge | None]  # as they were
     dismissed: dict[str, bool]
     known_merges: tuple[str, ...] = ()  # those that already involved a goal that it added
@@ -45,41 +45,41 @@ class Patch(Value):
     def __bool__(self) -> bool:
         return any(part for _, part in self)
 
-    def revert(self, board: Board) -> None:
+    def revert(self, editor: GoalGraphEditor) -> None:
         """Of the graph only. Experiences and decompositions are stored beside it."""
         added = [after.id for before, after in self.goals if before is None and after]
-        added += self._recognized_from_added(board)
-        self._separate_later_merges(board, set(added))
+        added += self._recognized_from_added(editor)
+        self._separate_later_merges(editor, set(added))
         for link in self.linked:
-            board.unlink(link)
+            editor.unlink(link)
         for goal_id in added:  # the list grows by what sleep has derived from them since
-            added += derived_for(board, goal_id)
-            board.remove(goal_id)
+            added += derived_for(editor, goal_id)
+            editor.remove(goal_id)
         for before, after in self.goals:
-            if before and after is None and before.id not in board.goals:
-                board.add(before)
-            elif before and after and before.id in board.goals:
-                _restore(board, before, after)
+            if before and after is None and before.id not in editor.goals:
+                editor.add(before)
+            elif before and after and before.id in editor.goals:
+                _restore(editor, before, after)
         for link in self.unlinked:
-            board.link_if_possible(link)
+            editor.link_if_possible(link)
         for key, merge in self.merges.items():
-            board.merges.pop(key, None)
-            board.merges |= {key: merge} if merge else {}
+            editor.merges.pop(key, None)
+            editor.merges |= {key: merge} if merge else {}
         for key, was_dismissed in self.dismissed.items():
-            board.dismissed.pop(key, None)
-            board.dismissed |= {key: None} if was_dismissed else {}
+            editor.dismissed.pop(key, None)
+            editor.dismissed |= {key: None} if was_dismissed else {}
 
-    def _recognized_from_added(self, board: Board) -> list[str]:
+    def _recognized_from_added(self, editor: GoalGraphEditor) -> list[str]:
         added = {key for key, before in self.experiences.items() if before is None}
-        return [g.id for g in board if g.derived and g.evidence and added.issuperset(g.evidence)]
+        return [g.id for g in editor if g.derived and g.evidence and added.issuperset(g.evidence)]
 
-    def _separate_later_merges(self, board: Board, added: set[str]) -> None:
+    def _separate_later_merges(self, editor: GoalGraphEditor, added: set[str]) -> None:
         """Or a goal that goes would take along one that was merged into it."""
         going = {goal_id for goal_id in added if not self.merges.get(goal_id)}
         known = {*self.merges, *self.known_merges}
-        for key, merge in reversed(list(board.merges.items())):
+        for key, merge in reversed(list(editor.merges.items())):
             if key not in known and _involves(merge, going):
-                separate(board, key)
+                separate(editor, key)
 
 
 def _involves(merge: Merge, goal_ids: set[str]) -> bool:
@@ -93,9 +93,9 @@ def _changed(before: Goal, after: Goal) -> list[str]:
     return [name for name in _RESTORED if getattr(before, name) != getattr(after, name)]
 
 
-def _restore(board: Board, before: Goal, after: Goal) -> None:
+def _restore(editor: GoalGraphEditor, before: Goal, after: Goal) -> None:
     """A field that has been changed again since stays. Open statuses change by themselves."""
-    current = board.goals[before.id]
+    current = editor.goals[before.id]
     has_status = after.status in (current.status, current.own_status) or (
         after.is_open and current.is_open
     )
@@ -106,4 +106,4 @@ def _restore(board: Board, before: Goal, after: Goal) -> None:
             has_status if name in _STATUS_FIELDS else getattr(current, name) == getattr(after, name)
         )
     ]
-    board.set(before.id, **{name: getattr(before, name) for name in unchanged})
+    editor.set(before.id, **{name: getattr(before, name) for name in unchanged})

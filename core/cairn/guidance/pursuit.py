@@ -31,14 +31,14 @@ class Memory(Value):
     score: float
 
 
-class Ties(Value, extra="forbid"):
+class ExperienceLinks(Value, extra="forbid"):
     """The goals that an experience bears on, and the experiences or runs that it goes with."""
 
     goals: tuple[Name, ...] = Field(default=(), max_length=100)
     related: tuple[Name, ...] = Field(default=(), max_length=100)
 
 
-class Note(Ties):
+class Note(ExperienceLinks):
     """Any text worth remembering. Sent twice with one id, it is stored once."""
 
     text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2_000)]

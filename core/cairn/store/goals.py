@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from pydantic import Field as ValueField
 from sqlmodel import Field, Session, col, func, select
 
-from cairn.goals.changes import Change
-from cairn.goals.model import Goal, GoalGraph, Status
+from cairn.goals.changes import GoalChange
+from cairn.goals.model import Goal, GoalGraph, GoalStatus
 from cairn.goals.undo import Patch
 from cairn.runs.model import Split
 from cairn.store.columns import ProjectPart, json_field, now
@@ -33,7 +33,7 @@ class GoalsRow(ProjectPart, table=True):
 
     graph: GoalGraph = json_field(GoalGraph, default=GoalGraph())
     settings: GoalSettings = json_field(GoalSettings, default=GoalSettings())
-    posted: dict[str, Status] = json_field(dict[str, Status], default_factory=dict)
+    posted: dict[str, GoalStatus] = json_field(dict[str, GoalStatus], default_factory=dict)
     briefing: str = ""  # for advice, if that is turned on
     revision: int = 0
     runs_stamp: int = 0  # the project's, when the goals were last appraised
@@ -80,7 +80,7 @@ class SleepRow(ProjectPart, table=True):
 
     time: datetime  # that it took to be the present
     person: str
-    changes: tuple[Change, ...] = json_field(tuple[Change, ...])
+    changes: tuple[GoalChange, ...] = json_field(tuple[GoalChange, ...])
     problems: tuple[str, ...] = json_field(tuple[str, ...])
     before: tuple[Ranked, ...] = json_field(tuple[Ranked, ...])  # the top of the ranking
     after: tuple[Ranked, ...] = json_field(tuple[Ranked, ...])

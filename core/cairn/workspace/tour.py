@@ -13,8 +13,8 @@ from pathlib import Path
 from cairn.errors import CairnError
 from cairn.evolution.live import job_for
 from cairn.goals import editing
-from cairn.goals.board import Board
-from cairn.goals.model import Status as GoalStatus
+from cairn.goals.editor import GoalGraphEditor
+from cairn.goals.model import GoalStatus
 from cairn.goals.sleep import consolidate
 from cairn.graph.edits import Edit, add, apply, remove_nodes
 from cairn.graph.model import Edge, Graph
@@ -151,15 +151,15 @@ class Tour:
     def run_after(self) -> Run:
         return self._stored(_AFTER)[0]
 
-    def goals(self, *, hired: bool) -> Board:
+    def goals(self, *, hired: bool) -> GoalGraphEditor:
         """After a sleep at the moment that their story starts, however long ago. Saves nothing."""
         project = self.desk.open(GOALS_PROJECT)
-        board = Board(state.stored(project).graph, project.row().created_at)
-        if "hire" in board.goals:
+        editor = GoalGraphEditor(state.stored(project).graph, project.row().created_at)
+        if "hire" in editor.goals:
             status = GoalStatus.COMPLETED if hired else GoalStatus.ACTIVE
-            editing.write(board, "hire", status=status)
-        slept = consolidate(board.graph(), state.experiences(project), board.now)
-        return Board(slept.graph, board.now)
+            editing.write(editor, "hire", status=status)
+        slept = consolidate(editor.graph(), state.experiences(project), editor.now)
+        return GoalGraphEditor(slept.graph, editor.now)
 
     def _play(self, run_id: str) -> None:
         """The first training task, with one seed, under whichever graph is live."""

@@ -10,22 +10,22 @@ import streamlit as st
 
 from cairn.goals import editing
 from cairn.goals.appraisal import feeling
-from cairn.goals.board import quoted
+from cairn.goals.editor import quoted
 from cairn.goals.merging import unmerge
 from cairn.goals.model import (
     MAX_DESCRIPTION,
     Goal,
+    GoalLink,
+    GoalStatus,
     Horizon,
-    Link,
     LinkType,
     Origin,
     Resolution,
-    Status,
 )
 from cairn.goals.status import reported_statuses
 from cairn.text import count, listed
-from cairn.ui.goals.sight import Sight
 from cairn.ui.goals.state import relink
+from cairn.ui.goals.view_model import GoalsViewModel
 from cairn.ui.widgets import literal, mirror, mirrored_choice, viewer_zone
 from cairn.values import digest
 from cairn.workspace.goals.editing import post_statuses
@@ -35,18 +35,18 @@ _YEARS = date(1900, 1, 1), date(2999, 12, 30)
 _END_OF_DAY = time(23, 59)
 
 
-def details(sight: Sight, links: dict[str, Link]) -> None:
-    selection = sight.tab.selection
-    if sight.preview:
+def details(view: GoalsViewModel, links: dict[str, GoalLink]) -> None:
+    selection = view.tab.selection
+    if view.preview:
         st.caption("Clear the date to edit goals.")
     elif len(selection) == 1 and selection[0] in links:
-        _link_fields(sight, links[selection[0]])
-    elif goal := sight.selected or sight.choose_goal("Goal"):
-        _goal_fields(sight, goal)
+        _link_fields(view, links[selection[0]])
+    elif goal := view.selected or view.choose_goal("Goal"):
+        _goal_fields(view, goal)
 
 
-def _goal_fields(sight: Sight, goal: Goal) -> None:
-    tab, board, key = sight.tab, sight.board, f"goal-{sight.tab.project.id}-{digest(goal.id)}"
+def _goal_fields(view: GoalsViewModel, goal: Goal) -> None:
+    tab, editor, key = view.tab, view.editor, f"goal-{view.tab.project.id}-{digest(goal.id)}"
 
     def save(name: str, value: Any) -> None:
         tab.edit(lambda b: editing.write(b, b.get(goal.id).id, **{name: value}))
@@ -58,11 +58,11 @@ def _goal_fields(sight: Sight, goal: Goal) -> None:
         names = {each: each.capitalize() for each in kind}
         mirrored_choice(name.capitalize(), names, value, partial(save, name), key + name, **options)
 
-    is_reported = goal.id in reported_statuses(board, sight.row.posted)
+    is_reported = goal.id in reported_statuses(editor, view.row.posted)
     st.text_input("Description", max_chars=MAX_DESCRIPTION, **bind("description", goal.description))
     with st.container(horizontal=True):
-        choice("status", Status, goal.status, disabled=is_reported)
-        fitting = goal.model_copy(update={"horizon": None}).horizon_at(board.now)
+        choice("status", GoalStatus, goal.status, disabled=is_reported)
+        fitting = goal.model_copy(update={"horizon": None}).horizon_at(editor.now)
         mirrored_choice(
             "Horizon",
             {"": f"Auto ({fitting})"} | {each: each.capitalize() for each in Horizon},
@@ -72,7 +72,7 @@ def _goal_fields(sight: Sight, goal: Goal) -> None:
             help="With Auto, a nearer deadline is always more urgent. With a chosen horizon, "
             "urgency rises from 0 over the last 4 hours, or 1, 7, 30 or 365 days.",
         )
-    if blockers := board.blockers(goal.id):
+    if blockers := editor.blockers(goal.id):
         st.caption(literal(f"It waits for {', '.join(map(quoted, blockers[:5]))}."))
     if goal.own_status:
         st.caption(f"It is {goal.status} only because no goal that it is part of is being pursued.")
@@ -91,19 +91,19 @@ def _goal_fields(sight: Sight, goal: Goal) -> None:
         st.slider("Feasibility", 0.0, 1.0, **bind("feasibility", float(goal.feasibility)))
     _deadline_fields(goal, key, partial(save, "deadline"))
     author = "Derived by sleep, which may prune it" if goal.derived else "A person's goal"
-    if goal.derived and goal.inherited and board.parents(goal.id):
+    if goal.derived and goal.inherited and editor.parents(goal.id):
         author += f". It follows its parent's {listed(goal.inherited)}"
     st.caption(f"{author}. It brings {feeling(goal)}.")
     with st.container(horizontal=True):
         if goal.is_open and not is_reported:
-            st.button("Complete", on_click=save, args=["status", Status.COMPLETED])
+            st.button("Complete", on_click=save, args=["status", GoalStatus.COMPLETED])
         if goal.derived:
             st.button("Keep as mine", on_click=save, args=["derived", False])
-        if parts := board.parts(goal.id):
+        if parts := editor.parts(goal.id):
             verb = "Unfold" if goal.id in tab.folded else "Fold"
             flip = tab.folded.symmetric_difference_update
             st.button(f"{verb} {count(len(parts), 'sub-goal')}", on_click=flip, args=[{goal.id}])
-    for dropped_id, merge in board.merges.items():
+    for dropped_id, merge in editor.merges.items():
         if merge.kept == goal.id:
             st.button(
                 literal(f"Undo the merge with {quoted(merge.dropped)}"),
@@ -115,7 +115,7 @@ def _goal_fields(sight: Sight, goal: Goal) -> None:
         with st.container(horizontal=True):
             choice("origin", Origin, goal.origin)
             choice("resolution", Resolution, goal.resolution)
-        _new_link(sight, goal)
+        _new_link(view, goal)
         st.caption(literal(f"Its id, for the API: {goal.id}"))
 
 
@@ -142,27 +142,27 @@ def _deadline_fields(goal: Goal, key: str, save: Callable[[datetime | None], Non
         st.button("No deadline", on_click=save, args=[None], disabled=not due)
 
 
-def _new_link(sight: Sight, goal: Goal) -> None:
+def _new_link(view: GoalsViewModel, goal: Goal) -> None:
     """For those who use no mouse."""
-    tab = sight.tab
+    tab = view.tab
 
     def connect(target: str) -> None:
-        tab.edit(lambda b: b.link(Link(source=goal.id, target=target, type=tab.link_type)))
+        tab.edit(lambda b: b.link(GoalLink(source=goal.id, target=target, type=tab.link_type)))
 
-    others = {other: name for other, name in sight.names.items() if other != goal.id}
+    others = {other: name for other, name in view.names.items() if other != goal.id}
     mirrored_choice(f"Add a link: this goal {tab.link_type.phrase}", others, None, connect)
 
 
-def _link_fields(sight: Sight, link: Link) -> None:
+def _link_fields(view: GoalsViewModel, link: GoalLink) -> None:
     def change(**changed: object) -> None:
-        sight.tab.edit(lambda board: relink(board, link, **changed))
+        view.tab.edit(lambda editor: relink(editor, link, **changed))
 
     def reverse() -> None:
         change(source=link.target, target=link.source)
-        sight.tab.select([])
+        view.tab.select([])
 
-    st.text(sight.names[link.source])
+    st.text(view.names[link.source])
     name = f"link-{digest(link.model_dump())}"
     mirrored_choice("Link type", LINK_TYPES, link.type, lambda kind: change(type=kind), name)
-    st.text(sight.names[link.target])
+    st.text(view.names[link.target])
     st.button("Reverse", on_click=reverse)

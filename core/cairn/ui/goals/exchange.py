@@ -8,13 +8,13 @@ from cairn.formats import goals as goal_files
 from cairn.formats.files import File
 from cairn.text import count, listed
 from cairn.ui import session
-from cairn.ui.goals.state import Tab
+from cairn.ui.goals.state import GoalsTabState
 from cairn.ui.widgets import announce, bullets, refusals
 from cairn.workspace.goals import examples, exchange
 
 
 @st.dialog("Import and export goals", width="medium")
-def exchange_dialog(tab: Tab) -> None:
+def exchange_dialog(tab: GoalsTabState) -> None:
     project = tab.project
     if upload := st.file_uploader("A Goals JSON file, to add to these goals"):
         with refusals():
@@ -24,7 +24,7 @@ def exchange_dialog(tab: Tab) -> None:
             size = listed(count(len(part), noun) for noun, part in parts.items() if part)
             if st.button(f"Import {size}".strip(), type="primary"):
                 imported = exchange.import_goals(session.desk(), project.name, read)
-                tab.framings += 1
+                tab.fit_requests += 1
                 announce(
                     imported.text
                     + " Undo takes that back." * bool(imported.added + imported.updated)

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import streamlit as st
 
-from cairn.goals.board import Board
-from cairn.goals.model import Link
+from cairn.goals.editor import GoalGraphEditor
+from cairn.goals.model import GoalLink
 from cairn.goals.suggestions import suggestions
 from cairn.text import count
 from cairn.ui.canvas.component import show_canvas
-from cairn.ui.goals import overnight, standing
+from cairn.ui.goals import sleep_panels, status_panels
 from cairn.ui.goals.details import LINK_TYPES, details
 from cairn.ui.goals.exchange import example_buttons, exchange_dialog
-from cairn.ui.goals.memories import recall_box
+from cairn.ui.goals.recall_panel import recall_box
 from cairn.ui.goals.scene import goal_scene
-from cairn.ui.goals.sight import Sight
-from cairn.ui.goals.state import Tab, View
+from cairn.ui.goals.state import GoalsTabState, Panel
+from cairn.ui.goals.view_model import GoalsViewModel
 from cairn.ui.widgets import literal, mirror, mirrored_choice, refusals, unless_allowed, viewer_zone
 from cairn.workspace.goals import sleeping, state
 from cairn.workspace.project import Project
@@ -31,27 +31,27 @@ _HEIGHT = "calc(100vh - 225px)"
 def goals_page(project: Project) -> None:
     """A fragment, so that an edit redraws nothing else."""
     st.html(Path(__file__).with_name("goals.css"))
-    tab = Tab.of(project)
+    tab = GoalsTabState.of(project)
     tab.project = project
     drawing, side = st.columns([7, 4])
     with drawing:
         with st.container(horizontal=True, vertical_alignment="center"):
-            sight = _sight(tab, _toolbar(tab))
-        scene, links = goal_scene(tab, sight.graph, sight.board)
+            view = _view_model(tab, _toolbar(tab))
+        scene, links = goal_scene(tab, view.graph, view.editor)
         key = f"goals-{project.id}-{project.person}-{project.row().created_at}"
-        if sight.preview or not project.may(Right.EDIT):
-            show_canvas(scene, f"{key}-{sight.board.now.date()}", _HEIGHT)
+        if view.preview or not project.may(Right.EDIT):
+            show_canvas(scene, f"{key}-{view.editor.now.date()}", _HEIGHT)
         else:
             show_canvas(scene, key, _HEIGHT, editing=tab.for_canvas(), on_message=tab.receive)
         key_to_it = "Badges give rank and priority, or status. A dashed goal was derived by sleep."
-        if out_of_view := len(sight.graph.goals) - len(scene.graph.nodes):
+        if out_of_view := len(view.graph.goals) - len(scene.graph.nodes):
             key_to_it += f" Folded or out of view: {count(out_of_view, 'goal')}."
         st.caption(key_to_it)
     with side:
-        _panel(sight, links)
+        _panel(view, links)
 
 
-def _toolbar(tab: Tab) -> date | None:
+def _toolbar(tab: GoalsTabState) -> date | None:
     """Gives the day to preview, if one is chosen."""
     sleep_button = st.container(width="content")
     today = datetime.now(viewer_zone()).date()
@@ -62,7 +62,7 @@ def _toolbar(tab: Tab) -> date | None:
         today,
         key=f"preview-{tab.project.id}-{tab.previews}",
         on_change=tab.show,
-        args=[View.SLEEP],
+        args=[Panel.SLEEP],
         label_visibility="collapsed",
         width=165,
     )
@@ -73,8 +73,8 @@ def _toolbar(tab: Tab) -> date | None:
     if sleep_button.button("Sleep now", type="primary", **unless_allowed(tab.project, Right.EDIT)):
         with refusals(), st.spinner("Sleeping"):
             sleeping.sleep(tab.project)
-            tab.show(View.SLEEP)
-            tab.framings += 1
+            tab.show(Panel.SLEEP)
+            tab.fit_requests += 1
     st.caption("New link", width="content")
     mirrored_choice(
         "Type of new links",
@@ -90,51 +90,51 @@ def _toolbar(tab: Tab) -> date | None:
     return None
 
 
-def _fold_all(tab: Tab) -> None:
+def _fold_all(tab: GoalsTabState) -> None:
     tab.folded = set() if tab.folded else set(state.stored(tab.project).graph.by_id)
-    tab.framings += 1
+    tab.fit_requests += 1
 
 
-def _sight(tab: Tab, day: date | None) -> Sight:
+def _view_model(tab: GoalsTabState, day: date | None) -> GoalsViewModel:
     row, now = state.current(tab.project), datetime.now(viewer_zone())
     if day is None:
-        return Sight(tab, row, row.graph, Board(row.graph, now.astimezone(UTC)))
+        return GoalsViewModel(tab, row, row.graph, GoalGraphEditor(row.graph, now.astimezone(UTC)))
     then = datetime.combine(day, now.timetz()).astimezone(UTC)
     graph, record = sleeping.preview(tab.project, row, state.experiences(tab.project), then)
-    return Sight(tab, row, graph, Board(graph, then), record)
+    return GoalsViewModel(tab, row, graph, GoalGraphEditor(graph, then), record)
 
 
-def _panel(sight: Sight, links: dict[str, Link]) -> None:
-    tab, waiting = sight.tab, suggestions(sight.board)
-    names = {view: str(view) for view in View}
-    names[View.SUGGESTIONS] += f" ({len(waiting)})" * bool(waiting)
+def _panel(view: GoalsViewModel, links: dict[str, GoalLink]) -> None:
+    tab, waiting = view.tab, suggestions(view.editor)
+    names = {panel: str(panel) for panel in Panel}
+    names[Panel.SUGGESTIONS] += f" ({len(waiting)})" * bool(waiting)
     st.pills(
         "Panel",
-        list(View),
-        default=tab.view,
+        list(Panel),
+        default=tab.panel,
         required=True,
         wrap=True,
         format_func=names.__getitem__,
         label_visibility="collapsed",
-        **mirror(f"goals-view-{len(waiting)}", tab.view, tab.show),
+        **mirror(f"goals-view-{len(waiting)}", tab.panel, tab.show),
     )
     with st.container(key="goals-panel"):
         with st.container():  # always there, so that the fields below keep their state
             if tab.refusal:
                 st.error(literal(tab.refusal))
                 st.button("Got it", on_click=tab.clear_refusal)
-        if not sight.graph.goals and tab.view is View.RANKING and not sight.preview:
+        if not view.graph.goals and tab.panel is Panel.RANKING and not view.preview:
             st.write("What is your agent trying to achieve? Double-click the canvas to add a goal.")
             example_buttons("panel")
             return
-        panels: dict[View, Callable[[Sight], None]] = {
-            View.RANKING: standing.ranking,
-            View.DETAILS: partial(details, links=links),
-            View.SUGGESTIONS: partial(overnight.suggestion_cards, suggestions=waiting),
-            View.SLEEP: overnight.sleep_report,
-            View.BLOCKED: standing.blocked,
-            View.AFFECT: standing.affect,
-            View.TRADEOFFS: standing.tradeoffs,
-            View.RECALL: recall_box,
+        panels: dict[Panel, Callable[[GoalsViewModel], None]] = {
+            Panel.RANKING: status_panels.ranking,
+            Panel.DETAILS: partial(details, links=links),
+            Panel.SUGGESTIONS: partial(sleep_panels.suggestion_cards, suggestions=waiting),
+            Panel.SLEEP: sleep_panels.sleep_report,
+            Panel.BLOCKED: status_panels.blocked,
+            Panel.AFFECT: status_panels.affect,
+            Panel.TRADEOFFS: status_panels.tradeoffs,
+            Panel.RECALL: recall_box,
         }
-        panels[tab.view](sight)
+        panels[tab.panel](view)

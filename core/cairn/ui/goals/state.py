@@ -13,18 +13,18 @@ from pydantic import TypeAdapter
 from cairn.errors import CairnError, OutageError
 from cairn.formats.goal_pictures import drawing
 from cairn.goals import editing
-from cairn.goals.board import Board, ForbiddenCycleError
-from cairn.goals.model import Link, LinkType
+from cairn.goals.editor import ForbiddenCycleError, GoalGraphEditor
+from cairn.goals.model import GoalLink, LinkType
 from cairn.graph.gestures import Add, Command, Connect, Delete, Gesture, Move, Rename
 from cairn.graph.layout import Layout
 from cairn.text import listed
-from cairn.workspace.goals.editing import Work, can_undo_and_redo, edit, undo
+from cairn.workspace.goals.editing import GoalEdit, can_undo_and_redo, edit, undo
 from cairn.workspace.project import Project
 
 _GESTURES = TypeAdapter(list[Gesture])
 
 
-class View(StrEnum):
+class Panel(StrEnum):
     RANKING = "Ranking"
     DETAILS = "Details"
     SUGGESTIONS = "Suggestions"
@@ -36,16 +36,16 @@ class View(StrEnum):
 
 
 @dataclass
-class Tab:
+class GoalsTabState:
     project: Project
-    view: View = View.RANKING
+    panel: Panel = Panel.RANKING
     selection: list[str] = field(default_factory=list)
     folded: set[str] = field(default_factory=set)
     link_type: LinkType = LinkType.DECOMPOSES_INTO  # of the next link drawn
     layout: Layout = field(default_factory=Layout)  # as last shown
     refusal: str = ""
-    cycle: list[Link] = field(default_factory=list)  # that was just refused
-    framings: int = 0  # when it goes up, the canvas fits the graph anew
+    cycle: list[GoalLink] = field(default_factory=list)  # that was just refused
+    fit_requests: int = 0  # when it goes up, the canvas fits the graph anew
     previews: int = 0  # when it goes up, the date is cleared
     note_id: str = field(default_factory=lambda: uuid4().hex)  # so a double click posts once
     _missed: bool = False
@@ -53,8 +53,10 @@ class Tab:
     _acknowledged: dict[str, Any] = field(default_factory=lambda: {"message": "", "gestures": []})
 
     @classmethod
-    def of(cls, project: Project) -> "Tab":
-        tab: Tab = st.session_state.setdefault(f"goals-{project.id}-{project.person}", cls(project))
+    def of(cls, project: Project) -> "GoalsTabState":
+        tab: GoalsTabState = st.session_state.setdefault(
+            f"goals-{project.id}-{project.person}", cls(project)
+        )
         return tab
 
     def receive(self, message: dict[str, Any]) -> None:
@@ -74,14 +76,14 @@ class Tab:
 
     def select(self, element_ids: list[str]) -> None:
         self.selection = element_ids
-        if self.view not in (View.AFFECT, View.TRADEOFFS, View.RECALL):
+        if self.panel not in (Panel.AFFECT, Panel.TRADEOFFS, Panel.RECALL):
             if len(element_ids) == 1:
-                self.view = View.DETAILS
-            elif self.view is View.DETAILS:
-                self.view = View.RANKING
+                self.panel = Panel.DETAILS
+            elif self.panel is Panel.DETAILS:
+                self.panel = Panel.RANKING
 
-    def show(self, view: View) -> None:
-        self.view = view
+    def show(self, panel: Panel) -> None:
+        self.panel = panel
 
     def end_preview(self) -> None:
         self.previews += 1
@@ -99,7 +101,7 @@ class Tab:
             self.cycle = refusal.links if isinstance(refusal, ForbiddenCycleError) else []
             self._missed = isinstance(refusal, OutageError)
 
-    def edit(self, work: Work) -> None:
+    def edit(self, work: GoalEdit) -> None:
         self.clear_refusal()
         self.attempt(partial(edit, self.project, work))
 
@@ -114,7 +116,7 @@ class Tab:
             "acknowledged": self._acknowledged,
             "selection": self.selection,
             "jump": self._jump,
-            "tidyings": self.framings,
+            "tidyings": self.fit_requests,
             "can_undo": can_undo,
             "can_redo": can_redo,
         }
@@ -127,44 +129,44 @@ class Tab:
         else:
             edit(self.project, partial(self._work, gesture), gesture.id)
 
-    def _work(self, gesture: Gesture, board: Board) -> None:
-        for goal in board:  # what is being drawn on stays where it is
-            board.set(goal.id, place=goal.place or self.layout.centres.get(goal.id))
+    def _work(self, gesture: Gesture, editor: GoalGraphEditor) -> None:
+        for goal in editor:  # what is being drawn on stays where it is
+            editor.set(goal.id, place=goal.place or self.layout.centres.get(goal.id))
         match gesture:
             case Add():
-                editing.write(board, gesture.node, description=gesture.name, place=gesture.at)
-                self._connect(board, gesture.after or "", gesture.node)
+                editing.write(editor, gesture.node, description=gesture.name, place=gesture.at)
+                self._connect(editor, gesture.after or "", gesture.node)
             case Connect():
-                self._connect(board, gesture.source, gesture.target)
-            case Rename() if gesture.element in board.goals:
-                editing.write(board, gesture.element, description=gesture.name)
-            case Rename() if link := _links(board).get(gesture.element):
-                relink(board, link, type=_link_type(gesture.name))
+                self._connect(editor, gesture.source, gesture.target)
+            case Rename() if gesture.element in editor.goals:
+                editing.write(editor, gesture.element, description=gesture.name)
+            case Rename() if link := _links(editor).get(gesture.element):
+                relink(editor, link, type=_link_type(gesture.name))
             case Move():
-                for goal_id in gesture.to.keys() & board.goals.keys():
-                    board.set(goal_id, place=gesture.to[goal_id])
+                for goal_id in gesture.to.keys() & editor.goals.keys():
+                    editor.set(goal_id, place=gesture.to[goal_id])
             case Delete():
-                for link in filter(None, map(_links(board).get, gesture.elements)):
-                    board.unlink(link)
+                for link in filter(None, map(_links(editor).get, gesture.elements)):
+                    editor.unlink(link)
                 for element in gesture.elements:
-                    editing.delete(board, element)
+                    editing.delete(editor, element)
             case Command():
-                self.framings += 1
-                for goal in board:
-                    board.set(goal.id, place=None)
+                self.fit_requests += 1
+                for goal in editor:
+                    editor.set(goal.id, place=None)
 
-    def _connect(self, board: Board, source: str, target: str) -> None:
-        if source in board.goals and target in board.goals:
-            board.link(Link(source=source, target=target, type=self.link_type))
-
-
-def relink(board: Board, link: Link, **changed: object) -> None:
-    board.unlink(link)
-    board.link(link.model_copy(update=changed))
+    def _connect(self, editor: GoalGraphEditor, source: str, target: str) -> None:
+        if source in editor.goals and target in editor.goals:
+            editor.link(GoalLink(source=source, target=target, type=self.link_type))
 
 
-def _links(board: Board) -> dict[str, Link]:
-    return drawing(board, board.links)[1]
+def relink(editor: GoalGraphEditor, link: GoalLink, **changed: object) -> None:
+    editor.unlink(link)
+    editor.link(link.model_copy(update=changed))
+
+
+def _links(editor: GoalGraphEditor) -> dict[str, GoalLink]:
+    return drawing(editor, editor.links)[1]
 
 
 def _link_type(name: str) -> LinkType:

@@ -20,10 +20,10 @@ from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Mark, Scene, change_scene
 from cairn.ui.evolution import charts
 from cairn.ui.evolution.progress import report_button
-from cairn.ui.goals import standing
+from cairn.ui.goals import status_panels
 from cairn.ui.goals.scene import goal_scene
-from cairn.ui.goals.sight import Sight
-from cairn.ui.goals.state import Tab
+from cairn.ui.goals.state import GoalsTabState
+from cairn.ui.goals.view_model import GoalsViewModel
 from cairn.ui.review.verdict import outcome_badge, show_verdict
 from cairn.ui.runs.one_run import path_scene
 from cairn.ui.session import link
@@ -253,16 +253,16 @@ def _growth(stage: Stage) -> None:
 
 
 def _goals(stage: Stage) -> None:
-    st.html(Path(standing.__file__).with_name("goals.css"))
+    st.html(Path(status_panels.__file__).with_name("goals.css"))
     st.write(
         "A second graph holds what the agent is working towards. In this example a release is "
         "nearly due, and blocked by a hire."
     )
-    board = stage.tour.goals(hired=st.toggle("The engineer is hired"))
-    tab, graph = Tab(stage.tour.desk.open(GOALS_PROJECT)), board.graph()
-    stage.draw(goal_scene(tab, graph, board)[0], "goals")
+    editor = stage.tour.goals(hired=st.toggle("The engineer is hired"))
+    tab, graph = GoalsTabState(stage.tour.desk.open(GOALS_PROJECT)), editor.graph()
+    stage.draw(goal_scene(tab, graph, editor)[0], "goals")
     with st.container():
-        standing.ranking(Sight(tab, state.stored(tab.project), graph, board))
+        status_panels.ranking(GoalsViewModel(tab, state.stored(tab.project), graph, editor))
     st.caption("The tour's date stands still, so these priorities are the same on any day.")
     link("goals", tab.project, "Open the goals", _ONWARD)
     st.write("That is the tour. To use your own agent, run `cairn serve`.")

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from cairn.goals import editing
-from cairn.goals.board import Board
-from cairn.goals.model import Status
+from cairn.goals.editor import GoalGraphEditor
+from cairn.goals.model import GoalStatus
 from cairn.goals.undo import Patch
 from cairn.store import goals
 from cairn.store.database import Session, save
@@ -18,18 +18,18 @@ from cairn.workspace.rights import Right
 
 _MOST_UNDONE = 50
 _IDS_REMEMBERED = 200
-Work = Callable[[Board], object]
+GoalEdit = Callable[[GoalGraphEditor], object]
 Decompositions = Mapping[str, tuple[str, ...] | None]
 
 
-def edit(project: Project, work: Work, gesture: str = "") -> None:
+def edit(project: Project, work: GoalEdit, gesture: str = "") -> None:
     """Can be undone. A gesture counts once, however often it is sent."""
     with project.write() as session:
         edits = goals.edits_of(session, project.id, project.person)
         if gesture not in edits.gestures:
-            with changing(session, project) as (row, board):
-                work(board)
-                if patch := Patch.between(row.graph, board.graph()):
+            with changing(session, project) as (row, editor):
+                work(editor)
+                if patch := Patch.between(row.graph, editor.graph()):
                     push_undo(session, edits, patch)
                     project.log_change(session, "Goals")
             edits.gestures = _with(edits.gestures, gesture)
@@ -48,14 +48,14 @@ def undo(project: Project, gesture: str = "", redo: bool = False) -> None:
         back, forth = (edits.redo, edits.undo) if redo else (edits.undo, edits.redo)
         if not back or gesture in edits.gestures:
             return
-        with changing(session, project) as (row, board):
-            (patch := back[-1]).revert(board)
+        with changing(session, project) as (row, editor):
+            (patch := back[-1]).revert(editor)
             beside = {
                 "experiences": experiences.replace(session, project, patch.experiences),
                 "decompositions": replace_decompositions(row, patch.decompositions),
                 "file": patch.file,
             }
-            inverse = Patch.between(row.graph, board.graph()).model_copy(update=beside)
+            inverse = Patch.between(row.graph, editor.graph()).model_copy(update=beside)
             back, forth = back[:-1], (*forth, inverse)
         project.log_change(session, "Goals")
         edits.undo, edits.redo = (forth, back) if redo else (back, forth)
@@ -87,14 +87,14 @@ def can_undo_and_redo(project: Project) -> tuple[bool, bool]:
 
 
 def write(project: Project, goal_id: str, **fields: object) -> None:
-    edit(project, lambda board: editing.write(board, goal_id, **fields))
+    edit(project, lambda editor: editing.write(editor, goal_id, **fields))
 
 
-def post_statuses(project: Project, statuses: Mapping[str, Status | None]) -> None:
+def post_statuses(project: Project, statuses: Mapping[str, GoalStatus | None]) -> None:
     """Each holds until it is posted again. None hands the status back to Cairn."""
-    with project.write(Right.REPORT) as session, changing(session, project) as (row, board):
-        current = board.current_ids()
-        given = {board.get(current.get(name, name)).id: new for name, new in statuses.items()}
+    with project.write(Right.REPORT) as session, changing(session, project) as (row, editor):
+        current = editor.current_ids()
+        given = {editor.get(current.get(name, name)).id: new for name, new in statuses.items()}
         older = {name: old for name, old in row.posted.items() if current.get(name) not in given}
         row.posted = older | {goal_id: status for goal_id, status in given.items() if status}
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 from cairn.errors import CairnError
 from cairn.formats import goals as goal_files
 from cairn.formats.files import File
-from cairn.goals.sleep import settle
+from cairn.goals.sleep import reappraise
 from cairn.paths import app_folder
 from cairn.store import goals
 from cairn.store.columns import now
@@ -23,12 +23,12 @@ EXAMPLES = {
     "game": "Two quests come to share the blacksmith, and goals bias what is remembered.",
 }
 _WRITTEN_AT = datetime(2027, 1, 1, 12, tzinfo=UTC)  # the present, for the times in the files
-_DAYS_RELIVED = 10
+_DAYS_BACKFILLED = 10
 Dated = TypeVar("Dated", bound=Value)
 
 
 def create(desk: Desk, name: str) -> Project:
-    """Its times are moved so that the story starts now. It has not slept yet."""
+    """Its times are moved so that it starts now. It has not slept yet."""
     if name in desk.names():
         raise CairnError(f"There is already a project “{name}”. Open it, or use another --db.")
     path = app_folder() / "data" / "goals" / f"{name}.json"
@@ -38,18 +38,18 @@ def create(desk: Desk, name: str) -> Project:
         for part in ("goals", "experiences")
     }
     project = import_goals(desk, name, file.model_copy(update=moved)).project
-    _relive(project)
+    _backfill_affect(project)
     editing.forget_edits(project)  # or the first Undo would empty the example
     return project
 
 
-def _relive(project: Project) -> None:
+def _backfill_affect(project: Project) -> None:
     """Appraises the open goals as of each day before, so that their affect has a past."""
     graph, experiences = state.stored(project).graph, state.experiences(project)
     with project.write() as session:
-        for days in range(_DAYS_RELIVED, 0, -1):
+        for days in range(_DAYS_BACKFILLED, 0, -1):
             time = now() - timedelta(days=days)
-            then = settle(graph, experiences, time, {})
+            then = reappraise(graph, experiences, time, {})
             goals.add_moods(session, project.id, (g for g in then.goals if g.is_open), time)
 
 

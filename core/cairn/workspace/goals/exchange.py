@@ -44,14 +44,14 @@ def import_goals(desk: Desk, name: str, file: GoalsFile) -> GoalsImported:
     """All or nothing, and one step of Undo. It adds what is new, and updates what is known."""
     with desk.database.write() as session:
         project = desk.find_or_create(session, name)
-        with state.changing(session, project) as (row, board):
+        with state.changing(session, project) as (row, editor):
             before = row.graph
-            importing.take(board, file.goals, file.links, file.merges, file.dismissed_keys)
+            importing.take(editor, file.goals, file.links, file.merges, file.dismissed_keys)
             beside = {
-                "experiences": experiences.take(session, project, board, file.experiences),
+                "experiences": experiences.take(session, project, editor, file.experiences),
                 "decompositions": editing.replace_decompositions(row, file.decompositions),
             }
-        taken = Patch.between(before, board.graph()).model_copy(update=beside)
+        taken = Patch.between(before, editor.graph()).model_copy(update=beside)
         edits = goals.edits_of(session, project.id, project.person)
         mark = digest(file.model_dump(mode="json"))
         # Even one that changed nothing is a step, or Undo would take back an earlier edit.

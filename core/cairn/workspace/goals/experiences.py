@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from cairn.errors import CairnError
-from cairn.goals.board import Board
+from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.model import WrittenExperience
 from cairn.store import goals, runs
 from cairn.store.database import Session, save
@@ -18,27 +18,27 @@ Texts = Mapping[str, WrittenExperience | None]  # posted ones, by id
 
 def post(project: Project, experience: WrittenExperience) -> bool:
     """False if its id is known, and so nothing was stored."""
-    with project.write(Right.REPORT) as session, changing(session, project) as (_, board):
+    with project.write(Right.REPORT) as session, changing(session, project) as (_, editor):
         _refuse_id_of_run(experience)
         is_new = goals.experience(session, project.id, experience.id) is None
-        return is_new and bool(take(session, project, board, [experience]))
+        return is_new and bool(take(session, project, editor, [experience]))
 
 
 def take(
-    session: Session, project: Project, board: Board, given: Sequence[WrittenExperience]
+    session: Session, project: Project, editor: GoalGraphEditor, given: Sequence[WrittenExperience]
 ) -> Texts:
     """Adds them, or updates the given fields. Gives those that changed, as they were.
 
     They may be related to each other in any order.
     """
-    current, ids = board.current_ids(), {each.id for each in given}
+    current, ids = editor.current_ids(), {each.id for each in given}
     wanted = {}
     for each in given:
         _refuse_id_of_run(each)
         related = (
             other if other in ids else _find(session, project, other).key for other in each.related
         )
-        checked = {"goals": _goal_ids(board, current, each.goals), "related": tuple(related)}
+        checked = {"goals": _goal_ids(editor, current, each.goals), "related": tuple(related)}
         old = _text(goals.experience(session, project.id, each.id)) or each
         fields = {name: checked.get(name, getattr(each, name)) for name in each.model_fields_set}
         wanted[each.id] = old.model_copy(update=fields)
@@ -74,16 +74,18 @@ def link(project: Project, name: str, goal_ids: Sequence[str], related: Sequence
     """Replaces the links that an experience was given, and gives its id."""
     if max(len(goal_ids), len(related)) > _MOST_LINKS:
         raise CairnError(f"An experience takes up to {_MOST_LINKS} links of each kind.")
-    with project.write(Right.REPORT) as session, changing(session, project) as (_, board):
+    with project.write(Right.REPORT) as session, changing(session, project) as (_, editor):
         row = _find(session, project, name)
-        row.goals = _goal_ids(board, board.current_ids(), goal_ids)
+        row.goals = _goal_ids(editor, editor.current_ids(), goal_ids)
         row.related = tuple(_find(session, project, other).key for other in related)
         return save(session, row).key
 
 
-def _goal_ids(board: Board, current: dict[str, str], names: Sequence[str]) -> tuple[str, ...]:
+def _goal_ids(
+    editor: GoalGraphEditor, current: dict[str, str], names: Sequence[str]
+) -> tuple[str, ...]:
     """A merged goal's own id is kept, so that its experiences go with it if the two part."""
-    return tuple(name if name in current else board.get(name).id for name in names)
+    return tuple(name if name in current else editor.get(name).id for name in names)
 
 
 def _find(session: Session, project: Project, name: str) -> ExperienceRow:

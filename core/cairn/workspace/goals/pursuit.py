@@ -1,4 +1,4 @@
-"""The narrow way between goals and agents: prose with priorities out, experiences back."""
+"""What passes between goals and agents: prose with priorities out, experiences back."""
 
 from typing import Any
 
@@ -6,8 +6,15 @@ from pydantic import ValidationError
 
 from cairn.errors import CairnError, explain_invalid
 from cairn.goals.appraisal import feeling
-from cairn.goals.board import Board
-from cairn.goals.model import Experience, Goal, GoalGraph, Status, WrittenExperience, WrittenGoal
+from cairn.goals.editor import GoalGraphEditor
+from cairn.goals.model import (
+    Experience,
+    Goal,
+    GoalGraph,
+    GoalStatus,
+    WrittenExperience,
+    WrittenGoal,
+)
 from cairn.goals.prose import briefing
 from cairn.goals.recall import recall as biased_recall
 from cairn.guidance.pursuit import ActiveGoals, Memory, Note, RankedGoal
@@ -16,14 +23,14 @@ from cairn.store.columns import now
 from cairn.workspace.goals import experiences, state
 from cairn.workspace.project import Project
 
-_MOST_AIMS = 10
+_MOST_RANKED = 10
 
 
 def active_goals(project: Project) -> ActiveGoals:
     graph = state.current(project).graph
-    top = graph.ranking[:_MOST_AIMS]
+    top = graph.ranking[:_MOST_RANKED]
     return ActiveGoals(
-        text=briefing(Board(graph, now()), top),
+        text=briefing(GoalGraphEditor(graph, now()), top),
         goals=tuple(
             RankedGoal(id=g.id, description=g.description, priority=g.priority) for g in top
         ),
@@ -39,9 +46,9 @@ def for_advice(project: Project) -> str:
 
 def recall(project: Project, query: str, goal: str | None, most: int) -> list[Memory]:
     """In pursuit of one goal, or of all that are active."""
-    board = Board(state.current(project).graph, now())
-    pursued = [board.current_ids().get(goal, goal)] if goal else None
-    found = biased_recall(board, state.experiences(project), query, pursued)
+    editor = GoalGraphEditor(state.current(project).graph, now())
+    pursued = [editor.current_ids().get(goal, goal)] if goal else None
+    found = biased_recall(editor, state.experiences(project), query, pursued)
     with_runs = recalls_runs(project)
     allowed = [each for each in found if each.score and not withheld(each.experience, with_runs)]
     return [
@@ -70,21 +77,21 @@ def withheld(experience: Experience, with_runs: bool) -> str:
 
 def listing(graph: GoalGraph) -> list[dict[str, Any]]:
     """Every goal, the active ones first and by priority."""
-    board = Board(graph, now())
+    editor = GoalGraphEditor(graph, now())
     others = sorted(
-        (g for g in board if g.status is not Status.ACTIVE), key=lambda g: not g.is_open
+        (g for g in editor if g.status is not GoalStatus.ACTIVE), key=lambda g: not g.is_open
     )
-    return [_listed(board, goal) for goal in (*graph.ranking, *others)]
+    return [_listed(editor, goal) for goal in (*graph.ranking, *others)]
 
 
-def _listed(board: Board, goal: Goal) -> dict[str, Any]:
+def _listed(editor: GoalGraphEditor, goal: Goal) -> dict[str, Any]:
     shown = {*WrittenGoal.model_fields, "priority", "importance", "avoided"}
     return goal.model_dump(mode="json", include=shown) | {
-        "horizon": goal.horizon_at(board.now),
+        "horizon": goal.horizon_at(editor.now),
         "urgency": goal.pressure,
         "feeling": feeling(goal),
-        "waits_for": [blocker.id for blocker in board.blockers(goal.id)],
-        "part_of": list(board.parents(goal.id)),
+        "waits_for": [blocker.id for blocker in editor.blockers(goal.id)],
+        "part_of": list(editor.parents(goal.id)),
     }
 
 

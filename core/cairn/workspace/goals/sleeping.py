@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from cairn.errors import CairnError
 from cairn.goals.by_model import ModelDecomposer, ModelRecognizer
 from cairn.goals.model import Experience, GoalGraph
-from cairn.goals.sleep import Slept, consolidate
+from cairn.goals.sleep import SleepResult, consolidate
 from cairn.goals.sources import PostedStatuses, Sources, WrittenDecompositions
 from cairn.models.chat import ChatModel
 from cairn.models.choice import Role
@@ -39,7 +39,7 @@ def sleep(project: Project, time: datetime | None = None, scheduled: bool = Fals
         with project.write() as session:
             if goals.revision(session, project.id) == row.revision:
                 row.slept_at, row.runs_stamp = now(), runs_stamp
-                state.keep(session, row, slept.graph, time)
+                state.save_graph(session, row, slept.graph, time)
                 if not scheduled or slept.changes or slept.problems:
                     goals.add_sleep(session, record)
                 return record
@@ -54,7 +54,7 @@ def preview(
     sources = _sources(row, None)
     first = consolidate(row.graph, experiences, now(), sources)
     second = consolidate(first.graph, experiences, time, sources)
-    both = Slept(second.graph, first.changes + second.changes)
+    both = SleepResult(second.graph, first.changes + second.changes)
     return second.graph, _record(project, row.graph, both, time)
 
 
@@ -65,7 +65,7 @@ def _sources(row: GoalsRow, model: ChatModel | None) -> Sources:
     return Sources(ModelDecomposer(model, written), ModelRecognizer(model), posted)
 
 
-def _record(project: Project, before: GoalGraph, slept: Slept, time: datetime) -> SleepRow:
+def _record(project: Project, before: GoalGraph, slept: SleepResult, time: datetime) -> SleepRow:
     return SleepRow(
         project_id=project.id,
         time=time,

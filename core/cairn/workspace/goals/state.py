@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from cairn.goals.appraisal import AFFECTS
-from cairn.goals.board import Board
+from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.model import MAX_DESCRIPTION, Experience, Goal, GoalGraph
 from cairn.goals.prose import briefing
-from cairn.goals.sleep import settle
+from cairn.goals.sleep import reappraise
 from cairn.runs.model import Split, succeeded
 from cairn.store import goals, projects
 from cairn.store.columns import now
@@ -37,34 +37,37 @@ def current(project: Project) -> GoalsRow:
         return row
     with project.write(Right.ASK) as session:
         row = goals.get(session, project.id)
-        keep_settled(session, row, row.graph)
+        save_reappraised(session, row, row.graph)
         return row
 
 
 @contextmanager
-def changing(session: Session, project: Project) -> Iterator[tuple[GoalsRow, Board]]:
+def changing(session: Session, project: Project) -> Iterator[tuple[GoalsRow, GoalGraphEditor]]:
     row = goals.get(session, project.id)
-    board = Board(row.graph, now())
-    yield row, board
-    row.edited_at = board.now
-    keep_settled(session, row, board.graph())
+    editor = GoalGraphEditor(row.graph, now())
+    yield row, editor
+    row.edited_at = editor.now
+    save_reappraised(session, row, editor.graph())
 
 
-def keep_settled(session: Session, row: GoalsRow, graph: GoalGraph) -> None:
+def save_reappraised(session: Session, row: GoalsRow, graph: GoalGraph) -> None:
     time = now()
-    keep(
-        session, row, settle(graph, experiences_in(session, row.project_id), time, row.posted), time
+    save_graph(
+        session,
+        row,
+        reappraise(graph, experiences_in(session, row.project_id), time, row.posted),
+        time,
     )
     row.runs_stamp = projects.get(session, row.project_id).runs_stamp
 
 
-def keep(session: Session, row: GoalsRow, graph: GoalGraph, time: datetime) -> None:
+def save_graph(session: Session, row: GoalsRow, graph: GoalGraph, time: datetime) -> None:
     moved = (g for g in graph.goals if _mood(g) != _mood(row.graph.by_id.get(g.id)))
     goals.add_moods(session, row.project_id, moved, time)
-    board = Board(graph, time)
-    known = board.current_ids()
+    editor = GoalGraphEditor(graph, time)
+    known = editor.current_ids()
     row.posted = {goal_id: status for goal_id, status in row.posted.items() if goal_id in known}
-    row.briefing = briefing(board, graph.ranking[:MOST_BRIEFED]) if row.settings.in_advice else ""
+    row.briefing = briefing(editor, graph.ranking[:MOST_BRIEFED]) if row.settings.in_advice else ""
     row.graph, row.saved_at, row.revision = graph, now(), row.revision + 1
     save(session, row)
 

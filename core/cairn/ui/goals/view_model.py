@@ -1,25 +1,25 @@
-"""What the panels look at: the goals as they are, or as a preview has them."""
+"""What the panels show: the goals as they are, or as a preview has them."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import streamlit as st
 
-from cairn.goals.board import Board
+from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.model import Experience, Goal, GoalGraph
 from cairn.store.goals import GoalsRow, SleepRow
 from cairn.text import shorten
-from cairn.ui.goals.state import Tab
+from cairn.ui.goals.state import GoalsTabState
 from cairn.ui.widgets import distinct, mirrored_choice
 from cairn.workspace.goals import state
 
 
 @dataclass
-class Sight:
-    tab: Tab
+class GoalsViewModel:
+    tab: GoalsTabState
     row: GoalsRow
     graph: GoalGraph
-    board: Board
+    editor: GoalGraphEditor
     preview: SleepRow | None = None  # if it is one, nothing may be changed
 
     @cached_property

@@ -7,12 +7,12 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from cairn.goals.appraisal import AFFECTS, feeling
-from cairn.goals.board import quoted
-from cairn.goals.model import Goal, Status
+from cairn.goals.editor import quoted
+from cairn.goals.model import Goal, GoalStatus
 from cairn.goals.tradeoffs import opportunity_cost
 from cairn.palette import Tone, translucent
 from cairn.text import count, listed, shorten
-from cairn.ui.goals.sight import Sight
+from cairn.ui.goals.view_model import GoalsViewModel
 from cairn.ui.widgets import NO_TOOLBAR, bullets, heading, literal, local_time, viewer_zone
 from cairn.workspace.goals import state
 
@@ -26,8 +26,8 @@ _TERMS = {
 _LINES = ((Tone.GOOD, "circle"), (Tone.UNSURE, "triangle-up"), (Tone.ACTIVE, "square"))
 
 
-def ranking(sight: Sight) -> None:
-    goals = sight.graph.ranking
+def ranking(view: GoalsViewModel) -> None:
+    goals = view.graph.ranking
     if not goals:
         st.caption("No goal is active.")
         return
@@ -36,7 +36,7 @@ def ranking(sight: Sight) -> None:
         for term, tone in _TERMS.items()
     )
     rows = "".join(
-        _ranked(n, goal, sight.board.now) for n, goal in enumerate(goals[:MOST_LISTED], 1)
+        _ranked(n, goal, view.editor.now) for n, goal in enumerate(goals[:MOST_LISTED], 1)
     )
     st.html(f'<div class="goal-bar goal-key">{key}</div>{rows}')
     if len(goals) > MOST_LISTED:
@@ -66,27 +66,25 @@ def _due(goal: Goal, now: datetime) -> str:
     return f'<div class="goal-note">{when} · {local_time(goal.deadline)}{horizon}</div>'
 
 
-def blocked(sight: Sight) -> None:
-    goals = [goal for goal in sight.graph.goals if goal.status is Status.BLOCKED]
+def blocked(view: GoalsViewModel) -> None:
+    goals = [goal for goal in view.graph.goals if goal.status is GoalStatus.BLOCKED]
     if not goals:
         st.caption("Nothing is blocked.")
     for goal in sorted(goals, key=lambda goal: goal.pleasure)[:MOST_LISTED]:
         heading(shorten(goal.description, 120), 4)
-        blockers = sight.board.blockers(goal.id)
+        blockers = view.editor.blockers(goal.id)
         lines = [f"Waits for {quoted(each)}, which is {each.status}" for each in blockers[:10]]
-        first = opportunity_cost(sight.board, [], goal.id, 1).takes
+        first = opportunity_cost(view.editor, [], goal.id, 1).takes
         if blockers and first != blockers:
             lines.append(f"Start with {listed(map(quoted, first[:3]))}")
         bullets(lines or ["Marked as blocked by something outside this graph"])
 
 
-def affect(sight: Sight) -> None:
-    if (goal := sight.choose_goal("Affect of")) is None:
+def affect(view: GoalsViewModel) -> None:
+    if (goal := view.choose_goal("Affect of")) is None:
         return
-    moods = [
-        mood for mood in state.moods(sight.tab.project, goal.id) if mood.time < sight.board.now
-    ]
-    times = [time.astimezone(viewer_zone()) for time in (*(m.time for m in moods), sight.board.now)]
+    moods = [mood for mood in state.moods(view.tab.project, goal.id) if mood.time < view.editor.now]
+    times = [time.astimezone(viewer_zone()) for time in (*(m.time for m in moods), view.editor.now)]
     figure = go.Figure(
         layout={
             "height": 300,
@@ -109,13 +107,13 @@ def affect(sight: Sight) -> None:
     st.plotly_chart(figure, config=NO_TOOLBAR)
 
 
-def tradeoffs(sight: Sight) -> None:
+def tradeoffs(view: GoalsViewModel) -> None:
     capacity = st.number_input("Goals that can be pursued at once", 1, 100, 2)
-    if (goal := sight.choose_goal("What would it cost to pursue")) is None:
+    if (goal := view.choose_goal("What would it cost to pursue")) is None:
         return
-    ranked = sight.graph.ranking
+    ranked = view.graph.ranking
     if goal.is_open:
-        cost = opportunity_cost(sight.board, ranked, goal.id, capacity)
+        cost = opportunity_cost(view.editor, ranked, goal.id, capacity)
         lines = []
         if cost.takes != [goal]:
             lines.append(f"It waits, so the work goes into {_named(cost.takes)}.")
