@@ -8,11 +8,13 @@ import sqlalchemy as sa
 
 import cairn
 from cairn.client import remote
+from cairn.errors import OutageError
+from cairn.guidance import guide as guides
 from cairn.guidance.settings import Arm
 from cairn.models.choice import Role
 from cairn.store.projects import ProjectSettings
-from cairn.workspace import proposing, review, runs
-from cairn.workspace.project import configure
+from cairn.workspace import backups, proposing, review, runs
+from cairn.workspace.project import Project, configure
 from tests.builders import graph
 from tests.model_server import Fault, ModelServer
 from tests.servers import wait_until
@@ -88,8 +90,6 @@ def test_mistakes_are_refused_and_lose_nothing(guide, shop):
     run.record("find_user", result=b"\xff", arguments={"raw": b"\xff", "odd": object()})
     for mistake in (
         lambda: run.record(""),
-        lambda: run.record("a", arguments="\ud800"),
-        lambda: run.record("a", result="\ud800"),
         lambda: run.finish(score=2),
         lambda: guide.score("nobody", 1),
     ):
@@ -99,6 +99,98 @@ def test_mistakes_are_refused_and_lose_nothing(guide, shop):
     with pytest.raises(cairn.CairnError, match="has finished"):
         run.finish()
     assert len(stored(shop)[0].steps) == 1
+
+
+def test_odd_values_are_stored_and_left_as_they_were(guide, shop):
+    rows, loop = (row for row in range(3)), {}
+    loop["self"] = loop
+    with guide.start("Refund \ud800") as run:
+        assert run.check("find_user", {"rows": rows})
+        run.record("find_user", {(1, 2): rows, "loop": loop}, [rows, "\ud800"], ok=None)
+        run.record_message(None)
+    assert [*rows] == [0, 1, 2]
+    (step,) = stored(shop)[0].steps
+    assert step.arguments == {"[1, 2]": "<generator>", "loop": {"self": "<circular>"}}
+    assert (step.result, step.ok) == (r'["<generator>", "\\ud800"]', False)
+
+
+@pytest.mark.parametrize("crash", [ZeroDivisionError, KeyboardInterrupt])
+def test_a_run_is_stored_once_however_its_block_ends(guide, shop, crash):
+    with pytest.raises(crash), guide.start("Crashes") as run:
+        run.record("find_user")
+        raise crash
+    with guide.start("Ends") as run:
+        run.record("find_user")
+    with guide.start("Is scored") as run:
+        run.record("find_user")
+        run.finish(1)
+    assert [(len(r.steps), r.score) for r in stored(shop)] == [(1, None), (1, None), (1, 1)]
+
+
+def test_a_failure_to_store_does_not_hide_the_agents_own_error(db, shop, monkeypatch):
+    def refuse(*_arguments):
+        raise OutageError("The database did not answer.")
+
+    monkeypatch.setattr(Project, "write", refuse)
+    with cairn.Workspace(db) as workspace:
+        with pytest.raises(KeyError, match="could not store"), workspace.guide("shop").start("A"):
+            raise KeyError
+        with pytest.raises(OutageError), workspace.guide("shop").start("B"):
+            pass
+
+
+def test_a_run_past_the_limits_is_cut_and_not_lost(guide, shop, monkeypatch):
+    monkeypatch.setattr(guides, "MAX_STEPS", 3)
+    monkeypatch.setattr(guides, "_MOST_BYTES", 1_000)
+    with guide.start("Refund") as run:
+        for size in (500, 5_000, 200, 1):
+            run.record("find_user", {"id": 17}, "x" * size)
+    steps = stored(shop)[0].steps
+    assert [len(step.result) for step in steps] == [500, 100, 200]
+    assert all(step.arguments == {"id": 17} for step in steps)
+
+
+def publish(project, path):
+    review.approve(project, proposing.propose(project, graph(path), "New").proposal_id, "Ok")
+
+
+@pytest.mark.parametrize("is_id_reused", [False, True])
+def test_a_run_outlasts_the_restore_that_took_its_version(
+    guide, desk, shop, tmp_path, is_id_reused
+):
+    first = guide.start("Began on a version that stays")
+    backups.back_up(desk, tmp_path / "backup.db")
+    publish(shop, "start>verify>end")
+    second = guide.start("Began on a version that goes")
+    backups.restore(desk, tmp_path / "backup.db")
+    if is_id_reused:
+        publish(desk.open("shop"), "start>other>end")
+    first.finish(1)
+    second.finish(0)
+    work(guide)
+    assert [bool(run.version_id) for run in stored(shop)] == [True, False, True]
+
+
+def test_what_arrives_in_the_middle_of_a_restore_is_stored(
+    guide, desk, shop, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(remote, "_NOTICEABLE_SECONDS", 60)
+    run, write, armed = work(guide), Project.write, []
+    backups.back_up(desk, tmp_path / "backup.db")
+
+    def restore_first(*arguments):
+        if armed and armed.pop():
+            backups.restore(desk, tmp_path / "backup.db")
+        return write(*arguments)
+
+    monkeypatch.setattr(Project, "write", restore_first)
+    armed.append(True)
+    guide.score(run.id, 1)
+    work(guide)  # a client sends what waits first
+    assert [run.score for run in stored(shop)] == [1, None]
+    armed.append(True)
+    last = work(guide)
+    assert [each.id for each in stored(shop)] == [run.id, last.id]
 
 
 def test_advice_asks_no_database_and_no_model(db, shop):

@@ -10,7 +10,9 @@ from cairn.errors import CairnError, OutageError
 from cairn.guidance.walk import Walk
 from cairn.models.choice import Role
 from cairn.runs.model import Run
-from cairn.workspace import models, recorder, runs
+from cairn.store.access import TeamRole
+from cairn.workspace import backups, models, proposing, recorder, review, runs, team
+from tests.builders import graph
 from tests.model_server import HANG, Fault, ModelServer, call
 
 TASK = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Refund order 17"}]
@@ -190,7 +192,7 @@ def test_a_run_waits_out_a_database_that_is_down(client, api, monkeypatch):
 
     turn(client, messages := list(TASK))
     with monkeypatch.context() as patch:
-        patch.setattr(recorder, "store_growing", refuse)
+        patch.setattr(recorder, "deliver_growing", refuse)
         patch.setattr("cairn.workspace.project.Desk.open_with_settings", refuse)
         converse(client, messages)
     assert_one_advised_run(api)
@@ -226,3 +228,33 @@ def test_fifty_agents_with_the_same_words_make_fifty_runs(client, upstream, api)
     with ThreadPoolExecutor(50) as pool:
         list(pool.map(chat, range(50)))
     assert [len(run.steps) for run in stored(api)] == [3] * 50
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_chain_of_responses_is_one_whole_run(client, upstream, api, stream):
+    asked = {"input": "Refund order 17"}
+    for _ in range(4):
+        reply = client.responses.create(model="m", stream=stream, **asked)
+        reply = [*reply][-1].response if stream else reply
+        results = [
+            {"type": "function_call_output", "call_id": each.call_id, "output": "done"}
+            for each in reply.output
+            if each.type == "function_call"
+        ]
+        asked = {"input": results, "previous_response_id": reply.id}
+    client.responses.create(model="m", input=[TASK[1]], previous_response_id="unknown")
+    assert upstream.requests[-1]["input"] == [TASK[1]]
+    assert_one_advised_run(api)
+
+
+def test_a_conversation_outlasts_a_restore_and_a_new_token(desk, shop, client, api, tmp_path):
+    old, new = (team.issue_token(shop, name, TeamRole.AGENT) for name in ("old", "new"))
+    backups.back_up(desk, tmp_path / "backup.db")
+    longer = graph("start>find_user>get_order>refund>end", "refund>get_order")
+    review.approve(shop, proposing.propose(shop, longer, "New").proposal_id, "Ok")
+    turn(client.with_options(api_key=old[1]), messages := list(TASK))
+    team.revoke_token(shop, old[0].id)
+    backups.restore(desk, tmp_path / "backup.db")
+    converse(client.with_options(api_key=new[1]), messages)
+    (run,) = stored(api)
+    assert ([step.tool for step in run.calls], run.version_id) == (TOOLS, None)

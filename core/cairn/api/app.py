@@ -17,12 +17,18 @@ from cairn.api.homes import Homes
 from cairn.errors import CairnError, OutageError
 from cairn.formats.files import MEGABYTE
 from cairn.runs.model import NOT_UNICODE
-from cairn.workspace.project import Desk, NotFoundError
+from cairn.workspace.project import Desk, NotFoundError, RestoredError
 from cairn.workspace.rights import ForbiddenError, UnknownCallerError
 from cairn.workspace.workspace import process_desk
 
 MAX_MEGABYTES = 50
-_STATUSES = {UnknownCallerError: 401, ForbiddenError: 403, NotFoundError: 404, OutageError: 503}
+_STATUSES = {
+    UnknownCallerError: 401,
+    ForbiddenError: 403,
+    NotFoundError: 404,
+    OutageError: 503,
+    RestoredError: 503,
+}
 
 
 def create_api(

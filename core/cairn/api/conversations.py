@@ -25,6 +25,7 @@ class Conversation:
         self.project = project
         self.run = run  # as of the last reply
         self.thread = ""  # the key by which the next request finds it
+        self.last_reply: tuple[str, list[Json]] = "", []  # its id, and the messages up to it
         self._live = live
         self._task = run.task
         self._steps = list(run.steps)
@@ -67,6 +68,20 @@ class Conversations:
         self._resting: dict[Conversation, None] = {}  # least recently used first
         self._by_thread: dict[str, list[Conversation]] = {}
         self._alive: WeakValueDictionary[object, Conversation] = WeakValueDictionary()
+        self._by_reply: WeakValueDictionary[object, Conversation] = WeakValueDictionary()
+
+    def note_reply(self, conversation: Conversation, reply_id: str, messages: list[Json]) -> None:
+        name = conversation.project.name
+        with self._lock:
+            self._by_reply.pop((name, conversation.last_reply[0]), None)
+            conversation.last_reply = reply_id, messages
+            self._by_reply[name, reply_id] = conversation
+
+    def history(self, project: Project, reply_id: str) -> list[Json]:
+        """Up to a conversation's last reply. Empty for one that this process does not hold."""
+        with self._lock:
+            found = self._by_reply.get((project.name, reply_id))
+            return found.last_reply[1] if found else []
 
     def take(
         self, project: Project, messages: list[Json], run_id: str | None, task_id: str | None
@@ -77,6 +92,7 @@ class Conversations:
         if history or run_id:
             thread = thread_of(project, history, run_id)
             if found := self._find(project, thread, history[-1:]):
+                found.project = project  # the token that it began with may have been replaced
                 return found, messages[replies[-1] if replies else 0 :]
         live = self._homes.of(project).live()
         run = Run(
@@ -100,8 +116,9 @@ class Conversations:
 
     def _find(self, project: Project, thread: str, reply: list[Json]) -> Conversation | None:
         with self._lock:
-            if waiting := self._by_thread.get(thread):
-                return self._remove(waiting[0])
+            for waiting in self._by_thread.get(thread, ()):
+                if waiting.project.name == project.name:  # a restore can give its id to another
+                    return self._remove(waiting)
         for run in runs.of_thread(project, thread):
             live = self._homes.of(project).live(run.snapshot_id)
             replied = min(len(_read(reply).steps), len(run.steps)) if reply else 0

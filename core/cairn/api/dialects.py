@@ -10,9 +10,10 @@ class Dialect(Protocol):
     """One is made for each request."""
 
     field: str  # of the request, that holds the conversation
+    reply_id: str  # once it has come, if a later request can name it in place of its history
 
     def items(self, request: Json) -> list[Json]:
-        """The conversation as it was sent. Empty if the request does not hold all of it."""
+        """The conversation as it was sent. Empty if only the upstream knows the rest."""
 
     def messages(self, items: list[Json]) -> list[Json]: ...
 
@@ -24,6 +25,7 @@ class Dialect(Protocol):
 
 class Chat:
     field = "messages"
+    reply_id = ""
 
     def __init__(self) -> None:
         self._text: list[str] = []
@@ -57,9 +59,10 @@ class Chat:
 
 class Responses:
     field = "input"
+    reply_id = ""
 
     def items(self, request: Json) -> list[Json]:
-        if request.get("previous_response_id") or request.get("conversation"):
+        if request.get("conversation"):
             return []
         given = request["input"]
         return [{"role": "user", "content": given}] if isinstance(given, str) else list(given)
@@ -86,6 +89,7 @@ class Responses:
         return messages
 
     def reply(self, body: Json) -> Json:
+        self.reply_id = str(body.get("id") or "")
         return next(iter(self.messages(body["output"])), _assistant("", ()))
 
     def streamed(self, event: Json) -> Json | None:

@@ -1,7 +1,7 @@
 """Offers a guide as tools of the Model Context Protocol."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -25,12 +25,13 @@ def create_server(guide_for: Callable[[str | None], Guide]) -> MCPServer:
 
     @asynccontextmanager
     async def keep_unfinished_runs(_server: object) -> AsyncIterator[None]:
-        try:
-            yield
-        finally:
-            for run in open_runs.values():
-                if run.steps:
-                    run.finish()
+        with ExitStack() as unfinished:  # one that fails does not cost the others
+            try:
+                yield
+            finally:
+                for run in reversed(open_runs.values()):
+                    if run.steps:
+                        unfinished.enter_context(run)
 
     server = MCPServer(
         "cairn",

@@ -43,7 +43,7 @@ async def chat_completions(project: str, request: Request) -> Response:
 
 @router.post("/responses")
 async def responses(project: str, request: Request) -> Response:
-    """The same for the Responses API, when `input` holds the whole conversation."""
+    """The same for the Responses API, with `input` whole or after `previous_response_id`."""
     return await _proxy(request).forward(project, request, "responses", Responses())
 
 
@@ -76,12 +76,18 @@ class _Turn:
     """One request of a conversation, and its reply."""
 
     def __init__(
-        self, proxy: "Proxy", project: Project, dialect: Dialect, request: Json, headers: Headers
+        self,
+        proxy: "Proxy",
+        project: Project,
+        dialect: Dialect,
+        request: Json,
+        headers: Headers,
+        earlier: list[Json],
     ) -> None:
         self._proxy, self._dialect, self._request = proxy, dialect, request
         self._run_id = headers.get(RUN_HEADER)
         self._items = dialect.items(request)
-        self._messages = dialect.messages(self._items)
+        self._messages = [*earlier, *dialect.messages(self._items)]
         self.conversation, news = proxy.conversations.take(
             project, self._messages, self._run_id, headers.get(TASK_HEADER)
         )
@@ -121,6 +127,8 @@ class _Turn:
         thread = thread_of(talk.project, [*self._messages, reply], self._run_id)
         talk.answer(reply, self.advice, str(self._request.get("model") or "") or None)
         talk.thread = thread
+        if reply_id := self._dialect.reply_id:
+            self._proxy.conversations.note_reply(talk, reply_id, [*self._messages, reply])
         self._proxy.homes.recorder.note(talk.project, talk.run, thread)
         self.close()
 
@@ -169,7 +177,11 @@ class Proxy:
         route = self._route(name, request)
         with _optional("guidance"):
             if dialect and dialect.items(asked := from_json(body)):
-                return route.upstream, _Turn(self, route.project, dialect, asked, request.headers)
+                previous = asked.get("previous_response_id")
+                earlier = self.conversations.history(route.project, previous) if previous else []
+                if earlier or not previous:
+                    turn = _Turn(self, route.project, dialect, asked, request.headers, earlier)
+                    return route.upstream, turn
         return route.upstream, None
 
     def _route(self, name: str, request: Request) -> _Route:

@@ -11,10 +11,9 @@ from cairn.api import logs
 from cairn.api.homes import PROJECT, Asking, Opened, Reporting, Shared
 from cairn.runs.model import MAX_STEPS, Outcome, Run, Step
 from cairn.values import Value
-from cairn.workspace import deletion, exploring, runs
+from cairn.workspace import deletion, delivery, exploring, runs
 from cairn.workspace.deletion import DeletionReport
 from cairn.workspace.exploring import Recalled, Scope
-from cairn.workspace.importing import store_runs
 from cairn.workspace.rights import Right
 
 router = APIRouter(prefix=PROJECT, tags=["Runs"])
@@ -46,7 +45,7 @@ class Case(Value, extra="forbid"):
 @router.post("/runs")
 def store_run(project: Reporting, run: FinishedRun) -> Stored:
     """Stores a finished run. Sending it again stores nothing, so give each run its own `id`."""
-    return Stored(duplicate=store_runs(project, [run]).duplicates > 0)
+    return Stored(duplicate=not delivery.deliver(project, run))
 
 
 @router.get("/runs")

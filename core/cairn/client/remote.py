@@ -143,7 +143,7 @@ class RemoteHome:
         except (httpx2.HTTPError, ValueError, ModelError) as error:
             self._is_slow = time.monotonic() - started > _NOTICEABLE_SECONDS
             if not self._is_retrying:
-                log.warning("Cairn is not answering, so its last graph serves: %s", error)
+                log.warning("Cairn's last graph serves, and runs wait: %s", _cause(error))
             self._retry_later()
 
     def _retry_later(self) -> None:
@@ -173,6 +173,13 @@ def _json(response: httpx2.Response) -> bytes:
             f"{response.url} is not Cairn's API. Give the server's address with no page after it."
         )
     return response.content
+
+
+def _cause(error: Exception) -> str:
+    """A revoked token must not look like an outage, which ends by itself."""
+    if isinstance(error, httpx2.HTTPStatusError):
+        return _message(error.response)
+    return f"it is not answering ({error})."
 
 
 def _message(response: httpx2.Response) -> str:

@@ -1,20 +1,27 @@
 """What an agent holds: a guide for its project, and a guided run for each task."""
 
+import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 from uuid import uuid4
 
-from pydantic import ValidationError
-from pydantic_core import to_jsonable_python
+from pydantic import TypeAdapter, ValidationError
 
 from cairn.errors import CairnError, explain_invalid
 from cairn.guidance.advice import Advice, Permission
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.pursuit import ActiveGoals, Memory, NoGoals, Note, Pursuit, Query
-from cairn.runs.model import NOT_UNICODE, Outcome, Run, Step, as_text
+from cairn.guidance.recording import json_copy, text_copy
+from cairn.runs.model import MAX_STEPS, NOT_UNICODE, Outcome, Run, Step, as_text
+from cairn.text import shorten
+
+_MOST_BYTES = 40_000_000  # of a run's steps; the API takes 50 MB
+_SHORTENED = 100  # characters of each part of a step past that
+_BOOL = TypeAdapter(bool)
+_log = logging.getLogger("cairn")
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,8 @@ class Guide:
 
 
 class GuidedRun:
+    """In a `with` block, it is stored on the way out, also after an exception."""
+
     def __init__(self, home: Home, task: str, task_id: str | None) -> None:
         self.id = uuid4().hex
         self.steps: list[Step] = []
@@ -88,7 +97,7 @@ class GuidedRun:
         with _refusing("The run was not started"):
             self._about = Run(
                 id=self.id,
-                task=as_text(task),
+                task=text_copy(task),
                 task_id=task_id,
                 steps=(),
                 time=datetime.now(UTC),
@@ -99,6 +108,19 @@ class GuidedRun:
         self._walk = live.advisor.begin(self._about.task)
         self._advice_given = ""
         self._finished = False
+        self._bytes_left, self._is_cut = _MOST_BYTES, False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        try:
+            if not self._finished:
+                self.finish()
+        except Exception as failure:
+            if error is None:
+                raise
+            error.add_note(f"Cairn could not store this run: {failure}")
 
     def advise(self) -> Advice:
         advice = self._walk.advise()
@@ -108,13 +130,17 @@ class GuidedRun:
     def check(self, tool: str, arguments: Any = None) -> Permission:
         """Whether a call may go ahead. Always true, unless the project enforces a boundary."""
         with _refusing("The call was not checked"):
-            return self._walk.check(tool, _plain(arguments))
+            return self._walk.check(text_copy(tool), json_copy(arguments))
 
     def record(self, tool: str, arguments: Any = None, result: Any = None, ok: bool = True) -> None:
-        self._take(tool=tool, arguments=arguments, result=result, ok=ok)
+        """Takes any values, and leaves them as they are."""
+        copies = {"arguments": json_copy(arguments), "result": text_copy(result)}
+        self._take(tool=text_copy(tool), ok=_truth(ok), **copies)
 
     def record_message(self, text: str, actor: str = "agent") -> None:
-        self._take(text=text, actor=actor)
+        """An empty one, as a model sends beside its tool calls, is left out."""
+        if said := text_copy(text):
+            self._take(text=said, actor=text_copy(actor))
 
     def finish(self, score: float | None = None) -> None:
         """Stores the run. Leave the score out if the outcome is not known."""
@@ -125,22 +151,48 @@ class GuidedRun:
         self._home.deliver(run)
         self._finished = True
 
-    def _take(self, arguments: Any = None, **fields: Any) -> None:
+    def _take(self, **fields: Any) -> None:
         self._require_unfinished()
         with _refusing("The step was not recorded"):
-            step = Step(**fields, arguments=_plain(arguments), advice=self._advice_given)
-            step.model_dump_json()  # refused now, it does not cost the whole run at the finish
-        self.steps.append(step)
+            step = Step(**fields, advice=self._advice_given)
         self._walk.follow(step)
         self._advice_given = ""
+        self._keep(step)
+
+    def _keep(self, step: Step) -> None:
+        """A run that grew past a limit would be refused whole."""
+        size = len(step.model_dump_json(exclude_defaults=True).encode())
+        is_too_long, is_too_large = len(self.steps) == MAX_STEPS, size > self._bytes_left
+        if (is_too_long or is_too_large) and not self._is_cut:
+            self._is_cut = True
+            _log.warning("The run %s is too large to be stored whole, and is cut.", self.id)
+        if not is_too_long:
+            self._bytes_left -= 0 if is_too_large else size
+            self.steps.append(_shortened(step) if is_too_large else step)
 
     def _require_unfinished(self) -> None:
         if self._finished:
             raise CairnError("This run has finished. Call guide.start() for the next task.")
 
 
-def _plain(arguments: Any) -> Any:
-    return to_jsonable_python(arguments, fallback=str, bytes_mode="base64")
+def _truth(ok: Any) -> bool:
+    """Reads "false" as JSON does, and anything else as `if` does."""
+    try:
+        return _BOOL.validate_python(ok)
+    except ValidationError:
+        with suppress(Exception):  # such as an array, which is neither
+            return bool(ok)
+    return True
+
+
+def _shortened(step: Step) -> Step:
+    parts = step.model_dump(include={"arguments", "result", "text", "advice"})
+    cut = {
+        name: shorten(text, _SHORTENED)
+        for name, part in parts.items()
+        if len(text := as_text(part)) > _SHORTENED
+    }
+    return step.model_copy(update=cut)
 
 
 @contextmanager

@@ -87,6 +87,10 @@ def snapshot_stamp(session: Session, snapshot_id: int) -> int:
     return session.exec(select(SnapshotRow.runs_stamp).where(SnapshotRow.id == snapshot_id)).one()
 
 
+def snapshot_time(session: Session, snapshot_id: int) -> datetime:
+    return session.exec(select(SnapshotRow.created_at).where(SnapshotRow.id == snapshot_id)).one()
+
+
 def live_log(session: Session, project_id: int, limit: int | None = None) -> list[LiveRow]:
     """Newest first."""
     query = select(LiveRow).where(LiveRow.project_id == project_id)

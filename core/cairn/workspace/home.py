@@ -9,8 +9,8 @@ from cairn.models.choice import Role
 from cairn.runs.model import Outcome, Run
 from cairn.store import projects, runs, versions
 from cairn.values import digest
+from cairn.workspace import delivery
 from cairn.workspace.goals import pursuit
-from cairn.workspace.importing import store_runs
 from cairn.workspace.project import Project
 from cairn.workspace.runs import set_score
 
@@ -36,10 +36,11 @@ class ProjectHome:
         goals = pursuit.for_advice(project)
         with project.read() as session:
             row, entry = projects.get(session, project.id), versions.live(session, project.id)
-            if snapshot_id is None:
-                snapshot_id = entry.snapshot_id if entry else None
-            elif not runs.can_cite(session, project.id, None, snapshot_id):
+            is_known = runs.can_cite(session, project.id, None, snapshot_id)
+            if not is_known and not row.epoch:  # else a restore may have taken it, in mid-run
                 raise CairnError(f"“{project.name}” has no snapshot {snapshot_id}. Leave it out.")
+            if snapshot_id is None or not is_known:
+                snapshot_id = entry.snapshot_id if entry else None
             guide = row.settings.guide
             model = row.settings.models.get(Role.GUIDANCE) if guide.use_model else None
             # A new or restored database must not repeat the tags of the one before.
@@ -70,16 +71,16 @@ class ProjectHome:
         return found
 
     def deliver(self, run: Run) -> None:
-        store_runs(self._project, [run])
+        delivery.deliver(self._opened, run)
 
     def score(self, outcome: Outcome) -> None:
-        set_score(self._project, outcome)
+        delivery.through_restore(self._opened, lambda project: set_score(project, outcome))
 
     def active_goals(self) -> ActiveGoals:
         return pursuit.active_goals(self._project)
 
     def note(self, note: Note) -> None:
-        pursuit.note(self._project, note)
+        delivery.through_restore(self._opened, lambda project: pursuit.note(project, note))
 
     def recall(self, asked: Query) -> list[Memory]:
         return pursuit.recall(self._project, asked.query, asked.goal, asked.limit)

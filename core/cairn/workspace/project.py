@@ -39,6 +39,10 @@ class NotFoundError(CairnError):
     """What was asked for by name or number is not there."""
 
 
+class RestoredError(CairnError):
+    """The project was opened before a restore. Opened again, it can be written."""
+
+
 @dataclass(frozen=True)
 class Project:
     database: Database
@@ -71,7 +75,9 @@ class Project:
         with self.database.write() as session:
             row = projects.lock(session, self.id)
             if row is None or row.epoch != self.epoch:
-                raise CairnError("The database was restored meanwhile. Look again, then repeat it.")
+                raise RestoredError(
+                    "The database was restored meanwhile. Look again, then repeat it."
+                )
             require(self.caller.role_in(session, self.id), needs)
             yield session
 

@@ -5,7 +5,7 @@ from threading import Lock, Timer
 
 from cairn.errors import OutageError
 from cairn.runs.model import Run
-from cairn.workspace.importing import store_growing
+from cairn.workspace.delivery import deliver_growing
 from cairn.workspace.project import Project
 
 _DELAY, _RETRY_DELAY = 0.05, 2.0  # seconds
@@ -21,6 +21,9 @@ class Recorder:
     def note(self, project: Project, run: Run, thread: str) -> None:
         with self._noting:
             self._schedule(_DELAY)
+            for other, batch in self._unsaved.items():
+                if other.name == project.name:  # as another token, or before a restore
+                    batch.pop(run.id, None)
             self._unsaved.setdefault(project, {})[run.id] = run, thread
 
     def flush(self) -> None:
@@ -28,11 +31,12 @@ class Recorder:
             with self._noting:
                 unsaved, self._unsaved = self._unsaved, {}
             for project, batch in unsaved.items():
-                self._write(project, batch)
+                if batch:
+                    self._write(project, batch)
 
     def _write(self, project: Project, batch: Batch) -> None:
         try:
-            store_growing(project, list(batch.values()))
+            deliver_growing(project, list(batch.values()))
         except OutageError as error:
             log.warning("Runs wait to be stored. %s", error)
             with self._noting:

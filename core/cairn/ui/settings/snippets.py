@@ -13,10 +13,10 @@ def python(project: str, home: str) -> str:
     return f"""import cairn
 
 guide = cairn.{home}.guide({project!r})
-run = guide.start("Refund order 17")
-print(run.advise().text)  # add it to your agent's prompt, at every step
-run.record("get_order", arguments={{"id": 17}}, result="shipped", ok=True)
-run.finish(score=1.0)  # only now is the run stored"""
+with guide.start("Refund order 17") as run:  # stored on the way out, even after an exception
+    print(run.advise().text)  # add it to your agent's prompt, at every step
+    run.record("get_order", arguments={{"id": 17}}, result="shipped", ok=True)
+    run.finish(score=1.0)"""
 
 
 def client(project: str, url: str, with_token: bool = False) -> str:
