@@ -64,3 +64,16 @@ def test_an_empty_field_is_absent():
     line = '{"task": "Pay", "id": "", "split": "", "must_pass": ""}'
     (task,) = read_tasks(File.of("tasks.jsonl", line))
     assert (task.id, task.split, task.must_pass) == (None, None, False)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("task,prompt\n1,Refund order 17\n2,Cancel\n", [("1", "Refund order 17"), ("2", "Cancel")]),
+        ('{"task": 1, "description": "Refund order 17"}', [("1", "Refund order 17")]),
+        ("task,question\nrefund,Pay 17\nrefund,Pay 18\n", [(None, "Pay 17"), (None, "Pay 18")]),
+        ("task,prompt\nRefund order 17,Be brief\n", [(None, "Refund order 17")]),
+    ],
+)
+def test_a_task_column_that_only_numbers_the_tasks_is_not_their_text(content, expected):
+    assert [(task.id, task.text) for task in read_tasks(File.of("tasks", content))] == expected

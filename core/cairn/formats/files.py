@@ -1,17 +1,22 @@
 """What all readers share: a named file, its text, and JSON that explains its faults."""
 
 import io
+from codecs import iterdecode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any
 
+from charset_normalizer import from_bytes
 from pydantic_core import from_json
 
 from cairn.errors import CairnError
 from cairn.text import slug
 
 MEGABYTE = 1_000_000
+_MOST_DECODED_MEGABYTES = 500
+_MARKS_AND_SPACE = b"\xef\xbb\xbf\xff\xfe \t\r\n"
 
 
 @dataclass(frozen=True)
@@ -37,19 +42,46 @@ class File:
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
         """The file's text from its beginning."""
+        # UTF-8 is read as a stream. It is not left to the library, which garbles some short files.
+        if not _is_utf8(self):
+            yield io.StringIO(_decoded(self), newline=None)
+            return
         self.stream.seek(0)
         reader = io.TextIOWrapper(self.stream, encoding="utf-8-sig")
         try:
             yield reader
-        except UnicodeDecodeError as error:
-            if error.reason == "unexpected end of data":
-                raise cut_off(self.name) from error
-            raise CairnError(
-                f"{self.name} is not UTF-8 text. Check that it is the right file, "
-                "and save it as UTF-8."
-            ) from error
         finally:
             reader.detach()
+
+
+def _is_utf8(file: File) -> bool:
+    file.stream.seek(0)
+    is_ascii = True
+    try:
+        for text in iterdecode(iter(partial(file.stream.read, MEGABYTE), b""), "utf-8"):
+            is_ascii &= text.isascii()
+    except UnicodeDecodeError as error:
+        if is_ascii and error.object[: error.start].isascii():
+            return False
+        is_cut = error.reason == "unexpected end of data"
+        raise (cut_off if is_cut else _not_text)(file.name) from error
+    return True
+
+
+def _decoded(file: File) -> str:
+    """As Excel and other Windows programs save text."""
+    file.require_size(_MOST_DECODED_MEGABYTES)
+    found = from_bytes(file.stream.read(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if found is None:
+        raise _not_text(file.name)
+    return str(found)
+
+
+def _not_text(name: str) -> CairnError:
+    return CairnError(
+        f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Check that it is the right file, "
+        "and save it as UTF-8."
+    )
 
 
 def cut_off(name: str) -> CairnError:
@@ -87,6 +119,11 @@ def tidy_fields(record: dict[str, Any]) -> dict[str, Any]:
 def read_text(file: File) -> str:
     with file.text() as reader:
         return reader.read()
+
+
+def opening(file: File) -> bytes:
+    """Its first signs, to tell the format by. ASCII ones are the same in every encoding."""
+    return first_bytes(file, 65_536).replace(b"\0", b"").lstrip(_MARKS_AND_SPACE)
 
 
 def first_bytes(file: File, size: int = 1024) -> bytes:

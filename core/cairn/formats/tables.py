@@ -17,6 +17,9 @@ _MOST_TITLE_ROWS = 30
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _RULE = re.compile(r"[-:| ]*---[-:| ]*")  # under the header of a Markdown table
 
+Lines = Iterable[
+    tuple[int, list[str], str]
+]  # a row's number, its cells, and its text in a CSV file
 Cells = dict[int, list[str]]  # by row number
 
 
@@ -24,6 +27,7 @@ Cells = dict[int, list[str]]  # by row number
 class Row:
     number: int  # as a spreadsheet counts them
     cells: list[str]
+    line: str = ""  # as it was typed, if it has more cells than the header has names
 
     def __getitem__(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -35,19 +39,20 @@ class Table:
     above: list[Row]
     header: Row | None  # None if no row near the top is one
     rows: Iterator[Row]
+    separator: str = ""  # empty in a workbook
 
 
 def read_tables(file: File, is_header: Callable[[list[str]], bool]) -> Iterator[Table]:
     """Each sheet of a workbook, or the one table of a text file."""
     if is_zip(file):
         for sheet, cells in _sheets(file).items():
-            yield _table(sheet, cells.items(), is_header)
+            yield _table(sheet, ((n, row, "") for n, row in cells.items()), is_header)
         return
     text = read_text(file)
     for separator in _SEPARATORS:
         table = _table("", _split(file.name, text, separator, strict=False), is_header)
         if table.header:
-            yield _table("", _split(file.name, text, separator, strict=True), is_header)
+            yield _table("", _split(file.name, text, separator, strict=True), is_header, separator)
             return
     yield table
 
@@ -62,29 +67,37 @@ def write_csv(rows: Iterable[Sequence[str]]) -> str:
 
 
 def _table(
-    sheet: str, cells: Iterable[tuple[int, list[str]]], is_header: Callable[[list[str]], bool]
+    sheet: str, lines: Lines, is_header: Callable[[list[str]], bool], separator: str = ""
 ) -> Table:
-    numbered = (Row(n, [cell.strip() for cell in row]) for n, row in cells)
+    width = 0  # until the header is found
+    numbered = (
+        Row(n, [cell.strip() for cell in row], line if len(row) > width else "")
+        for n, row, line in lines
+    )
     rows = (row for row in numbered if any(row.cells) and not _RULE.fullmatch("".join(row.cells)))
     above: list[Row] = []
     for row in islice(rows, _MOST_TITLE_ROWS):
         if is_header(row.cells):
-            return Table(sheet, above, row, rows)
+            width = named_width(row.cells)
+            return Table(sheet, above, row, rows, separator)
         if not row[0].startswith("sep="):
             above.append(row)
-    return Table(sheet, above, None, rows)
+    return Table(sheet, above, None, rows, separator)
 
 
-def _split(
-    name: str, text: str, separator: str, *, strict: bool
-) -> Iterator[tuple[int, list[str]]]:
+def named_width(header: list[str]) -> int:
+    """Without the nameless columns at its end."""
+    return max((at for at, name in enumerate(header, 1) if name), default=0)
+
+
+def _split(name: str, text: str, separator: str, *, strict: bool) -> Lines:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # a tool's result can be long
-    reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
-    )
+    source, start = io.StringIO(text), 0
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for number, row in enumerate(reader, 1):
-            yield number, [cell.removeprefix("'") if _FORMULA.match(cell) else cell for cell in row]
+            cells = [cell.removeprefix("'") if _FORMULA.match(cell) else cell for cell in row]
+            yield number, cells, text[start : (start := source.tell())]
     except csv.Error as error:
         if strict:
             raise CairnError(

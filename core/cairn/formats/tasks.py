@@ -1,6 +1,8 @@
 """An agent's tasks, from JSON Lines or a table. Fields that Cairn does not know become `data`."""
 
+import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,36 +12,47 @@ from cairn.errors import CairnError, explain_invalid
 from cairn.formats.files import File, empty, tidy_fields
 from cairn.formats.runs.records import is_json, read_records
 from cairn.formats.runs.report import Skipped
-from cairn.formats.tables import Row, read_tables
+from cairn.formats.tables import Row, named_width, read_tables
 from cairn.text import slug
 
 MAX_TASKS = 50_000
 MAX_MEGABYTES = 50
-_SPELLINGS = {
+Spellings = dict[str, tuple[str, ...]]
+_SPELLINGS: Spellings = {
     "text": ("task", "text", "prompt", "instruction", "question"),
     "id": ("task_id", "id"),
     "type": ("task_type", "type"),
     "split": ("split",),
     "must_pass": ("must_pass",),
 }
+_BESIDE_A_NUMBER = ("description", "request", "query", "input", "goal", "message")
+_LABEL = re.compile(r"[!-~]*|task #?\d+", re.IGNORECASE)
 _SPLITS = {"training": "train", "dev": "validation", "val": "validation", "valid": "validation"}
 
 
 def read_tasks(file: File) -> list[Task]:
     """All of them, or a refusal: a task left out would quietly change what the gate measures."""
     file.require_size(MAX_MEGABYTES)
-    tasks: dict[str, Task] = {}
-    for record in _records(file):
+    records = []
+    for record in islice(_records(file), 2 * MAX_TASKS):  # some may be there twice
         if isinstance(record, Skipped):
             raise CairnError(f"{record.where}: {record.why}. Mend that and import it again.")
-        task = _task(*record)
+        if not isinstance(record[1], dict):
+            raise CairnError(
+                f"{record[0]} is not an object with a “task”. Fix it and import again."
+            )
+        records.append((record[0], tidy_fields(record[1])))
+    spellings = _spellings([fields for _, fields in records])
+    tasks: dict[str, Task] = {}
+    for where, fields in records:
+        task = _task(where, fields, spellings)
         if tasks.setdefault(task.key, task) != task:
             raise CairnError(
-                f"{record[0]} differs from an earlier task of the same id or text. "
+                f"{where} differs from an earlier task of the same id or text. "
                 "Give each its own id."
             )
-        if len(tasks) > MAX_TASKS:
-            raise CairnError(f"{file.name} is past the limit of {MAX_TASKS:,} tasks. Use fewer.")
+    if len(tasks) > MAX_TASKS or len(records) == 2 * MAX_TASKS:
+        raise CairnError(f"{file.name} is past the limit of {MAX_TASKS:,} tasks. Use fewer.")
     if not tasks:
         raise empty(file.name)
     return list(tasks.values())
@@ -65,19 +78,29 @@ def _is_header(cells: list[str]) -> bool:
 def _rows(name: str, header: list[str], rows: Iterator[Row]) -> Iterator[tuple[str, Any]]:
     for row in rows:
         where = f"{name}, line {row.number}"
-        if any(row.cells[len(header) :]):
+        if any(row.cells[named_width(header) if row.line else len(header) :]):
             raise CairnError(f"{where}: it has more cells than the heading. Put text in quotes.")
         if row.cells != header:
             yield where, {key: row[n] for n, key in enumerate(header) if row[n]}
 
 
-def _task(where: str, record: Any) -> Task:
-    if not isinstance(record, dict):
-        raise CairnError(f"{where} is not an object with a “task”. Mend it and import again.")
-    fields = tidy_fields(record)
+def _spellings(records: list[dict[str, Any]]) -> Spellings:
+    """Beside a prompt, a column “task” may only number or label the tasks."""
+    labels = [str(fields.get("task", "")) for fields in records]
+    names = _SPELLINGS["text"][1:]
+    if all(re.search(r"\d", label) for label in labels):
+        names += _BESIDE_A_NUMBER
+    prompts = tuple(name for name in names if any(name in fields for fields in records))
+    if not prompts or not all(map(_LABEL.fullmatch, labels)):
+        return _SPELLINGS
+    is_id = len({*labels}) == len(labels)
+    return _SPELLINGS | {"text": prompts, "id": _SPELLINGS["id"] + ("task",) * is_id}
+
+
+def _task(where: str, fields: dict[str, Any], names: Spellings) -> Task:
     known = {
         name: fields.pop(found)
-        for name, spellings in _SPELLINGS.items()
+        for name, spellings in names.items()
         if (found := next((each for each in spellings if each in fields), None))
     }
     known = {name: value for name, value in known.items() if value != ""}  # as an empty cell is

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import PydanticSerializationError
 
+from cairn.runs.actors import actor_named
 from cairn.runs.task_keys import TaskKeys, key_of_id, key_of_request
 from cairn.values import Value, digest
 
@@ -48,7 +49,7 @@ class Step(Value):
     arguments: Any = None
     result: Text = ""
     ok: bool = True
-    actor: str = "agent"
+    actor: Annotated[str, AfterValidator(actor_named)] = "agent"
     text: str = ""
     advice: str = ""  # what the agent was told before it took this step
 

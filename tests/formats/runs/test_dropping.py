@@ -1,5 +1,11 @@
-from cairn.formats.runs.dropping import Dropper
+import json
+from datetime import date
+
+import pytest
+
+from cairn.formats.runs.dropping import Dropper, field_names
 from cairn.runs.model import Run, Step
+from tests.formats.runs.logs import only
 
 RUN = Run(
     task="I am Ann@Example.com",
@@ -33,3 +39,55 @@ def test_whole_fields_go_and_runs_of_a_task_stay_together():
     assert not any(word in clean.model_dump_json() for word in ("xample", "90210", "gold"))
     shorter = dropper.clean(RUN.model_copy(update={"steps": RUN.steps[:1]}))
     assert clean.task_key == shorter.task_key
+
+
+ANN = {"email": "zoë@example.com", "tier": "gold"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(json.dumps(ANN)),
+        json.dumps({"body": json.dumps([{"user": json.dumps(ANN)}])}),
+        json.dumps(json.dumps({"tier": "gold", "email": "zoë@example.com"}))[:-4],
+        f"Found: {json.dumps(ANN, indent=1)}",
+        repr([ANN | {"since": date(2020, 1, 2), "active": True}]),
+        repr({"Email": ["zoë@example.com", "it's (mine"], "tier": "gold"}),
+        repr({"email": {"home": "zoë@example.com"}, "tier": "gold"}),
+        "User(id=1, email='zoë@example.com', tier='gold')",
+        "User(email=EmailStr('zoë@example.com'), tier='gold')",
+        "<user><email>zoë@example.com</email><tier>gold</tier></user>",
+        "/users?email=zoë@example.com&tier=gold",
+        "Name: Zoe\nEmail: zoë@example.com\nTier: gold",
+    ],
+)
+def test_a_field_goes_however_it_was_written(content):
+    steps = [Step(tool="a", arguments=content), Step(tool="b", result=content)]
+    dropper = Dropper(["email"])
+    clean = dropper.clean(Run(steps=steps, last_advice="Ask zoë@example.com"))
+    assert ("example" in clean.model_dump_json(), dropper.never_met) == (False, [])
+    assert ("gold" in clean.steps[0].arguments, "gold" in clean.steps[1].result) == (True, True)
+    assert dropper.clean(clean) == clean
+
+
+def test_a_repr_keeps_its_other_fields_and_offers_their_names():
+    run = Run(steps=[Step(tool="a", result=repr(ANN)), Step(text="/?q=zo%C3%AB%40example.com")])
+    assert [step.result or step.text for step in Dropper(["email"]).clean(run).steps] == [
+        "{'email': '[dropped]', 'tier': 'gold'}",
+        "/?q=[dropped]",
+    ]
+    assert list(field_names(run)) == ["email", "tier"]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "chat,speaker,text,Email\n1,user,I am ann@x.org,ann@x.org\n",
+        {
+            "user": {"email": "ann@x.org"},
+            "messages": [{"role": "user", "content": "I am ann@x.org"}],
+        },
+    ],
+)
+def test_a_field_that_is_not_stored_is_still_blanked_where_the_text_repeats_it(log):
+    assert Dropper(["email"]).clean(only(log, drop=["email"])).task == "I am [dropped]"

@@ -139,3 +139,39 @@ def test_a_row_of_totals_is_no_run():
 
 def test_a_spreadsheets_count_of_days_gives_the_whole_second():
     assert read_time("45731.3819444444") == datetime(2025, 3, 15, 9, 10, tzinfo=UTC)
+
+
+def chat(*speakers):
+    return "chat,speaker,text\n" + "".join(f"1,{name},Order 17\n" for name in speakers)
+
+
+@pytest.mark.parametrize(
+    "agent",
+    ["Customer Service", "Customer Support Agent", "Human Agent", "Agent (human)", "Sarah", "Bot2"],
+)
+@pytest.mark.parametrize("user", ["Customer", "Service user", "Customer (via bot)"])
+def test_whoever_serves_the_customer_is_the_agent(user, agent):
+    actors = [step.actor for step in only(chat(user, "Bot", agent, user)).steps]
+    assert actors == ["agent", "agent", "user"]
+
+
+def test_beside_a_bot_one_name_is_the_user_and_two_are_asked_about():
+    assert [step.actor for step in only(chat("Ann", "Bot", "Ann")).steps] == ["agent", "user"]
+    with pytest.raises(QuestionError, match="“Ann” and “Sarah”"):
+        items(chat("Ann", "Bot", "Sarah"))
+    run = only(chat("Ann", "Bot", "Sarah", "Ann"), agents=["sarah"])
+    assert [step.actor for step in run.steps] == ["agent", "agent", "user"]
+
+
+@pytest.mark.parametrize(
+    ("header", "end", "score"),
+    [("", "", None), (",,", "", None), (",outcome", ",yes", 1), (",outcome", ",", None)],
+)
+def test_a_comma_outside_quotes_stays_in_its_message(header, end, score):
+    run = only(f"chat,speaker,text{header}\n1,user,Pay, say, 1,000{end}\n1,agent,Done{end}\n")
+    assert (run.task, run.steps[0].text, run.score) == ("Pay, say, 1,000", "Done", score)
+
+
+def test_a_comma_outside_quotes_elsewhere_is_refused():
+    with pytest.raises(CairnError, match="row 3 has more cells"):
+        items("case,activity,outcome\n1,look,yes,\n2,look, then pay,no\n")

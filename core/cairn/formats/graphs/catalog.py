@@ -8,7 +8,7 @@ from pathlib import PurePath
 from cairn.errors import CairnError
 from cairn.formats import documents
 from cairn.formats.containers import is_old_office, is_zip, parse_xml
-from cairn.formats.files import File, empty, first_bytes, read_text
+from cairn.formats.files import File, empty, first_bytes, opening, read_text
 from cairn.formats.graphs import (
     bpmn,
     dot,
@@ -29,7 +29,6 @@ MAX_MEGABYTES = 50
 MAX_TEXT_MEGABYTES = 10  # of Mermaid, DOT, CSV and lists
 _READABLE = "Mermaid, DOT, draw.io, BPMN, a table of edges, a numbered list or graph JSON"
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<|\xff\xfe<\0|\xfe\xff\0<")
-_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
 _FENCED = re.compile(r"^[ \t]*(?:```|~~~).*\n((?:(?![ \t]*(?:```|~~~)).*\n)*+).*", re.M)
 
 
@@ -104,7 +103,7 @@ def _read(file: File) -> ReadGraph:
         return drawio.read_png(file.name, first_bytes(file, -1))
     if _XML.match(head) and not file.name.lower().endswith(".md"):
         return _read_xml(file)
-    if _JSON.match(head):
+    if opening(file).startswith((b"{", b"[")):
         return graph_json.read(file)
     file.require_size(MAX_TEXT_MEGABYTES)
     return _read_text(file)

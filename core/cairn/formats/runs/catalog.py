@@ -3,8 +3,9 @@
 import gzip
 import io
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
+from itertools import chain, islice
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -12,12 +13,13 @@ from pydantic import ValidationError
 
 from cairn.errors import CairnError, explain_invalid
 from cairn.formats.containers import is_old_office, refusing_damage, unpacks_too_far
-from cairn.formats.files import MEGABYTE, File, empty, first_bytes, tidy_fields
+from cairn.formats.files import MEGABYTE, File, empty, first_bytes, opening, tidy_fields
 from cairn.formats.runs import cairn_jsonl, conversation, langfuse, otlp, table, tau2, xes
-from cairn.formats.runs.reading import Column, Reading
-from cairn.formats.runs.records import MAX_DOCUMENT_MEGABYTES, is_json, opening, read_records
+from cairn.formats.runs.dropping import with_unstored
+from cairn.formats.runs.reading import Column, Reading, Scale
+from cairn.formats.runs.records import MAX_DOCUMENT_MEGABYTES, is_json, read_records
 from cairn.formats.runs.report import Skipped, run_or_skip
-from cairn.formats.runs.scores import named_score
+from cairn.formats.runs.scores import named_score, require_known_scale, stated_score
 from cairn.formats.runs.spans import Traces
 from cairn.runs.model import Run
 
@@ -26,6 +28,7 @@ FORMATS = (
     "OpenAI or Anthropic messages, tau-bench results, OpenTelemetry or Langfuse traces, "
     "event tables or chat transcripts (CSV, Excel), XES, or Cairn's JSON Lines"
 )
+_RUNS_TO_TELL_THE_SCALE = 100
 _MOST_PACKED = 200  # times; real logs pack up to about 50
 
 
@@ -35,7 +38,7 @@ def read_runs(file: File, reading: Reading | None = None) -> Generator[Run | Ski
     first_skipped: Skipped | None = None
     found = False
     with _unpacked(file) as plain:
-        for item in _read_file(plain, reading or Reading()):
+        for item in _on_their_scale(plain, reading or Reading()):
             if isinstance(item, Skipped):
                 first_skipped = first_skipped or item
             else:
@@ -62,14 +65,28 @@ def _unpacked(file: File) -> Iterator[File]:
         yield File(file.name.removesuffix(".gz"), plain)
 
 
-def _read_file(file: File, reading: Reading) -> Iterator[Run | Skipped]:
+def _on_their_scale(file: File, reading: Reading) -> Iterator[Run | Skipped]:
+    """Begins again if the first outcomes turn out to be stars or points."""
+    reading.scale = Scale()
+    with closing(_read_file(file, reading)) as items:
+        head = list(islice(items, _RUNS_TO_TELL_THE_SCALE))
+        if not reading.scale.was_misread:
+            yield from chain(head, items)
+            require_known_scale(file.name, reading)
+            return
+    reading.scale = Scale(is_other=True)
+    yield from _read_file(file, reading)
+
+
+def _read_file(file: File, reading: Reading) -> Generator[Run | Skipped, None, None]:
     if not (head := opening(file)):
         raise empty(file.name)
     if is_old_office(file):
         raise CairnError(f"{file.name} is in an old Office format. Save it as .xlsx or CSV.")
     if head.startswith(b"<"):
-        return xes.read(file, reading)
-    return _read_json(file, reading) if is_json(file) else table.read(file, reading)
+        yield from xes.read(file, reading)
+    else:
+        yield from _read_json(file, reading) if is_json(file) else table.read(file, reading)
 
 
 def _read_json(file: File, reading: Reading) -> Iterator[Run | Skipped]:
@@ -82,7 +99,10 @@ def _read_json(file: File, reading: Reading) -> Iterator[Run | Skipped]:
         fields = _fields(record)
         is_otlp = not fields.keys().isdisjoint(otlp.ENVELOPES)
         if "steps" in fields or not (is_otlp or langfuse.fits(fields)):
-            yield from _read_record(where, fields, reading)
+            for item in _read_record(where, fields, reading):
+                if reading.choices.drop and isinstance(item, Run):
+                    item = with_unstored(item, [_beside_steps(fields)])
+                yield item
             continue
         if size > MAX_DOCUMENT_MEGABYTES * MEGABYTE:  # spans wait in memory for their siblings
             file.require_size(MAX_DOCUMENT_MEGABYTES)
@@ -100,10 +120,21 @@ def _fields(record: Any) -> dict[str, Any]:
     return {"messages": record} if isinstance(record, list) and record else {}
 
 
+def _beside_steps(fields: dict[str, Any]) -> dict[str, Any]:
+    """Such as the customer's details. Messages have keys of their own, like a tool's "name"."""
+    return {
+        name: _beside_steps(value) if isinstance(value, dict) else value
+        for name, value in fields.items()
+        if not (isinstance(value, list) and any(isinstance(each, dict) for each in value))
+    }
+
+
 def _read_record(where: str, fields: dict[str, Any], reading: Reading) -> Iterator[Run | Skipped]:
     if Column.OUTCOME in reading.choices.columns:
         fields["score"] = named_score(fields, reading)
-    elif "score" not in fields and "reward" not in fields:
+    elif "score" in fields or "reward" in fields:
+        fields["score"] = stated_score(fields.get("score", fields.get("reward")), reading)
+    else:
         plain = {k: v for k, v in fields.items() if isinstance(v, str | int | float)}
         others = {name: value for name, value in plain.items() if name not in Run.model_fields}
         fields["score"] = named_score(others, reading)

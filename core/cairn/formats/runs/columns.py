@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 from cairn.errors import CairnError
 from cairn.formats.files import File
 from cairn.formats.runs import scores
 from cairn.formats.runs.reading import Column, QuestionError, Reading
-from cairn.formats.tables import Table, read_tables
+from cairn.formats.tables import Row, Table, named_width, read_tables
 from cairn.text import listed, shorten, slug
 
 Places = dict[Column, int]
@@ -65,7 +66,9 @@ def tables_with(
     for table in read_tables(file, is_header):
         if table.header:
             found, header = True, table.header.cells
-            yield table, header, _checked_places(file, header, reading)
+            places = _checked_places(file, header, reading)
+            rows = _whole_rows(file.name, table, header, places, reading)
+            yield replace(table, rows=rows), header, places
         elif table.sheet and table.above:
             reading.note(f"{file.name}: the sheet “{table.sheet}” lacks the columns, and was left.")
     widths = Counter(len(cells) for cells in seen if sum(map(bool, cells)) > 1)
@@ -74,6 +77,40 @@ def tables_with(
         header = max((c for c in seen if len(c) == width), key=lambda c: sum(map(bool, c)))
         _checked_places(file, header, reading)
         raise QuestionError(f"{file.name} has the columns {_quoted(header)}. {needed}")
+
+
+def _whole_rows(
+    name: str, table: Table, header: list[str], places: Places, reading: Reading
+) -> Iterator[Row]:
+    """A separator outside quotes makes a cell too many. In a message, it is put back."""
+    width, at = named_width(header), places.get(Column.TEXT)
+    if at is not None and not {*range(at, width)} <= {*places.values()}:
+        at = None  # it could as well be in a later column
+    for row in table.rows:
+        pieces = row.line.split(table.separator) if row.line else []
+        is_plain = len(pieces) == len(row.cells)  # no quotes hide a separator
+        if at is not None and is_plain and _spills(pieces, at, width):
+            end = at + 1 + max(named_width(row.cells), len(pieces) + width - len(header)) - width
+            while not pieces[end - 1].strip():
+                end -= 1
+            text = table.separator.join(pieces[at:end]).strip()
+            reading.note(
+                f"{name}: a row's extra cells were taken to be part of its “{header[at]}”."
+            )
+            yield Row(row.number, [*row.cells[:at], text, *row.cells[end:]])
+        elif row.line and any(row.cells[len(header) :]):
+            raise CairnError(
+                f"{name}, row {row.number} has more cells than the header. Put quotes around a "
+                "cell that holds the separator, or name the extra column."
+            )
+        else:
+            yield row
+
+
+def _spills(pieces: list[str], at: int, width: int) -> bool:
+    """If the last columns are empty, only the space after a comma in prose shows it."""
+    goes_on = pieces[at + 1].strip() and pieces[at + 1][0] == " " and pieces[at][:1] != " "
+    return bool(goes_on) or any(map(str.strip, pieces[width:]))
 
 
 def _checked_places(file: File, header: list[str], reading: Reading) -> Places:

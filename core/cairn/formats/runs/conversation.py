@@ -65,7 +65,6 @@ def read(record: dict[str, Any], messages: list[Any], reading: Reading) -> Run:
     reply = _reply(record)
     facts = {
         "id": record.get("custom_id"),
-        "score": record.get("reward"),
         "model": reply.get("model") or _request(record).get("model"),
         "time": reply.get("created_at") or reply.get("created"),
     }

@@ -12,7 +12,7 @@ from cairn.formats.runs.columns import Places, find_places, tables_with
 from cairn.formats.runs.reading import Column, Reading
 from cairn.formats.runs.records import is_json, read_records
 from cairn.formats.runs.report import Skipped
-from cairn.formats.runs.scores import read_score
+from cairn.formats.runs.scores import read_score, require_known_scale
 from cairn.formats.runs.table import MAX_MEGABYTES
 from cairn.runs.model import as_text
 from cairn.text import shorten, slug
@@ -43,6 +43,7 @@ class ListedOutcome:
 def read_outcomes(file: File, reading: Reading) -> list[ListedOutcome | Skipped]:
     file.require_size(MAX_MEGABYTES)
     found = list(_from_json(file, reading) if is_json(file) else _from_table(file, reading))
+    require_known_scale(file.name, reading)
     if not any(isinstance(item, ListedOutcome) for item in found):
         cause = (
             f" ({found[0].where}: {found[0].why})"

@@ -1,5 +1,6 @@
 """What a person says about their logs, and what the readers say back."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -70,6 +71,30 @@ class QuestionError(CairnError):
 
 
 @dataclass
+class Scale:
+    """The numbers that one file gives as outcomes. Among stars or points, a 1 is no success."""
+
+    is_other: bool = False  # than from 0 to 1, so that no number is read as a score
+    is_fixed: bool = False  # by the format, so that a lone number above 1 is a slip
+    numbers: int = 0
+    taken: int = 0  # as scores, with no word from the file's owner
+    above_one: Counter[float] = field(default_factory=Counter)
+
+    def add(self, number: float) -> None:
+        self.numbers += 1
+        if number > 1:
+            self.above_one[number] += 1
+        else:
+            self.taken += not self.is_other
+
+    @property
+    def was_misread(self) -> bool:
+        above = self.above_one.total()
+        is_usual = len(self.above_one) > 2 or 5 * above >= self.numbers
+        return bool(self.taken) and above > self.is_fixed and is_usual
+
+
+@dataclass
 class Reading:
     """Filled in as files are read, so that a page can offer the choices that apply."""
 
@@ -82,6 +107,7 @@ class Reading:
     outcome_words: dict[str, None] = field(default_factory=dict)  # that Cairn does not know
     speakers: list[str] = field(default_factory=list)  # whose side Cairn does not know
     has_unclear_dates: bool = False
+    scale: Scale = field(default_factory=Scale)  # of the last file
 
     def note(self, text: str) -> None:
         if text not in self.notes and len(self.notes) < _MOST_NOTES:

@@ -1,7 +1,6 @@
 """Splits a JSON or JSON Lines file into records. JSON Lines is read a line at a time."""
 
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -11,7 +10,7 @@ from pydantic_core import from_json
 
 from cairn.errors import CairnError
 from cairn.formats.containers import is_zip
-from cairn.formats.files import MEGABYTE, File, cut_off, ends_early, first_bytes, read_json
+from cairn.formats.files import MEGABYTE, File, cut_off, ends_early, opening, read_json
 from cairn.formats.runs.conversation import is_message
 from cairn.formats.runs.report import MAX_NESTING, Skipped
 
@@ -20,10 +19,6 @@ MAX_LINE_MEGABYTES = 100
 _TITLE_LINES = 5
 _TOO_DEEP = f"nested past the limit of {MAX_NESTING} levels"
 _JSON_START = re.compile(rb'\[\s*[\[{\]]|\{|(.*\n){1,5}\{"')
-
-
-def opening(file: File) -> bytes:
-    return first_bytes(file, 65_536).removeprefix(BOM_UTF8).lstrip()
 
 
 def is_json(file: File) -> bool:

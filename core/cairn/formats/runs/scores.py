@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from cairn.formats.runs.reading import Column, Reading
+from cairn.formats.runs.reading import Column, QuestionError, Reading
 from cairn.text import shorten, slug
 
 NAMES = ("outcome", "score", "reward", "success", "succeeded", "successful", "passed", "resolved")
@@ -18,23 +18,60 @@ _MOST_WORDS = 30
 
 def plain_score(text: str) -> float | None:
     """From a word, a fraction of one, or a percentage."""
-    text = text.strip().casefold()
-    if number := _NUMBER.fullmatch(text):
-        score = float(number[1].replace(",", ".")) / (100 if number[2] else 1)
-        return score if score <= 1 else None
-    return _WORDS.get(text)
+    if (number := _number(text)) is not None:
+        return number if number <= 1 else None
+    return _WORDS.get(text.strip().casefold())
+
+
+def _number(text: str) -> float | None:
+    found = _NUMBER.fullmatch(text.strip().casefold())
+    return float(found[1].replace(",", ".")) / (100 if found[2] else 1) if found else None
 
 
 def read_score(value: Any, reading: Reading) -> float | None:
     text = "" if value is None else str(value).strip()
-    for words, meaning in ((reading.choices.success, 1.0), (reading.choices.failure, 0.0)):
-        if text.casefold() in (word.strip().casefold() for word in words):
-            return meaning
-    score = plain_score(text)
+    number, chosen = _number(text), _chosen_meaning(text, reading)
+    if number is not None and (chosen is None or number > 1):
+        reading.scale.add(number)
+    if chosen is not None:
+        return chosen
+    score = None if number is not None and reading.scale.is_other else plain_score(text)
     is_news = score is None and text.casefold() not in _UNKNOWN
     if is_news and len(reading.outcome_words) < _MOST_WORDS:
         reading.outcome_words[shorten(text, 60)] = None
     return score
+
+
+def _chosen_meaning(text: str, reading: Reading) -> float | None:
+    for words, meaning in ((reading.choices.success, 1.0), (reading.choices.failure, 0.0)):
+        for word in words:
+            is_equal = (number := _number(word)) is not None and number == _number(text)
+            if is_equal or word.strip().casefold() == text.casefold():
+                return meaning
+    return None
+
+
+def stated_score(value: Any, reading: Reading) -> Any:
+    """A record's own “score”. One that is no outcome stays, to be refused with its cause."""
+    reading.scale.is_fixed = True
+    if type(value) in (int, float) and not (reading.choices.success or reading.choices.failure):
+        reading.scale.add(value)
+        if not reading.scale.is_other:
+            return value
+    score = read_score(value, reading)
+    is_unknown = reading.scale.is_other or str(value).strip().casefold() in _UNKNOWN
+    return value if score is None and not is_unknown else score
+
+
+def require_known_scale(name: str, reading: Reading) -> None:
+    """For when numbers have been taken as scores, and cannot be taken back."""
+    if reading.scale.was_misread:
+        reading.outcome_words["1"] = None
+        raise QuestionError(
+            f"The outcomes in {name} go up to {max(reading.scale.above_one):g}, so a 1 need not be "
+            "a success. Say which mean success and which failure (--success, --failure), or give "
+            "them from 0 to 1."
+        )
 
 
 def named_score(values: Mapping[str, Any], reading: Reading) -> float | None:

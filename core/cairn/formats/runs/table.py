@@ -10,26 +10,23 @@ from typing import Any
 from cairn.formats.files import File
 from cairn.formats.runs import cairn_jsonl
 from cairn.formats.runs.columns import Places, find_places, tables_with
+from cairn.formats.runs.dropping import with_unstored
 from cairn.formats.runs.events import Event, is_lifecycle, steps_of
 from cairn.formats.runs.reading import Column, DateOrder, QuestionError, Reading
 from cairn.formats.runs.report import Skipped, run_or_skip
 from cairn.formats.runs.scores import plain_score, read_score
+from cairn.formats.runs.speakers import find_sides
 from cairn.formats.runs.times import is_dated, possible_orders, read_time
-from cairn.formats.runs.transcript import parsed, says_error
+from cairn.formats.runs.transcript import parsed_arguments, says_error
 from cairn.formats.tables import Row
 from cairn.runs.model import Run
-from cairn.text import listed, shorten, slug
+from cairn.text import shorten, slug
 
 MAX_MEGABYTES = 200  # a case's rows can be anywhere, so the table is held in memory
 _NEEDED = (
     "Say which one names the case (--case) and which the activity (--activity) or, "
     "in a chat transcript, the speaker (--speaker) and the text (--text)."
 )
-_SIDES = {
-    "agent": {"agent", "assistant", "bot", "chatbot", "ai", "model", "support", "operator", "rep"},
-    "user": {"user", "customer", "client", "human", "caller", "visitor", "guest", "patient"},
-    "system": {"system", "developer", "tool"},
-}
 _FACTS = (Column.TASK, Column.TASK_ID, Column.TASK_TYPE, Column.MODEL, Column.SPLIT)
 
 
@@ -54,6 +51,7 @@ class _Sheet:
         self, name: str, header: list[str], places: Places, rows: list[Row], reading: Reading
     ) -> None:
         self._name, self._places, self._rows, self._reading = name, places, rows, reading
+        self._header = header
         self._cases: dict[str, list[Row]] = defaultdict(list)
         self._skipped: list[Skipped] = []
         self._tell_numbers_from_names(header)
@@ -68,7 +66,11 @@ class _Sheet:
         reading.has_unclear_dates |= len(self._orders) > 1
         if reading.choices.dates:
             self._orders = [reading.choices.dates]
-        self._sides = self._find_sides()
+        chats = [
+            {self._cell(row, Column.SPEAKER) for row in each if self._cell(row, Column.TEXT)} - {""}
+            for each in self._cases.values()
+        ]
+        self._sides = find_sides(name, chats, reading)
 
     def runs(self) -> Iterator[Run | Skipped]:
         yield from self._skipped
@@ -124,22 +126,6 @@ class _Sheet:
                 if scores == {0, 1} and all(len(values) < 2 for values in said):
                     places[Column.OUTCOME] = places.pop(column)
 
-    def _find_sides(self) -> dict[str, str]:
-        speakers = {self._cell(r, Column.SPEAKER) for r in self._rows if self._cell(r, Column.TEXT)}
-        agents = {slug(name) for name in self._reading.choices.agents}
-        sides = {name: "agent" if slug(name) in agents else _side(name) for name in speakers - {""}}
-        strangers = sorted(name for name, side in sides.items() if not side)
-        known = {*sides.values()}
-        if strangers or agents:
-            self._reading.speakers = sorted(sides)[:200]
-        if strangers and not known & {"agent", "user"}:
-            raise QuestionError(
-                f"{self._name} has the speakers {listed(f'“{s}”' for s in strangers[:8])}. "
-                "Say which of them are the agent (--agent)."
-            )
-        others = "user" if "agent" in known else "agent"
-        return {name: side or others for name, side in sides.items()}
-
     def _when(self, row: Row) -> str:
         date, time = self._cell(row, Column.DATE), self._cell(row, Column.TIME)
         is_clock = ":" in time[:3]
@@ -186,7 +172,10 @@ class _Sheet:
             facts["task"] = asked.text
             steps.remove(asked)
         whole = {"id": case, "steps": steps, "time": time, "score": self._score(rows)}
-        return cairn_jsonl.read(facts | whole)
+        run = cairn_jsonl.read(facts | whole)
+        if not self._reading.choices.drop:
+            return run
+        return with_unstored(run, (dict(zip(self._header, r.cells, strict=False)) for r in rows))
 
     def _event(self, row: Row) -> Event | None:
         cell = partial(self._cell, row)
@@ -199,7 +188,7 @@ class _Sheet:
             step
             | {
                 "tool": " ".join(cell(Column.ACTIVITY).split()),
-                "arguments": parsed(cell(Column.ARGUMENTS)) or others or None,
+                "arguments": parsed_arguments(cell(Column.ARGUMENTS)) or others or None,
                 "result": cell(Column.RESULT),
                 "ok": plain_score(cell(Column.STATUS)) != 0 and not says_error(cell(Column.RESULT)),
             },
@@ -214,8 +203,3 @@ class _Sheet:
                 f"{self._name}: where the rows of a case disagree on its outcome, it is unknown."
             )
         return scores.pop() if len(scores) == 1 else None
-
-
-def _side(speaker: str) -> str:
-    parts = slug(speaker).split("_")
-    return next((side for part in parts for side, names in _SIDES.items() if part in names), "")

@@ -7,20 +7,18 @@ from typing import Any
 from pydantic_core import from_json
 
 from cairn.formats.runs.report import MAX_NESTING, TOO_MANY_STEPS
+from cairn.runs.actors import SYSTEM, side_of
 from cairn.runs.model import MAX_STEPS, Step, as_text
 
 # Many logs flag no errors, and only say so in the result.
 _ERROR = re.compile(r'\s*(error\b|\{\s*"error"\s*:\s*(?!null|false|""|\s))', re.IGNORECASE)
-_ACTORS = dict.fromkeys(("user", "human", "customer"), "user") | dict.fromkeys(
-    ("assistant", "agent", "ai", "model", "bot"), "agent"
-)
 _MOST_WAITING = 500  # calls that a result is matched against
 _ROOM_TO_WRAP = 10  # levels that a stored run and an API reply add around a value
 
 
 def actor_of(role: str) -> str | None:
     """None for instructions, results and roles that Cairn does not know."""
-    return _ACTORS.get(role.strip().lower())
+    return side if (side := side_of(role)) != SYSTEM else None
 
 
 def says_error(result: str) -> bool:
@@ -36,6 +34,12 @@ def parsed(content: Any) -> Any:
                 from_json("[" * _ROOM_TO_WRAP + content + "]" * _ROOM_TO_WRAP)
             return value
     return content
+
+
+def parsed_arguments(content: Any) -> Any:
+    """Logs often encode them twice."""
+    once = parsed(content)
+    return twice if isinstance(twice := parsed(once), dict | list) else once
 
 
 def text_of(content: Any) -> str:
@@ -70,7 +74,7 @@ class Transcript:
             self._steps.append({"actor": actor, "text": text})
 
     def call(self, tool: str, arguments: Any, call_id: str | None, actor: str = "agent") -> None:
-        step = {"tool": tool, "arguments": parsed(arguments), "actor": actor}
+        step = {"tool": tool, "arguments": parsed_arguments(arguments), "actor": actor}
         self._steps.append(step)
         require_step_limit(len(self._steps))
         del self._unanswered[:-_MOST_WAITING]

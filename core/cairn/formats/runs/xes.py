@@ -9,6 +9,7 @@ from defusedxml.ElementTree import iterparse
 from cairn.errors import CairnError
 from cairn.formats.containers import refusing_bad_xml
 from cairn.formats.files import File
+from cairn.formats.runs.dropping import with_unstored
 from cairn.formats.runs.events import Event, steps_of
 from cairn.formats.runs.reading import Column, Reading
 from cairn.formats.runs.report import MAX_NESTING, Skipped, run_or_skip
@@ -54,7 +55,8 @@ def _run(trace: Element, reading: Reading) -> Run:
         lifecycle = event.pop(_LIFECYCLE, "")
         events.append(Event({"tool": activity, "arguments": event or None}, lifecycle))
     time = next(map(read_time, filter(None, times)), None)
-    return Run(id=case, steps=steps_of(events), time=time, score=named_score(facts, reading))
+    run = Run(id=case, steps=steps_of(events), time=time, score=named_score(facts, reading))
+    return with_unstored(run, [facts]) if reading.choices.drop else run
 
 
 def _attributes(element: Element) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from cairn.runs.actors import USER, side_of
 from cairn.runs.model import Split
 from cairn.runs.splits import TaskSplits
 from cairn.runs.task_keys import TaskKeys, key_of_request, key_of_text
@@ -106,7 +107,9 @@ def _runs(rows: Any, old: TaskSplits) -> dict[int, tuple[TaskKeys, str, str]]:
     first_of_case: dict[str, tuple[str, list[str]]] = {}
     for number, case, task_id, task, stored_steps, old_key, split in rows:
         steps = json.loads(stored_steps)
-        said = (s.get("text", "") for s in steps if s.get("actor") == "user" and not s.get("tool"))
+        said = (
+            s["text"] for s in steps if not s.get("tool") and side_of(s.get("actor", "")) == USER
+        )
         text_key, key = key_of_request(task, said), old_key
         if task_id and _KEY.fullmatch(task_id):  # a dropped field may have left the real key here
             if task_id in old.splits:
