@@ -10,6 +10,7 @@ import numpy as np
 from cairn.graph.model import Node
 from cairn.guidance.routes import Routes
 from cairn.models.embedder import HashedEmbedder, Vector
+from cairn.runs.actors import actor_named
 from cairn.runs.model import Step
 from cairn.text import slug
 
@@ -34,7 +35,8 @@ class Localizer:
             phrases += [(phrase, node) for phrase in node.phrases]
             if node.phrases:
                 actor = node.metadata.get("actor")
-                self._actors.setdefault(str(actor) if actor else None, []).append(node.id)
+                actor = actor_named(str(actor)) if actor else None
+                self._actors.setdefault(actor, []).append(node.id)
             unbound = node.is_step and not node.tools and not node.phrases and " " in node.name
             if unbound and seen_as_tools is not None and node.id not in seen_as_tools:
                 names.append((node.name, node))
