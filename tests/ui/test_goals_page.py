@@ -6,8 +6,17 @@ import pytest
 from streamlit.runtime.context import ContextProxy
 from streamlit.testing.v1 import AppTest
 
+from cairn.errors import OutageError
+from cairn.goals.model import GoalStatus, LinkType
+from cairn.store.access import TeamRole
 from cairn.ui.goals import page
-from cairn.workspace.goals import editing, state
+from cairn.ui.goals import state as tab_state
+from cairn.ui.goals.scene import goal_scene
+from cairn.ui.goals.state import GoalsTabState
+from cairn.workspace import team
+from cairn.workspace.goals import editing, examples, pursuit, sleeping, state
+from tests.builders import project_with, run
+from tests.goals.support import editor_with, link, slept
 
 
 @pytest.fixture(autouse=True)
@@ -93,3 +102,118 @@ def test_a_preview_offers_nothing_that_saves(project):
         assert [button.label for button in shown.app.button] == ["Back to today"]
     shown.click("Back to today")
     assert ship(project).status == "active"
+
+
+def test_an_empty_page_says_what_to_do_and_offers_examples(desk):
+    shown = Page(desk.create("empty"))
+    assert "Double-click the canvas to add a goal" in shown.text
+    assert {"Product", "Game"} < {button.label for button in shown.app.button}
+    for panel in ("Details", "Affect", "Trade-offs"):
+        shown.set("Panel", panel)
+        assert "There are no goals yet" in shown.text
+
+
+def test_each_field_is_saved_and_a_refused_one_is_explained(project):
+    details = Page(project, "Details")
+    details.set("Description", "<b>Ship</b> it")
+    details.set("Feasibility", 0.9)
+    details.set("Description", " ")
+    assert "The goal was not saved" in details.app.error[0].value
+    assert (ship(project).description, ship(project).feasibility) == ("<b>Ship</b> it", 0.9)
+    assert "&lt;b&gt;Ship&lt;/b&gt; it" in Page(project).text
+
+
+def test_a_posted_status_is_locked_until_it_is_no_longer_followed(project):
+    editing.post_statuses(project, {"ship": GoalStatus.BLOCKED})
+    details = Page(project, "Details")
+    assert details.widget("Status").disabled
+    details.click("Stop following")
+    details.click("Complete")
+    assert ship(project).status == "completed"
+
+
+def test_a_viewer_can_change_nothing(desk, project):
+    team.set_role(project, "viewer@example.com", TeamRole.VIEWER)
+    shown = Page(desk.for_member("viewer@example.com").open("shop"), "Sleep")
+    assert all(each.disabled for each in (shown.widget("Sleep now"), *shown.app.toggle))
+    shown.set("Panel", "Details")
+    shown.click("Complete")
+    assert (len(shown.app.error), ship(project).status) == (1, "active")
+
+
+def test_sleep_reports_a_merge_which_can_be_undone(desk):
+    shown = Page(game := examples.create(desk, "game"))
+    shown.click("Sleep now")
+    assert "Merged into “Find the blacksmith shop”" in shown.text
+    shown.set("Panel", "Details")
+    shown.set("Goal", "smith-shop")
+    shown.click("Undo the merge")
+    assert "smith-store" in state.stored(game).graph.by_id
+
+
+@pytest.mark.parametrize(("button", "derived"), [("Keep it", [False]), ("Dismiss", [])])
+def test_a_recognized_goal_is_shown_with_its_evidence_and_decided(desk, button, derived):
+    sleeping.sleep(assistant := examples.create(desk, "assistant"))
+    shown = Page(assistant, "Suggestions")
+    assert "Can I cook salmon from frozen?" in shown.text
+    shown.click(button)
+    assert "Nothing to decide" in shown.text
+    assert [goal.derived for goal in state.stored(assistant).graph.goals[4:]] == derived
+
+
+def test_blocks_and_trade_offs_name_the_goal_to_work_on(desk):
+    shown = Page(examples.create(desk, "product"), "Blocked")
+    assert "Waits for “Hire a backend engineer”, which is active" in shown.text
+    shown.set("Panel", "Trade-offs")
+    shown.set("What would it cost", "ship")
+    assert "the work goes into “Hire a backend engineer”" in shown.text
+    shown.set("Panel", "Affect")
+    assert "It is blocked, and brings **frustration**" in shown.text
+
+
+def test_recall_takes_a_note_once_and_marks_what_agents_do_not_see(desk, project):
+    project_with(desk, [run("pack", task="Ship order 7", split="train")])
+    shown = Page(project, "Recall")
+    assert "not shown to agents" in shown.text
+    shown.widget("What happened?").set_value("Ship the samples first")
+    shown.click("Add it")
+    shown.click("Add it")
+    assert [each.text for each in pursuit.recall(project, "", None, 5)] == [
+        "Ship the samples first"
+    ]
+
+
+def test_a_gesture_counts_once_and_one_that_the_database_missed_waits(project, monkeypatch):
+    def unreachable(*_given):
+        raise OutageError("The database does not answer.")
+
+    tab = GoalsTabState(project)
+    add = {"kind": "add", "id": "g", "node": "hire", "name": "Hire", "after": "ship"}
+    with monkeypatch.context() as outage:
+        outage.setattr(tab_state, "edit", unreachable)
+        tab.receive({"id": "m", "gestures": [add]})
+    assert tab.for_canvas()["acknowledged"]["gestures"] == []
+    for _ in range(2):
+        tab.receive({"id": "m", "gestures": [add]})
+    assert state.stored(project).graph.links == (link("ship decomposes-into hire"),)
+    tab.receive({"id": "n", "gestures": [{"kind": "undo", "id": "u"}]})
+    assert list(state.stored(project).graph.by_id) == ["ship"]
+
+
+def test_a_refused_cycle_is_drawn_but_not_stored(project):
+    tab = GoalsTabState(project, link_type=LinkType.REQUIRES)
+    add = {"kind": "add", "id": "1", "node": "hire", "name": "Hire", "after": "ship"}
+    back = {"kind": "connect", "id": "2", "source": "hire", "target": "ship"}
+    tab.receive({"id": "m", "gestures": [add, back]})
+    assert "That would make a cycle" in tab.refusal
+    editor = slept(editor_with("ship requires hire"))
+    scene, links = goal_scene(tab, editor.graph(), editor)
+    assert "✕ requires" in [mark.badge for mark in scene.marks.values()]
+    assert (*links.values(),) == state.stored(project).graph.links == (link("ship requires hire"),)
+
+
+def test_a_shared_sub_goal_is_folded_away_only_with_its_last_parent(project):
+    editor = slept(editor_with("a decomposes-into c", "b decomposes-into c"))
+    for folded, shown in (({"a"}, "abc"), ({"a", "b"}, "ab")):
+        scene, _ = goal_scene(GoalsTabState(project, folded=folded), editor.graph(), editor)
+        assert {node.id for node in scene.graph.nodes} == set(shown)
