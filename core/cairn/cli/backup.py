@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import Json, desk, show
+from cairn.cli.shared import Json, TrustModels, desk, show, tell
 from cairn.errors import CairnError
 from cairn.text import count
-from cairn.workspace import backups
+from cairn.workspace import backups, models
 
 
 def back_up(file: Path, json: Json = False) -> None:
@@ -22,6 +22,7 @@ def restore(
     replace: Annotated[
         bool, typer.Option("--replace", help="Needed if the database holds projects.")
     ] = False,
+    trust_models: TrustModels = False,
     json: Json = False,
 ) -> None:
     """Make the database what a backup holds. Safe while Cairn is serving."""
@@ -30,8 +31,11 @@ def restore(
             f"This would replace the {count(len(held), 'project')} in the database. To do so, add "
             "--replace. To take one project out of a backup, use `cairn projects import`."
         )
-    safety = backups.restore(desk(), file)
+    safety = backups.restore(desk(), file, trust_models=trust_models)
     names = desk().names()
+    for name in names:
+        for sentence in models.unconfirmed(desk().open(name)):
+            tell(sentence)
     lines = [f"Restored {count(len(names), 'project')}."]
     lines += [f"What was replaced is in {safety}."] if safety else []
     show({"projects": names, "replaced": safety}, json, lines)

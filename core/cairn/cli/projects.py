@@ -6,12 +6,13 @@ from typing import Annotated, TypeVar
 import typer
 from pydantic import ValidationError
 
-from cairn.cli.shared import Json, ProjectName, desk, group, show
+from cairn.cli.shared import Json, ProjectName, TrustModels, desk, group, show, tell
 from cairn.errors import CairnError, explain_invalid
 from cairn.guidance.settings import Arm, Preplay
 from cairn.models.choice import Embedding, Role
+from cairn.text import listed
 from cairn.values import Value
-from cairn.workspace import backups, models
+from cairn.workspace import backups, models, team
 from cairn.workspace.project import configure
 
 Settings = TypeVar("Settings", bound=Value)
@@ -44,10 +45,17 @@ def import_project(
     file: Path,
     only: Annotated[str, typer.Option(help="Which project, if the file is a backup.")] = "",
     name: Annotated[str, typer.Option(help="Another name for it.")] = "",
+    trust_models: TrustModels = False,
     json: Json = False,
 ) -> None:
     """Add an exported project to this database."""
-    project = backups.import_project(desk(), file, only, name)
+    project = backups.import_project(desk(), file, only, name, trust_models=trust_models)
+    for sentence in models.unconfirmed(project):
+        tell(sentence)
+    people = [f"{row.address} ({row.role})" for row in team.members(project)]
+    people += [f"the token “{t.name}” ({t.role})" for t in team.tokens(project) if not t.revoked_at]
+    if people:
+        tell(f"It is open to {listed(people)}.")
     show({"name": project.name}, json, f"Imported “{project.name}”.")
 
 
@@ -98,7 +106,7 @@ def set_up(
         guide=guide,
     )
     configure(opened, new)
-    shown = new.model_dump(exclude={"guide", "models"}) | guide.model_dump()
+    shown = new.model_dump(exclude={"guide", "models", "unconfirmed_models"}) | guide.model_dump()
     show(shown, json, [f"{name.replace('_', ' ')}: {value}" for name, value in shown.items()])
 
 
@@ -119,7 +127,12 @@ def model(
 ) -> None:
     """Choose the model for a role, and show it. Its key comes from CAIRN_MODEL_KEY."""
     opened = desk().open(project)
-    choice, report = opened.row().settings.models.get(role), ""
+    settings, report = opened.row().settings, ""
+    choice, held = settings.models.get(role), settings.unconfirmed_models.get(role)
+    if held and not remove:
+        if url is None:
+            raise CairnError(" ".join(models.unconfirmed(opened)))
+        choice = held
     given = dict(name=name, url=url, timeout=timeout, retries=retries, temperature=temperature)  # noqa: C408
     if remove:
         choice = None

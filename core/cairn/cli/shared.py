@@ -16,6 +16,10 @@ from cairn.workspace.workspace import process_desk
 
 ProjectName = Annotated[str, typer.Argument(metavar="PROJECT", help="The project's name.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value instead of text.")]
+TrustModels = Annotated[
+    bool,
+    typer.Option("--trust-models", help="Call the file's model servers, with your keys."),
+]
 
 _CONTROL_CHARACTERS = {c: " " for c in (*range(32), *range(127, 160)) if chr(c) not in "\n\t"}
 

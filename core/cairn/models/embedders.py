@@ -70,6 +70,25 @@ class ServerEmbedder:
             )
 
 
+class UnconfirmedEmbedder:
+    """Stands for the server that an imported snapshot names, and never calls it."""
+
+    PREFIX = "unconfirmed "
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def embed(self, texts: Sequence[str]) -> Vector:
+        raise ModelError(
+            "The ranking was fitted with an imported embedder. Choose one in Settings, and refit."
+        )
+
+
+def server_of(name: str) -> str:
+    """The address in an embedder's name, if it has one."""
+    return name.split(" ", 2)[1] if name.startswith("server ") else ""
+
+
 def chosen_embedder(kind: Embedding, server: ModelChoice | None) -> Embedder:
     if kind is Embedding.SERVER and server:
         return ServerEmbedder(server, keys.find(Role.EMBEDDER, server.url)[0])
@@ -82,6 +101,8 @@ def embedder_named(name: str) -> Embedder:
         case ["server", url, model]:
             choice = ModelChoice(name=model, url=url, timeout=10, retries=1)  # an agent is waiting
             return ServerEmbedder(choice, keys.find(Role.EMBEDDER, url)[0])
+        case _ if name.startswith(UnconfirmedEmbedder.PREFIX):
+            return UnconfirmedEmbedder(name)
         case _ if name == LocalEmbedder.name:
             return _local_embedder()
         case _ if name == HashedEmbedder.name:

@@ -18,6 +18,8 @@ class ProjectSettings(Value):
     guide: GuideSettings = GuideSettings()
     embedding: Embedding = Embedding.HASHED
     models: dict[Role, ModelChoice] = ValueField(default_factory=dict)
+    # Those that came in a file. Nothing calls them.
+    unconfirmed_models: dict[Role, ModelChoice] = ValueField(default_factory=dict)
 
 
 class ProjectRow(Row, table=True):

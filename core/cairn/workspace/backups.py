@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cairn.errors import CairnError
-from cairn.store import copies, projects, transfer
+from cairn.store import copies, model_servers, projects, transfer
 from cairn.store.history import Action
 from cairn.text import listed
 from cairn.workspace import live
@@ -18,13 +18,20 @@ def back_up(desk: Desk, path: Path) -> None:
         copies.write(session.connection(), path)
 
 
-def restore(desk: Desk, path: Path) -> Path | None:
-    """In one transaction. Gives the backup of what was replaced, if there was anything."""
+def restore(desk: Desk, path: Path, *, trust_models: bool = False) -> Path | None:
+    """In one transaction. Gives the backup of what was replaced, if there was anything.
+
+    A model server that was given up since must not get its successor's key. An empty database
+    has given up none, and comes back whole.
+    """
     desk.require_all("restore it")
     safety = copies.safety_path(desk.database.url, "before-restore")
     with copies.read(path) as source, desk.database.write() as session:
+        known, is_empty = model_servers.in_use(session), not projects.every(session)
         transfer.replace_all(session, source, safety)
         for row in projects.every(session):
+            if not trust_models and not is_empty:
+                model_servers.hold_back(session, row, known)
             desk.find_or_create(session, row.name).log(
                 session, Action.RESTORED, "Database", f"From {path.name}"
             )
@@ -39,7 +46,9 @@ def export_project(project: Project, path: Path) -> None:
         copies.write(session.connection(), path, project.id)
 
 
-def import_project(desk: Desk, path: Path, only: str = "", name: str = "") -> Project:
+def import_project(
+    desk: Desk, path: Path, only: str = "", name: str = "", *, trust_models: bool = False
+) -> Project:
     """`only` picks one project out of a backup, and `name` renames it."""
     desk.require_all("import projects")
     with copies.read(path) as source:
@@ -50,6 +59,7 @@ def import_project(desk: Desk, path: Path, only: str = "", name: str = "") -> Pr
             raise CairnError(f"{path.name} holds {choice}. Name one with --only.")
         name = checked_name(name or chosen)
         with desk.database.write() as session:
+            known = model_servers.in_use(session)
             shifts = transfer.add_project(session, source, held[chosen], name)
             moved = [
                 f"{kind} numbers by {shifts[kind]:,}"
@@ -58,6 +68,8 @@ def import_project(desk: Desk, path: Path, only: str = "", name: str = "") -> Pr
             ]
             note = f". This raised {listed(moved)}; earlier entries cite the old ones" * bool(moved)
             project = desk.find_or_create(session, name)
+            if not trust_models:
+                model_servers.hold_back(session, projects.get(session, project.id), known)
             project.log(session, Action.IMPORTED, "Project", f"From {path.name}{note}")
     live.replace_outdated_snapshots(project)
     return project

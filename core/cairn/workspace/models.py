@@ -1,5 +1,7 @@
 """The models that a project has chosen."""
 
+import shlex
+
 from cairn.errors import CairnError
 from cairn.models import keys
 from cairn.models.chat import ChatModel, OpenAIChat
@@ -7,9 +9,10 @@ from cairn.models.choice import ModelChoice, Role
 from cairn.models.connection import Connection
 from cairn.models.embedders import ServerEmbedder
 from cairn.models.probe import probe
+from cairn.store import model_servers
 from cairn.text import count
 from cairn.workspace.project import Project, configure
-from cairn.workspace.rights import Right
+from cairn.workspace.rights import ForbiddenError, Right
 
 
 def chat_model(project: Project, role: Role, name: str = "") -> ChatModel | None:
@@ -35,9 +38,37 @@ def choose(project: Project, role: Role, choice: ModelChoice | None) -> None:
         raise CairnError("Give the model's name, as its server knows it.")
     if choice and role is Role.UPSTREAM and "/api/projects/" in choice.url:
         raise CairnError("That is the proxy's own address. Give the model server's.")
+    if choice:
+        _require_may_send_key(project, role, choice.url)
     settings = project.row().settings
+    held = {each: c for each, c in settings.unconfirmed_models.items() if each is not role}
     models = {each: chosen for each, chosen in (settings.models | {role: choice}).items() if chosen}
-    configure(project, settings.model_copy(update={"models": models}))
+    configure(project, settings.model_copy(update={"models": models, "unconfirmed_models": held}))
+
+
+def _require_may_send_key(project: Project, role: Role, url: str) -> None:
+    """The server's keys are not a project's own, so its admin cannot have them sent elsewhere."""
+    key, source = keys.find(role, url)
+    if project.caller.owns_all or not source.startswith("CAIRN_"):
+        return
+    with project.read() as session:
+        servers = model_servers.in_use(session)
+    if not any(known == url and keys.find(each, url)[0] == key for each, known in servers):
+        raise ForbiddenError(
+            f"That would send {source} to a new server, {url}. Only those who run this Cairn "
+            "may do that. Ask one of them to choose it."
+        )
+
+
+def unconfirmed(project: Project) -> list[str]:
+    """A sentence for each model server that came in a file."""
+    held = project.row().settings.unconfirmed_models
+    name = shlex.quote(project.name)
+    return [
+        f"The {role} server {choice.url} came in a file, and is not called. If you trust it: "
+        f"cairn projects model {name} {role} --url {shlex.quote(choice.url)}"
+        for role, choice in held.items()
+    ]
 
 
 def blank(role: Role) -> ModelChoice:
@@ -48,6 +79,7 @@ def blank(role: Role) -> ModelChoice:
 def try_out(project: Project, role: Role, choice: ModelChoice) -> tuple[ModelChoice, str]:
     """The choice with what the test found out, and a report. Raises ModelError if it fails."""
     project.require(Right.ADMINISTER)
+    _require_may_send_key(project, role, choice.url)
     key = keys.find(role, choice.url)[0]
     if role is Role.UPSTREAM:
         asks_for_key = Connection(choice, key).asks_for_key()

@@ -206,7 +206,10 @@ def configure(project: Project, settings: ProjectSettings) -> None:
         if {"success_mark", "embedding"} & {*changed} or old_embedder != new_embedder:
             row.runs_stamp += 1
         if changed:
-            what = listed(_changes(row.settings.model_dump(), settings.model_dump()))
+            old, new = (
+                s.model_dump(exclude={"unconfirmed_models"}) for s in (row.settings, settings)
+            )
+            what = listed(_changes(old, new)) or "An imported model was discarded"
             row.settings = settings
             project.log(session, Action.CONFIGURED, "Settings", what)
 

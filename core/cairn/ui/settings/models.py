@@ -35,15 +35,15 @@ _EMBEDDINGS = {
 
 
 def show_models(project: Project) -> None:
-    chosen = project.row().settings.models
+    settings = project.row().settings
+    captions = dict.fromkeys(settings.unconfirmed_models, "Imported, not yet in use")
+    captions |= {role: literal(choice.name) for role, choice in settings.models.items()}
     roles, form = st.columns([1, 3])
     role = roles.radio(
         "Cairn works with no model. Each role can have its own.",
         _PURPOSES,
         format_func=str.capitalize,
-        captions=[
-            literal(chosen[each].name) if each in chosen else "No model" for each in _PURPOSES
-        ],
+        captions=[captions.get(each, "No model") for each in _PURPOSES],
         key="model-role",
     )
     with form, st.container(width=760):
@@ -54,7 +54,15 @@ def show_models(project: Project) -> None:
 
 
 def model_form(project: Project, role: Role) -> None:
-    stored = project.row().settings.models.get(role)
+    settings = project.row().settings
+    stored = settings.models.get(role) or settings.unconfirmed_models.get(role)
+    is_held = stored is not None and role not in settings.models
+    if is_held:
+        st.warning(
+            "This server came in a file, and is not called. Save or test it only if you trust it "
+            "with your key and your customers' text.",
+            icon=":material/warning:",
+        )
     old, chats = stored or models.blank(role), role not in (Role.UPSTREAM, Role.EMBEDDER)
     name, typed = f"model-{project.id}-{role}", st.session_state.get("keys-typed", 0)
     new: dict[str, object] = {}
@@ -88,7 +96,8 @@ def model_form(project: Project, role: Role) -> None:
         key = ""
         if role is not Role.UPSTREAM and not has_sign_in():  # so, on loopback
             key = st.text_input("Key", type="password", key=f"key-{typed}", autocomplete="off")
-        st.caption(_key_note(role, old))
+        if not is_held:
+            st.caption(_key_note(role, old))
         with st.container(horizontal=True):
             allowed = unless_allowed(project, Right.ADMINISTER)
             saving = st.form_submit_button("Save", type="primary", **allowed)
