@@ -30,6 +30,7 @@ from cairn.workspace import (
     crew,
     deletion,
     evolutions,
+    exploring,
     fitting,
     importing,
     jobs,
@@ -192,7 +193,7 @@ def test_an_interrupted_deletion_is_finished_by_the_next(shop, tmp_path, monkeyp
 
 @on_sqlite
 def test_a_reader_that_keeps_the_text_in_the_log_is_reported(shop, db, tmp_path, monkeypatch):
-    monkeypatch.setattr(compaction, "_MILLISECONDS_A_TRY", 1)
+    monkeypatch.setattr(compaction, "_SECONDS_A_TRY", 0.001)
     with closing(sqlite3.connect(db, isolation_level=None)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT count(*) FROM run").fetchall()
@@ -258,7 +259,10 @@ def test_other_runs_lose_the_lines_of_advice_that_recall_them(shop, tmp_path, by
     advice = word_briefs([RunBrief.of(each, True) for each in recalled], 2_000)
     numbers = their_numbers(shop)
     importing.store_runs(shop, [Run(steps=[Step(tool="a", advice=advice)], last_advice=advice)])
+    everything = exploring.Scope(held_out=True)
+    exploring.explore(shop, everything)
     deletion.delete(deletion.plan(shop, numbers if by_number else RunFilter(text=NAME)))
+    assert not any(NAME in c.run.last_advice for c in exploring.explore(shop, everything).courses)
     other, (first, *_, last) = runs.page(shop, 0, 999)[-1], advice.split("\n")
     assert other.last_advice == other.steps[0].advice == f"{first}\n[deleted]\n[deleted]\n{last}"
     assert holders(shop, tmp_path) == []

@@ -58,7 +58,7 @@ class DeletionReport:
 
     @property
     def warnings(self) -> list[str]:
-        left = [f"Something of it is still in {listed(self.left)}."] * bool(self.left)
+        left = [f"Some of the text is still in {listed(self.left)}."] * bool(self.left)
         return left + [f"Deleted text may still be in {place}." for place in self.unfinished]
 
 
@@ -180,7 +180,7 @@ def delete(planned: DeletionPlan, *, everywhere: bool = False) -> DeletionReport
             if backup_erasure.erase(path, planned.wanted, everywhere=everywhere):
                 report.left.append(f"the backup {path}")
     _blank_advice(project, traces, everywhere)
-    if traces or (everywhere and traces.written_in):
+    if traces or planned.advised or (everywhere and traces.written_in):
         _erase(project, traces, report, everywhere)
     live.replace_outdated_snapshots(project)
     state.current(project)  # the goals' part in advice is worded anew

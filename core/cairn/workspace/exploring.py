@@ -62,6 +62,8 @@ class Exploration:
         mark = self._settings.success_mark
         wanted = RunFilter(split=None if scope.held_out else Split.TRAIN)
         known = earlier._by_state if earlier and earlier._settings == self._settings else {}
+        if earlier and earlier.runs_stamp < row.deletion_stamp:
+            known = {}  # their advice may have been blanked
         with project.read() as session:
             numbers = run_search.numbers(session, project.id, mark, wanted, limit=scope.latest)
             states = run_search.states(session, project.id, numbers)

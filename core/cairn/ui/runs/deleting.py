@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from threading import Lock
-from uuid import uuid4
 
 import streamlit as st
 
@@ -17,18 +16,16 @@ from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
 
 _RUNS_SHOWN = 200
-_LINES_IN_VIEW = 6
+_LINES_IN_VIEW = 10
 
 
 @dataclass
 class _Offer:
     """A plan that is on show. Only that is deleted, and not a run that has come since."""
 
-    which: RunFilter | Sequence[int]
     plan: DeletionPlan
     everywhere: bool = False
     report: DeletionReport | None = None
-    key: str = field(default_factory=lambda: uuid4().hex)
     _lock: Lock = field(default_factory=Lock)
 
     def carry_out(self) -> DeletionReport:
@@ -44,37 +41,21 @@ class _Offer:
 
 def delete_button(project: Project, label: str, which: RunFilter | Sequence[int]) -> None:
     """The Runs page carries the deletion out, in `show_deletion`."""
-    asking = st.popover(
-        label,
-        icon=":material/delete:",
-        key=f"delete-{project.id}-{st.session_state.get('deletions', 0)}",
-        on_change="rerun",
-        **unless_allowed(project, Right.ADMINISTER),
-    )
-    if not asking.open:
-        st.session_state.pop("deletion-offer", None)
-        return
-    with asking, st.container(width=520), refusals():
-        offer: _Offer | None = st.session_state.get("deletion-offer")
-        if offer is None or (offer.plan.project, offer.which) != (project, which):
+    if st.button(label, icon=":material/delete:", **unless_allowed(project, Right.ADMINISTER)):
+        with refusals():
             with st.spinner("Looking for what goes"):
-                offer = _Offer(which, deletion.plan(project, which))
-            st.session_state["deletion-offer"] = offer
-        plan, offer.everywhere = offer.plan, _preview(offer.plan)
-        has_work = offer.everywhere or not plan.is_empty
-        what = count(len(plan.numbers), "run") if plan.numbers or not has_work else "this"
-        st.button(
-            f"Delete {what} for good",
-            key=offer.key,
-            on_click=_confirm,
-            args=(offer,),
-            disabled=not has_work,
-        )
+                offer = _Offer(deletion.plan(project, which))
+            _ask(offer)
 
 
-def _confirm(offer: _Offer) -> None:
-    st.session_state[f"deleting-{offer.plan.project.id}"] = offer
-    st.session_state["deletions"] = st.session_state.get("deletions", 0) + 1
+@st.dialog("What will be deleted", width="medium")
+def _ask(offer: _Offer) -> None:
+    plan, offer.everywhere = offer.plan, _preview(offer.plan)
+    has_work = offer.everywhere or not plan.is_empty
+    what = count(len(plan.numbers), "run") if plan.numbers or not has_work else "this"
+    if st.button(f"Delete {what} for good", type="primary", disabled=not has_work):
+        st.session_state[f"deleting-{plan.project.id}"] = offer
+        st.rerun()
 
 
 def is_being_deleted(project: Project, number: int) -> bool:
@@ -87,9 +68,9 @@ def _preview(plan: DeletionPlan) -> bool:
     lines = [*map(str, plan.listing(_RUNS_SHOWN))]
     if (more := len(plan.numbers) - _RUNS_SHOWN) > 0:
         lines.append(count(more, "more run"))
-    if lines := [*plan.also, *lines] if len(lines) > _LINES_IN_VIEW else [*lines, *plan.also]:
-        with st.container(height=200 if len(lines) > _LINES_IN_VIEW else "content", border=False):
-            bullets(lines)
+    for part in filter(None, (lines, plan.also)):
+        with st.container(height=280 if len(part) > _LINES_IN_VIEW else "content", border=False):
+            bullets(part)
     for note in plan.notes:
         st.caption(literal(note))
     everywhere = False
