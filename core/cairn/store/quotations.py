@@ -4,6 +4,7 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 
 import sqlalchemy as sa
 from pydantic_core import to_json
@@ -20,6 +21,7 @@ from cairn.store.versions import VersionRow
 BLANK = "[deleted]"
 _QUOTED = re.compile("“([^“”]+)(?:”|(?<=…)$)")  # the second kind was cut short with its sentence
 _LONGEST_QUOTED_TASK = 400
+_ADVICE_CACHED = 4_096
 
 
 def quotes_any(text: str, quotations: Collection[str]) -> bool:
@@ -112,6 +114,7 @@ class AdviceQuotations:
         phrase: Phrase | None,
     ) -> None:
         self._project_id, self._quotations, self._phrase = project_id, quotations, phrase
+        self._clean = lru_cache(_ADVICE_CACHED)(self._cleaned)  # most advice is said many times
         query = select(RunRow.task).where(RunRow.project_id == project_id)
         self._tasks = sorted(
             {
@@ -141,7 +144,7 @@ class AdviceQuotations:
                 changes[number] = {"steps": text, "last_advice": new_last}
         return changes
 
-    def _clean(self, advice: str) -> str:
+    def _cleaned(self, advice: str) -> str:
         lines = without(advice, self._quotations).split("\n")
         return "\n".join(BLANK if self._is_theirs(line) else line for line in lines)
 
