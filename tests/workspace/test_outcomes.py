@@ -113,6 +113,11 @@ def test_ids_that_look_like_numbers_are_never_mixed_up_with_them(desk):
     assert scores(project) == [0, 1, None]
 
 
+def test_run_one_thousand_is_not_taken_for_run_one(desk):
+    project = named(desk, "a")
+    assert len(take(project, "run number;outcome\n1,000;yes\n1.000;yes\n").skipped) == 2
+
+
 def test_a_number_reaches_no_run_of_another_project(desk):
     ours, theirs = named(desk, "a"), project_with(desk, [run("a", None)], "other")
     assert (take(ours, "number,outcome\n2,yes\n").runs, scores(theirs)) == (0, [None])

@@ -18,7 +18,8 @@ from cairn.runs.model import as_text
 from cairn.text import shorten, slug
 
 _NEEDED = "Say which one names the run (--case) and which holds its outcome (--outcome)."
-_NUMBER = re.compile(r"(?:run[\s_-]*#?|#)?\s*(?P<digits>[1-9][0-9]{0,8})(?:[.,]0+)?", re.I)
+# A spreadsheet may add ".0" or ".00". With three zeros it could be a thousand.
+_NUMBER = re.compile(r"(?:run[\s_-]*#?|#)?\s*(?P<digits>(?!0)\d{1,9})(?:[.,]00?)?", re.I)
 _NUMBER_HEADERS = ("run_number", "run_no", "run_nr", "run_num")
 
 
