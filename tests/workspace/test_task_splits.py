@@ -11,10 +11,11 @@ from cairn.formats.files import File
 from cairn.formats.runs.reading import Choices
 from cairn.guidance.guide import Guide
 from cairn.runs.model import Run, Split, Step
-from cairn.workspace import agents, browsing, outcomes, runs
+from cairn.workspace import agents, outcomes, runs
 from cairn.workspace.home import ProjectHome
 from cairn.workspace.importing import import_runs, store_growing, store_runs
 from tests.builders import jsonl, project_with, run
+from tests.workspace.helpers import delete
 
 TEXTS = [f"Refund order {n}" for n in range(40)]
 
@@ -95,7 +96,7 @@ def test_an_id_and_its_text_are_one_task(desk, ways):
 def test_a_text_outlasts_its_deleted_runs(desk):
     runs_with_ids(desk)
     before = {r.task: r.split for r in stored(desk)}
-    browsing.delete(desk.open("shop"), [r.number for r in stored(desk)])
+    delete(desk.open("shop"), [r.number for r in stored(desk)])
     guided(desk)
     assert {r.task: r.split for r in stored(desk)} == before
 
