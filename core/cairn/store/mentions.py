@@ -15,7 +15,17 @@ from sqlmodel import Session
 from cairn.store import schema
 from cairn.store.run_search import might_hold
 
-_OTHER_TABLES = ("project", "run", "snapshot", "task", "tool", "tally", "member", "token")
+_OTHER_TABLES = (
+    "project",
+    "run",
+    "snapshot",
+    "task",
+    "task_text",
+    "tool",
+    "tally",
+    "member",
+    "token",
+)
 _PEOPLE = ("author", "person", "writers")  # the team's names, not customers'
 _PLACES = {
     "version": "version {number}",
