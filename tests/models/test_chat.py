@@ -109,6 +109,19 @@ def test_openais_key_goes_to_openai_only(monkeypatch):
     assert keys.find(Role.SOLVER, OPENAI_URL)[0] == "own"
 
 
+@pytest.mark.parametrize("name", ["Authorization", "authorization"])
+def test_openais_other_variables_go_to_openai_only(monkeypatch, name):
+    monkeypatch.setenv("OPENAI_ORG_ID", "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Gateway-Key: private\n{name}: private")
+    with ModelServer() as server:
+        server.model("own").reply(ASK)
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        server.model("own").reply(ASK)
+    other, openais = server.headers
+    assert "private" not in str(other) and other["Authorization"] == "Bearer own"
+    assert openais["X-Gateway-Key"] == "private"
+
+
 def test_each_role_has_its_own_model_and_no_key_is_stored(desk, db):
     project = desk.create("shop")
     with ModelServer() as server:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cairn.errors import CairnError
+from cairn.models import keys
 from cairn.models.choice import ModelChoice
 from cairn.text import shorten
 
@@ -28,11 +29,14 @@ class Connection:
 
     @cached_property
     def _client(self) -> "OpenAI":
-        from openai import OpenAI  # slow to load, and most agents never need it
+        from openai import OpenAI, omit  # slow to load, and most agents never need it
 
+        key = self._key or "none"
+        withheld: dict[str, Any] = dict.fromkeys(keys.headers_to_withhold(self.choice.url), omit)
         return OpenAI(
             base_url=self.choice.url,
-            api_key=self._key or "none",
+            api_key=key,
+            default_headers=withheld and withheld | {"Authorization": f"Bearer {key}"},
             timeout=self.choice.timeout,
             max_retries=self.choice.retries,
         )

@@ -105,7 +105,8 @@ def _token_form(project: Project) -> None:
     with st.form(f"token-{Bearer.of(held['next']).digest}"):
         name = st.text_input("Token name", placeholder="What will use it")
         role = st.selectbox("Token role", [*map(str, TeamRole)], format_func=_ROLES.__getitem__)
-        if st.form_submit_button("Issue token", type="primary"):
+        is_sent = st.form_submit_button("Issue token", type="primary")
+        if is_sent and (name or not held["shown"]):  # a slow second click finds the form empty
             with refusals():
                 team.issue_token(project, name, TeamRole(role), held["next"])
                 st.rerun()
