@@ -6,12 +6,14 @@ from collections import Counter
 import pytest
 import sqlalchemy as sa
 
+from cairn.formats.files import File
 from cairn.runs.model import Split
 from cairn.store import schema
 from cairn.values import digest
 from cairn.workspace import agents, backups, runs
-from cairn.workspace.importing import store_runs
+from cairn.workspace.importing import import_runs, store_runs
 from tests.builders import run
+from tests.formats.runs.logs import lines
 
 WHEN = "2025-01-01 00:00:00.000000"
 
@@ -96,3 +98,26 @@ def test_a_case_that_was_imported_twice_gets_one_split(released):
     )
     first, second, third, fourth = places(project)
     assert (first[1], second, third[1], fourth) == (Split.TEST, first, Split.VALIDATION, third)
+
+
+def take(project, desk, *records):
+    report = import_runs(desk, "shop", [File.of("log.jsonl", lines(*records))])
+    return report.runs, report.updated, [each.score for each in runs.page(project, 0, 9)]
+
+
+def test_a_stored_run_with_no_id_gets_its_outcome_from_a_later_export(released, desk):
+    project = released([{"task": "Refund 1", "time": WHEN, "split": "train"}])
+    logged = {"task": "Refund 1", "time": WHEN, "steps": [{"tool": "a"}], "score": 1}
+    assert take(project, desk, logged) == (0, 1, [1])
+
+
+def test_a_field_that_the_stored_runs_lack_stays_dropped(released, desk):
+    steps = [{"tool": "a", "arguments": {"shop": 3}}]
+    project = released(
+        [{"source_id": "1", "task": "I am [dropped]", "steps": steps, "split": "test"}]
+    )
+    steps = [{"tool": "a", "arguments": {"shop": 3, "email": "ann@x.org"}}, {"tool": "b"}]
+    logged = [{"id": name, "task": "I am ann@x.org", "steps": steps} for name in "12"]
+    assert take(project, desk, *logged) == (1, 1, [None, None])
+    assert "ann@" not in str(runs.page(project, 0, 9))
+    assert (project.row().settings.dropped_fields, places(project)[0][1]) == (("email",), "test")

@@ -95,7 +95,7 @@ def test_a_dropped_field_is_not_previewed_or_stored(desk, db):
         [Run(task="I am zz@x.org", steps=[Step(tool="a", arguments={"email": "zz@x.org"})])]
     )
     choices = Choices(drop=["email", "phone"])
-    seen = preview([File.of("log", log)], Reading(choices))
+    seen = preview(desk, "shop", [File.of("log", log)], Reading(choices))
     assert (seen.runs, seen.fields, desk.names()) == (1, ["email"], [])
     report = take(desk, log, choices=choices)
     assert b"zz@x.org" not in on_disk(db) + seen.model_dump_json().encode()

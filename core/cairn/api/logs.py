@@ -12,7 +12,6 @@ from cairn.values import Value
 from cairn.workspace import importing, outcomes, previewing
 from cairn.workspace.outcomes import OutcomeReport
 from cairn.workspace.previewing import Preview
-from cairn.workspace.rights import Right
 
 router = APIRouter()  # part of the router for runs
 _FILE_BODY = {
@@ -27,6 +26,7 @@ class ImportedRuns(Value):
     runs: int
     steps: int
     successes: int
+    updated: int
     duplicates: int
     skipped: list[Skipped]
     notes: list[str]
@@ -43,6 +43,7 @@ def _choices(
     failure: Annotated[tuple[str, ...], Query(description="An outcome that means failure")] = (),
     agent: Annotated[tuple[str, ...], Query(description="A speaker who is the agent")] = (),
     drop: Annotated[tuple[str, ...], Query(description="A field that is not stored")] = (),
+    keep: Annotated[tuple[str, ...], Query(description="A field to stop dropping")] = (),
 ) -> Choices:
     return Choices(
         columns=chosen_columns({}, column),
@@ -51,6 +52,7 @@ def _choices(
         failure=failure,
         agents=agent,
         drop=drop,
+        keep=keep,
     )
 
 
@@ -68,9 +70,7 @@ def import_log(project: str, desk: CallersDesk, file: Upload, choices: Chosen) -
 @router.post("/imports/preview", openapi_extra=_FILE_BODY)
 def preview_log(project: str, desk: CallersDesk, file: Upload, choices: Chosen) -> Preview:
     """Says what the import would bring, and stores nothing."""
-    if not desk.caller.owns_all:
-        desk.open(project, Right.EDIT)
-    return previewing.preview([file], Reading(choices))
+    return previewing.preview(desk, project, [file], Reading(choices))
 
 
 @router.post("/outcomes/import", openapi_extra=_FILE_BODY)

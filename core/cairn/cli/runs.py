@@ -19,6 +19,7 @@ from cairn.workspace.browsing import Ending, RunFilter
 app = group("Import, find, mark and delete runs.")
 _SECONDS_BETWEEN_NEWS = 2
 _REPORTED = ("runs", "steps", "successes", "duplicates", "skipped")
+_REPORTED_IF_ANY = ("updated",)
 
 
 def _column(meaning: str) -> typer.models.OptionInfo:
@@ -52,7 +53,8 @@ def import_runs(
     success: Success = None,
     failure: Failure = None,
     agent: Annotated[list[str] | None, typer.Option(help="A speaker who is the agent.")] = None,
-    drop: Annotated[list[str] | None, typer.Option(help="A field that is not stored.")] = None,
+    drop: Annotated[list[str] | None, typer.Option(help="A field that is never stored.")] = None,
+    keep: Annotated[list[str] | None, typer.Option(help="A field to stop dropping.")] = None,
     json: Json = False,
 ) -> None:
     """Import logs: all of the files or, if one is refused, none."""
@@ -71,15 +73,17 @@ def import_runs(
         failure=tuple(failure or ()),
         agents=tuple(agent or ()),
         drop=tuple(drop or ()),
+        keep=tuple(keep or ()),
     )
     if preview:
-        seen = previewing.preview(each(), Reading(choices))
+        seen = previewing.preview(desk(), project, each(), Reading(choices))
         columns = (f"The {meaning} is in “{name}”." for meaning, name in seen.columns.items())
         first = (_line(run) for run in seen.first_runs)
         show(seen, json, [str(seen), *columns, *first, *skip_lines(seen.skipped), *seen.notes])
         return
     report = importing.import_runs(desk(), project, each(), _News(), choices)
     counted = {name: getattr(report, name) for name in _REPORTED}
+    counted |= {name: n for name in _REPORTED_IF_ANY if (n := getattr(report, name))}
     show(counted, json, [str(report), *skip_lines(report.skipped)])
     for note in report.notes:
         tell(note)

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from cairn.agents.agent import Task
 from cairn.errors import CairnError, explain_invalid
 from cairn.formats.files import File, empty, tidy_fields
+from cairn.formats.runs.cairn_jsonl import split_named
 from cairn.formats.runs.records import is_json, read_records
 from cairn.formats.runs.report import Skipped
 from cairn.formats.tables import Row, named_width, read_tables
@@ -27,7 +28,6 @@ _SPELLINGS: Spellings = {
 }
 _BESIDE_A_NUMBER = ("description", "request", "query", "input", "goal", "message")
 _LABEL = re.compile(r"[!-~]*|task #?\d+", re.IGNORECASE)
-_SPLITS = {"training": "train", "dev": "validation", "val": "validation", "valid": "validation"}
 
 
 def read_tasks(file: File) -> list[Task]:
@@ -107,7 +107,7 @@ def _task(where: str, fields: dict[str, Any], names: Spellings) -> Task:
     if "text" not in known:
         raise CairnError(f"{where} has no “task”, the text that the agent is given. Add it.")
     if isinstance(split := known.get("split"), str):
-        known["split"] = _SPLITS.get(slug(split), slug(split))
+        known["split"] = split_named(split)
     data = fields.pop("data") if isinstance(fields.get("data"), dict) else {}
     try:
         return Task.model_validate(known | {"data": data | fields})

@@ -15,6 +15,7 @@ class ProjectSettings(Value):
     success_mark: float = ValueField(default=1.0, gt=0, le=1)
     auto_approve: bool = False  # takes passed proposals only
     second_person: bool = False  # nobody approves what they wrote
+    dropped_fields: tuple[str, ...] = ()  # of every run, before it is stored
     guide: GuideSettings = GuideSettings()
     embedding: Embedding = Embedding.HASHED
     models: dict[Role, ModelChoice] = ValueField(default_factory=dict)

@@ -47,6 +47,8 @@ class RunRow(ProjectPart, table=True):
         sa.UniqueConstraint("project_id", "fingerprint"),
         sa.Index("ix_run_task", "project_id", "task_key", "score"),
         sa.Index("ix_run_name", "project_id", "source_id"),
+        sa.Index("ix_run_source", "project_id", "source"),
+        sa.Index("ix_run_identity", "project_id", "identity"),
         {"sqlite_autoincrement": True},  # proposals cite runs by id, so none is used twice
     )
 
@@ -68,6 +70,9 @@ class RunRow(ProjectPart, table=True):
     task: str = ""
     steps: tuple[Step, ...] = json_field(tuple[Step, ...])
     last_advice: str = Field(default="", sa_column_kwargs={"server_default": ""})
+    source: str | None = None  # its file and its place there; None if release 0.1 stored it
+    identity: str | None = None  # in place of an id: a hash of the dropped one, or of its content
+    logged_score: float | None = None  # as its log gave it, whatever it was corrected to
 
 
 class TallyRow(SQLModel, table=True):
@@ -101,14 +106,16 @@ class NewRun(NamedTuple):
     task: str
     steps: str
     last_advice: str
+    source: str | None
+    identity: str | None
+    logged_score: float | None
     time: datetime | None
     split: Split | None  # if the run names one
     tools: list[str]
     task_keys: TaskKeys
 
     @classmethod
-    def of(cls, run: Run, thread: str | None = None, as_read: Run | None = None) -> "NewRun":
-        """`as_read` is the run before fields were dropped, which must not change its task."""
+    def of(cls, run: Run, thread: str | None = None, source: str | None = "") -> "NewRun":
         steps = _STEPS.dump_json(run.steps, exclude_defaults=True)
         known_by = [run.task_id, run.task, run.id or [run.score, run.time, run.model]]
         tools = [step.tool for step in run.steps if step.tool]
@@ -126,11 +133,28 @@ class NewRun(NamedTuple):
             _storable(run.task),
             steps.decode(),
             _storable(run.last_advice),
+            source,
+            None,
+            run.score,
             run.time,
             run.split,
             tools,
-            (as_read or run).task_keys,
+            run.task_keys,
         )
+
+    def as_run(self) -> Run:
+        fields = {name: getattr(self, name) for name in (*_SAME_NAMED, "task", "last_advice")}
+        steps = _STEPS.validate_json(self.steps)
+        return Run(id=self.source_id, steps=steps, stored_task_key=self.task_keys.key, **fields)
+
+
+COLUMNS = NewRun._fields[:-4]  # those that are stored as they are
+
+
+def identity_of(run: NewRun) -> str:
+    """Of all but its outcome, which a later export may add."""
+    about = to_json([run.task_id, run.task, run.time and run.time.timestamp(), run.model])
+    return hashlib.blake2b(about + run.steps.encode(), digest_size=16).hexdigest()
 
 
 def _storable(text: str) -> str:
@@ -169,7 +193,7 @@ def insert(
     insert_rows(
         session,
         "run",
-        (*NewRun._fields[:-4], *derived),
+        (*COLUMNS, *derived),
         [
             (
                 *run[:-4],
@@ -234,11 +258,6 @@ def of_thread(session: Session, project_id: int, thread: str) -> list[Run]:
     """Newest first."""
     query = select(RunRow.id).where(RunRow.thread == thread).order_by(col(RunRow.id).desc())
     return by_numbers(session, project_id, session.exec(query.limit(100)).all())[::-1]
-
-
-def known_fingerprints(session: Session, project_id: int, among: Collection[str]) -> set[str]:
-    query = select(RunRow.fingerprint).where(RunRow.project_id == project_id)
-    return set(session.exec(query.where(col(RunRow.fingerprint).in_(listed(among)))))
 
 
 def tools(session: Session, project_id: int) -> dict[str, int]:

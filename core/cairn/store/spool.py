@@ -2,9 +2,8 @@
 
 import pickle
 import sqlite3
-from collections.abc import Iterator
-
-from cairn.store.runs import NewRun
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 
 class Spool:
@@ -20,13 +19,13 @@ class Spool:
             """
         )
 
-    def add(self, batch: list[NewRun]) -> None:
+    def add(self, batch: Sequence[object]) -> None:
         self.runs += len(batch)
-        self._db.execute("INSERT INTO batch VALUES (?)", [pickle.dumps([*map(tuple, batch)])])
+        self._db.execute("INSERT INTO batch VALUES (?)", [pickle.dumps(batch)])
 
-    def batches(self) -> Iterator[list[NewRun]]:
+    def batches(self) -> Iterator[Any]:
         for (runs,) in self._db.execute("SELECT runs FROM batch ORDER BY rowid"):
-            yield list(map(NewRun._make, pickle.loads(runs)))
+            yield pickle.loads(runs)
 
     def sighting(self, fingerprint: str) -> int:
         """1 the first time that it is asked about a fingerprint, then 2, and so on."""

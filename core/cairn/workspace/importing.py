@@ -1,4 +1,4 @@
-"""Takes runs in. Importing the same run twice stores it once."""
+"""Takes runs in. A run that comes again is updated, and never stored twice."""
 
 import io
 from collections import Counter
@@ -6,25 +6,28 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 from operator import length_hint
+from pathlib import Path
 
 from cairn.errors import CairnError
 from cairn.formats.files import File
-from cairn.formats.runs.catalog import read_runs
+from cairn.formats.runs.catalog import MAX_MEGABYTES, read_runs
 from cairn.formats.runs.dropping import Dropper
 from cairn.formats.runs.reading import Choices, Reading
 from cairn.formats.runs.report import Skipped
 from cairn.runs.model import Run, Split
-from cairn.store import runs
+from cairn.store import projects, runs
+from cairn.store.compaction import compact
 from cairn.store.database import Session
 from cairn.store.history import Action
-from cairn.store.runs import NewRun
 from cairn.store.spool import Spool
 from cairn.text import count
-from cairn.workspace import task_splits
+from cairn.workspace import live, task_splits
+from cairn.workspace.dropped_fields import DroppedFields
 from cairn.workspace.intake import ImportReport, Intake, claims_of
 from cairn.workspace.previewing import notes_on
 from cairn.workspace.project import Desk, NotFoundError, Project
 from cairn.workspace.rights import Right
+from cairn.workspace.run_sources import Arrival, RunSource
 from cairn.workspace.turns import in_turns
 
 __all__ = ["ImportReport", "import_runs", "store_growing", "store_runs"]
@@ -50,38 +53,61 @@ def import_runs(
     report, project, claims = ImportReport(), None, claims_of(())
     with suppress(NotFoundError):
         project = desk.open(project_name, Right.EDIT)
+    reading = Reading(choices or Choices())
+    dropped = DroppedFields(project, reading.choices)
     with closing(Spool()) as spool:
-        for share, batch in _read(files, Reading(choices or Choices()), spool, report):
-            claims |= claims_of(batch)
+        for share, batch in _read(project, files, reading, dropped, spool, report):
+            claims |= claims_of(each.run for each in batch)
             spool.add(batch)
             on_progress(_READING_SHARE * share, f"Read {count(spool.runs, 'run')}")
+        report.notes = [*notes_on(reading), *dropped.notes()]
         with desk.database.read() as session:
             wanted = task_splits.granted(session, project.id if project else None, claims.values())
         with desk.database.write() as session:
             project = desk.find_or_create(session, project_name)
-        _store(project, spool, wanted, report, on_progress)
-    if report.runs:
+            dropped.remember(session, project)
+        _store(project, spool, wanted, dropped.dropper, report, on_progress)
+    report.notes += report.warnings()
+    if report.runs or report.updated:
         with project.write() as session:
-            project.log(session, Action.IMPORTED, count(report.runs, "run"))
+            updated = f"Updated {report.changes}" if report.updated else ""
+            project.log(session, Action.IMPORTED, count(report.runs, "run"), updated)
+    _clear_dropped_text(project, report)
     return report
 
 
 def _read(
-    files: Iterable[File], reading: Reading, spool: Spool, report: ImportReport
-) -> Iterator[tuple[float, list[NewRun]]]:
+    project: Project | None,
+    files: Iterable[File],
+    reading: Reading,
+    dropped: DroppedFields,
+    spool: Spool,
+    report: ImportReport,
+) -> Iterator[tuple[float, list[Arrival]]]:
     """Batches, each with the share of the files that has been read by then."""
-    dropper, expected = Dropper(reading.choices.drop), length_hint(files)
+    expected = length_hint(files)
     for done, file in enumerate(files):
+        file.require_size(MAX_MEGABYTES)
         size = file.stream.seek(0, io.SEEK_END)
-        found = _without_skips(read_runs(file, reading), report)
+        dropped.prepare(file, reading)
         spool.forget_sightings()
-        drops = bool(reading.choices.drop)
-        kept = (NewRun.of(dropper.clean(run) if drops else run, as_read=run) for run in found)
-        for batch in _batched(_told_apart(kept, spool.sighting)):
+        source = RunSource(dropped.dropper, file, reading, spool.sighting)
+        found = _without_skips(read_runs(file, reading), report)
+        for batch in _batched(map(source.arrival, found)):
             yield (done + file.stream.tell() / size) / max(expected, done + 1), batch
-    report.notes = list(notes_on(reading, dropper))
+        source.require_same_cases(project)
     if more := report.skips - len(report.skipped):
         report.skipped.append(Skipped(where=count(more, "more record"), why="too many to list"))
+
+
+def _clear_dropped_text(project: Project, report: ImportReport) -> None:
+    """From snapshots and from the file's free space, as a deletion does."""
+    live.replace_outdated_snapshots(project, Right.EDIT)
+    if report.thinned and project.database.is_sqlite:
+        try:
+            compact(Path(str(project.database.url.database)))
+        except CairnError as place:
+            report.notes.append(f"Dropped text may still be in {place}.")
 
 
 def _without_skips(items: Iterable[Run | Skipped], report: ImportReport) -> Iterator[Run]:
@@ -94,19 +120,12 @@ def _without_skips(items: Iterable[Run | Skipped], report: ImportReport) -> Iter
             report.skipped.append(item)
 
 
-def _told_apart(found: Iterable[NewRun], sighting: Callable[[str], int]) -> Iterator[NewRun]:
-    """A run with no id is known also by how many like it came before it in its file."""
-    for new in found:
-        mark = new.fingerprint
-        yield new if new.source_id else new._replace(fingerprint=f"{mark}-{sighting(mark)}")
-
-
-def _batched(found: Iterator[NewRun]) -> Iterator[list[NewRun]]:
+def _batched(found: Iterator[Arrival]) -> Iterator[list[Arrival]]:
     while True:
         batch, size = [], 0
-        for run in islice(found, _BATCH):
-            batch.append(run)
-            if (size := size + len(run.steps) + len(run.task)) > _BATCH_CHARACTERS:
+        for each in islice(found, _BATCH):
+            batch.append(each)
+            if (size := size + len(each.run.steps) + len(each.run.task)) > _BATCH_CHARACTERS:
                 break
         if not batch:
             return
@@ -117,33 +136,31 @@ def _store(
     project: Project,
     spool: Spool,
     wanted: Mapping[str, Split],
+    dropper: Dropper,
     report: ImportReport,
     on_progress: Progress,
 ) -> None:
     dealt: Counter[Split] = Counter()
 
-    def take(session: Session, batches: Iterator[list[NewRun]]) -> None:
+    def take(session: Session, batches: Iterator[list[Arrival]]) -> None:
         runs.expect_many(session)
-        intake = Intake(session, project.id, report, dealt)
+        intake = Intake(session, project.id, report, dropper, dealt)
         for batch in batches:
             intake.take(batch, wanted)
 
     for _ in in_turns(project, spool.batches(), take):
-        done = report.runs + report.duplicates
+        done = report.runs + report.updated + report.duplicates
         share = _READING_SHARE + (1 - _READING_SHARE) * done / spool.runs
         on_progress(share, f"Stored {done:,} of {count(spool.runs, 'run')}")
 
 
 def store_runs(project: Project, finished: Iterable[Run]) -> ImportReport:
     """In one write."""
-    report, alike = ImportReport(), Counter[str]()
-
-    def sighting(fingerprint: str) -> int:
-        alike[fingerprint] += 1
-        return alike[fingerprint]
-
-    new = list(_told_apart(map(NewRun.of, finished), sighting))
+    report = ImportReport()
     with project.write(Right.REPORT) as session:
+        dropper = Dropper(projects.get(session, project.id).settings.dropped_fields)
+        batch = list(map(RunSource(dropper).arrival, finished))
+        new = [each.run for each in batch]
         for version_id, snapshot_id in {(run.version_id, run.snapshot_id) for run in new}:
             if not runs.can_cite(session, project.id, version_id, snapshot_id):
                 raise CairnError(
@@ -151,17 +168,19 @@ def store_runs(project: Project, finished: Iterable[Run]) -> ImportReport:
                     "Send the ids that came with its advice, or none."
                 )
         wanted = task_splits.granted(session, project.id, claims_of(new).values())
-        Intake(session, project.id, report).take(new, wanted)
+        Intake(session, project.id, report, dropper).take(batch, wanted)
     return report
 
 
 def store_growing(project: Project, threaded: Sequence[tuple[Run, str]]) -> None:
     """Stores conversations so far, each with its thread, over their earlier selves."""
     with project.write(Right.REPORT) as session:
-        intake = Intake(session, project.id, ImportReport())
-        named = runs.rows_named(session, project.id, [str(run.id) for run, _ in threaded])
+        dropper = Dropper(projects.get(session, project.id).settings.dropped_fields)
+        intake, source = Intake(session, project.id, ImportReport(), dropper), RunSource(dropper)
+        batch = [source.arrival(run, thread) for run, thread in threaded]
+        named = runs.rows_named(session, project.id, [str(each.name) for each in batch])
         rows = {row.source_id: row for row in named if row.thread}
-        intake.take([NewRun.of(run, thread) for run, thread in threaded if run.id not in rows], {})
-        for run, thread in threaded:
-            if run.id in rows:
-                intake.grow(rows[run.id], run, thread)
+        intake.take([each for each in batch if each.name not in rows], {})
+        for each in batch:
+            if each.name in rows:
+                intake.grow(rows[each.name], each.run)

@@ -85,7 +85,7 @@ def refresh(project: Project) -> int:
     return fitted.advisor.snapshot.runs
 
 
-def replace_outdated_snapshots(project: Project) -> None:
+def replace_outdated_snapshots(project: Project, needs: Right = Right.ADMINISTER) -> None:
     """Empties those from before the last deletion, and refits the live one in the same write."""
     while True:
         with project.read() as session:
@@ -94,7 +94,7 @@ def replace_outdated_snapshots(project: Project) -> None:
         if not outdated and not entry:
             return
         fitted, is_makeshift = _refit(project, current.graph) if current else (None, False)
-        with project.write(Right.ADMINISTER) as session:
+        with project.write(needs) as session:
             row, (outdated, entry) = projects.get(session, project.id), _outdated(session, project)
             if entry and not (current and fitted and entry.version_id == current.id):
                 continue  # another version went live meanwhile

@@ -4,13 +4,18 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from cairn.formats.files import File
-from cairn.formats.runs.catalog import read_runs
-from cairn.formats.runs.dropping import Dropper, field_names
+from cairn.formats.runs.catalog import MAX_MEGABYTES, read_runs
+from cairn.formats.runs.dropping import field_names
 from cairn.formats.runs.reading import Column, Reading
 from cairn.formats.runs.report import Skipped
 from cairn.runs.model import Run
 from cairn.text import count, listed
 from cairn.values import Value
+from cairn.workspace.dropped_fields import DroppedFields
+from cairn.workspace.project import Desk, NotFoundError
+from cairn.workspace.rights import Right
+from cairn.workspace.run_matching import Matcher, Repeats
+from cairn.workspace.run_sources import Arrival, RunSource
 
 MOST_RUNS = 2_000  # of each file
 _MOST_SHOWN, _MOST_SKIPPED, _MOST_FIELDS = 5, 100, 300
@@ -23,6 +28,10 @@ class Preview(Value):
     runs: int
     steps: int
     scored: int
+    new: int
+    updated: int
+    duplicates: int
+    changes: str  # to the runs that are updated
     is_whole: bool  # false if only the beginning of a file was read
     first_runs: list[Run]
     fields: list[str]  # that could be dropped
@@ -30,20 +39,35 @@ class Preview(Value):
     notes: list[str]
 
     def __str__(self) -> str:
+        effect = [
+            f"add {count(self.new, 'new run')}",
+            *[f"update {self.changes}"] * bool(self.updated),
+            *[f"leave {self.duplicates:,} that are stored already"] * bool(self.duplicates),
+        ]
         return (
             f"Read as {listed(self.formats)}: {'' if self.is_whole else 'the first '}"
             f"{count(self.runs, 'run')} with {count(self.steps, 'tool call')}; "
             f"{self.scored:,} with an outcome."
-        )
+        ) + f" Importing them will {listed(effect)}." * (self.new < self.runs)
 
 
-def preview(files: Iterable[File], reading: Reading) -> Preview:
-    dropper = Dropper(reading.choices.drop)
+def preview(desk: Desk, project_name: str, files: Iterable[File], reading: Reading) -> Preview:
+    project = None
+    try:
+        project = desk.open(project_name, Right.EDIT)
+    except NotFoundError:
+        if not desk.caller.owns_all:
+            raise
+    dropped, repeats = DroppedFields(project, reading.choices), Repeats()
+    batches: list[list[Arrival]] = []
     found: list[Run] = []
     skipped: list[Skipped] = []
     fields: dict[str, None] = {}
     is_whole = True
     for file in files:
+        file.require_size(MAX_MEGABYTES)
+        dropped.prepare(file, reading)
+        source = RunSource(dropped.dropper, file, reading)
         items = read_runs(file, reading)
         head = list(islice(items, MOST_RUNS))
         is_whole &= next(items, None) is None
@@ -51,22 +75,32 @@ def preview(files: Iterable[File], reading: Reading) -> Preview:
         skipped += [item for item in head if isinstance(item, Skipped)]
         runs = [item for item in head if isinstance(item, Run)]
         fields |= {name: None for run in runs[:_RUNS_SEARCHED] for name in field_names(run)}
-        found += map(dropper.clean, runs) if reading.choices.drop else runs
+        batches.append([*map(source.arrival, runs)])
+        source.require_same_cases(project)
+        found += runs
+    with desk.database.read() as session:
+        matcher = Matcher(session, project.id if project else None, dropped.dropper, repeats)
+        for batch in batches:
+            matcher.match(batch)
     return Preview(
         formats=list(reading.formats),
         columns=reading.columns,
         runs=len(found),
         steps=sum(len(run.calls) for run in found),
         scored=sum(run.score is not None for run in found),
+        new=len(matcher.new),
+        updated=repeats.updated,
+        duplicates=repeats.duplicates,
+        changes=repeats.changes,
         is_whole=is_whole,
-        first_runs=found[:_MOST_SHOWN],
+        first_runs=[*map(dropped.dropper.clean, found[:_MOST_SHOWN])],
         fields=sorted(fields)[:_MOST_FIELDS],
         skipped=skipped[:_MOST_SKIPPED],
-        notes=list(notes_on(reading, dropper)),
+        notes=[*notes_on(reading), *dropped.notes(), *repeats.warnings()],
     )
 
 
-def notes_on(reading: Reading, dropper: Dropper) -> Iterator[str]:
+def notes_on(reading: Reading) -> Iterator[str]:
     """What was read, but perhaps not as its owner hopes."""
     yield from reading.notes
     if words := [f"“{word}”" for word in reading.outcome_words]:
@@ -74,5 +108,3 @@ def notes_on(reading: Reading, dropper: Dropper) -> Iterator[str]:
             f"Runs with the outcome {listed(words[:6], 'or')} count as unknown, unless you say "
             "what that means (--success, --failure)."
         )
-    if names := [f"“{name}”" for name in dropper.never_met]:
-        yield f"No run has a field {listed(names, 'or')} to drop. Check the spelling."

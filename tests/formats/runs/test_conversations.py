@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from cairn.formats.runs.reading import Reading
@@ -155,3 +157,10 @@ def test_an_outcome_is_found_under_a_usual_name_and_other_fields_are_offered():
     assert only({"messages": messages, "Resolved": False}).score == 0
     assert only({"messages": messages, "id": 1, "verdict": "pass"}, reading=reading).score is None
     assert list(reading.outcome_names) == ["verdict"]
+
+
+def test_a_tool_message_that_is_flagged_failed_and_arguments_encoded_twice():
+    call = {"id": "c", "function": {"name": "find", "arguments": json.dumps('{"id": 41}')}}
+    answer = {"role": "tool", "tool_call_id": "c", "content": "No such parcel", "status": "error"}
+    (step,) = only([{"role": "assistant", "tool_calls": [call]}, answer]).steps
+    assert (step.ok, step.arguments) == (False, {"id": 41})

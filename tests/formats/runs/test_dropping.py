@@ -91,3 +91,9 @@ def test_a_repr_keeps_its_other_fields_and_offers_their_names():
 )
 def test_a_field_that_is_not_stored_is_still_blanked_where_the_text_repeats_it(log):
     assert Dropper(["email"]).clean(only(log, drop=["email"])).task == "I am [dropped]"
+
+
+def test_a_short_name_is_blanked_as_a_word_of_its_own():
+    steps = [Step(tool="a", arguments={"name": ["Ann", "王伟", "no"]})]
+    clean = Dropper(["name"]).clean(Run(task="Ann has no annual plan. 我是王伟", steps=steps))
+    assert clean.task == "[dropped] has no annual plan. 我是[dropped]"

@@ -67,7 +67,7 @@ def _unpacked(file: File) -> Iterator[File]:
 
 def _on_their_scale(file: File, reading: Reading) -> Iterator[Run | Skipped]:
     """Begins again if the first outcomes turn out to be stars or points."""
-    reading.scale = Scale()
+    reading.scale, reading.columns = Scale(), {}
     with closing(_read_file(file, reading)) as items:
         head = list(islice(items, _RUNS_TO_TELL_THE_SCALE))
         if not reading.scale.was_misread:

@@ -16,7 +16,8 @@ from cairn.text import slug
 DROPPED = "[dropped]"
 WHOLE_FIELDS = ("task", "text", "arguments", "result", "advice", "id", "task_id", "model")
 _STORED = {*WHOLE_FIELDS, *Run.model_fields}
-_SHORTEST_SECRET = 4  # a shorter value would blank out ordinary words
+_SHORTEST_SECRET = 4  # bytes; a shorter value would blank out parts of ordinary words
+_SHORT_SECRET = re.compile(r"[A-Z][a-z]{1,2}|\d{3}")  # such as Ann, as a word of its own
 _DEEPEST = 200  # JSON within text is read as text below that
 
 
@@ -38,8 +39,12 @@ class Dropper:
     """
 
     def __init__(self, names: Iterable[str]) -> None:
-        self.names = {slug(name): name for name in names}
+        self.names: dict[str, str] = {}  # by slug
         self._met = {*WHOLE_FIELDS}
+        self.add(names)
+
+    def add(self, names: Iterable[str]) -> None:
+        self.names |= {slug(name): name for name in names if name.strip()}
         self._finder = FieldFinder(self.names.keys())
         # In prose, "Result: ..." and "Task: ..." are no fields.
         self._prose_finder = FieldFinder(self.names.keys() - {*WHOLE_FIELDS})
@@ -73,14 +78,18 @@ class Dropper:
         values = {*self._values([data, getattr(run, "unstored", None)], False, 0)}
         for text in (run.task, *(step.text for step in run.steps if step.text)):
             values.update(self._written_values(text, self._prose_finder))
+        values = {value for value in map(str.strip, values) if value not in DROPPED}
         secrets = {
             spelling
-            for value in map(str.strip, values)
-            if len(value) >= _SHORTEST_SECRET and value not in DROPPED
+            for value in values
+            if len(value) > 1 and len(value.encode(errors="replace")) >= _SHORTEST_SECRET
             for spelling in (value, json.dumps(value)[1:-1], quote(value), quote_plus(value))
         }
-        longest_first = sorted(secrets, key=len, reverse=True)
-        return re.compile("|".join(map(re.escape, longest_first)) or "(?!)", re.IGNORECASE)
+        longest_first = map(re.escape, sorted(secrets, key=len, reverse=True))
+        short = (
+            rf"\b(?-i:{value})\b" for value in sorted(values) if _SHORT_SECRET.fullmatch(value)
+        )
+        return re.compile("|".join([*longest_first, *short]) or "(?!)", re.IGNORECASE)
 
     def _step(self, step: Step, pattern: re.Pattern[str]) -> Step:
         kept = {

@@ -25,6 +25,8 @@ class _Message(BaseModel, coerce_numbers_to_str=True):
     tool_calls: list[_Call] | None = None
     tool_call_id: str | None = None
     function_call: _Function | None = None
+    status: Any = None
+    is_error: Any = None
 
 
 class _Conversation(BaseModel):
@@ -51,4 +53,5 @@ def follow(messages: list[Any], transcript: Transcript) -> None:
                 if legacy := message.function_call:
                     transcript.call(legacy.name, legacy.arguments, None)
             case "tool" | "function":
-                transcript.answer(message.tool_call_id, text)
+                failed = message.status in ("error", "failed") or message.is_error is True
+                transcript.answer(message.tool_call_id, text, failed=failed)

@@ -48,6 +48,7 @@ class Choices(Value):
     failure: tuple[str, ...] = ()
     agents: tuple[str, ...] = ()  # the speakers of a transcript who are the agent
     drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()  # fields that the project has dropped so far
 
 
 def chosen_columns(

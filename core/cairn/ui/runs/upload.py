@@ -40,7 +40,7 @@ def import_form(project: Project) -> None:
         _last_report(project)
         return
     files = [File(upload.name, upload) for upload in uploads]
-    form = Form("-".join(upload.file_id for upload in uploads))
+    form = Form("-".join(u.file_id for u in uploads), project.row().settings.dropped_fields)
     if clicked:
         bar = st.progress(0.0)
         with refusals():
@@ -55,17 +55,20 @@ def import_form(project: Project) -> None:
             st.rerun()
         bar.empty()
     with st.container(border=True):
-        _preview(files, form, was_refused=clicked)
+        _preview(project, files, form, was_refused=clicked)
 
 
 class Form:
     """The choices for one upload. They are read before their widgets are drawn."""
 
-    def __init__(self, key: str) -> None:
+    def __init__(self, key: str, dropped: Sequence[str] = ()) -> None:
         self.key = key
+        offered = st.session_state.setdefault(f"dropped-{key}", dropped)
+        chosen = st.session_state.setdefault(f"drop-{key}", list(offered))
         self.choices = Choices(
             columns={c: name for c in Column if (name := self._value(f"column-{c}")) is not None},
             dates=self._value("dates"),
+            keep=tuple(name for name in offered if name not in chosen),
             **{name: self._value(name) or () for name in ("success", "failure", "agents", "drop")},
         )
 
@@ -109,8 +112,8 @@ def show_skipped(skipped: Sequence[Skipped]) -> None:
         st.dataframe([{"Skipped": each.where, "Why": each.why} for each in skipped])
 
 
-def _preview(files: list[File], form: Form, *, was_refused: bool) -> None:
-    reading, result = _read(files, form)
+def _preview(project: Project, files: list[File], form: Form, *, was_refused: bool) -> None:
+    reading, result = _read(project, files, form)
     if isinstance(result, Preview):
         st.text(str(result))
         _notes(result.notes)
@@ -151,13 +154,14 @@ def _preview(files: list[File], form: Form, *, was_refused: bool) -> None:
         show_skipped(result.skipped)
 
 
-def _read(files: list[File], form: Form) -> tuple[Reading, Preview | CairnError]:
+def _read(project: Project, files: list[File], form: Form) -> tuple[Reading, Preview | CairnError]:
     """Once for each set of choices, not at every click on the page."""
-    asked = (form.key, form.choices)
+    asked = (project.id, form.key, form.choices)
     if (st.session_state.get("previewed") or [None])[0] != asked:
         reading = Reading(form.choices)
         try:
-            st.session_state["previewed"] = asked, reading, previewing.preview(files, reading)
+            seen = previewing.preview(session.desk(), project.name, files, reading)
+            st.session_state["previewed"] = asked, reading, seen
         except CairnError as problem:
             st.session_state["previewed"] = asked, reading, problem
     _, reading, result = st.session_state["previewed"]

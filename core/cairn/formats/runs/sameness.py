@@ -1,0 +1,85 @@
+"""Tells one run, exported or read twice, from two runs that share an id."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from cairn.formats.runs.dropping import DROPPED
+from cairn.formats.runs.transcript import parsed
+from cairn.runs.model import Run, Step
+
+_SHORTEST_UNIQUE_ID = 16
+
+
+def extent(run: Run) -> tuple[int, int]:
+    """It grows as the run goes on."""
+    return len(run.steps) + bool(run.task), sum(bool(step.result) for step in run.steps)
+
+
+def is_same_run(one: Run, other: Run) -> bool:
+    """Whether one of them is the other, or its beginning. Both have had the same fields dropped."""
+    part, whole = sorted((one, other), key=extent)
+    began_together = bool(part.time) and part.time == whole.time
+    if part.model and whole.model and part.model != whole.model:
+        return False
+    is_unique = len(part.id or whole.id or "") >= _SHORTEST_UNIQUE_ID
+    if not is_unique and not _may_be_one_time(part.time, whole.time):
+        return False
+    said = _said(part)
+    if began_together and len(part.steps) < len(whole.steps) and not _ends_in_call(part):
+        said = said[:-1]  # a trace gives only its latest answer
+    return _are_among(said, _said(whole)) and _lead_up(part.calls, whole.calls, began_together)
+
+
+def _may_be_one_time(one: datetime | None, other: datetime | None) -> bool:
+    """Also if one was read day first, and the other month first."""
+    if one is None or other is None or one == other:
+        return True
+    return one.day <= 12 and one.replace(day=one.month, month=one.day) == other
+
+
+def _ends_in_call(run: Run) -> bool:
+    return not run.steps or bool(run.steps[-1].tool)
+
+
+def _said(run: Run) -> list[str]:
+    return [text for text in (run.task, *(s.text for s in run.steps if not s.tool)) if text]
+
+
+def _are_among(texts: Sequence[str], others: Sequence[str]) -> bool:
+    """In any order, since who is taken for the user decides which of them is the task."""
+    unmatched = {*others} - {*texts}
+    return all(any(_agree(text, each) for each in unmatched) for text in {*texts} - {*others})
+
+
+def _lead_up(calls: Sequence[Step], others: Sequence[Step], has_gaps: bool) -> bool:
+    """With gaps, since spans and rows can arrive late."""
+    rest = iter(others)
+    if has_gaps:
+        return all(any(_is_same_call(call, other) for other in rest) for call in calls)
+    return len(calls) <= len(others) and all(map(_is_same_call, calls, others))
+
+
+def _is_same_call(one: Step, other: Step) -> bool:
+    return (
+        one.tool == other.tool
+        and _agree(one.arguments, other.arguments)
+        and _agree(one.result, other.result)
+    )
+
+
+def _agree(one: Any, other: Any) -> bool:
+    """Wherever both say something."""
+    if one == other or one in (None, "") or other in (None, ""):
+        return True
+    one, other = parsed(parsed(one)), parsed(parsed(other))
+    if isinstance(one, dict) and isinstance(other, dict):
+        return all(_agree(one[key], other[key]) for key in one.keys() & other.keys())
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_agree, one, other))
+    return one == other or _is_blanked(str(one), str(other)) or _is_blanked(str(other), str(one))
+
+
+def _is_blanked(blanked: str, text: str) -> bool:
+    first, *rest = blanked.split(DROPPED)
+    return bool(rest) and text.startswith(first) and text.endswith(rest[-1])
