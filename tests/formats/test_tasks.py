@@ -72,6 +72,7 @@ def test_an_empty_field_is_absent():
         ("task,prompt\n1,Refund order 17\n2,Cancel\n", [("1", "Refund order 17"), ("2", "Cancel")]),
         ('{"task": 1, "description": "Refund order 17"}', [("1", "Refund order 17")]),
         ("task,question\nrefund,Pay 17\nrefund,Pay 18\n", [(None, "Pay 17"), (None, "Pay 18")]),
+        ("task,prompt\n1,Pay 17\n2 (old),Pay 18\n", [("1", "Pay 17"), ("2 (old)", "Pay 18")]),
         ("task,prompt\nRefund order 17,Be brief\n", [(None, "Refund order 17")]),
     ],
 )

@@ -10,8 +10,9 @@ from cairn.formats.runs.reading import Choices, QuestionError, Reading
 from cairn.guidance.guide import Guide
 from cairn.runs.model import Split
 from cairn.store.access import TeamRole
+from cairn.store.run_search import RunFilter
 from cairn.store.versions import SnapshotRow
-from cairn.workspace import live, outcomes, previewing, runs, team
+from cairn.workspace import deletion, live, outcomes, previewing, runs, team
 from cairn.workspace.home import ProjectHome
 from cairn.workspace.importing import import_runs, store_runs
 from tests.builders import graph, jsonl, run
@@ -217,3 +218,13 @@ def test_a_log_of_a_guided_run_gives_its_outcome_and_keeps_its_advice(desk):
     assert [(r.score, r.steps[0].advice, r.split) for r in stored(desk)] == [
         (1, advice, Split.TRAIN)
     ]
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_later_export_does_not_bring_back_a_customer_who_was_deleted(desk, named):
+    take(desk, chats(named))
+    deletion.delete(deletion.plan(desk.open("shop"), RunFilter(text="c7@x.org")))
+    deletion.delete(deletion.plan(desk.open("shop"), [1]))
+    report = take(desk, chats(named, score=1))
+    assert (counts(report), report.deleted, "c7@" in str(stored(desk))) == ((1, 28, 0), 1, False)
+    assert counts(take(desk, chats(named, score=1), with_deleted=True)) == (1, 0, 29)

@@ -44,6 +44,7 @@ def _choices(
     agent: Annotated[tuple[str, ...], Query(description="A speaker who is the agent")] = (),
     drop: Annotated[tuple[str, ...], Query(description="A field that is not stored")] = (),
     keep: Annotated[tuple[str, ...], Query(description="A field to stop dropping")] = (),
+    with_deleted: Annotated[bool, Query(description="Also runs deleted by a search")] = False,
 ) -> Choices:
     return Choices(
         columns=chosen_columns({}, column),
@@ -53,6 +54,7 @@ def _choices(
         agents=agent,
         drop=drop,
         keep=keep,
+        with_deleted=with_deleted,
     )
 
 

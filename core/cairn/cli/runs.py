@@ -19,7 +19,7 @@ from cairn.workspace.browsing import Ending, RunFilter
 app = group("Import, find, mark and delete runs.")
 _SECONDS_BETWEEN_NEWS = 2
 _REPORTED = ("runs", "steps", "successes", "duplicates", "skipped")
-_REPORTED_IF_ANY = ("updated",)
+_REPORTED_IF_ANY = ("updated", "deleted")
 
 
 def _column(meaning: str) -> typer.models.OptionInfo:
@@ -55,6 +55,9 @@ def import_runs(
     agent: Annotated[list[str] | None, typer.Option(help="A speaker who is the agent.")] = None,
     drop: Annotated[list[str] | None, typer.Option(help="A field that is never stored.")] = None,
     keep: Annotated[list[str] | None, typer.Option(help="A field to stop dropping.")] = None,
+    with_deleted: Annotated[
+        bool, typer.Option("--with-deleted", help="Also runs that were deleted by a search.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Import logs: all of the files or, if one is refused, none."""
@@ -74,6 +77,7 @@ def import_runs(
         agents=tuple(agent or ()),
         drop=tuple(drop or ()),
         keep=tuple(keep or ()),
+        with_deleted=with_deleted,
     )
     if preview:
         seen = previewing.preview(desk(), project, each(), Reading(choices))

@@ -27,7 +27,7 @@ _SPELLINGS: Spellings = {
     "must_pass": ("must_pass",),
 }
 _BESIDE_A_NUMBER = ("description", "request", "query", "input", "goal", "message")
-_LABEL = re.compile(r"[!-~]*|task #?\d+", re.IGNORECASE)
+_LABEL = re.compile(r"[!-~]*|(task #?)?\d+", re.IGNORECASE)
 
 
 def read_tasks(file: File) -> list[Task]:
@@ -86,12 +86,14 @@ def _rows(name: str, header: list[str], rows: Iterator[Row]) -> Iterator[tuple[s
 
 def _spellings(records: list[dict[str, Any]]) -> Spellings:
     """Beside a prompt, a column “task” may only number or label the tasks."""
-    labels = [str(fields.get("task", "")) for fields in records]
+    labels = [str(fields["task"]) for fields in records if "task" in fields]
     names = _SPELLINGS["text"][1:]
     if all(re.search(r"\d", label) for label in labels):
         names += _BESIDE_A_NUMBER
     prompts = tuple(name for name in names if any(name in fields for fields in records))
-    if not prompts or not all(map(_LABEL.fullmatch, labels)):
+    if not prompts or 2 * sum(bool(_LABEL.fullmatch(label)) for label in labels) < len(labels):
+        return _SPELLINGS
+    if not any("task" in fields and fields.keys() & prompts for fields in records):
         return _SPELLINGS
     is_id = len({*labels}) == len(labels)
     return _SPELLINGS | {"text": prompts, "id": _SPELLINGS["id"] + ("task",) * is_id}

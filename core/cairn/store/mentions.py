@@ -21,6 +21,7 @@ _OTHER_TABLES = (
     "snapshot",
     "task",
     "task_text",
+    "deleted_run",
     "tool",
     "tally",
     "member",

@@ -10,6 +10,7 @@ from cairn.runs.text_search import Phrase
 from cairn.store import (
     backup_erasure,
     copies,
+    deleted_runs,
     erasure,
     job_queue,
     projects,
@@ -181,7 +182,7 @@ def delete(planned: DeletionPlan, *, everywhere: bool = False) -> DeletionReport
                 report.left.append(f"the backup {path}")
     _blank_advice(project, traces, everywhere)
     if traces or planned.advised or (everywhere and traces.written_in):
-        _erase(project, traces, report, everywhere)
+        _erase(project, traces, report, everywhere, is_searched=bool(planned.searched))
     live.replace_outdated_snapshots(project)
     state.current(project)  # the goals' part in advice is worded anew
     with project.read() as session:
@@ -201,7 +202,9 @@ def _blank_advice(project: Project, traces: Traces, everywhere: bool) -> None:
     list(in_turns(project, runs.batches(advice.numbers), blank))
 
 
-def _erase(project: Project, traces: Traces, report: DeletionReport, everywhere: bool) -> None:
+def _erase(
+    project: Project, traces: Traces, report: DeletionReport, everywhere: bool, *, is_searched: bool
+) -> None:
     is_begun = False
 
     def erase(session: Session, batches: Iterator[Sequence[int]]) -> None:
@@ -214,6 +217,8 @@ def _erase(project: Project, traces: Traces, report: DeletionReport, everywhere:
                 subject = count(there, "run") if there else "A searched text"
                 project.log(session, Action.DELETED, subject, _reason(traces, everywhere))
         for batch in batches:
+            if is_searched:
+                deleted_runs.remember(session, project.id, batch)
             with tally.changing(session, project.id, batch):
                 report.deleted += erasure.delete_runs(session, project.id, batch)
         row = projects.get(session, project.id)

@@ -66,7 +66,7 @@ def import_runs(
         with desk.database.write() as session:
             project = desk.find_or_create(session, project_name)
             dropped.remember(session, project)
-        _store(project, spool, wanted, dropped.dropper, report, on_progress)
+        _store(project, spool, wanted, dropped.dropper, reading.choices, report, on_progress)
     report.notes += report.warnings()
     if report.runs or report.updated:
         with project.write() as session:
@@ -137,6 +137,7 @@ def _store(
     spool: Spool,
     wanted: Mapping[str, Split],
     dropper: Dropper,
+    choices: Choices,
     report: ImportReport,
     on_progress: Progress,
 ) -> None:
@@ -146,10 +147,10 @@ def _store(
         runs.expect_many(session)
         intake = Intake(session, project.id, report, dropper, dealt)
         for batch in batches:
-            intake.take(batch, wanted)
+            intake.take(batch, wanted, choices.with_deleted)
 
     for _ in in_turns(project, spool.batches(), take):
-        done = report.runs + report.updated + report.duplicates
+        done = report.runs + report.updated + report.duplicates + report.deleted
         share = _READING_SHARE + (1 - _READING_SHARE) * done / spool.runs
         on_progress(share, f"Stored {done:,} of {count(spool.runs, 'run')}")
 

@@ -68,9 +68,13 @@ class Intake:
         self._project = projects.get(session, project_id)
         self._tasks = Counter[Split]() if dealt is None else dealt
 
-    def take(self, batch: Sequence[Arrival], wanted: Mapping[str, Split]) -> None:
+    def take(
+        self, batch: Sequence[Arrival], wanted: Mapping[str, Split], with_deleted: bool = True
+    ) -> None:
         """`wanted` has the splits that the runs claim, by key."""
-        matcher = Matcher(self._session, self._project.id, self._dropper, self._report)
+        matcher = Matcher(
+            self._session, self._project.id, self._dropper, self._report, with_deleted
+        )
         thinned = self._report.thinned
         matcher.match(batch)
         if changed := matcher.changed:

@@ -31,6 +31,7 @@ class Preview(Value):
     new: int
     updated: int
     duplicates: int
+    deleted: int  # before, and so left out
     changes: str  # to the runs that are updated
     is_whole: bool  # false if only the beginning of a file was read
     first_runs: list[Run]
@@ -79,7 +80,8 @@ def preview(desk: Desk, project_name: str, files: Iterable[File], reading: Readi
         source.require_same_cases(project)
         found += runs
     with desk.database.read() as session:
-        matcher = Matcher(session, project.id if project else None, dropped.dropper, repeats)
+        project_id, with_deleted = project.id if project else None, reading.choices.with_deleted
+        matcher = Matcher(session, project_id, dropped.dropper, repeats, with_deleted)
         for batch in batches:
             matcher.match(batch)
     return Preview(
@@ -91,6 +93,7 @@ def preview(desk: Desk, project_name: str, files: Iterable[File], reading: Readi
         new=len(matcher.new),
         updated=repeats.updated,
         duplicates=repeats.duplicates,
+        deleted=repeats.deleted,
         changes=repeats.changes,
         is_whole=is_whole,
         first_runs=[*map(dropped.dropper.clean, found[:_MOST_SHOWN])],

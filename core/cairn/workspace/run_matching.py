@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from uuid import uuid4
 
 from cairn.formats.runs.dropping import Dropper
-from cairn.formats.runs.sameness import extent, is_same_run
-from cairn.store import run_updates
+from cairn.formats.runs.sameness import extent, is_same_run, may_be_one_time
+from cairn.store import deleted_runs, run_updates
 from cairn.store.database import Session
 from cairn.store.run_updates import Lookup, StoredRun
 from cairn.store.runs import NewRun
@@ -32,6 +32,7 @@ class Repeats:
     rescored: int = 0
     thinned: int = 0  # by fields that are dropped now
     outcomes_kept: int = 0
+    deleted: int = 0  # and so left out
     namesakes: int = 0  # new runs, with the id of another
     shared_ids: list[str] = field(default_factory=list)
 
@@ -53,6 +54,11 @@ class Repeats:
                 f"The id of {count(self.namesakes, 'new run')}, such as {names}, is also that of a "
                 "run with other content. Both are kept."
             )
+        if self.deleted:
+            yield (
+                f"This leaves out {count(self.deleted, 'run')} that someone had searched for and "
+                "deleted, unless you ask for them (--with-deleted)."
+            )
         if self.outcomes_kept:
             yield (
                 f"The log's outcome of {count(self.outcomes_kept, 'run')} is not taken, since "
@@ -71,8 +77,14 @@ class Matcher:
     """Writes nothing. It remembers what it has been given, so that a preview can use it too."""
 
     def __init__(
-        self, session: Session, project_id: int | None, dropper: Dropper, seen: Repeats
+        self,
+        session: Session,
+        project_id: int | None,
+        dropper: Dropper,
+        seen: Repeats,
+        with_deleted: bool,
     ) -> None:
+        self._with_deleted = with_deleted
         self._session, self._project_id = session, project_id
         self._dropper, self._seen = dropper, seen
         self._entries: list[_Entry] = []
@@ -90,12 +102,16 @@ class Matcher:
     def match(self, batch: Sequence[Arrival]) -> None:
         """Runs of one file."""
         self._load(batch)
+        deleted = self._deleted(batch)
         for each in self._entries:
             each.is_taken = False
         exact = [None if each.name else self._take_exact(each.run) for each in batch]
         for arrival, entry in zip(batch, exact, strict=True):
             if same := entry or self._by_name(arrival) or self._take_alike(arrival):
                 self._merge(same, arrival.run)
+                continue
+            if arrival.run.fingerprint in deleted:
+                self._seen.deleted += 1
                 continue
             run, name = arrival.run, arrival.name
             if name and self._named(name):
@@ -104,6 +120,24 @@ class Matcher:
                 if len(self._seen.shared_ids) < _MOST_NAMED and run.source_id:
                     self._seen.shared_ids = [*dict.fromkeys([*self._seen.shared_ids, name])]
             self._add(_Entry(run, is_taken=True))
+
+    def _deleted(self, batch: Sequence[Arrival]) -> set[str]:
+        """The fingerprints of those that must not come back."""
+        session, project_id = self._session, self._project_id
+        if self._with_deleted or not project_id or not deleted_runs.has_any(session, project_id):
+            return set()
+        marked = [
+            (key, each.run)
+            for each in batch
+            for key in (digest(each.name) if each.name else each.run.identity, each.older_identity)
+            if key
+        ]
+        times = deleted_runs.times(session, project_id, {key for key, _ in marked})
+        return {
+            run.fingerprint
+            for key, run in marked
+            if any(may_be_one_time(time, run.time) for time in times.get(key, ()))
+        }
 
     def _load(self, batch: Sequence[Arrival]) -> None:
         names = {each.name for each in batch if each.name}

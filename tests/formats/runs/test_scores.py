@@ -35,7 +35,7 @@ def test_one_star_of_five_is_no_success(log):
 
 @pytest.mark.parametrize("log", LOGS)
 def test_outcomes_from_nought_to_one_are_scores(log):
-    assert [run.score for run in runs(log([1, 0.5, "failed", "n/a"]))] == [1, 0.5, 0, None]
+    assert [run.score for run in runs(log([1, 0.5, "failed", float("nan")]))] == [1, 0.5, 0, None]
 
 
 def test_one_slip_among_scores_costs_only_itself():

@@ -46,8 +46,9 @@ def workbook(text):
         workbook(CLEAN),
         CLEAN.replace("success", "1E+00").replace("failed", "0E+00"),
         CLEAN.replace("outcome", "outcome,note").replace("failed", f"failed,{'x' * 200_000}"),
+        CLEAN.replace("pay", "\x1b[32mpay\x1b[0m\0"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_however_it_is_saved_a_table_gives_the_same_runs(content):
     assert brief(content) == [("NA", "look pay", 1), ("2", "look", 0), ("3", "look", None)]

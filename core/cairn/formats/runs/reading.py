@@ -49,6 +49,7 @@ class Choices(Value):
     agents: tuple[str, ...] = ()  # the speakers of a transcript who are the agent
     drop: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()  # fields that the project has dropped so far
+    with_deleted: bool = False  # brings back the runs that were deleted by a search
 
 
 def chosen_columns(

@@ -23,7 +23,7 @@ def is_same_run(one: Run, other: Run) -> bool:
     if part.model and whole.model and part.model != whole.model:
         return False
     is_unique = len(part.id or whole.id or "") >= _SHORTEST_UNIQUE_ID
-    if not is_unique and not _may_be_one_time(part.time, whole.time):
+    if not is_unique and not may_be_one_time(part.time, whole.time):
         return False
     said = _said(part)
     if began_together and len(part.steps) < len(whole.steps) and not _ends_in_call(part):
@@ -31,7 +31,7 @@ def is_same_run(one: Run, other: Run) -> bool:
     return _are_among(said, _said(whole)) and _lead_up(part.calls, whole.calls, began_together)
 
 
-def _may_be_one_time(one: datetime | None, other: datetime | None) -> bool:
+def may_be_one_time(one: datetime | None, other: datetime | None) -> bool:
     """Also if one was read day first, and the other month first."""
     if one is None or other is None or one == other:
         return True

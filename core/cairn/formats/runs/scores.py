@@ -54,7 +54,8 @@ def _chosen_meaning(text: str, reading: Reading) -> float | None:
 def stated_score(value: Any, reading: Reading) -> Any:
     """A record's own “score”. One that is no outcome stays, to be refused with its cause."""
     reading.scale.is_fixed = True
-    if type(value) in (int, float) and not (reading.choices.success or reading.choices.failure):
+    is_number = type(value) in (int, float) and str(value) != "nan"  # how pandas writes none
+    if is_number and not (reading.choices.success or reading.choices.failure):
         reading.scale.add(value)
         if not reading.scale.is_other:
             return value

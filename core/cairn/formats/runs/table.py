@@ -1,5 +1,6 @@
 """Event tables and chat transcripts, as CSV or Excel: one row an event or a message."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,6 +28,7 @@ _NEEDED = (
     "Say which one names the case (--case) and which the activity (--activity) or, "
     "in a chat transcript, the speaker (--speaker) and the text (--text)."
 )
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|\x00")  # a terminal's colours, and padding
 _FACTS = (Column.TASK, Column.TASK_ID, Column.TASK_TYPE, Column.MODEL, Column.SPLIT)
 
 
@@ -187,7 +189,7 @@ class _Sheet:
         return Event(
             step
             | {
-                "tool": " ".join(cell(Column.ACTIVITY).split()),
+                "tool": " ".join(_UNSEEN.sub("", cell(Column.ACTIVITY)).split()),
                 "arguments": parsed_arguments(cell(Column.ARGUMENTS)) or others or None,
                 "result": cell(Column.RESULT),
                 "ok": plain_score(cell(Column.STATUS)) != 0 and not says_error(cell(Column.RESULT)),

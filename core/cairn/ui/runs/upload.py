@@ -68,6 +68,7 @@ class Form:
         self.choices = Choices(
             columns={c: name for c in Column if (name := self._value(f"column-{c}")) is not None},
             dates=self._value("dates"),
+            with_deleted=bool(self._value("deleted")),
             keep=tuple(name for name in offered if name not in chosen),
             **{name: self._value(name) or () for name in ("success", "failure", "agents", "drop")},
         )
@@ -135,6 +136,8 @@ def _preview(project: Project, files: list[File], form: Form, *, was_refused: bo
             form.several(
                 "drop", "Fields to drop, such as customers' data", [*WHOLE_FIELDS, *fields]
             )
+    if form.choices.with_deleted or (isinstance(result, Preview) and result.deleted):
+        st.checkbox("Bring the deleted runs back", key=f"deleted-{form.key}")
     if reading.header:
         with st.expander("More columns"), st.container(horizontal=True):
             for column in list(Column)[len(_MAIN_COLUMNS) :]:
