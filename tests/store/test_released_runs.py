@@ -121,3 +121,15 @@ def test_a_field_that_the_stored_runs_lack_stays_dropped(released, desk):
     assert take(project, desk, *logged) == (1, 1, [None, None])
     assert "ann@" not in str(runs.page(project, 0, 9))
     assert (project.row().settings.dropped_fields, places(project)[0][1]) == (("email",), "test")
+
+
+def test_so_does_one_that_runs_with_no_id_lack(released, desk):
+    steps = [{"tool": "a", "arguments": {"shop": 3}}]
+    project = released([{"task": "I am [dropped]", "steps": steps, "split": "test"}])
+    steps = [{"tool": "a", "arguments": {"shop": 3, "email": "ann@x.org"}}]
+    assert take(project, desk, {"task": "I am ann@x.org", "steps": steps, "score": 1}) == (
+        0,
+        1,
+        [1],
+    )
+    assert "ann@" not in str(runs.page(project, 0, 9))

@@ -228,3 +228,10 @@ def test_a_later_export_does_not_bring_back_a_customer_who_was_deleted(desk, nam
     report = take(desk, chats(named, score=1))
     assert (counts(report), report.deleted, "c7@" in str(stored(desk))) == ((1, 28, 0), 1, False)
     assert counts(take(desk, chats(named, score=1), with_deleted=True)) == (1, 0, 29)
+
+
+def test_of_two_exports_of_the_same_steps_the_fuller_stays(desk):
+    full, bare = tickets(), tickets().replace(",p0,", ",,")
+    take(desk, bare, full)
+    assert counts(take(desk, bare, full)) == (0, 0, 60)
+    assert stored(desk)[0].steps[0].arguments["phase"] == "p0"

@@ -18,6 +18,7 @@ _OTHER_LANGUAGES = """hallo guten tag morgen abend moin servus grüß gott ich h
     goedemiddag hej hei dzień dobry cześć merhaba привет здравствуйте добрый день 你好 您好 在吗
     こんにちは 안녕하세요 مرحبا السلام عليكم"""
 _SMALL_TALK = frozenset(f"{_ENGLISH} {_OTHER_LANGUAGES}".casefold().split())
+_DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"\w+")
 _NAME = re.compile(  # as in "Hi Acme" or "this is Ann Lee"
     r"\b(?i:hi|hello|hey|dear|this is|name is|i am|i['\u2019]m)( [A-Z][a-z]+){1,2}(?= *([,.!?]|$))"
@@ -27,13 +28,12 @@ _LONGEST_WORD = 26  # bytes, since Chinese and Japanese write a whole request wi
 
 
 def is_greeting(message: str) -> bool:
-    if len(message) > _LONGEST_GREETING or any(map(str.isdigit, message)):
+    if len(message) > _LONGEST_GREETING or _DIGIT.search(message):
         return False
     return _SMALL_TALK.issuperset(_WORD.findall(_NAME.sub("", message).casefold()))
 
 
 def is_one_word(message: str) -> bool:
     """It may be a greeting in a language that is not listed, or the label of a button."""
-    word = message.strip()
-    is_short = len(word.encode(errors="replace")) <= _LONGEST_WORD
-    return is_short and len(word.split()) == 1 and not any(map(str.isdigit, word))
+    word, *more = message.split(maxsplit=1) or [""]
+    return not (more or _DIGIT.search(word)) and len(word.encode(errors="replace")) <= _LONGEST_WORD

@@ -7,8 +7,7 @@ from sqlmodel import Field, Session, col, select
 
 from cairn.store import runs
 from cairn.store.columns import ProjectPart
-from cairn.store.runs import RunRow
-from cairn.values import digest
+from cairn.store.runs import RunRow, key_of_name
 
 
 class DeletedRunRow(ProjectPart, table=True):
@@ -21,7 +20,7 @@ class DeletedRunRow(ProjectPart, table=True):
 def remember(session: Session, project_id: int, numbers: Sequence[int]) -> None:
     query = select(RunRow.source_id, RunRow.identity, RunRow.time).filter_by(project_id=project_id)
     for name, identity, time in session.exec(query.where(col(RunRow.id).in_(numbers))).all():
-        if key := digest(name) if name else identity:
+        if key := key_of_name(name) if name else identity:
             session.add(DeletedRunRow(project_id=project_id, key=key, time=time))
 
 

@@ -47,6 +47,16 @@ def has_unknown_sources(session: Session, project_id: int) -> bool:
     return session.exec(query.limit(1)).first() is not None
 
 
+def nameless_of_unknown_source(session: Session, project_id: int, limit: int) -> list[StoredRun]:
+    query = select(RunRow.fingerprint).filter_by(project_id=project_id, source=None, source_id=None)
+    return [*find(session, project_id, "fingerprint", session.exec(query.limit(limit)).all())]
+
+
+def has_nameless(session: Session, project_id: int) -> bool:
+    query = select(RunRow.id).filter_by(project_id=project_id).where(col(RunRow.identity) > "")
+    return session.exec(query.limit(1)).first() is not None
+
+
 def update(
     session: Session,
     project_id: int,

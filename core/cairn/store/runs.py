@@ -151,6 +151,10 @@ class NewRun(NamedTuple):
 COLUMNS = NewRun._fields[:-4]  # those that are stored as they are
 
 
+def key_of_name(run_id: str) -> str:
+    return hashlib.blake2b(run_id.encode(), digest_size=16).hexdigest()
+
+
 def identity_of(run: NewRun) -> str:
     """Of all but its outcome, which a later export may add."""
     about = to_json([run.task_id, run.task, run.time and run.time.timestamp(), run.model])

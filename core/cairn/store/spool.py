@@ -29,8 +29,10 @@ class Spool:
 
     def sighting(self, fingerprint: str) -> int:
         """1 the first time that it is asked about a fingerprint, then 2, and so on."""
-        count = "INSERT INTO seen VALUES (?, 1) ON CONFLICT DO UPDATE SET times = times + 1"
-        return int(self._db.execute(f"{count} RETURNING times", [fingerprint]).fetchone()[0])
+        if self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, 1)", [fingerprint]).rowcount:
+            return 1
+        count = "UPDATE seen SET times = times + 1 WHERE fingerprint = ? RETURNING times"
+        return int(self._db.execute(count, [fingerprint]).fetchone()[0])
 
     def forget_sightings(self) -> None:
         self._db.execute("DELETE FROM seen")

@@ -1,5 +1,6 @@
 """A field that was dropped once stays dropped for the project."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
@@ -17,6 +18,8 @@ from cairn.text import listed, slug
 from cairn.workspace.project import Project
 
 _RUNS_COMPARED = 500  # of each file
+_NAMELESS_COMPARED = 2_000
+_ALIKE_COMPARED = 10
 
 
 class DroppedFields:
@@ -74,18 +77,30 @@ def _dropped_unsaid(project: Project, file: File, reading: Reading) -> list[str]
         if not run_updates.has_unknown_sources(session, project.id):
             return []
     with closing(read_runs(file, Reading(reading.choices))) as items:
-        logged = {r.id: r for r in islice(items, _RUNS_COMPARED) if isinstance(r, Run) and r.id}
+        logged = [each for each in islice(items, _RUNS_COMPARED) if isinstance(each, Run)]
     with project.read() as session:
-        found = [each.run for each in run_updates.find(session, project.id, "source_id", logged)]
+        found = [
+            *run_updates.find(session, project.id, "source_id", {r.id for r in logged if r.id}),
+            *run_updates.nameless_of_unknown_source(session, project.id, _NAMELESS_COMPARED),
+        ]
+    by_outline = defaultdict(list)
+    for run in logged:
+        by_outline[_outline(run)].append(run)
     had: set[str] = set()
     has: dict[str, None] = {}
-    for each in found:
-        old, new = each.as_run(), logged.get(str(each.source_id))
+    for _, each in found:
+        old = each.as_run()
         is_imported = each.source is None and not (each.thread or each.version_id)
-        if new and is_imported and is_same_run(old, new):
-            had.update(map(slug, field_names(old)))
-            has |= dict.fromkeys(_fields_beside(old, new))
+        if is_imported and (old.id or old.task or old.time):
+            for new in by_outline[_outline(old)][:_ALIKE_COMPARED]:
+                if is_same_run(old, new):
+                    had.update(map(slug, field_names(old)))
+                    has |= dict.fromkeys(_fields_beside(old, new))
     return [name for name in has if slug(name) not in had]
+
+
+def _outline(run: Run) -> object:
+    return run.id or (run.time, *(step.tool for step in run.steps))
 
 
 def _fields_beside(old: Run, new: Run) -> Iterator[str]:

@@ -58,7 +58,7 @@ def import_runs(
     with closing(Spool()) as spool:
         for share, batch in _read(project, files, reading, dropped, spool, report):
             claims |= claims_of(each.run for each in batch)
-            spool.add(batch)
+            spool.add([each.packed() for each in batch])
             on_progress(_READING_SHARE * share, f"Read {count(spool.runs, 'run')}")
         report.notes = [*notes_on(reading), *dropped.notes()]
         with desk.database.read() as session:
@@ -149,7 +149,8 @@ def _store(
         for batch in batches:
             intake.take(batch, wanted, choices.with_deleted)
 
-    for _ in in_turns(project, spool.batches(), take):
+    arrivals = ([*map(Arrival.unpacked, packed)] for packed in spool.batches())
+    for _ in in_turns(project, arrivals, take):
         done = report.runs + report.updated + report.duplicates + report.deleted
         share = _READING_SHARE + (1 - _READING_SHARE) * done / spool.runs
         on_progress(share, f"Stored {done:,} of {count(spool.runs, 'run')}")

@@ -12,7 +12,6 @@ from cairn.store.database import Session
 from cairn.store.run_updates import Lookup, StoredRun
 from cairn.store.runs import NewRun
 from cairn.text import count, listed, shorten
-from cairn.values import digest
 from cairn.workspace.run_sources import FILE_DIGITS, FROM_AGENT, Arrival
 
 _MOST_COMPARED = 20  # of the runs that share an id, beside those that it equals
@@ -36,6 +35,11 @@ class Repeats:
     namesakes: int = 0  # new runs, with the id of another
     shared_ids: list[str] = field(default_factory=list)
 
+    def add_namesake(self, run_id: str | None) -> None:
+        self.namesakes += 1
+        if run_id and run_id not in self.shared_ids and len(self.shared_ids) < _MOST_NAMED:
+            self.shared_ids.append(run_id)
+
     @property
     def changes(self) -> str:
         parts = {
@@ -49,10 +53,11 @@ class Repeats:
 
     def warnings(self) -> Iterator[str]:
         if self.namesakes:
-            names = listed((f"“{shorten(name, 30)}”" for name in self.shared_ids), "or")
+            names = ", ".join(f"“{shorten(name, 30)}”" for name in self.shared_ids)
+            names += ", …" if names and self.namesakes > len(self.shared_ids) else ""
             yield (
-                f"The id of {count(self.namesakes, 'new run')}, such as {names}, is also that of a "
-                "run with other content. Both are kept."
+                f"The id of {count(self.namesakes, 'new run')}{f' ({names})' * bool(names)} is "
+                "also that of a run with other content. Both are kept."
             )
         if self.deleted:
             yield (
@@ -107,19 +112,18 @@ class Matcher:
             each.is_taken = False
         exact = [None if each.name else self._take_exact(each.run) for each in batch]
         for arrival, entry in zip(batch, exact, strict=True):
-            if same := entry or self._by_name(arrival) or self._take_alike(arrival):
-                self._merge(same, arrival.run)
-                continue
-            if arrival.run.fingerprint in deleted:
-                self._seen.deleted += 1
-                continue
             run, name = arrival.run, arrival.name
-            if name and self._named(name):
-                run = run._replace(fingerprint=uuid4().hex)
-                self._seen.namesakes += 1
-                if len(self._seen.shared_ids) < _MOST_NAMED and run.source_id:
-                    self._seen.shared_ids = [*dict.fromkeys([*self._seen.shared_ids, name])]
-            self._add(_Entry(run, is_taken=True))
+            is_named = bool(name) and (name in self._index or arrival.name_key in self._index)
+            same = self._by_name(arrival) if is_named else entry
+            if same := same or (None if run.source_id else self._take_alike(arrival)):
+                self._merge(same, run)
+            elif run.fingerprint in deleted:
+                self._seen.deleted += 1
+            elif is_named:
+                self._seen.add_namesake(run.source_id)
+                self._add(_Entry(run._replace(fingerprint=uuid4().hex), is_taken=True))
+            else:
+                self._add(_Entry(run, is_taken=True))
 
     def _deleted(self, batch: Sequence[Arrival]) -> set[str]:
         """The fingerprints of those that must not come back."""
@@ -129,7 +133,7 @@ class Matcher:
         marked = [
             (key, each.run)
             for each in batch
-            for key in (digest(each.name) if each.name else each.run.identity, each.older_identity)
+            for key in (each.name_key or each.run.identity, each.older_identity)
             if key
         ]
         times = deleted_runs.times(session, project_id, {key for key, _ in marked})
@@ -140,17 +144,17 @@ class Matcher:
         }
 
     def _load(self, batch: Sequence[Arrival]) -> None:
-        names = {each.name for each in batch if each.name}
+        if self._project_id is None:
+            return
         nameless = [each.run for each in batch if not each.name]
-        identities = {each.run.identity for each in batch} | {e.older_identity for e in batch}
         wanted: dict[Lookup, set[str | None]] = {
-            "source_id": {*names},
-            "identity": identities | {*map(digest, names)},
+            "source_id": {each.name for each in batch},
             "source": {run.source for run in nameless},
             "fingerprint": {run.fingerprint for run in nameless},
         }
-        if self._project_id is None:
-            return
+        if run_updates.has_nameless(self._session, self._project_id):
+            wanted["identity"] = {each.name_key or each.run.identity for each in batch}
+            wanted["identity"].update(each.older_identity for each in batch)
         for by, values in wanted.items():
             found = run_updates.find(self._session, self._project_id, by, [*filter(None, values)])
             for stored in sorted(found, key=lambda each: each.number):
@@ -163,21 +167,17 @@ class Matcher:
         run = entry.run
         name = run.source_id or run.identity
         keys: list[object] = [name, (name, run.source), (name, run.task, run.steps)]
-        for key in keys if run.source_id else [*keys, run.fingerprint, run.source]:
+        for key in filter(None, keys if run.source_id else [*keys, run.fingerprint, run.source]):
             self._index[key].append(entry)
 
-    def _named(self, name: str, *more: str | None) -> list[_Entry]:
-        """The latest first."""
-        keys = ((key, *more) if more else key for key in (name, digest(name)))
+    def _latest(self, *keys: object) -> list[_Entry]:
         return [e for key in keys for e in self._index.get(key, [])[: -_MOST_COMPARED - 1 : -1]]
 
     def _by_name(self, arrival: Arrival) -> _Entry | None:
-        run, name = arrival.run, arrival.name
-        if not name or not (latest := self._named(name)):
-            return None
-        if run.source and (same_place := self._named(name, run.source)):
+        run, names = arrival.run, (arrival.name, arrival.name_key)
+        if run.source and (same_place := self._latest(*((name, run.source) for name in names))):
             return same_place[0]
-        likely = [*self._named(name, run.task, run.steps), *latest]
+        likely = self._latest(*((name, run.task, run.steps) for name in names), *names)
         return next((entry for entry in likely if self._is_same(entry.run, run)), None)
 
     def _is_same(self, old: NewRun, new: NewRun) -> bool:
@@ -206,7 +206,7 @@ class Matcher:
         if run.source == FROM_AGENT:
             return None
         alike = self._index.get(run.identity, []) if run.identity and not arrival.name else []
-        older = self._named(arrival.older_identity, None) if arrival.older_identity else []
+        older = self._latest((arrival.older_identity, None)) if arrival.older_identity else []
         return self._take(
             entry
             for entry in (*alike, *older)
@@ -221,6 +221,9 @@ class Matcher:
 
     def _merge(self, entry: _Entry, new: NewRun) -> None:
         old, seen = entry.run, self._seen
+        if old[1:-3] == new[1:-3]:  # every column but the fingerprint
+            seen.duplicates += 1
+            return
         merged, is_current = old, True
         if (old.task, old.steps) != (new.task, new.steps):
             merged, is_current = self._with_content(old, new)
@@ -251,11 +254,16 @@ class Matcher:
         is_reread = bool(new.source) and new.source == old.source
         is_current = is_reread or extent(fresh) >= extent(clean)
         is_guided = old.thread or any(step.advice for step in stored.steps)  # a log lacks that
-        if is_reread or extent(fresh) > extent(clean) or (is_current and not is_guided):
+        kept = NewRun.of(clean) if is_thinned else old
+        # Of two exports that go equally far, the fuller stays, in whichever order they come.
+        is_fuller = new.task != kept.task or len(new.steps) > len(kept.steps)
+        if (
+            is_reread
+            or extent(fresh) > extent(clean)
+            or (is_current and is_fuller and not is_guided)
+        ):
             self._seen.longer += len(fresh.steps) > len(stored.steps) and not is_reread
             kept, old = new, old._replace(source=new.source)
-        else:
-            kept = NewRun.of(clean) if is_thinned else old
         return old._replace(**{name: getattr(kept, name) for name in _CONTENT}), is_current
 
     def _with_outcome(self, old: NewRun, score: float | None) -> NewRun:

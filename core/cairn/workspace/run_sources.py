@@ -3,14 +3,15 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cairn.formats.files import File
 from cairn.formats.runs.dropping import Dropper
 from cairn.formats.runs.reading import Column, QuestionError, Reading
 from cairn.runs.model import Run
+from cairn.runs.task_keys import TaskKeys
 from cairn.store import run_updates
-from cairn.store.runs import NewRun, identity_of
+from cairn.store.runs import NewRun, identity_of, key_of_name
 from cairn.text import count, slug
 from cairn.values import digest
 from cairn.workspace.project import Project
@@ -23,7 +24,17 @@ FROM_AGENT = ""
 class Arrival(NamedTuple):
     run: NewRun
     name: str | None  # its id, even if that is dropped
+    name_key: str | None  # which stands for a dropped id
     older_identity: str | None  # as it is for a run that was stored with no source
+
+    def packed(self) -> tuple[Any, ...]:
+        """Plain tuples are pickled several times as fast."""
+        return self.run[:-1], self.run.task_keys[:], self[1:]
+
+    @classmethod
+    def unpacked(cls, packed: tuple[Any, ...]) -> "Arrival":
+        columns, task_keys, rest = packed
+        return cls(NewRun._make((*columns, TaskKeys(*task_keys))), *rest)
 
 
 class Sightings(Counter[str]):
@@ -83,7 +94,8 @@ class RunSource:
     def arrival(self, run: Run, thread: str | None = None) -> Arrival:
         """A run with no id is known also by how many like it came before it."""
         whole = NewRun.of(run, thread, self._source(run))
-        new, older = whole, None
+        new, older, name = whole, None, whole.source_id
+        name_key = key_of_name(name) if name else None
         if (clean := self.cleaned(run)) is not run:
             new = NewRun.of(clean, thread, whole.source)._replace(
                 fingerprint=whole.fingerprint, task_keys=whole.task_keys
@@ -93,8 +105,8 @@ class RunSource:
             identity = self._counted("content", identity_of(whole))
             new = new._replace(fingerprint=self._counted("", new.fingerprint), identity=identity)
         elif not clean.id:
-            new = new._replace(identity=digest(whole.source_id))
-        return Arrival(new, whole.source_id, older)
+            new = new._replace(identity=name_key)
+        return Arrival(new, name, name_key, older)
 
     def _counted(self, kind: str, mark: str) -> str:
         return f"{mark}-{self._sighting(kind + mark)}"
