@@ -44,7 +44,7 @@ class Case(Value, extra="forbid"):
 
 @router.post("/runs")
 def store_run(project: Reporting, run: FinishedRun) -> Stored:
-    """Stores a finished run. Sending it again stores nothing, so give each run its own `id`."""
+    """Stores a finished run. Sending it again at most updates it, so give each its own `id`."""
     return Stored(duplicate=not delivery.deliver(project, run))
 
 
