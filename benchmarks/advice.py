@@ -10,8 +10,12 @@ from statistics import fmean
 
 import cairn
 from benchmarks.tau2_logs import PATTERNS, log_files
+from cairn.analysis.fitting import fit_snapshot
+from cairn.evolution.induction import induce
 from cairn.formats.runs.catalog import read_runs
+from cairn.guidance.routes import Routes
 from cairn.runs.model import Run, Split
+from cairn.runs.splits import Training
 from cairn.workspace import importing, proposing
 from cairn.workspace.workspace import open_desk
 
@@ -56,6 +60,19 @@ def cairn_rankings(training: list[Run], held_out: list[Run]) -> Iterator[Ranking
                 yield [step.tool for step in guided.advise().next]
 
 
+def effects_in(runs: list[Run]) -> Iterator[str]:
+    """What the ranking's estimate finds, with every run as a training run."""
+    training = Training(run.model_copy(update={"split": Split.TRAIN}) for run in runs)
+    graph = induce(training)
+    effects = fit_snapshot(graph, training).effects or ()
+    yield f"  {len(effects)} pairs of steps could be compared. Clear:"
+    name = Routes(graph).quoted_name
+    for effect in effects:
+        if effect.is_clear:
+            sentence = effect.sentence(effect.better, name)
+            yield f"  {name(effect.position)} to {name(effect.better)}: {sentence}"
+
+
 def main() -> None:
     print("| Runs | Steps | Last tool, top-1 / top-3 | Cairn, top-1 / top-3 |")
     for domain in PATTERNS:
@@ -73,6 +90,7 @@ def main() -> None:
             tops = [fmean(tool in ranking[:k] for tool, ranking in scored) for k in (1, 3)]
             cells.append(" / ".join(f"{top:.3f}" for top in tops))
         print(f"| {domain} | {len(scored):,} | {cells[0]} | {cells[1]} |")
+        print(*effects_in(runs), sep="\n")
 
 
 if __name__ == "__main__":

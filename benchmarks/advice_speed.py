@@ -6,9 +6,9 @@ from collections import defaultdict
 from statistics import median
 from time import perf_counter
 
+from cairn.analysis.fitting import fit_snapshot
 from cairn.graph.model import START, Edge, Graph, Node
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.fitting import fit_snapshot
 from cairn.guidance.settings import Arm
 from cairn.runs.model import Run, Split, Step
 from cairn.runs.splits import Training

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
-from cairn.evolution.gate import POWER, Comparison, Pair, Verdict, compare, compare_as_published
+from cairn.gate.statistics import POWER, Comparison, Pair, Verdict, compare, compare_as_published
 
 Rule = Callable[[Iterable[Pair]], Comparison]
 RULES: dict[str, Rule] = {"cairn.compare": compare, "The paper's rule": compare_as_published}
@@ -19,11 +19,11 @@ class Rates:
 
 def simulate(rule: Rule, gain: float, tasks: int = 200, trials: int = 4_000) -> Rates:
     chance = random.Random(f"{gain} {tasks}")
-    results = [rule(_pairs(chance, gain, tasks)) for _ in range(trials)]
+    results = [rule(pass_fail_pairs(chance, gain, tasks)) for _ in range(trials)]
     return Rates(fmean(r.verdict is Verdict.BETTER for r in results), fmean(r.n for r in results))
 
 
-def _pairs(chance: random.Random, gain: float, tasks: int) -> Iterator[Pair]:
+def pass_fail_pairs(chance: random.Random, gain: float, tasks: int) -> Iterator[Pair]:
     """Pass/fail tasks of varied difficulty. The two arms are drawn independently."""
     for _ in range(tasks):
         ease = 0.15 + 0.7 * chance.betavariate(2, 2)
@@ -34,7 +34,9 @@ def _smallest_gain_found(rule: Rule, tasks: int) -> str:
     """As a difference of success rates, which above 15 points is less than what is added."""
     for points in range(0, 90, 5):
         if simulate(rule, points / 100, tasks, trials=500).better >= POWER:
-            true_gain = fmean(b - a for a, b in _pairs(random.Random(0), points / 100, 100_000))
+            true_gain = fmean(
+                b - a for a, b in pass_fail_pairs(random.Random(0), points / 100, 100_000)
+            )
             return f"{true_gain * 100:.0f} points"
     return "none"
 

@@ -10,10 +10,10 @@ from collections import Counter
 
 from benchmarks.sandboxes import scratch
 from cairn.agents.runner import OverBudgetError
-from cairn.evolution import reading
 from cairn.evolution.by_model.refiner import ModelRefiner
 from cairn.evolution.refiner import Replies
 from cairn.formats.graphs.catalog import read_graph
+from cairn.gate import verdict_text
 from cairn.models.chat import OpenAIChat
 from cairn.models.choice import ModelChoice, Structure
 from cairn.workspace import agents, evolutions, examples, rounds
@@ -50,14 +50,16 @@ def main() -> None:
             rounds.play_round(project, evolution_id, played + 1, refiner)
             for proposal in evolutions.get(project, evolution_id).rounds[played:]:
                 assert proposal.validation
-                print(" ", *proposal.sentences, reading.headline(proposal.validation), flush=True)
+                print(
+                    " ", *proposal.sentences, verdict_text.headline(proposal.validation), flush=True
+                )
                 played += 1
         rounds.finish(project, evolution_id)
         evolution = evolutions.get(project, evolution_id)
     print(f"{tally} The gate: {dict(Counter(str(p.row.outcome) for p in evolution.rounds))}.")
     print(f"Dropped as repeats: {evolution.row.repeats}. {evolution.row.note}.")
     if (before := evolution.row.test_before) and (after := evolution.row.test_after):
-        print(f"Test (simulated): {reading.points(before)} before, {reading.points(after)} after")
+        print("Test (simulated), before and after:", *map(verdict_text.points, (before, after)))
 
 
 if __name__ == "__main__":

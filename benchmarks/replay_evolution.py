@@ -4,11 +4,11 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.tau2_logs import log_files
-from cairn.evolution import reading
 from cairn.evolution.induction import induce
-from cairn.evolution.round import GateOutcome
-from cairn.runs.model import Split
+from cairn.gate import verdict_text
+from cairn.gate.decision import GateOutcome
 from cairn.workspace import evolutions, importing, rounds
+from cairn.workspace.evidence.replay import ReplayEvidence
 from cairn.workspace.fitting import Bench
 from cairn.workspace.project import Project
 from cairn.workspace.workspace import open_desk
@@ -28,15 +28,11 @@ def report(project: Project) -> None:
         if proposal.row.outcome is GateOutcome.PASSED:
             graphs[f"Round {proposal.row.round}"] = proposal.candidate.graph
     # Test is read only now, when every choice has been made.
-    test, advisors = bench.replay(Split.TEST), [bench.fit(g).advisor for g in graphs.values()]
-    learned = induce(bench.training)
-    for name, graph in (graphs | {"graph induce": learned}).items():
-        score = reading.points(test.score(bench.fit(graph).advisor))
-        print(f"| {name} | {len(graph.nodes)} | {len(graph.edges)} | {score} |")
-    print(
-        "Last passed round against the first:",
-        reading.figures(test.validate(advisors[1], advisors[-1])),
-    )
+    source, start = ReplayEvidence(project), bench.fit(evolution.base.graph).advisor
+    for name, graph in (graphs | {"graph induce": induce(bench.training)}).items():
+        test = source.test(start, bench.fit(graph).advisor, "")
+        fit, effect = verdict_text.points(test.candidate), verdict_text.headline(test)
+        print(f"| {name} | {len(graph.nodes)} | {len(graph.edges)} | {fit} | {effect} |")
 
 
 def main() -> None:

@@ -14,15 +14,15 @@ from statistics import fmean
 
 from benchmarks.damage import corrupted, shuffled
 from cairn.agents.runner import Runner
-from cairn.evolution.live import LiveValidator
 from cairn.evolution.plan import Plan
 from cairn.formats.graphs.catalog import read_graph
+from cairn.gate.agent import AgentValidator
 from cairn.graph.model import Graph
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.guide import Live
 from cairn.runs.model import Split
 from cairn.workspace import agents, evolutions, examples, live, proposing, rounds
-from cairn.workspace.agent_runs import AgentRuns
+from cairn.workspace.agent_runs import AgentRuns, Job
 from cairn.workspace.fitting import Bench
 from cairn.workspace.project import Project
 from cairn.workspace.workspace import open_desk
@@ -72,9 +72,9 @@ def measure(name: str, seed: int, split: Split) -> Iterator[tuple[str, float]]:
 
     sound = shipped("sound.json")
     with scratch(name) as project:
-        agent_runs = AgentRuns(project, agents.setup(project), "reference")
+        agent_runs = AgentRuns(project, agents.setup(project), Job("reference"))
         tasks = [task for task in agent_runs.tasks if task.split is split]
-        judge = LiveValidator(Runner(agent_runs.agent, inline=True), tasks, f"benchmark {seed}")
+        judge = AgentValidator(Runner(agent_runs.agent, inline=True), tasks, f"benchmark {seed}")
         yield "no graph", solved(Advisor(Graph()))
         # The bar is the sound graph at its best: as drawn, or ranked by a batch of its own runs.
         agent_runs.gather(lambda: Live(Advisor(sound)), str(seed))

@@ -7,12 +7,13 @@ from statistics import fmean
 
 from benchmarks.advice import FOLDS, fold_of
 from benchmarks.tau2_logs import log_files
+from cairn.analysis.fitting import fit_snapshot
+from cairn.analysis.paths import paths
+from cairn.analysis.traffic import Traffic
 from cairn.evolution.induction import induce
-from cairn.evolution.traffic import Traffic, walks
 from cairn.formats.files import File
 from cairn.formats.runs.catalog import read_runs
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.fitting import fit_snapshot
 from cairn.guidance.routes import FINISH
 from cairn.runs.model import Run, Split
 from cairn.runs.splits import Training
@@ -42,7 +43,7 @@ def main() -> None:
             )
             graph = induce(training)
             advisor = Advisor(graph, fit_snapshot(graph, training))
-            moves = Traffic.of(walks(graph, training.exemplary)).steps
+            moves = Traffic.of(paths(graph, training.exemplary)).steps
             usual = {source: target for (source, target), _ in moves.most_common()[::-1]}
             measured["stages"].append(sum(node.is_step for node in graph.nodes))
             for run in (run for run in runs if fold_of(run) == fold and run.score == 1):
@@ -52,7 +53,8 @@ def main() -> None:
                     if step and step.actor == "agent":
                         measured["named"].append(bool(node and (node.patterns or node.phrases)))
                     if step is None or (node and step.ok):
-                        key, ranked = node.id if node else FINISH, [o.key for o in walk.ranked()]
+                        key = node.id if node else FINISH
+                        ranked = [each.option.key for each in walk.ranked()]
                         measured["commonest"].append(key == usual.get(walk.trail.position))
                         measured["top-1"].append(key in ranked[:1])
                         measured["top-3"].append(key in ranked[:3])

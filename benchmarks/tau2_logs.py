@@ -13,5 +13,5 @@ def log_files(domain: str) -> list[File]:
     folder = Path(os.environ.get("CAIRN_CORPUS", ".")) / "traces" / "tau2-bench"
     paths = sorted(folder.glob(PATTERNS[domain]))
     if not paths:
-        sys.exit(f"No {PATTERNS[domain]} in {folder}. Set CAIRN_CORPUS; see docs/evolution.md.")
+        sys.exit(f"No {PATTERNS[domain]} in {folder}. Set CAIRN_CORPUS; see docs/benchmarks.md.")
     return [File.of(path.name, path.read_bytes()) for path in paths]

@@ -14,12 +14,12 @@ from cairn.agents.agent import Task
 from cairn.agents.environment import SolverAgent
 from cairn.agents.model_solver import ModelSolver
 from cairn.agents.textworld import TextWorld
-from cairn.evolution import reading
-from cairn.evolution.contest import standings
-from cairn.evolution.gate import compare_all
-from cairn.evolution.live import job_for
 from cairn.evolution.plan import Setup
-from cairn.evolution.validation import Evidence
+from cairn.gate import verdict_text
+from cairn.gate.agent import job_for
+from cairn.gate.contest import standings
+from cairn.gate.evidence import Evidence
+from cairn.gate.statistics import compare_all
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.guide import Live
 from cairn.guidance.settings import Arm
@@ -95,7 +95,7 @@ def main() -> None:
     project = learn(open_desk(given.folder / "textworld.db"))
     for proposal in evolutions.get(project, evolutions.every(project)[0].id).rounds:
         assert proposal.validation
-        print(f"{proposal.row.title}. {reading.headline(proposal.validation)} (replay)")
+        print(f"{proposal.row.title}. {verdict_text.headline(proposal.validation)} (replay)")
     choice = ModelChoice(
         name=given.model, url=given.url, temperature=0, timeout=900, structure=given.structure
     )

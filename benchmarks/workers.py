@@ -14,8 +14,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cairn.agents.agent import Task
-from cairn.evolution.validation import Validation
 from cairn.formats.files import File
+from cairn.gate.validation import Validation
 from cairn.guidance.guide import Guide
 from cairn.paths import app_folder
 from cairn.runs.model import Split

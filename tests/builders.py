@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from cairn.formats.files import File
 from cairn.graph.model import Edge, Graph, Node, NodeType, Relation
+from cairn.graph.ownership import all_learned
 from cairn.runs.model import Run, Split, Step
 from cairn.runs.splits import Training
 from cairn.workspace.importing import import_runs
@@ -27,6 +28,11 @@ def graph(*paths):
         for name in dict.fromkeys(names)
     ]
     return Graph(nodes=nodes, edges={edge.key: edge for edge in edges}.values())
+
+
+def learned(*paths):
+    """As `graph`, but no person drew any of it."""
+    return all_learned(graph(*paths))
 
 
 def step(name):
@@ -64,6 +70,23 @@ def shop_runs(tasks=100, seed=0):
         run(tools, score, id=f"run-{seed}-{n}", task_id=f"task-{seed}-{n}", task=f"Please {task}")
         for n, (task, tools, score, _) in enumerate(drawn)
     ]
+
+
+def claim_runs(runs=1_000, seed=0, share=0.15, with_check=0.95, without=0.55):
+    """Few runs verify the claimant, and those that do succeed far more often."""
+    chance = random.Random(seed)
+
+    def one(n):
+        verifies = chance.random() < share
+        tools = f"open_case {'verify_identity ' * verifies}assess pay_out close_case"
+        score = float(chance.random() < (with_check if verifies else without))
+        return run(tools, score, id=f"{seed}-{n}", task_id=f"{seed}-{n}", task=f"Settle claim {n}")
+
+    return [one(n) for n in range(runs)]
+
+
+def as_training(runs):
+    return Training(each.model_copy(update={"split": Split.TRAIN}) for each in runs)
 
 
 def jsonl(runs):

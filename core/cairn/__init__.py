@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from cairn.agents.environment import Tool
     from cairn.client.client import Client
     from cairn.errors import CairnError
-    from cairn.evolution.gate import compare
+    from cairn.gate.statistics import compare
     from cairn.workspace.workspace import Workspace
 
 __all__ = ["CairnError", "Client", "Tool", "Workspace", "compare"]
@@ -21,7 +21,7 @@ _HOMES = {
     "Client": "cairn.client.client",
     "Tool": "cairn.agents.environment",
     "Workspace": "cairn.workspace.workspace",
-    "compare": "cairn.evolution.gate",
+    "compare": "cairn.gate.statistics",
 }
 
 

@@ -46,7 +46,12 @@ def test_home_shows_the_trend_and_what_needs_attention(visitor):
     project_with(desk, [run("find_user", None, task_id="unscored")], "attention")
     visitor.open(project="attention")
     expect(visitor.page.locator(".cairn-trend")).to_contain_text("Version 1")
-    for words in ("Replay measures fit", "unpublished edits", "Refit the ranking", " failed"):
+    for words in (
+        "Fit on validation tasks (replay)",
+        "unpublished edits",
+        "Refit the ranking",
+        " failed",
+    ):
         visitor.sees(words)
     visitor.click("1 run without an outcome", "link")
     expect(visitor.page.get_by_role("tab", selected=True)).to_have_text("Outcomes")

@@ -21,8 +21,8 @@ def logs(folder):
     if corpus := os.environ.get("CAIRN_CORPUS"):
         files = sorted(Path(corpus).glob("traces/tau2-bench/*retail.json"))
         return files, 194, ["Find user id by email", "Get user details", "Get order details"]
-    (folder / "runs.jsonl").write_text(jsonl(shop_runs()))
-    return [folder / "runs.jsonl"], 100, ["Find user", "Verify", "Get order"]
+    (folder / "runs.jsonl").write_text(jsonl(shop_runs(500)))
+    return [folder / "runs.jsonl"], 500, ["Find user", "Verify", "Get order"]
 
 
 def upload(visitor, files):
@@ -83,19 +83,25 @@ def test_the_main_job(browser, db, tmp_path):
         wait_until(lambda: not evolutions.get(project, 1).is_running)
         page = visitor.page = visitor.context.new_page()
         visitor.open("evolution", project="Support")
-        for text in ("Validation score (replay)", "Starting score", "Size of each", "Test score"):
+        for text in ("Validation score (replay)", "Effect, in points", "Size of each", "Test fit"):
             visitor.sees(text)
 
-        first, second, *_ = [p for p in proposals.find(project) if p.row.outcome == "passed"]
-        points = page.locator(".scatterlayer").first.locator(".trace").nth(2).locator(".point")
-        box = points.nth(1).bounding_box()
+        first, *_ = proposals.find(project)
+        second = next(p for p in proposals.find(project)[1:] if p.is_waiting and p.validation.fit)
+        # Plotly keeps each point's data on its element.
+        point = page.evaluate_handle(
+            """(id) => [...document.querySelectorAll(".scatterlayer .point")]
+                .findLast((each) => each.__data__.data?.[0] === id)""",
+            second.row.id,
+        )
+        box = point.as_element().bounding_box()
         page.mouse.move(
             x := box["x"] + box["width"] / 2, y := box["y"] + box["height"] / 2, steps=3
         )
         visitor.sees(f"Proposal {second.row.id}:")
         page.mouse.click(x, y)
         expect(page.locator("h1")).to_have_text(f"Proposal {second.row.id}")
-        visitor.sees("90% interval")
+        visitor.sees("% interval")
         assert visitor.canvas.read(
             "[...canvas.nodes.values(), ...canvas.edges].some((e) => e.badge === '+')"
         )

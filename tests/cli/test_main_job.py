@@ -28,7 +28,8 @@ def test_the_main_job(tmp_path, db):
     assert cairn_json("graph", "export", "shop") == SKELETON
 
     evolution = cairn_json("evolve", "shop", "--rounds", 4)
-    assert (evolution["evidence"], evolution["rounds"][0]["verdict"]) == ("replay", "better")
+    assert (evolution["evidence"], evolution["rounds"][0]["outcome"]) == ("replay", "passed")
+    assert evolution["rounds"][0]["fit"]["interval"][0] > 0
     assert evolution["test"]["after"] > evolution["test"]["before"]
     assert evolution["test"]["n"] == 20
 

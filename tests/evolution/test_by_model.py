@@ -42,7 +42,8 @@ def ask(*answers, memory=None):
     tallies = []
     with ModelServer(*answers) as server:
         refiner = ModelRefiner(server.model(), after_asking=tallies.append)
-        choice = choose_idea(GRAPH, TRAINING, refiner, memory or RejectionMemory(GRAPH))
+        memory = memory or RejectionMemory(GRAPH)
+        choice = choose_idea(GRAPH, TRAINING, refiner.propose(GRAPH, TRAINING, memory), memory)
     return choice, [why for tally in tallies for why in tally.refusals], server.requests
 
 

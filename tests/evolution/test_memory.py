@@ -39,6 +39,13 @@ def test_a_rewording_is_a_repeat_unless_it_says_something_else(wording, is_repea
     assert bool(memory.repeats([update(BASE.edges[0], guidance=wording)], BASE)) == is_repeat
 
 
+def test_the_gate_bans_a_bundle_and_a_reviewer_each_of_its_edits():
+    bundle = [add(Edge(source="start", target="b")), add(Edge(source="b", target="a"))]
+    assert memory_of(bundle).repeats(bundle[::-1], BASE) == bundle[::-1]
+    assert memory_of(bundle).repeats(bundle[:1], BASE) == []
+    assert memory_of(bundle, by_gate=False).repeats(bundle[:1], BASE) == bundle[:1]
+
+
 def test_only_the_gates_rejection_lapses_and_only_where_the_graph_changed():
     edits = [add(Edge(source="a", target="start"))]
     here, elsewhere = graph("start>a>b", "a>c"), graph("start>a>b>c")

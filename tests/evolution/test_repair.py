@@ -17,7 +17,8 @@ FLAWED = graph("start>find>pay>check>tell>end")
 
 def mend(start, runs=RUNS, memory=None):
     refiner = StatisticalRefiner(for_an_agent=True)
-    return choose_idea(start, runs, refiner, memory or RejectionMemory(start))
+    memory = memory or RejectionMemory(start)
+    return choose_idea(start, runs, refiner.propose(start, runs, memory), memory)
 
 
 def moves(of):

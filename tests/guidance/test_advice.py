@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cairn.analysis.fitting import fit_snapshot
 from cairn.graph.model import Edge, Graph, Node, Relation
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.fitting import fit_snapshot
 from cairn.guidance.settings import Arm, GuideSettings, Preplay, Scope
 from cairn.guidance.snapshot import Snapshot
 from cairn.runs.model import Split

@@ -1,4 +1,4 @@
-from cairn.evolution.lens import Lens
+from cairn.analysis.lens import Lens
 from tests.builders import run
 
 

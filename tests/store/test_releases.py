@@ -10,6 +10,7 @@ from sqlmodel import select
 from sqlmodel.main import default_registry
 
 from cairn.evolution.plan import Plan
+from cairn.gate import verdict_text
 from cairn.guidance.guide import Guide
 from cairn.store import schema
 from cairn.workspace import backups, drafts, live, proposals, remembering, runs
@@ -47,7 +48,14 @@ def test_a_releases_database_opens_whole(release, backend, request, tmp_path):
     shop = desk.open("shop")
     assert runs.get(shop, 41).steps[0].arguments == {"id": 17}
     assert "Say 谢谢" in [node.name for node in drafts.get(shop).graph.nodes]
-    assert proposals.get(shop, 1).validation.verdict == "better"
+    first = proposals.get(shop, 1)
+    assert (first.validation.fit.verdict, first.validation.measurable) == ("better", False)
+    assert verdict_text.headline(first.validation).endswith("It fits the logs better.")
+    added = {edit.element.key for edit in first.edits if edit.action == "add"}
+    assert first.candidate.graph.learned == added
+    assert live.ranks_by_habit_alone(shop)
+    live.refresh(shop)
+    assert not live.ranks_by_habit_alone(shop)
     assert (live.version(shop).number, len(remembering.rejections(shop))) == (2, 1)
     assert state.current(shop).graph.by_id["refunds"].description == "Refund faster"
     assert Guide(ProjectHome(shop)).start("Refund").advise().next[0].tool == "find_user"

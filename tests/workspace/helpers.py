@@ -1,6 +1,6 @@
 from cairn.graph.edits import apply, update
 from cairn.workspace import deletion, evolutions, live, proposing, rounds
-from tests.builders import graph
+from tests.builders import graph, project_with, shop_runs
 
 SKELETON = graph("start>find_user>verify")
 SOUND = graph(
@@ -10,6 +10,11 @@ SOUND = graph(
     "verify>set_address>end",
     "cancel>set_address",
 )
+
+
+def with_enough_for_two_rounds(desk):
+    """A second round's small gain in fit takes more than twenty held-out tasks to show."""
+    return project_with(desk, shop_runs(500, seed=7))
 
 
 def evolve(project, count=6, refiner=None, **options):

@@ -13,10 +13,10 @@ from dbos import DBOS, SetWorkflowID
 from cairn.agents.agent import Attempt
 from cairn.errors import CairnError
 from cairn.evolution.refiner import Idea
-from cairn.evolution.replay import ReplayValidator
 from cairn.evolution.statistical.refiner import StatisticalRefiner
 from cairn.goals.model import Experience
 from cairn.graph.edits import update
+from cairn.graph.ownership import all_learned
 from cairn.guidance.template import word_briefs
 from cairn.runs.model import Run, Step
 from cairn.runs.recall import RunBrief
@@ -38,10 +38,10 @@ from cairn.workspace import (
     proposals,
     proposing,
     review,
-    rounds,
     runs,
 )
 from cairn.workspace.browsing import RunFilter
+from cairn.workspace.evidence.replay import ReplayEvidence
 from cairn.workspace.fitting import Bench, RunsDeletedError
 from cairn.workspace.goals import experiences, sleeping, state
 from cairn.workspace.home import ProjectHome
@@ -144,7 +144,7 @@ def test_deleted_runs_leave_no_text_in_the_database_or_in_any_release(shop, tmp_
 
 
 @pytest.mark.parametrize(
-    ("owner", "step"), [(StatisticalRefiner, "propose"), (ReplayValidator, "validate")]
+    ("owner", "step"), [(StatisticalRefiner, "propose"), (ReplayEvidence, "validate")]
 )
 def test_runs_deleted_during_a_round_do_not_come_back(shop, tmp_path, monkeypatch, owner, step):
     live.publish_first(shop, SKELETON, "First")
@@ -217,7 +217,7 @@ class Quoting:
 
 @pytest.mark.parametrize("by_number", [False, True])
 def test_a_refiners_quotations_go_unless_other_runs_have_them_too(shop, tmp_path, by_number):
-    live.publish_first(shop, SOUND, "First")
+    live.publish_first(shop, all_learned(SOUND), "First")
     (proposal,) = evolve(shop, 1, Quoting()).rounds
     review.approve(shop, proposal.row.id, "Helpful")
     plan = deletion.plan(shop, their_numbers(shop) if by_number else RunFilter(text=NAME))
@@ -355,7 +355,7 @@ def test_a_plan_from_before_a_restore_is_refused(desk, shop, tmp_path):
 def test_an_idea_at_the_gate_goes(shop, tmp_path):
     live.publish_first(shop, SOUND, "First")
     row = evolutions.start(shop, 1)
-    rounds.amend(shop, row.id, pending=Quoting().propose(SOUND, None, None)[0], note=FROZEN)
+    evolutions.update(shop, row.id, pending=Quoting().propose(SOUND, None, None)[0], note=FROZEN)
     evolutions.cancel(shop, row.id)
     assert (search(shop).left, holders(shop, tmp_path)) == ([], [])
 

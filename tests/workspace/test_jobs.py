@@ -35,7 +35,7 @@ def test_the_job_of_a_killed_process_is_taken_over_and_no_round_is_repeated(shop
         evolution = ended(shop, 1)
     assert evolution.row.progress == "finished"
     assert [p.row.round for p in evolution.rounds] == list(range(1, len(evolution.rounds) + 1))
-    assert shop.row().validation_uses == len(evolution.rounds)
+    assert shop.row().validation_uses == sum(not p.validation.abstained for p in evolution.rounds)
 
 
 def test_an_error_of_the_queue_does_not_quote_the_run_that_it_was_given(shop):

@@ -78,11 +78,26 @@ def test_an_own_agents_graph_is_mended_and_only_training_runs_are_kept(team):
     assert [split for split, counted in runs.counts(team).items() if counted.runs] == [Split.TRAIN]
 
 
-@pytest.mark.parametrize("budget", [{"max_runs": 90}, {"max_model_calls": 180}])
-def test_it_stops_at_the_budget_with_enough_left_to_score_the_test(team, budget):
-    evolution = evolve(team, **budget)
-    assert evolution.row.note == "Finished after 0 rounds: the budget is spent"
+def test_a_budget_that_cannot_pay_for_a_round_is_refused_with_one_that_can(team):
+    with pytest.raises(CairnError, match="Raise it to 134 runs, or gather 27 runs a batch"):
+        evolve(team, max_runs=90)
+    assert not evolutions.every(team)
+    evolution = evolve(team, max_runs=134)
+    assert evolution.row.note == "Finished after 1 round: the budget cannot pay for another round"
+    assert (evolution.spent.runs <= 134, evolution.row.test_after.n > 5) == (True, True)
+
+
+def test_it_stops_at_the_budget_for_model_calls_with_enough_left_to_score_the_test(team):
+    evolution = evolve(team, max_model_calls=180)
+    assert evolution.row.note.endswith("the budget cannot pay for another round")
     assert (evolution.spent.runs <= 90, evolution.row.test_after.n > 5) == (True, True)
+
+
+def test_a_comparison_that_the_budget_cannot_finish_is_refused_with_one_that_it_can(team):
+    agents.set_up(team, max_runs=25)
+    with pytest.raises(CairnError, match="Compare on 12 tasks"):
+        comparing.arrange(team)
+    assert comparing.compare(team, comparing.arrange(team, tasks=12)).standings[0].score.n == 12
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ from cairn.runs.model import Outcome, Split
 from cairn.store import history
 from cairn.store.outcome_changes import CHANGES_KEPT
 from cairn.workspace import backups, outcomes, runs
-from cairn.workspace.readiness import readiness
+from cairn.workspace.evidence.sources import readiness
 from tests.builders import project_with, run, shop_runs
 from tests.workspace.helpers import delete
 

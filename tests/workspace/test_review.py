@@ -20,7 +20,15 @@ from cairn.workspace import (
     versions,
 )
 from tests.builders import graph
-from tests.workspace.helpers import SKELETON, SOUND, evolve, live_graph, propose, reworded
+from tests.workspace.helpers import (
+    SKELETON,
+    SOUND,
+    evolve,
+    live_graph,
+    propose,
+    reworded,
+    with_enough_for_two_rounds,
+)
 
 
 def statuses(project, *ids):
@@ -32,8 +40,8 @@ def times_live(project):
         return len(stored_versions.live_log(session, project.id))
 
 
-def two_passed_rounds(project):
-    propose(project, SKELETON)
+def two_passed_rounds(project, desk):
+    propose(with_enough_for_two_rounds(desk), SKELETON)
     return [p for p in evolve(project).rounds if p.row.outcome == "passed"][:2]
 
 
@@ -56,15 +64,15 @@ def test_two_simultaneous_approvals_make_one_version(shop, monkeypatch, same_pro
     assert len(proposals.decisions(shop, actions=[Action.APPROVED])) == 1
 
 
-def test_approving_a_round_approves_those_before_it_as_one_version(shop):
-    first, second = two_passed_rounds(shop)
+def test_approving_a_round_approves_those_before_it_as_one_version(shop, desk):
+    first, second = two_passed_rounds(shop, desk)
     review.approve(shop, second.row.id)
     assert statuses(shop, first.row.id, second.row.id) == ["approved", "approved"]
     assert (live_graph(shop), times_live(shop)) == (second.candidate.graph, 2)
 
 
-def test_rejecting_a_round_supersedes_those_after_it_which_are_not_remembered(shop):
-    first, second = two_passed_rounds(shop)
+def test_rejecting_a_round_supersedes_those_after_it_which_are_not_remembered(shop, desk):
+    first, second = two_passed_rounds(shop, desk)
     with pytest.raises(CairnError, match="Say why"):
         review.reject(shop, first.row.id, " ")
     review.reject(shop, first.row.id, "No")
@@ -81,7 +89,7 @@ def test_replay_never_rejects_a_persons_edit_and_shows_the_runs_against_it(shop)
         add(Edge(source="get_order", target="consent", relation=Relation.DEPENDS_ON)),
     ]
     proposal = proposals.get(shop, propose(shop, apply(SOUND, rule)))
-    assert (proposal.validation.verdict, proposal.row.status) == ("worse", "waiting")
+    assert (proposal.validation.fit.gain < 0, proposal.row.status) == (True, "waiting")
     ((words, tally),) = consequences.broken_rules(shop, proposal)
     assert words == "did “get_order” without “consent” first"
     assert 0 < tally.successes < tally.scored
@@ -175,7 +183,7 @@ def test_a_rollback_is_a_new_entry_and_reaches_only_what_was_live(shop):
 
 
 def test_learning_from_runs_leaves_locked_parts_alone(shop):
-    ours = graph("start>consent")
+    ours = graph("start>find_user")
     ours = apply(ours, [update(ours.edges[0], locked=True, guidance="By law")])
     propose(shop, ours)
     learned = proposing.learn_from_runs(shop)

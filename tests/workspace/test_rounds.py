@@ -4,13 +4,25 @@ import cairn
 from cairn.errors import CairnError
 from cairn.evolution.refiner import Idea
 from cairn.evolution.statistical.refiner import StatisticalRefiner
-from cairn.graph.edits import add, diff, remove_nodes, update
+from cairn.graph.edits import add, apply, diff, remove_nodes, update
 from cairn.graph.model import LONE_START, Edge
 from cairn.runs.model import Split
 from cairn.store import versions
 from cairn.workspace import evolutions, proposals, proposing, review, rounds
-from tests.builders import project_with, run, shop_runs
-from tests.workspace.helpers import SKELETON, SOUND, evolve, live_graph, propose, reworded
+from cairn.workspace.home import ProjectHome
+from tests.builders import claim_runs, graph, project_with, run, shop_runs
+from tests.workspace.helpers import (
+    SKELETON,
+    SOUND,
+    evolve,
+    live_graph,
+    propose,
+    reworded,
+    with_enough_for_two_rounds,
+)
+
+PATH = "start>open_case>verify_identity>assess>pay_out>close_case>end"
+CHECKS, SKIPS = graph(PATH), graph(PATH.replace("verify_identity>", ""))
 
 
 class Scripted:
@@ -28,15 +40,16 @@ class Scripted:
         return self.ideas
 
 
-def test_rounds_build_on_each_other_and_nothing_goes_live_without_review(shop):
-    propose(shop, SKELETON)
+def test_rounds_build_on_each_other_and_nothing_goes_live_without_review(shop, desk):
+    propose(with_enough_for_two_rounds(desk), SKELETON)
     evolution = evolve(shop)
     passed = [p for p in evolution.rounds if p.row.outcome == "passed"]
     assert len(passed) >= 2
     assert [p.base.id for p in passed[1:]] == [p.candidate.id for p in passed[:-1]]
     assert evolution.row.test_after.mean > evolution.row.test_before.mean + 0.2
     assert live_graph(shop) == SKELETON
-    assert (shop.row().test_looks, shop.row().validation_uses) == (1, len(evolution.rounds))
+    judged = [each for each in evolution.rounds if not each.validation.abstained]
+    assert (shop.row().test_looks, shop.row().validation_uses) == (1, len(judged))
 
 
 def test_auto_approve_takes_passed_rounds_only_and_the_guide_follows(shop, db):
@@ -76,9 +89,10 @@ def test_no_held_out_run_reaches_a_refiner_or_a_reliability_record(desk):
     assert not any("secret" in p.candidate.graph.model_dump_json() for p in proposals.find(project))
 
 
-def test_an_edit_that_the_gate_rejected_is_not_validated_again_until_lifted(shop):
-    propose(shop, SOUND)
-    refiner = Scripted(remove_nodes(SOUND, ["verify"]))
+def test_an_edit_that_the_gate_rejected_is_not_validated_again_until_lifted(desk):
+    shop = project_with(desk, claim_runs(600, share=0.4, without=0.3))
+    propose(shop, CHECKS)
+    refiner = Scripted(diff(CHECKS, SKIPS))
     (rejected,) = evolve(shop, refiner=refiner).rounds
     assert (rejected.row.status, rejected.validation.verdict) == ("rejected", "worse")
     again = evolve(shop, refiner=refiner)
@@ -98,15 +112,59 @@ def test_an_edit_that_a_reviewer_rejected_is_not_proposed_again_and_the_refiner_
 
 
 def test_an_inconclusive_edit_is_carried_into_the_next_and_not_tried_alone_again(shop, desk):
-    propose(shop, SKELETON)
-    wording = [update(SKELETON.edges[0], guidance="Ask for the e-mail address")]
-    first, second = evolve(shop, 2, Scripted(wording, diff(SKELETON, SOUND))).rounds
+    propose(shop, base := graph("start>find_user>verify", "audit>find_user"))
+    unused = [add(Edge(source="audit", target="audit"))]
+    whole = apply(base, [edit for edit in diff(base, SOUND) if edit.action == "add"])
+    first, second = evolve(shop, 2, Scripted(unused, diff(base, whole))).rounds
     assert (first.row.outcome, first.row.status) == ("inconclusive", "superseded")
-    assert (second.row.outcome, second.base.graph) == ("passed", SKELETON)
-    assert second.candidate.graph == reworded(SOUND, guidance="Ask for the e-mail address")
-    assert evolve(shop, refiner=Scripted(wording)).rounds == ()
+    assert (second.base.graph, second.candidate.graph) == (base, apply(whole, unused))
+    assert evolve(shop, refiner=Scripted(unused)).rounds == ()
     project_with(desk, shop_runs(5, seed=9))
-    assert len(evolve(shop, 1, Scripted(wording)).rounds) == 1
+    assert len(evolve(shop, 1, Scripted(unused)).rounds) == 1
+
+
+def test_wording_that_replay_cannot_judge_waits_and_rides_along_with_nothing(shop):
+    propose(shop, SKELETON)
+    warning = [update(SKELETON.edges[0], pitfalls="It is slow")]
+    first, second = evolve(
+        shop, 2, Scripted(warning, diff(SKELETON, SOUND)), auto_approve=True
+    ).rounds
+    assert (first.validation.abstained, first.row.status) == (True, "waiting")
+    assert (second.row.status, live_graph(shop), shop.row().validation_uses) == (
+        "approved",
+        SOUND,
+        1,
+    )
+
+
+def test_an_experts_check_outlives_auto_approve_and_is_advised(desk, db):
+    project = project_with(desk, claim_runs())
+    drawn = graph(PATH, "pay_out needs verify_identity", "assess>report_fraud>close_case")
+    propose(project, drawn)
+    for refiner in (None, Scripted(diff(drawn, SKIPS), remove_nodes(drawn, ["report_fraud"]))):
+        evolution = evolve(project, refiner=refiner, auto_approve=True)
+        assert not [each for each in evolution.rounds if each.is_waiting and each.is_challenge]
+        assert live_graph(project) == drawn
+    with cairn.Workspace(db) as workspace:
+        guided = workspace.guide("shop").start("Settle a claim")
+        guided.record("open_case")
+        assert guided.advise().text.endswith("The likeliest next step is verify_identity.")
+
+
+def test_a_challenge_waits_for_a_reason_and_then_changes_the_advice(desk):
+    project = project_with(desk, claim_runs(share=0.5, with_check=0.4, without=0.8))
+    propose(project, drawn := reworded(CHECKS, 1, guidance="Always check who is claiming"))
+    challenge = evolve(project, auto_approve=True).rounds[0]
+    assert (challenge.validation.verdict, challenge.is_challenge) == ("better", True)
+    assert challenge.overruling == [
+        ("It opens a way round the step “verify_identity”.", ["Always check who is claiming"])
+    ]
+    assert live_graph(project) == drawn
+    with pytest.raises(CairnError, match="challenges what a person drew"):
+        review.approve(project, challenge.row.id)
+    review.approve(project, challenge.row.id, "The check is done upstream now")
+    walk = ProjectHome(project).live().advisor.begin("", run("open_case").steps)
+    assert walk.advise().next[0].tool == "assess"
 
 
 def test_ideas_that_break_the_graph_or_a_lock_go_no_further(shop):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from cairn.agents.agent import Sitting, Task
+from cairn.guidance.advice import NextStep
 from cairn.runs.model import Step
 
 
@@ -57,6 +58,7 @@ class View:
     steps: Sequence[Step]
     advice: str
     seed: int
+    suggestions: Sequence[NextStep] = ()  # the same advice as data, best first
 
 
 class Solver(Protocol):
@@ -102,9 +104,10 @@ class SolverAgent:
         while len(steps) < self.environment.max_steps and not sitting.abandoned.is_set():
             if not (tools := play.tools):
                 return
-            advice = run.advise().text
+            advice = run.advise()
             sitting.model_calls += not self.is_simulated
-            action, tokens = self.solver.choose(View(task, tools, steps, advice, sitting.seed))
+            view = View(task, tools, steps, advice.text, sitting.seed, advice.next)
+            action, tokens = self.solver.choose(view)
             sitting.tokens += tokens
             if action.tool not in {tool.name for tool in tools}:
                 result, ok = "That is not one of the tools.", False

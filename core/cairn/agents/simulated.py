@@ -1,7 +1,8 @@
 """A scripted stand-in for a model, so that the sandboxes run with no key.
 
 It is given a `View` and nothing else, and holds no word of any sandbox. By itself it picks tools
-that sound like the task or the last result. It reads advice as text, and now and then ignores it.
+that sound like the task or the last result. It reads the suggested steps with their
+conditions and prerequisites, and now and then ignores them. It understands no guidance or pitfall.
 """
 
 import random
@@ -13,9 +14,6 @@ from cairn.agents.environment import FINISH_TOOL, Action, Tool, View
 from cairn.text import words
 
 _FACT = re.compile(r"(\w+): ([\w@.-]*\w)")
-_SUGGESTION = re.compile(r"^\d+\. (\w+)(.*)$", re.MULTILINE)
-_LEADS = re.compile(r"(\w+) leads to (\w+)(.*)")
-_CONDITION = re.compile(r"When: ([^.]*)")
 _FILLER = {
     "the",
     "and",
@@ -27,9 +25,10 @@ _FILLER = {
     "whose",
     "asked",
     "result",
-    "mentions",
+    "says",
 }
 _STEPS_REMEMBERED = 12
+_SUGGESTIONS_READ = 5
 _RETRY_CHANCE = 0.5
 
 
@@ -62,32 +61,20 @@ class SimulatedSolver:
 def _advised(view: View, usable: dict[str, Tool]) -> Tool | None:
     """The first suggestion whose condition seems to hold, else the first that has none."""
     last = view.steps[-1] if view.steps else None
-    suggestions = _SUGGESTION.findall(view.advice) or _in_prose(view, usable)
     worked = next((step.result for step in reversed(view.steps) if step.ok), "")
     seen = _stems(view.task) | _stems(worked)
     stuck = last and not last.ok and not _may_retry(view) and last.tool
     plain = []
-    for name, details in suggestions:
-        tool = usable.get(name) or usable.get(name.lower())
-        if tool is None or tool.name == stuck or "Not before" in details:
+    for step in view.suggestions[:_SUGGESTIONS_READ]:
+        tool = usable.get(step.tool or FINISH_TOOL.name)
+        if tool is None or tool.name == stuck or step.needs:
             continue
-        asked = _stems(" ".join(_CONDITION.findall(details)))
+        asked = _stems(" ".join(step.conditions))
         if not asked:
             plain.append(tool)
         elif len(asked & seen) > len(asked) / 2:
             return tool
     return plain[0] if plain else None
-
-
-def _in_prose(view: View, usable: dict[str, Tool]) -> list[tuple[str, str]]:
-    """What is said to follow the last step that worked, else the tool named after the last used."""
-    worked = next((step.tool for step in reversed(view.steps) if step.ok), None)
-    if led := [(to, rest) for start, to, rest in _LEADS.findall(view.advice) if start == worked]:
-        return led
-    last = view.steps[-1].tool if view.steps else None
-    named = list(dict.fromkeys(word for word in re.findall(r"\w+", view.advice) if word in usable))
-    after = named.index(last) + 1 if last in named else 0
-    return [(name, "") for name in named[after : after + 1]]
 
 
 def _may_retry(view: View) -> bool:

@@ -8,7 +8,7 @@ import typer
 from cairn.agents.catalog import SolverKind
 from cairn.cli.shared import Json, ProjectName, desk, group, opened, show
 from cairn.errors import CairnError
-from cairn.evolution.live import Rule
+from cairn.gate.agent import Rule
 from cairn.runs.model import Split
 from cairn.text import count, listed, shorten
 from cairn.workspace import agents, examples

@@ -7,7 +7,7 @@ import typer
 
 from cairn.cli.shared import Json, ProjectName, desk, show, tell
 from cairn.errors import CairnError
-from cairn.evolution import reading
+from cairn.gate import verdict_text
 from cairn.guidance.settings import Arm
 from cairn.runs.model import Split
 from cairn.workspace import comparing, reports
@@ -35,7 +35,7 @@ def compare(
     tell(str(comparing.cost(opened, contest)))
     row = comparing.compare(opened, contest)
     standings = row.standings or ()
-    show(reports.of_comparison(row), json, map(reading.standing, standings))
+    show(reports.of_comparison(row), json, map(verdict_text.standing, standings))
     if chart:
         from cairn.ui.evolution.standings import standings_chart  # Plotly is slow to load
 

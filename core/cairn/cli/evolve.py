@@ -13,8 +13,8 @@ from cairn.cli.agents import MaxCalls, MaxRuns, budgets
 from cairn.cli.review import one_line
 from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
 from cairn.errors import CairnError
-from cairn.evolution import reading
 from cairn.evolution.plan import Plan, RefinerKind
+from cairn.gate import verdict_text
 from cairn.store.evolutions import Progress
 from cairn.text import count
 from cairn.workspace import agents, evolutions, reports
@@ -52,9 +52,11 @@ def evolve(
     if warning := evolutions.draft_warning(opened):
         tell(warning)
     if dry_run:
-        show({"evidence": readiness.evidence, "most": cost}, json, f"{readiness}\n{cost}")
+        found = {"evidence": readiness.evidence, "most": cost, "shortfall": readiness.shortfall}
+        show(found, json, f"{readiness}\n{cost}")
         return
-    tell(f"{readiness}\n{cost}")
+    if not readiness.shortfall:  # else the refusal says it
+        tell(f"{readiness}\n{cost}")
     _follow(opened, evolutions.start(opened, rounds, auto_approve, plan).id, json)
 
 
@@ -129,8 +131,10 @@ def _lines(evolution: Evolution) -> Iterator[str]:
     for proposal in evolution.rounds:
         yield f"Round {proposal.row.round}: {one_line(proposal)}"
     if row.test_before and row.test_after:
-        yield f"Test score before: {reading.points(row.test_before)}"
-        yield f"Test score after:  {reading.points(row.test_after)}"
+        score = row.evidence.kind.score
+        yield f"Test {score} before: {verdict_text.points(row.test_before)}"
+        yield f"Test {score} after:  {verdict_text.points(row.test_after)}"
+        yield verdict_text.effect_on_test(row.test_effect)
     if row.replies.asked:
         yield str(row.replies)
     yield from (f"Not used: {why}" for why in dict.fromkeys(row.replies.refusals))

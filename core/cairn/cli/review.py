@@ -7,13 +7,13 @@ import typer
 
 from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
 from cairn.errors import CairnError
-from cairn.evolution import reading
+from cairn.gate import verdict_text
 from cairn.store.history import Action
 from cairn.store.proposals import Status
 from cairn.workspace import gating, proposals, reports, review, revising, triage
+from cairn.workspace.evidence.sources import readiness
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
-from cairn.workspace.readiness import readiness
 
 app = group("Review proposals.")
 ProposalId = Annotated[int, typer.Argument(metavar="ID", help="The proposal's number.")]
@@ -42,6 +42,10 @@ def show_proposal(project: ProjectName, proposal_id: ProposalId, json: Json = Fa
     proposal = proposals.get(desk().open(project), proposal_id)
     lines = [one_line(proposal), "", proposal.row.rationale, ""]
     lines += [f"- {sentence}" for sentence in proposal.sentences]
+    for sentence, words in proposal.overruling:
+        lines += ["", sentence, *(f"  They wrote: “{text}”" for text in words)]
+    if proposal.validation and proposal.validation.differences:
+        lines += ["", *map(verdict_text.difference, proposal.validation.differences)]
     if proposal.row.runs:
         lines += ["", f"Runs behind it: {', '.join(map(str, proposal.row.runs))}"]
     show(reports.of_proposal(proposal), json, lines)
@@ -100,7 +104,7 @@ def lift(
 def validate(project: ProjectName, proposal_id: ProposalId, json: Json = False) -> None:
     """Put a person's proposal to the gate."""
     opened = desk().open(project)
-    if not readiness(opened).lack and (cost := gating.cost(opened)).runs:
+    if not readiness(opened).obstacle and (cost := gating.cost(opened)).runs:
         tell(str(cost))
     gating.validate(opened, proposal_id)
     _report(opened, proposal_id, json)
@@ -137,7 +141,9 @@ def one_line(proposal: Proposal) -> str:
     row, validation = proposal.row, proposal.validation
     verdict = "Not validated."
     if validation:
-        verdict = f"{reading.headline(validation)} {reading.figures(validation)}"
+        verdict = verdict_text.summary(validation)
+    if proposal.decision and proposal.decision.why:
+        verdict += f" {proposal.decision.why}"
     status = "out of date" if proposal.is_out_of_date else row.status
     return f"#{row.id} [{status}] {row.title}. {verdict}"
 

@@ -1,24 +1,19 @@
 """Learns a whole graph from training runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import networkx as nx
 
+from cairn.analysis.effects import estimate_effects
+from cairn.analysis.paths import Move, paths
+from cairn.analysis.stages.finding import find_stages, least_support, nodes_for_new_tools, unused_id
+from cairn.analysis.traffic import Traffic
 from cairn.errors import CairnError
 from cairn.evolution.junctions import Junction, find_junctions
-from cairn.evolution.stages.commands import command_stages
-from cairn.evolution.stages.talk import talk_stages
-from cairn.evolution.traffic import (
-    Move,
-    Traffic,
-    least_support,
-    nodes_for_new_tools,
-    unused_id,
-    walks,
-)
+from cairn.evolution.pitfalls import effect_pitfalls
 from cairn.graph.model import END, START, Edge, Graph, Node, NodeType, Relation
-from cairn.guidance.routes import FINISH
-from cairn.runs.model import Run
+from cairn.graph.ownership import all_learned
+from cairn.guidance.routes import FINISH, Routes
 from cairn.runs.splits import Training
 from cairn.text import listed
 
@@ -26,12 +21,19 @@ USUAL_SHARE = 0.03  # of the moves that leave a node; rarer ones get no edge
 MAIN_PATH_SHARE = 0.3
 _MOST_NODES = 300
 _MOST_NAMED = 4
-_RUNS_SAMPLED = 1_000  # to find stages in; their moves are counted in all runs
-_FEW_CALLS = 0.2  # if no more than this share of runs calls a tool, messages make the stages
 
 
-def induce(training: Training, least_share: float = USUAL_SHARE, start: Node = START) -> Graph:
-    """A node for each stage and an edge for each usual move, in runs not known to have failed."""
+def induce(
+    training: Training,
+    least_share: float = USUAL_SHARE,
+    start: Node = START,
+    *,
+    junctions: bool = True,
+) -> Graph:
+    """A node for each stage and an edge for each usual move, in runs not known to have failed.
+
+    A rare move that clearly helps gets an edge too, and one that clearly hurts gets a pitfall.
+    """
     runs = training.exemplary
     support = least_support(runs)
     bare = Graph(nodes=(start,))
@@ -39,39 +41,39 @@ def induce(training: Training, least_share: float = USUAL_SHARE, start: Node = S
     if not steps:
         raise CairnError(_why_nothing_is_learned(training))
     end = END.model_copy(update={"id": unused_id(bare, END.id)})
-    traffic = Traffic.of(walks(Graph(nodes=(start, *steps, end)), runs))
+    known = Graph(nodes=(start, *steps, end))
+    laid = paths(known, training.runs)
+    traffic = Traffic.of(path for path in laid if training.succeeded(path.run) is not False)
+    # A step that only failed runs take gets no node, but runs are warned of it.
+    only_failed = nodes_for_new_tools(known, training.runs, support)[:_MOST_NODES]
+    wide = Graph(nodes=(*known.nodes, *only_failed))
+    laid = paths(wide, training.runs) if only_failed else laid
+    effects = estimate_effects(laid, training.success_mark, offered_only=False)
+    clear = [effect for effect in effects if effect.is_clear]
     graph = Graph(nodes=(start, *(node for node in steps if traffic.exits[node.id]), end))
     by_traffic = [move for move, _ in traffic.steps.most_common()]
     usual = [
         m for m in by_traffic if traffic.support(m) >= support and traffic.share(m) >= least_share
     ]
+    helpful = {(effect.position, effect.better) for effect in clear}
+    usual += [move for move in by_traffic if move in helpful and move not in usual]
     moves = _connected(usual, by_traffic, start.id)
+    pitfalls = effect_pitfalls(clear, set(moves), Routes(wide).quoted_name)
 
     nodes = list(graph.nodes)
     edges: list[tuple[Edge, int]] = []
-    for number, junction in enumerate(find_junctions(moves, traffic, start.id), 1):
-        moves = [move for move in moves if move not in junction.moves]
+    found = find_junctions(moves, traffic, start.id) if junctions else []
+    for number, junction in enumerate(found, 1):
+        moves = [move for move in moves if move not in junction.moves or move in pitfalls]
         node_id, label = unused_id(graph, f"decision_{number}"), _name(junction, graph, traffic)
         nodes.append(Node(id=node_id, type=NodeType.REASONING, label=label))
         edges += _junction_edges(junction, node_id, end.id, traffic)
-    edges += [(Edge(source=s, target=t or end.id), traffic.steps[s, t]) for s, t in moves]
+    edges += [
+        (Edge(source=s, target=t or end.id, pitfalls=pitfalls.get((s, t), "")), traffic.steps[s, t])
+        for s, t in moves
+    ]
     busiest_first = sorted(edges, key=lambda pair: -pair[1])  # layout follows this order
-    return Graph(nodes=tuple(nodes), edges=tuple(edge for edge, _ in busiest_first))
-
-
-def find_stages(graph: Graph, runs: Sequence[Run], fewest_runs: int) -> list[Node]:
-    """New nodes for the runs' tools or, where those say too little, their commands or messages."""
-    sample = runs[:: len(runs) // _RUNS_SAMPLED + 1]
-    fewest_sampled = min(fewest_runs, least_support(sample))
-    stages = command_stages(sample, fewest_sampled)
-    if sum(bool(run.calls) for run in sample) <= _FEW_CALLS * len(sample):
-        stages += talk_stages(sample, fewest_sampled)
-    for stage in stages:
-        name = unused_id(graph, f"call_{stage.id}" if stage.is_start else stage.id)
-        label = f"Call {stage.id}" if stage.is_start else stage.label
-        graph = Graph(nodes=(*graph.nodes, stage.model_copy(update={"id": name, "label": label})))
-    named = graph.nodes[len(graph.nodes) - len(stages) :]
-    return [*named, *nodes_for_new_tools(graph, runs, fewest_runs)]
+    return all_learned(Graph(nodes=tuple(nodes), edges=tuple(edge for edge, _ in busiest_first)))
 
 
 def _why_nothing_is_learned(training: Training) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from cairn.evolution.traffic import Move, Traffic
+from cairn.analysis.paths import Move
+from cairn.analysis.traffic import Traffic
 
 _COST_OF_AN_UNSEEN_MOVE = 0.2  # in edges: a junction also offers moves that no run made
 _LEAST_SAVING = 2.0

@@ -7,12 +7,11 @@ from collections.abc import Iterable, Sequence
 from rapidfuzz import fuzz
 
 from cairn.graph.edits import Edit
-from cairn.graph.model import Graph, Node
+from cairn.graph.model import TEXT_FIELDS, Graph, Node
 from cairn.text import slug, words
 from cairn.values import Value, digest
 
 _SAME_WORDING = 88  # of 100
-_TEXT_FIELDS = ("description", "condition", "guidance", "pitfalls")
 _REVERSING_WORDS = re.compile(r"\b(?:not|no|never|without|unless|avoid|before|after)\b|n['’]t\b")
 
 
@@ -49,7 +48,7 @@ def traces_of(edits: Sequence[Edit], base: Graph, *drawn_on: Graph) -> tuple[Tra
             place = names.get(edge.source, edge.source)
             shape = [place, names.get(edge.target, edge.target), "flow" if edge.is_flow else "rule"]
         after = dict(edit.after) if edit.after else {}
-        changed = edit.changed_fields or [name for name in _TEXT_FIELDS if name in after]
+        changed = edit.changed_fields or [name for name in TEXT_FIELDS if name in after]
         traces.append(
             Trace(
                 shape=digest([edit.kind, edit.action, shape, edit.changed_fields]),
@@ -62,23 +61,27 @@ def traces_of(edits: Sequence[Edit], base: Graph, *drawn_on: Graph) -> tuple[Tra
 
 
 class RejectionMemory:
-    """The rejections that stand against one base. The gate's lapse where the base has changed."""
+    """The rejections that stand against one base.
+
+    A reviewer's holds for each of its edits. The gate's holds for the edits together, since it
+    cannot tell which did the harm, and lapses when the base changes at any of them.
+    """
 
     def __init__(self, base: Graph, rejections: Iterable[Rejection] = ()) -> None:
         self._base = base
         self._wordings: dict[str, list[str]] = defaultdict(list)
+        self._bundles: list[Sequence[Trace]] = []
         self.rejections: list[Rejection] = []
         self.saved = 0  # ideas that a refiner kept back by itself, because they are remembered
         surroundings = _Surroundings(base)
         for rejection in rejections:
-            standing = [
-                trace
-                for trace in rejection.traces
-                if not rejection.by_gate or trace.surroundings == surroundings.at(trace.place)
-            ]
-            if standing:
-                self.rejections.append(rejection)
-            self.hold_back(standing)
+            if not rejection.by_gate:
+                self.hold_back(rejection.traces)
+            elif all(t.surroundings == surroundings.at(t.place) for t in rejection.traces):
+                self._bundles.append(rejection.traces)
+            else:
+                continue
+            self.rejections.append(rejection)
 
     def hold_back(self, traces: Iterable[Trace]) -> None:
         """Also for edits that were not rejected, but would only be inconclusive again."""
@@ -87,13 +90,26 @@ class RejectionMemory:
 
     def repeats(self, edits: Sequence[Edit], graph: Graph) -> list[Edit]:
         """Those of the edits, made on `graph`, that are remembered."""
-        if not self._wordings:
+        if not self._wordings and not self._bundles:
             return []
-        return [
-            edit
-            for edit, trace in zip(edits, traces_of(edits, self._base, graph), strict=True)
+        traces = traces_of(edits, self._base, graph)
+        banned = {
+            number
+            for number, trace in enumerate(traces)
             if any(_same(trace.wording, old) for old in self._wordings.get(trace.shape, ()))
-        ]
+        }
+        for bundle in self._bundles:
+            matches = [
+                {
+                    n
+                    for n, t in enumerate(traces)
+                    if t.shape == old.shape and _same(t.wording, old.wording)
+                }
+                for old in bundle
+            ]
+            if all(matches):
+                banned.update(*matches)
+        return [edit for number, edit in enumerate(edits) if number in banned]
 
 
 class _Surroundings:

@@ -2,18 +2,20 @@
 
 from collections import Counter
 from enum import StrEnum
-from math import inf
+from math import ceil, inf
 
 from pydantic import Field
 
 from cairn.agents.catalog import SolverKind
-from cairn.evolution.live import MOST_PAIRS, MUST_PASS_TRIES, Rule
+from cairn.gate.agent import MOST_PAIRS, MUST_PASS_TRIES, Rule
+from cairn.gate.source import Cost
 from cairn.runs.model import Split
-from cairn.text import count
+from cairn.text import count, listed
 from cairn.values import Value
 
 BATCHES_A_ROUND = 3  # another is gathered only while the refiner finds nothing
 REPLIES_A_ROUND = 3
+MOST_KEPT_FOR_THE_TEST = 0.25  # of a budget
 
 
 class Setup(Value):
@@ -63,39 +65,33 @@ class Spent(Value):
         )
 
 
-class Cost(Value):
-    """The most, which early stops usually keep far off."""
-
-    runs: int
-    model_calls: int | None  # None if only the agent knows
-
-    @classmethod
-    def within(cls, setup: Setup, runs: int, calls_a_run: int | None, replies: int = 0) -> "Cost":
-        runs = min(runs, setup.max_runs or runs)
-        if calls_a_run is None:
-            return cls(runs=runs, model_calls=None)
-        calls = runs * calls_a_run + replies
-        return cls(runs=runs, model_calls=min(calls, setup.max_model_calls or calls))
-
-    def __str__(self) -> str:
-        if not self.runs and not self.model_calls:
-            return "It costs no agent runs and no model calls."
-        runs = f"It costs at most {count(self.runs, 'run')}"
-        if self.model_calls is None:
-            return f"{runs}, and the model calls that your agent makes in them."
-        return f"{runs} and {count(self.model_calls, 'model call')}."
+def cost_within(setup: Setup, runs: int, calls_a_run: int | None) -> Cost:
+    runs = min(runs, setup.max_runs or runs)
+    cost = Cost(runs=runs, model_calls=None if calls_a_run is None else runs * calls_a_run)
+    return with_replies(cost, setup, 0)
 
 
-def most_cost(
-    plan: Plan, rounds: int, tasks: Counter[Split], must_pass: int, calls_a_run: int | None
-) -> Cost:
-    setup = plan.setup
-    replies = rounds * REPLIES_A_ROUND * (plan.refiner is RefinerKind.MODEL)
-    runs = 0
-    if setup.agent:
-        a_round = BATCHES_A_ROUND * setup.runs_a_batch + runs_of_the_gate(tasks, must_pass)
-        runs = rounds * a_round + runs_of_the_test(tasks)
-    return Cost.within(setup, runs, calls_a_run, replies)
+def with_replies(cost: Cost, setup: Setup, replies: int) -> Cost:
+    """A refiner's calls come out of the same budget."""
+    if cost.model_calls is None:
+        return cost
+    calls = cost.model_calls + replies
+    return Cost(runs=cost.runs, model_calls=min(calls, setup.max_model_calls or calls))
+
+
+def runs_to_spend(setup: Setup, calls_a_run: int | None, kept_for_the_test: int = 0) -> float:
+    """How many runs the budgets are sure to pay for, less the test's share of them."""
+    by_calls = (setup.max_model_calls or inf) / calls_a_run if calls_a_run else inf
+    runs = min(setup.max_runs or inf, by_calls)
+    return runs if runs == inf else runs - min(kept_for_the_test, MOST_KEPT_FOR_THE_TEST * runs)
+
+
+def budget_for(setup: Setup, runs: int, calls_a_run: int | None, kept_for_the_test: int = 0) -> str:
+    """The least budget that pays for these runs, in words."""
+    needed = min(runs + kept_for_the_test, ceil(runs / (1 - MOST_KEPT_FOR_THE_TEST)))
+    calls = needed * (calls_a_run or 0)
+    short = [count(needed, "run")] * (needed > (setup.max_runs or inf))
+    return listed(short + [count(calls, "model call")] * (calls > (setup.max_model_calls or inf)))
 
 
 def runs_of_the_gate(tasks: Counter[Split], must_pass: int) -> int:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from cairn.analysis.lens import Lens
 from cairn.errors import CairnError
-from cairn.evolution.lens import Lens
 from cairn.graph.edits import add, apply, update
 from cairn.graph.model import Edge, Graph, Relation
 from cairn.guidance.routes import FINISH, Routes

@@ -1,23 +1,18 @@
-"""One round of an evolution: take the refiner's best new idea, and put it to the gate."""
+"""The choices of a round that need no database: which idea to try, and what to build on."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from typing import NamedTuple
 
+from cairn.analysis.usage import GraphUsage
 from cairn.errors import CairnError
-from cairn.evolution.gate import Verdict
 from cairn.evolution.memory import RejectionMemory
-from cairn.evolution.refiner import Idea, Refiner
-from cairn.evolution.validation import Validation
+from cairn.evolution.refiner import Idea
 from cairn.graph.checks import require_sound
-from cairn.graph.edits import apply, diff, touches_lock
-from cairn.graph.model import Graph
+from cairn.graph.edits import touches_lock
+from cairn.graph.model import Edge, Graph
+from cairn.graph.ownership import apply_learned, overruled
 from cairn.runs.splits import Training
-
-
-class GateOutcome(StrEnum):
-    PASSED = "passed"
-    REJECTED = "rejected"
-    INCONCLUSIVE = "inconclusive"
 
 
 @dataclass(frozen=True)
@@ -28,41 +23,57 @@ class Choice:
 
 
 def choose_idea(
-    graph: Graph, training: Training, refiner: Refiner, memory: RejectionMemory
+    graph: Graph, training: Training, ideas: Iterable[Idea], memory: RejectionMemory
 ) -> Choice:
     """No refiner is trusted: an idea that breaks the graph or a lock goes no further."""
     repeats, saved_before = 0, memory.saved
-    for idea in refiner.propose(graph, training, memory):
+    for idea in ideas:
         if memory.repeats(idea.edits, graph):
             repeats += 1
-        elif (candidate := _sound_candidate(graph, idea)) is not None:
+        elif (candidate := _sound_candidate(graph, idea, training)) is not None:
             return Choice(idea, candidate, repeats + memory.saved - saved_before)
     return Choice(None, graph, repeats + memory.saved - saved_before)
 
 
-def _sound_candidate(graph: Graph, idea: Idea) -> Graph | None:
+def _sound_candidate(graph: Graph, idea: Idea, training: Training) -> Graph | None:
     if any(map(touches_lock, idea.edits)):
         return None
     try:
-        candidate = apply(graph, idea.edits)
+        candidate = apply_learned(graph, idea.edits)
         require_sound(candidate)
     except CairnError:
         return None
-    return None if candidate == graph else candidate
+    is_refused = candidate == graph or overrules_the_unused(graph, candidate, training)
+    return None if is_refused else candidate
 
 
-def judge(base: Graph, candidate: Graph, validation: Validation, margin: float) -> GateOutcome:
-    """Better passes, and so does a simpler graph that is shown to be no worse."""
-    if validation.verdict is Verdict.WORSE or validation.must_pass.broken:
-        return GateOutcome.REJECTED
-    if validation.is_incomplete:
-        return GateOutcome.INCONCLUSIVE
-    simplifies = all(edit.action == "remove" for edit in diff(base, candidate))
-    no_worse = validation.comparison.interval[0] >= -margin
-    passed = validation.verdict is Verdict.BETTER or (simplifies and no_worse)
-    return GateOutcome.PASSED if passed else GateOutcome.INCONCLUSIVE
+def overrules_the_unused(graph: Graph, candidate: Graph, training: Training) -> bool:
+    """Whether it removes or changes something of a person's that no run came to.
+
+    No gate could see that loss, so it would ride along with whatever else the idea gains.
+    """
+    lost = [each.element for each in overruled(graph, candidate) if not each.is_way_round]
+    if not lost:
+        return False
+    usage = GraphUsage(graph, training)
+    keys = (e.source if isinstance(e, Edge) and not e.is_flow else e.key for e in lost)
+    return not all(map(usage.was_tried, keys))
 
 
-def is_worth_carrying(validation: Validation) -> bool:
-    """An inconclusive edit that did no worse is gated again together with the next."""
-    return validation.comparison.gain >= 0 and not validation.is_incomplete
+class PastRound(NamedTuple):
+    base: int  # the ids of its versions
+    candidate: int
+    stands: bool  # it is approved, or passed and waiting
+    may_be_carried: bool  # it is waiting, inconclusive, and did no worse
+
+
+def rounds_to_build_on(start: int, rounds: Sequence[PastRound]) -> tuple[int | None, int | None]:
+    """The indexes of the last round that stands, and of the last one carried on from there."""
+    base = start
+    passed = carried = None
+    for index, past in enumerate(rounds):
+        if past.stands:
+            base, passed, carried = past.candidate, index, None
+        elif past.may_be_carried and past.base == base:
+            carried = index
+    return passed, carried

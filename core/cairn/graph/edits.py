@@ -81,7 +81,11 @@ def remove_nodes(graph: Graph, node_ids: Iterable[str]) -> list[Edit]:
 
 
 def apply(graph: Graph, edits: Iterable[Edit]) -> Graph:
-    """The graph after the edits, or `StaleEditError` if one of them does not fit."""
+    """The graph after the edits, or `StaleEditError` if one of them does not fit.
+
+    What they touch becomes a person's. For a refiner's edits, see `ownership.apply_learned`.
+    """
+    learned = set(graph.learned)
     nodes: dict[Any, Any] = dict(graph.node_by_id)
     edges: dict[Any, Any] = dict(graph.edge_by_key)
     for edit in edits:
@@ -92,14 +96,16 @@ def apply(graph: Graph, edits: Iterable[Edit]) -> Graph:
                 f"The graph has changed at the {edit.kind} that this edit would {edit.action}. "
                 "Make the edit again on the current graph."
             )
+        learned.discard(key)
         if edit.after is None:
             del elements[key]
         else:
             elements[key] = edit.after
     try:
-        return Graph(nodes=tuple(nodes.values()), edges=tuple(edges.values()))
+        changed = Graph(nodes=tuple(nodes.values()), edges=tuple(edges.values()))
     except ValidationError as error:
         raise CairnError(f"These edits do not give a graph: {explain_invalid(error)}.") from error
+    return changed.with_learned(learned) if learned else changed
 
 
 def invert(edits: Sequence[Edit]) -> list[Edit]:
@@ -123,6 +129,19 @@ def diff(source: Graph, target: Graph) -> list[Edit]:
         if source.edge_by_key.get(key) != target.edge_by_key.get(key)
     ]
     return edits
+
+
+def is_wording(edit: Edit) -> bool:
+    """Whether it changes only what is said, and not which steps are offered."""
+    if edit.before is None or edit.after is None:
+        return False
+    if isinstance(edit, NodeEdit) and _binding(edit.before) != _binding(edit.after):
+        return False
+    return "high_risk" not in edit.changed_fields
+
+
+def _binding(node: Node) -> object:
+    return node.is_step and node.tool_slugs, node.is_start, node.patterns, node.phrases
 
 
 def touches_lock(edit: Edit) -> bool:

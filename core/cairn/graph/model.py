@@ -1,6 +1,7 @@
 """Nodes (procedures) joined by edges. Cycles are normal."""
 
 from collections import Counter
+from collections.abc import Container
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -12,6 +13,8 @@ from cairn.values import Value
 
 MAX_NODES = 20_000
 MAX_EDGES = 100_000
+EDGE_TEXTS = ("condition", "guidance", "pitfalls")
+TEXT_FIELDS = ("description", *EDGE_TEXTS)  # free text that agents read, of nodes and of edges
 _END_NAMES = frozenset({"end", "finish", "done", "stop"})
 
 
@@ -106,10 +109,15 @@ class Edge(Value):
 
 
 class Graph(Value):
-    """Keeps the order of its nodes and edges, but two graphs are equal in any order."""
+    """Keeps the order of its nodes and edges, but two graphs are equal in any order.
+
+    What it does not list as learned is a person's. Whose an element is does not affect equality.
+    """
 
     nodes: tuple[Node, ...] = Field(default=(), max_length=MAX_NODES)
     edges: tuple[Edge, ...] = Field(default=(), max_length=MAX_EDGES)
+    learned_nodes: tuple[str, ...] = ()
+    learned_edges: tuple[EdgeKey, ...] = ()
 
     @model_validator(mode="after")
     def _keys_are_unique(self) -> Self:
@@ -146,6 +154,24 @@ class Graph(Value):
         for edge in self.edges:
             grouped.setdefault(edge.source, []).append(edge)
         return grouped
+
+    @cached_property
+    def learned(self) -> frozenset[str | EdgeKey]:
+        return frozenset([*self.learned_nodes, *self.learned_edges])
+
+    def with_learned(self, keys: Container[str | EdgeKey]) -> "Graph":
+        return Graph(
+            nodes=self.nodes,
+            edges=self.edges,
+            learned_nodes=tuple(key for key in self.node_by_id if key in keys),
+            learned_edges=tuple(key for key in self.edge_by_key if key in keys),
+        )
+
+    def find(self, element: Node | Edge) -> Node | Edge | None:
+        """What this graph has in that element's place."""
+        if isinstance(element, Node):
+            return self.node_by_id.get(element.id)
+        return self.edge_by_key.get(element.key)
 
     def edges_from(self, node_id: str) -> list[Edge]:
         return self._edges_by_source.get(node_id, [])

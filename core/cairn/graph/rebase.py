@@ -27,7 +27,7 @@ class Conflict(Value):
 
     def insisting(self, graph: Graph) -> list[Edit]:
         """The edits that put my side back, over whatever the graph now has there."""
-        mine, there = self.mine.after, _counterpart(self.mine, graph)
+        mine, there = self.mine.after, graph.find(self.mine.element)
         if mine is None and isinstance(there, Node):
             return remove_nodes(graph, [there.id])
         if mine is None:
@@ -51,7 +51,7 @@ def rebase(edits: Iterable[Edit], onto: Graph) -> Rebased:
     moved: list[tuple[Edit, Edit]] = []
     conflicts = []
     for edit in edits:
-        theirs = _counterpart(edit, onto)
+        theirs = onto.find(edit.element)
         merged, clashed = _merge(edit, theirs)
         if clashed:
             conflicts.append(Conflict(mine=edit, theirs=theirs))
@@ -75,16 +75,10 @@ def rebase(edits: Iterable[Edit], onto: Graph) -> Rebased:
         else:
             dangles = new.after is not None and not {new.after.source, new.after.target} <= present
         if dangles:
-            conflicts.append(Conflict(mine=edit, theirs=_counterpart(edit, onto)))
+            conflicts.append(Conflict(mine=edit, theirs=onto.find(edit.element)))
         else:
             kept.append(new)
     return Rebased(edits=tuple(diff(onto, apply(onto, kept))), conflicts=tuple(conflicts))
-
-
-def _counterpart(edit: Edit, graph: Graph) -> Node | Edge | None:
-    if edit.kind == "node":
-        return graph.node_by_id.get(edit.element.id)
-    return graph.edge_by_key.get(edit.element.key)
 
 
 def _merge(edit: Edit, theirs: Node | Edge | None) -> tuple[Node | Edge | None, bool]:

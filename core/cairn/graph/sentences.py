@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from cairn.graph.edits import Edit
-from cairn.graph.model import Edge, Graph, Node, NodeType, Relation
+from cairn.graph.model import EDGE_TEXTS, Edge, Graph, Node, NodeType, Relation
 from cairn.text import count, listed
 
 NODE_NOUNS = {NodeType.ACTION: "step", NodeType.REASONING: "decision", NodeType.STATE: "state"}
@@ -59,9 +59,7 @@ def name_element(element: Node | Edge, graph: Graph) -> str:
 def describe_fields(element: Node | Edge, fields: Sequence[str] = ()) -> str:
     """These fields, or else whichever of its texts and bindings are filled in."""
     usual = (
-        ("description", "tools", "patterns", "phrases")
-        if isinstance(element, Node)
-        else ("condition", "guidance", "pitfalls")
+        ("description", "tools", "patterns", "phrases") if isinstance(element, Node) else EDGE_TEXTS
     )
     return " ".join(
         f"{_FIELD_NAMES.get(field, field).capitalize()}: {_shown(getattr(element, field))}."

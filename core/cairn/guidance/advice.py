@@ -16,6 +16,7 @@ class NextStep:
     guidance: tuple[str, ...] = ()
     pitfalls: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()  # prerequisites that are not yet done
+    evidence: tuple[str, ...] = ()  # how comparable runs ended, where that decides its rank
 
 
 FINISHING = NextStep(None, None, "Finish")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from cairn.graph.model import Edge, Graph, Node
 from cairn.guidance.advice import FINISHING, NextStep
+from cairn.guidance.effects import Applied, Effect
 from cairn.guidance.localize import Localizer
 from cairn.guidance.ranking import Reasons
 from cairn.guidance.routes import Option, Routes
@@ -53,6 +54,10 @@ class Advisor:
         self.localizer = Localizer(self.routes, self.snapshot.tools)
         self.learned = self.snapshot if self.settings.reliability else Snapshot()
         self.records = {record.edge: record for record in self.learned.records}
+        self.effects: dict[str, list[Effect]] = {}  # the clear ones, by position
+        for effect in self.learned.effects or ():
+            if effect.is_clear:
+                self.effects.setdefault(effect.position, []).append(effect)
         self._followers: dict[str, list[str]] = {}
         self._vectors: dict[str, Vector] = {}
 
@@ -87,7 +92,11 @@ class Advisor:
         return slug(node.label) if node.label and _MADE_UP_ID.fullmatch(node.id) else node.id
 
     def describe(
-        self, option: Option, reasons: Reasons | None = None, unmet: Iterable[Edge] = ()
+        self,
+        option: Option,
+        reasons: Reasons | None = None,
+        unmet: Iterable[Edge] = (),
+        effects: Iterable[Applied] = (),
     ) -> NextStep:
         node, reasons, rules = option.node, reasons or {}, list(unmet)
         edges = [*option.path, *rules]
@@ -101,6 +110,12 @@ class Advisor:
             guidance=_written([*(e.guidance for e in edges), node.description if node else ""]),
             pitfalls=_written(edge.pitfalls for edge in edges),
             needs=tuple(self._mention(self.graph.node_by_id[rule.target]) for rule in rules),
+            evidence=tuple(
+                each.effect.sentence(
+                    option.key, self.routes.quoted_name, each.counts, "Runs like this one"
+                )
+                for each in effects
+            ),
         )
 
     def followers(self, node_id: str) -> list[str]:

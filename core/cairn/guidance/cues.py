@@ -2,7 +2,8 @@
 
 import math
 
-from cairn.guidance.trail import Trail
+from cairn.guidance.leads import Leads
+from cairn.runs.model import Step
 from cairn.text import words
 
 Cues = dict[str, float]
@@ -20,16 +21,15 @@ def done_cue(node_id: str) -> str:
     return f"done:{node_id}"
 
 
-def moment_cues(trail: Trail) -> Cues:
+def moment_cues(here: str, previous: str, stay: int, last: Step | None, leads: Leads) -> Cues:
     """The cues that hold only until the next step."""
-    here, last = trail.position, trail.last
     names = ["usual:", f"position:{here}"]
     if last is not None and not last.ok:
         names.append(f"error:{last.tool}")
     else:
-        names += [f"path:{trail.previous}>{here}", f"stay:{here}*{min(trail.stay, _LONGEST_STAY)}"]
-        if trail.leads.left is not None:
-            names.append(f"leads:{here}*{min(trail.leads.left, _MOST_LEADS)}")
+        names += [f"path:{previous}>{here}", f"stay:{here}*{min(stay, _LONGEST_STAY)}"]
+        if (left := leads.left) is not None:
+            names.append(f"leads:{here}*{min(left, _MOST_LEADS)}")
     said = _word_cues("result", last.result or last.text) if last else {}
     return dict.fromkeys(names, 1.0) | said
 

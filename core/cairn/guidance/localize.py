@@ -43,8 +43,10 @@ class Localizer:
         self._phrases, self._names = _Phrases(phrases), _Phrases(names)
 
     def locate(self, step: Step, position: str) -> Node | None:
+        return self.choose(self.matches(step), position)
+
+    def choose(self, matches: Sequence[Node], position: str) -> Node | None:
         """Among several nodes that fit, the one nearest along the graph."""
-        matches = self.matches(step)
         if len(matches) < 2:
             return matches[0] if matches else None
         return self._nearest({node.id: node for node in matches}, position)
@@ -58,6 +60,8 @@ class Localizer:
             found = self._phrases.likest(step.text, self._spoken_by(step.actor))
             return found or (self._names.likest(step.text) if step.actor == "agent" else [])
         nodes = self.nodes_of(step.tool)
+        if len(nodes) == 1 and not nodes[0].patterns:
+            return nodes
         fits = [(_fit(step, node), node) for node in nodes if node.patterns]
         if best := max((fit for fit, _ in fits), default=0):
             return [node for fit, node in fits if fit == best]

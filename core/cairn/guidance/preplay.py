@@ -71,7 +71,7 @@ def _grow(
     visits = Counter(option.key for option in branch.path)
     scored = [
         (option, sum(reasons.values()) - doubts.get((here, option.key), 0))
-        for option, reasons in branch.ranker.rank(branch.trail)
+        for option, reasons, _ in branch.ranker.rank(branch.trail)
         if not branch.trail.unmet(option.key)
         and (option.node is None or (option.key != here and visits[option.key] < _MOST_VISITS))
         and (option.node or branch.path)

@@ -2,16 +2,17 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from copy import copy
-
-import numpy as np
+from typing import NamedTuple
 
 from cairn.graph.model import EdgeKey
 from cairn.guidance.cues import Cues, done_cue, moment_cues, task_cues
+from cairn.guidance.effects import Applied, Effect, lifts
 from cairn.guidance.routes import Option
 from cairn.guidance.snapshot import Reliability, Snapshot
 from cairn.guidance.trail import Trail
-from cairn.models.embedder import Vector, unit
+from cairn.models.embedder import Vector
 
 Reasons = dict[str, float]
 _REASON_OF_CUE = {
@@ -25,6 +26,13 @@ _REASON_OF_CUE = {
     "result": "last result",
     "error": "last result",
 }
+_BELOW = 0.5  # how far a learned way round is put under a person's step
+
+
+class Ranked(NamedTuple):
+    option: Option
+    reasons: Reasons
+    effects: Sequence[Applied] = ()  # those in which it is the better or the worse step
 
 
 class Ranker:
@@ -34,11 +42,13 @@ class Ranker:
         self,
         snapshot: Snapshot,
         records: dict[EdgeKey, Reliability],
+        effects: Mapping[str, Sequence[Effect]],
         task: str,
         vector: Vector | None,
     ) -> None:
         self._snapshot = snapshot
         self._records = records
+        self._effects = effects
         self._task_vector = vector
         self._reliabilities: dict[EdgeKey, float] = {}
         self._lasting: dict[str, Reasons] = defaultdict(lambda: defaultdict(float))
@@ -54,20 +64,48 @@ class Ranker:
         """Called once for each node that the run completes."""
         self._add({done_cue(node_id): 1.0}, self._lasting)
 
-    def rank(self, trail: Trail) -> list[tuple[Option, Reasons]]:
-        """Best first. A step whose prerequisites are unmet comes after all that are free."""
+    def rank(self, trail: Trail) -> list[Ranked]:
+        """Best first: as is usual, then by clear effects, then by what people drew.
+
+        A step whose prerequisites are unmet comes after all that are free.
+        """
         options = trail.offered()
         reasons: dict[str, Reasons] = {
             key: defaultdict(float, self._lasting.get(key, {})) for key in options
         }
-        self._add(moment_cues(trail), reasons, only_present=True)
+        cues = moment_cues(trail.position, trail.previous, trail.stay, trail.last, trail.leads)
+        self._add(cues, reasons, only_present=True)
         for key, option in options.items():
             if option.path:
                 reasons[key]["reliability"] = self._reliability(option.path[-1].key)
+        if applied := self._applied(trail, options):
+            for key, lift in lifts(_scores(reasons), applied).items():
+                reasons[key]["effect"] = lift
+        if trail.routes.has_two_owners:
+            for key, drop in _drops(trail, options, _scores(reasons)).items():
+                reasons[key]["drawn path"] = drop
         order = sorted(
             options, key=lambda key: (bool(trail.unmet(key)), -sum(reasons[key].values()))
         )
-        return [(options[key], dict(reasons[key])) for key in order]
+        return [
+            Ranked(
+                options[key],
+                dict(reasons[key]),
+                [each for each in applied if key in (each.effect.better, each.effect.worse)],
+            )
+            for key in order
+        ]
+
+    def _applied(self, trail: Trail, options: dict[str, Option]) -> list[Applied]:
+        effects = self._effects.get(trail.position, ())
+        situation = trail.situation() if effects else {}
+        return [
+            Applied(effect, counts)
+            for effect in effects
+            if effect.better in options
+            and effect.worse in options
+            and (counts := effect.counts_in(situation))
+        ]
 
     def _add(self, cues: Cues, reasons: dict[str, Reasons], only_present: bool = False) -> None:
         for cue, value in cues.items():
@@ -84,7 +122,24 @@ class Ranker:
                 usual = self._snapshot.usual_reward
                 likeness, task = 0.0, self._task_vector
                 if task is not None and len(task) == len(record.tasks):
-                    likeness = max(0.0, float(unit(np.array(record.tasks)) @ task))
+                    likeness = max(0.0, float(record.direction @ task))
                 term = math.log((1 + likeness) * record.success_rate(usual) / usual)
             self._reliabilities[edge] = term
         return self._reliabilities[edge]
+
+
+def _scores(reasons: dict[str, Reasons]) -> dict[str, float]:
+    return {key: sum(terms.values()) for key, terms in reasons.items()}
+
+
+def _drops(trail: Trail, options: dict[str, Option], scores: dict[str, float]) -> dict[str, float]:
+    """What puts each learned way round a person's step below that person's ways."""
+    routes = trail.routes
+    ways_round = [key for key, option in options.items() if routes.skipped_by(option) - trail.done]
+    others = {key: scores[key] for key in options if key not in ways_round}
+    if not others:
+        return {}
+    learned = routes.graph.learned
+    drawn = [s for k, s in others.items() if learned.isdisjoint(e.key for e in options[k].path)]
+    floor = min(drawn) if drawn else max(others.values())
+    return {key: floor - _BELOW - scores[key] for key in ways_round if scores[key] >= floor}

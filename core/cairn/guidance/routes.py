@@ -2,8 +2,10 @@
 
 from collections import deque
 from dataclasses import dataclass
+from functools import cached_property
 
-from cairn.graph.model import Edge, Graph, Node
+from cairn.graph.model import END, Edge, EdgeKey, Graph, Node
+from cairn.graph.ways_round import WaysRound
 
 NOWHERE = ""  # the position before the first step, in a graph with no start node
 FINISH = ""  # the key of the option to finish; no node has an empty id
@@ -26,6 +28,8 @@ class Routes:
         self.graph = graph
         self.origin = graph.start.id if graph.start else NOWHERE
         self._options: dict[str, dict[str, Option]] = {}
+        self._rules: dict[str, list[Edge]] = {}
+        self._skipped: dict[EdgeKey, frozenset[str]] = {}
 
     def options(self, position: str) -> dict[str, Option]:
         """By key, nearest first and otherwise in the order in which the edges were drawn."""
@@ -35,7 +39,29 @@ class Routes:
 
     def prerequisites(self, node_id: str) -> list[Edge]:
         """The `DEPENDS_ON` edges of a node. Their targets come first."""
-        return [edge for edge in self.graph.edges_from(node_id) if not edge.is_flow]
+        if node_id not in self._rules:
+            self._rules[node_id] = [e for e in self.graph.edges_from(node_id) if not e.is_flow]
+        return self._rules[node_id]
+
+    def quoted_name(self, key: str) -> str:
+        return f"“{self.graph.name_of(key) if key != FINISH else END.label}”"
+
+    def skipped_by(self, option: Option) -> frozenset[str]:
+        """The steps of a person's paths that a learned option goes round."""
+        learned = [edge for edge in option.path if edge.key in self.graph.learned]
+        for edge in learned:
+            if edge.key not in self._skipped:
+                self._skipped[edge.key] = self._ways_round.skipped_by(edge)
+        return frozenset().union(*(self._skipped[edge.key] for edge in learned))
+
+    @cached_property
+    def has_two_owners(self) -> bool:
+        learned = self.graph.learned
+        return bool(learned) and any(n.is_step and n.id not in learned for n in self.graph.nodes)
+
+    @cached_property
+    def _ways_round(self) -> WaysRound:
+        return WaysRound(self.graph)
 
     def _search(self, position: str) -> dict[str, Option]:
         nodes = self.graph.node_by_id

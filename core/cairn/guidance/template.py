@@ -48,7 +48,7 @@ def _has_clear_first(steps: Sequence[NextStep]) -> bool:
     """Only the agent can tell whether a condition holds, so any on offer leaves the choice open."""
     first, *others = steps
     is_open = first.needs or any(step.conditions for step in steps)
-    return not is_open and all(first.score > other.score for other in others)
+    return not is_open and all(first.score > other.score for other in others if not other.needs)
 
 
 def warning(trail: Trail) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from copy import copy
 
 from cairn.graph.model import Edge, Node
+from cairn.guidance.facts import Knowledge, Situation
 from cairn.guidance.leads import Leads
 from cairn.guidance.localize import Localizer
 from cairn.guidance.routes import Option
@@ -15,7 +16,7 @@ _CONFIDENCE_BY_NAME = 0.5  # after a message that only sounds like a node's name
 
 
 class Trail:
-    def __init__(self, localizer: Localizer) -> None:
+    def __init__(self, localizer: Localizer, task: str = "") -> None:
         self.localizer = localizer
         self.routes = localizer.routes
         self.position = self.routes.origin
@@ -25,6 +26,8 @@ class Trail:
         self.confidence = 1.0
         self.last: Step | None = None
         self.leads = Leads()
+        self.choices: Counter[str] = Counter()  # made at each position
+        self._knowledge = Knowledge(task)
         self.failures_in_a_row = 0  # of the last call, with the same arguments
         self._failures: Counter[tuple[str | None, str]] = Counter()
 
@@ -33,7 +36,11 @@ class Trail:
 
     def follow(self, step: Step) -> Node | None:
         """Takes a step, and gives its node. A failed call or an unknown tool moves nothing."""
-        node = self.locate(step)
+        return self.follow_to(step, self.locate(step))
+
+    def follow_to(self, step: Step, node: Node | None) -> Node | None:
+        self._knowledge.follow(step)
+        self.choices[self.position] += node is not None
         if node is None and not step.tool:
             return None
         self.last = step
@@ -56,14 +63,18 @@ class Trail:
             self._move(node)
         return node
 
+    def situation(self) -> Situation:
+        return self._knowledge.situation(self.done, self.choices[self.position] + 1)
+
     def arrive(self, node: Node) -> None:
         self._move(node)
         self.done.add(node.id)
 
     def fork(self) -> "Trail":
-        """A copy on which to try `arrive`."""
+        """A copy on which to try one choice, by `arrive`."""
         other = copy(self)
         other.done = set(self.done)
+        other.choices = self.choices + Counter([self.position])
         return other
 
     def _move(self, node: Node) -> None:
@@ -84,9 +95,11 @@ class Trail:
 
     def unmet(self, node_id: str) -> list[Edge]:
         """A node's prerequisites that are not yet done, of those that a run can show."""
+        if not (rules := self.routes.prerequisites(node_id)):
+            return rules
         nodes = self.routes.graph.node_by_id
         return [
             rule
-            for rule in self.routes.prerequisites(node_id)
+            for rule in rules
             if rule.target not in self.done and rule.target in nodes and nodes[rule.target].is_step
         ]

@@ -9,7 +9,7 @@ from cairn.guidance import prompts, template
 from cairn.guidance.advice import FINISHING, Advice, NextStep, Permission
 from cairn.guidance.boundary import check_boundary
 from cairn.guidance.preplay import search_path
-from cairn.guidance.ranking import Ranker
+from cairn.guidance.ranking import Ranked, Ranker
 from cairn.guidance.routes import Option
 from cairn.guidance.settings import Preplay, Scope
 from cairn.guidance.trail import Trail
@@ -38,8 +38,10 @@ class Walk:
         self._recent: deque[Step] = deque(maxlen=prompts.STEPS_SHOWN)
         self._planned_steps_done = 0
         self._advice: Advice | None = None
-        self.trail = Trail(advisor.localizer)
-        self._ranker = Ranker(advisor.learned, advisor.records, task, self._embed_task())
+        self.trail = Trail(advisor.localizer, task)
+        self._ranker = Ranker(
+            advisor.learned, advisor.records, advisor.effects, task, self._embed_task()
+        )
         self._fresh_ranker = self._ranker.fork()
 
     def follow(self, step: Step) -> None:
@@ -53,8 +55,11 @@ class Walk:
         self._recent.append(step)
         self._advice = None
 
-    def ranked(self) -> list[Option]:
-        return [option for option, _ in self._ranker.rank(self.trail)]
+    def ranked(self) -> list[Ranked]:
+        """With no reasons where there is nothing to choose."""
+        if len(options := self.trail.offered()) < 2:
+            return [Ranked(option, {}) for option in options.values()]
+        return self._ranker.rank(self.trail)
 
     def advise(self) -> Advice:
         """Asking again before the next step costs nothing."""
@@ -78,7 +83,7 @@ class Walk:
     def plan(self) -> tuple[NextStep, ...]:
         """One path for this task, as it looked before the first step."""
         path = self._path_by_model() or search_path(
-            Trail(self._advisor.localizer),
+            Trail(self._advisor.localizer, self._task),
             self._fresh_ranker,
             self._similar if self._settings.reliability else (),
             lambda node: 0 if self._advisor.learned.weights else self._likeness(node),
@@ -124,7 +129,10 @@ class Walk:
                 text = advisor.whole_text(budget)
             case Scope.LOCAL:
                 ranked = self._ranker.rank(trail)
-                steps = tuple(advisor.describe(o, why, trail.unmet(o.key)) for o, why in ranked)
+                steps = tuple(
+                    advisor.describe(option, why, trail.unmet(option.key), effects)
+                    for option, why, effects in ranked
+                )
                 text = template.word_advice(trail, steps, advisor.followers, budget)
         return steps, self._reworded(text, budget)
 

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Protocol
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from cairn.text import words
 
 Vector = NDArray[np.float64]
+_SIZE = 256
 
 
 class Embedder(Protocol):
@@ -26,22 +28,28 @@ class HashedEmbedder:
     """Hashes words, word pairs and letter triples. It needs no download and knows no synonyms."""
 
     name = "hashed-256"
-    _SIZE = 256
     _MOST_CHARACTERS = 2_000
 
     def embed(self, texts: Sequence[str]) -> Vector:
-        vectors = np.zeros((len(texts), self._SIZE))
+        vectors = np.zeros((len(texts), _SIZE))
         for row, text in zip(vectors, texts, strict=True):
             found = words(text[: self._MOST_CHARACTERS])
-            triples = [word[i : i + 3] for word in found for i in range(len(word) - 2)]
-            for grams, weight in (
-                (found, 1.0),
-                (map(" ".join, pairwise(found)), 0.5),
-                (triples, 0.3),
-            ):
-                hashes = np.array([zlib.crc32(gram.encode()) for gram in grams], dtype=np.int64)
-                np.add.at(row, hashes % self._SIZE, np.where(hashes >> 31, weight, -weight))
+            grams = [gram for word in found for gram in _grams_of(word)]
+            grams += [_hashed(f"{first} {second}", 0.5) for first, second in pairwise(found)]
+            if grams:
+                places, weights = zip(*grams, strict=True)
+                row[:] = np.bincount(places, weights, _SIZE)
         return unit(vectors)
+
+
+@lru_cache(maxsize=8_192)
+def _grams_of(word: str) -> list[tuple[int, float]]:
+    return [_hashed(word, 1.0), *(_hashed(word[i : i + 3], 0.3) for i in range(len(word) - 2))]
+
+
+def _hashed(gram: str, weight: float) -> tuple[int, float]:
+    code = zlib.crc32(gram.encode())
+    return code % _SIZE, weight if code >> 31 else -weight
 
 
 def unit(vectors: Vector) -> Vector:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from cairn.runs.courses import Course
 from cairn.runs.model import Run
-from cairn.runs.rates import Z_99, Rate
+from cairn.runs.rates import Rate
 
 _FEWEST_RECENT, _MOST_RECENT = 5, 100
 _POINTS = 40
@@ -38,7 +38,7 @@ def decline(courses: Sequence[Course]) -> Decline | None:
     if len(outcomes) < 2 * recent:
         return None
     found = Decline(Rate.among(outcomes[:-recent]), Rate.among(outcomes[-recent:]))
-    return found if found.earlier.above(found.recent, Z_99)[0] > 0 else None
+    return found if found.earlier.above(found.recent, 0.99)[0] > 0 else None
 
 
 def stale_moves(courses: Sequence[Course]) -> dict[tuple[str, str], Decline]:

@@ -3,8 +3,12 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
-Z_95, Z_99 = 1.96, 2.576
+import scipy  # loads each of its parts on first use
+
+ERROR_RATE = 0.05  # of calling one thing better than another, or worse, when it is not
+CONFIDENCE = 1 - 2 * ERROR_RATE
 
 
 @dataclass(frozen=True)
@@ -22,17 +26,13 @@ class Rate:
     def share(self) -> float:
         return self.hits / self.of if self.of else 0.0
 
-    def interval(self, z: float = Z_95) -> tuple[float, float]:
+    def interval(self, confidence: float = 0.95) -> tuple[float, float]:
         """Wilson's."""
-        if not self.of:
-            return 0.0, 1.0
-        centre = (self.hits + z * z / 2) / (self.of + z * z)
-        half = z * math.sqrt(self.hits * (1 - self.share) + z * z / 4) / (self.of + z * z)
-        return max(0.0, centre - half), min(1.0, centre + half)
+        return _wilson(self.hits, self.of, confidence) if self.of else (0.0, 1.0)
 
-    def above(self, other: "Rate", z: float = Z_95) -> tuple[float, float]:
+    def above(self, other: "Rate", confidence: float = 0.95) -> tuple[float, float]:
         """Newcombe's interval for this share less the other."""
-        (low, high), (other_low, other_high) = self.interval(z), other.interval(z)
+        (low, high), (other_low, other_high) = self.interval(confidence), other.interval(confidence)
         gap = self.share - other.share
         return (
             gap - math.hypot(self.share - low, other_high - other.share),
@@ -44,3 +44,9 @@ class Rate:
 
     def __str__(self) -> str:
         return f"{self.hits:,} of {self.of:,}" + (f" ({self.share:.0%})" if self.of else "")
+
+
+@lru_cache(maxsize=4_096)
+def _wilson(hits: int, of: int, confidence: float) -> tuple[float, float]:
+    low, high = scipy.stats.binomtest(hits, of).proportion_ci(confidence, "wilson")
+    return float(low), float(high)

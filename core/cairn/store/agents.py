@@ -6,8 +6,8 @@ import sqlalchemy as sa
 from sqlmodel import Field, Session, SQLModel, col, func, select
 
 from cairn.agents.agent import Attempt, Task
-from cairn.evolution.contest import Contest, Standing
 from cairn.evolution.plan import Setup, Spent
+from cairn.gate.contest import Contest, Standing
 from cairn.store.columns import ProjectPart, json_field
 
 

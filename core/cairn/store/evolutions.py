@@ -7,10 +7,10 @@ from uuid import uuid4
 
 from sqlmodel import Field, Session, SQLModel, col, delete, select
 
-from cairn.evolution.gate import Estimate
 from cairn.evolution.plan import Plan
 from cairn.evolution.refiner import Idea, Replies
-from cairn.evolution.validation import Evidence
+from cairn.gate.evidence import Evidence
+from cairn.gate.statistics import Comparison, Estimate
 from cairn.store.columns import ProjectPart, enum_field, json_field, now
 
 SILENCE_OF_THE_DEAD = timedelta(seconds=10)
@@ -40,6 +40,7 @@ class EvolutionRow(ProjectPart, table=True):
     start_score: Estimate | None = json_field(Estimate, default=None)
     test_before: Estimate | None = json_field(Estimate, default=None)
     test_after: Estimate | None = json_field(Estimate, default=None)
+    test_effect: Comparison | None = json_field(Comparison, default=None)  # on outcomes
     plan: Plan = json_field(Plan, default=Plan(), sa_column_kwargs={"server_default": "{}"})
     replies: Replies = json_field(
         Replies, default=Replies(), sa_column_kwargs={"server_default": "{}"}

@@ -6,8 +6,8 @@ from typing import Any
 from sqlmodel import Field, Session, col, select
 
 from cairn.evolution.memory import Rejection, Trace
-from cairn.evolution.round import GateOutcome
-from cairn.evolution.validation import Validation
+from cairn.gate.decision import GateOutcome
+from cairn.gate.validation import Validation
 from cairn.store.columns import ProjectPart, enum_field, json_field
 
 

@@ -80,7 +80,8 @@ def snapshot(session: Session, snapshot_id: int) -> SnapshotRow:
 
 def snapshot_at(session: Session, version_id: int, runs_stamp: int) -> SnapshotRow | None:
     query = select(SnapshotRow).where(SnapshotRow.version_id == version_id)
-    return session.exec(query.where(SnapshotRow.runs_stamp == runs_stamp).limit(1)).first()
+    query = query.where(SnapshotRow.runs_stamp == runs_stamp)
+    return session.exec(query.order_by(col(SnapshotRow.id).desc()).limit(1)).first()
 
 
 def snapshot_stamp(session: Session, snapshot_id: int) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import streamlit as st
 
-from cairn.evolution import reading
+from cairn.gate import verdict_text
 from cairn.store.evolutions import Progress
 from cairn.store.versions import VersionRow
 from cairn.text import count, shorten
@@ -62,7 +62,9 @@ def _first_steps(project: Project, run_count: int) -> None:
 
 
 def learn_button(project: Project) -> None:
-    why = "Makes a graph of the tools and the usual moves in the training runs."
+    why = (
+        "Makes a graph of the tools and the usual moves in the training runs, and those that help."
+    )
     if project.may(Right.EDIT) and st.button(
         "Learn from runs", icon=":material/auto_awesome:", help=why
     ):
@@ -102,21 +104,28 @@ def _overview(project: Project, version: VersionRow, run_count: int) -> None:
 
 def _trend(trend: Trend) -> None:
     rows = "".join(
-        f'<span>Version {number}</span><span class="cairn-range" title="{reading.points(score)}">'
+        f'<span>Version {number}</span><span class="cairn-range" '
+        f'title="{verdict_text.points(score)}">'
         f'<i style="left:{score.interval[0]:.1%};right:{1 - score.interval[1]:.1%}"></i>'
         f'<b style="left:{score.mean:.1%}"></b></span>'
         f"<span><b>{score.mean * 100:.1f}</b> <small>{count(score.n, 'task')}</small></span>"
         for number, score in trend.scores.items()
     )
     st.html(f'<div class="cairn-trend">{rows}</div>')
+    kind = trend.evidence.kind
     st.caption(
-        f"Score on {trend.held_out} tasks, with its 90% interval. "
-        f"{reading.EVIDENCE_MEANINGS[trend.evidence]}"
+        f"{kind.score.capitalize()} on {trend.held_out} tasks ({trend.evidence}), with its 90% "
+        f"interval. {literal(trend.effect)}",
+        help=kind.meaning,
     )
 
 
 def _attention(project: Project) -> None:
-    notices, is_stale = [*_proposals(project), *_loose_ends(project)], live.is_stale(project)
+    notices, by_habit = (
+        [*_proposals(project), *_loose_ends(project)],
+        live.ranks_by_habit_alone(project),
+    )
+    is_stale = by_habit or live.is_stale(project)
     if not (notices or is_stale):
         return
     with st.container(border=True, gap="xxsmall", key="attention"):
@@ -124,7 +133,11 @@ def _attention(project: Project) -> None:
         for page, whose, words, icon, where in notices:
             link(page, whose, words, f":material/{icon}:", **where)
         if is_stale:
-            st.caption("The runs have changed since the advice was last fitted to them.")
+            st.caption(
+                "The advice is ranked by what runs usually did. Refit it to rank by how they ended."
+                if by_habit
+                else "The runs have changed since the advice was last fitted to them."
+            )
             if project.may(Right.DECIDE) and st.button("Refit the ranking"):
                 with refusals(), st.spinner("Fitting"):
                     announce(f"Refitted on {count(live.refresh(project), 'training run')}.")

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any
@@ -35,7 +35,7 @@ def heading(text: str, level: int = 3) -> None:
     st.html(f'<{tag} class="cairn-heading {size}">{html.escape(text)}</{tag}>', width="content")
 
 
-def bullets(lines: list[str]) -> None:
+def bullets(lines: Iterable[str]) -> None:
     items = "".join(f"<li>{html.escape(line)}</li>" for line in lines)
     st.html(f'<ul class="cairn-list">{items}</ul>')
 

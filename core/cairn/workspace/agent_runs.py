@@ -2,14 +2,15 @@
 
 import random
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
+from uuid import uuid4
 
 from cairn.agents.agent import Agent, Attempt, most_model_calls
 from cairn.agents.catalog import is_instant
-from cairn.agents.runner import Alone, Crew, Runner, unguided
-from cairn.evolution.live import LiveValidator, job_for
-from cairn.evolution.plan import Setup, runs_of_the_test
+from cairn.agents.runner import Alone, Crew, OverBudgetError, Runner, unguided
+from cairn.evolution.plan import MOST_KEPT_FOR_THE_TEST, Setup, runs_of_the_test
+from cairn.gate.agent import AgentValidator, job_for
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.guide import Live
 from cairn.models.choice import Role
@@ -22,35 +23,37 @@ from cairn.workspace.models import chat_model
 from cairn.workspace.project import Project
 
 _EVERY_UNGUIDED = 3  # so that the refiner also sees what a wrong graph keeps the agent from
-_MOST_KEPT_FOR_THE_TEST = 0.25  # of a budget
 _INSTANT_RUNS_A_SAVE = 24  # saving one takes longer than playing it
 
 
-class AgentRuns:
-    """It is its runner's ledger. `check` is asked between runs, and raises to stop the work."""
+@dataclass(frozen=True)
+class Job:
+    """One piece of work with one budget. Runs saved under its scope are not made again."""
 
-    def __init__(
-        self,
-        project: Project,
-        setup: Setup,
-        scope: str,
-        check: Callable[[], None] = lambda: None,
-        crew: Crew | None = None,
-    ) -> None:
-        self.check = check
+    scope: str = field(default_factory=lambda: uuid4().hex)
+    check: Callable[[], None] = lambda: None  # asked between runs; it raises to stop the work
+    crew: Crew = field(default_factory=Alone)
+    other_calls: Callable[[], int] = lambda: 0  # the refiner's, out of the same budget
+    has_a_test_to_come: bool = False
+
+
+class AgentRuns:
+    """It is its runner's ledger."""
+
+    def __init__(self, project: Project, setup: Setup, job: Job) -> None:
+        self.check = job.check
         self.setup = setup
         self.tasks = agents.tasks(project)
         self.agent = agents.build(project, setup)
         # A simulated run takes less time than sending it to a worker would.
-        self._crew = crew if crew and not self.agent.is_simulated else Alone()
+        self._crew = Alone() if self.agent.is_simulated else job.crew
         self.most_calls = most_model_calls(self.agent, agents.is_advised_by_model(project))
-        self.other_calls = 0  # the refiner's, which come out of the same budget
-        self.saves_for_the_test = False
+        self._job = job
         self._project = project
-        self._scope = scope
+        self._scope = job.scope
         self._settings = project.row().settings
         with project.read() as session:
-            self._attempts = {row.key: row.content for row in stored.attempts(session, scope)}
+            self._attempts = {row.key: row.content for row in stored.attempts(session, job.scope)}
         self._calls = sum(attempt.model_calls for attempt in self._attempts.values())
         self._dearest = max((a.model_calls for a in self._attempts.values()), default=0)
         self._test_runs = runs_of_the_test(agents.by_split(self.tasks))
@@ -61,8 +64,8 @@ class AgentRuns:
             return Runner(agent, self, _INSTANT_RUNS_A_SAVE, inline=True)
         return Runner(agent, self, setup.concurrency, setup.timeout, self._crew)
 
-    def validator(self, split: Split, draw: str) -> LiveValidator:
-        return LiveValidator(
+    def validator(self, split: Split, draw: str) -> AgentValidator:
+        return AgentValidator(
             self.runner(),
             [task for task in self.tasks if task.split is split],
             draw,
@@ -72,8 +75,11 @@ class AgentRuns:
             as_served=self._as_served,
         )
 
-    def gather(self, fit: Callable[[], Live], draw: str) -> None:
-        """Adds a batch of runs on training tasks to the project's runs, once for each `draw`."""
+    def gather(self, fit: Callable[[], Live], draw: str, then: int = 0) -> None:
+        """Adds a batch of runs on training tasks to the project's runs, once for each `draw`.
+
+        It spends nothing unless the budget also has room for `then` more runs.
+        """
         training = [task for task in self.tasks if task.split is Split.TRAIN]
         order = cycle(random.Random(draw).sample(training, len(training)))
         plain = unguided()
@@ -81,7 +87,10 @@ class AgentRuns:
             job_for(task, plain, self._scope, [draw, n])
             for n, task in enumerate(islice(order, self.setup.runs_a_batch))
         ]
-        if not all(job.key in self._attempts for job in jobs):
+        to_make = sum(job.key not in self._attempts for job in jobs)
+        if not self.affords(to_make + then):
+            raise OverBudgetError("What is left of the budget cannot pay for a round.")
+        if to_make:
             fitted = fit()
             live = replace(fitted, advisor=self._as_served(fitted.advisor))
             jobs = [
@@ -128,13 +137,13 @@ class AgentRuns:
 
     @property
     def model_calls(self) -> int:
-        return self._calls + self.other_calls
+        return self._calls + self._job.other_calls()
 
     def _within(self, budget: int | None, needed: int, a_run: int) -> bool:
         if budget is None:
             return True
-        kept = min(self._test_runs * a_run, _MOST_KEPT_FOR_THE_TEST * budget)
-        return needed <= budget - kept * self.saves_for_the_test
+        kept = min(self._test_runs * a_run, MOST_KEPT_FOR_THE_TEST * budget)
+        return needed <= budget - kept * self._job.has_a_test_to_come
 
 
 def _without_run(attempt: Attempt) -> Attempt:

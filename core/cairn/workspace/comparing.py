@@ -7,9 +7,9 @@ from itertools import product
 from cairn.agents.agent import Agent, Attempt, most_model_calls
 from cairn.agents.catalog import SolverKind, environments
 from cairn.errors import CairnError
-from cairn.evolution.contest import Contest, Entrant, standings
-from cairn.evolution.live import evidence_of, job_for
-from cairn.evolution.plan import Cost
+from cairn.gate.agent import evidence_of, job_for
+from cairn.gate.contest import Contest, Entrant, standings
+from cairn.gate.source import Cost
 from cairn.guidance.guide import Live
 from cairn.guidance.settings import Arm
 from cairn.models.choice import Role
@@ -19,8 +19,9 @@ from cairn.store import projects, versions
 from cairn.store.agents import ComparisonRow
 from cairn.store.database import save
 from cairn.store.versions import VersionRow
+from cairn.text import count
 from cairn.workspace import agents, live
-from cairn.workspace.agent_runs import AgentRuns
+from cairn.workspace.agent_runs import AgentRuns, Job
 from cairn.workspace.fitting import Bench
 from cairn.workspace.models import required_model
 from cairn.workspace.project import Project
@@ -68,7 +69,29 @@ def arrange(
     }
     if not 2 <= len(entrants) <= MAX_ENTRANTS:
         raise CairnError(f"Choose from 2 to {MAX_ENTRANTS} combinations, not {len(entrants)}.")
-    return Contest(entrants=tuple(entrants.values()), split=split, tasks=min(tasks, available))
+    contest = Contest(entrants=tuple(entrants.values()), split=split, tasks=min(tasks, available))
+    _require_budget(project, contest)
+    return contest
+
+
+def _require_budget(project: Project, contest: Contest) -> None:
+    """One that stopped halfway would show nothing for what it spent."""
+    setup, most = agents.setup(project), cost(project, contest)
+    shares = [
+        budget / needed
+        for budget, needed in (
+            (setup.max_runs, most.runs),
+            (setup.max_model_calls, most.model_calls),
+        )
+        if budget and needed and needed > budget
+    ]
+    if shares:
+        fits = int(contest.tasks * min(shares) + 1e-9)
+        offer = f"Compare on {count(fits, 'task')}" if fits >= 2 else "Choose fewer combinations"
+        raise CairnError(
+            f"The budget cannot finish this comparison. {most} Nothing was spent. "
+            f"{offer}, or raise the agent's budget."
+        )
 
 
 def cost(project: Project, contest: Contest) -> Cost:
@@ -83,8 +106,9 @@ def cost(project: Project, contest: Contest) -> Cost:
 def compare(
     project: Project, contest: Contest, on_progress: Callable[[int, int], object] = lambda *_: None
 ) -> ComparisonRow:
-    """Asking again for one that was interrupted, or that ran out of budget, continues it."""
+    """Asking again for one that was interrupted continues it."""
     project.require(Right.EDIT)
+    _require_budget(project, contest)
     bench, by_number = Bench(project), all_versions(project)
     numbers = {entrant.version for entrant in contest.entrants}
     fitted = {number: bench.fit_version(by_number[number]).advisor for number in numbers}
@@ -97,7 +121,7 @@ def compare(
         )
 
     row = _open(project, contest)
-    agent_runs = AgentRuns(project, agents.setup(project), f"comparison-{row.id}")
+    agent_runs = AgentRuns(project, agents.setup(project), Job(f"comparison-{row.id}"))
     agent_runs.most_calls = max(most_model_calls(a, bool(on.advisor.model)) or 0 for a, on in sides)
     held_out = [task for task in agent_runs.tasks if task.split is contest.split]
     tasks = random.Random(0).sample(held_out, contest.tasks)

@@ -1,6 +1,6 @@
 """What a proposal would mean: for the advice, and for the runs that went another way."""
 
-from cairn.evolution.usage import Tally
+from cairn.analysis.usage import Tally
 from cairn.guidance.routes import Routes
 from cairn.workspace import insight
 from cairn.workspace.project import Project

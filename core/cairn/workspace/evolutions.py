@@ -1,10 +1,15 @@
 """Starts, cancels and reads evolutions. A job runner picks up the ones that are running."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from cairn.errors import CairnError
-from cairn.evolution.plan import Cost, Plan, RefinerKind, Spent, most_cost
-from cairn.graph.model import LONE_START
+from cairn.evolution.plan import Plan, Spent, with_replies
+from cairn.evolution.refiners import REFINERS
+from cairn.evolution.round import PastRound, rounds_to_build_on
+from cairn.gate.decision import GateOutcome
+from cairn.gate.source import Cost, Readiness
+from cairn.graph.model import LONE_START, Graph
 from cairn.models.choice import Role
 from cairn.store import agents as stored_agents
 from cairn.store import drafts, evolutions, versions
@@ -13,17 +18,45 @@ from cairn.store.columns import is_id
 from cairn.store.database import Session, save
 from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.store.history import Action
+from cairn.store.proposals import Status
 from cairn.store.versions import VersionRow
 from cairn.text import count
 from cairn.workspace import agents, live, proposals
+from cairn.workspace.evidence.sources import source_for
 from cairn.workspace.models import required_model
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
-from cairn.workspace.readiness import Readiness, readiness
 from cairn.workspace.rights import Right
 
 MAX_ROUNDS = 100
 _MOST_ERRORS = 5
+
+
+@dataclass(frozen=True)
+class RoundBase:
+    """What the next round builds on: the last passed round, and any edits carried since."""
+
+    base: VersionRow
+    passed: Proposal | None = None
+    carried: Proposal | None = None
+
+    @property
+    def top(self) -> VersionRow:
+        return self.carried.candidate if self.carried else self.base
+
+    @property
+    def graph(self) -> Graph:
+        return self.top.graph
+
+    @property
+    def seed_key(self) -> str:
+        """Names the runs that its rounds share. Scores that chose it are never used again."""
+        return f"{self.base.number} {self.top.number}"
+
+    @property
+    def builds_on_id(self) -> int | None:
+        last = self.carried or self.passed
+        return last.row.id if last else None
 
 
 @dataclass(frozen=True)
@@ -38,18 +71,34 @@ class Evolution:
     def is_running(self) -> bool:
         return self.row.progress is Progress.RUNNING
 
+    @property
+    def round_base(self) -> RoundBase:
+        past = [
+            PastRound(
+                each.row.base_id,
+                each.row.candidate_id,
+                stands=each.row.status is Status.APPROVED
+                or (each.is_waiting and each.row.outcome is GateOutcome.PASSED),
+                may_be_carried=each.is_waiting and bool(each.decision and each.decision.carries),
+            )
+            for each in self.rounds
+        ]
+        passed, carried = (
+            None if n is None else self.rounds[n] for n in rounds_to_build_on(self.base.id, past)
+        )
+        return RoundBase(passed.candidate if passed else self.base, passed, carried)
+
 
 def preview(project: Project, rounds: int, plan: Plan) -> tuple[Readiness, Cost]:
     """What such an evolution could detect, and the most that it could cost; or why it cannot be."""
     if not 1 <= rounds <= MAX_ROUNDS:
         raise CairnError(f"Ask for 1 to {MAX_ROUNDS} rounds, not {rounds}.")
-    if (ready := readiness(project, plan.setup)).lack:
+    source = source_for(project, plan.setup)
+    if (ready := source.readiness(rounds)).lack:
         raise CairnError(ready.lack)
-    if plan.refiner is RefinerKind.MODEL:
+    if replies := rounds * REFINERS[plan.refiner].replies_a_round:
         required_model(project, Role.REFINER)
-    tasks, calls = agents.tasks(project), agents.most_calls_a_run(project, plan.setup)
-    must_pass = sum(task.must_pass for task in tasks)
-    return ready, most_cost(plan, rounds, agents.by_split(tasks), must_pass, calls)
+    return ready, with_replies(source.cost(rounds), plan.setup, replies)
 
 
 def draft_warning(project: Project) -> str:
@@ -76,8 +125,11 @@ def start(
     if not plan.setup.is_within(setup):
         project.require(Right.ADMINISTER)
     ready, _ = preview(project, rounds, plan)
+    if ready.shortfall:
+        raise CairnError(ready.shortfall)
     auto_approve = auto_approve or always
-    if auto_approve and not plan.setup.agent and any(t.must_pass for t in agents.tasks(project)):
+    has_must_pass = any(task.must_pass for task in agents.tasks(project))
+    if auto_approve and has_must_pass and not source_for(project, plan.setup).gathers:
         raise CairnError(
             "Replay cannot run must-pass tasks, so it may not approve by itself here. "
             "Validate with the agent, or turn auto-approve off."
@@ -113,6 +165,16 @@ def cancel(project: Project, evolution_id: int) -> None:
             raise CairnError(f"Evolution {evolution_id} is not running any more.")
         row.progress, row.note = Progress.CANCELLED, f"Cancelled by {project.person}"
         project.log(session, Action.CANCELLED, f"Evolution {evolution_id}")
+
+
+def update(project: Project, evolution_id: int, more_repeats: int = 0, **fields: Any) -> None:
+    """Changes an evolution's row, unless it has ended."""
+    with project.write() as session:
+        row = find_row(session, project, evolution_id)
+        if row.progress is Progress.RUNNING:
+            row.repeats += more_repeats
+            for name, value in fields.items():
+                setattr(row, name, value)
 
 
 def every(project: Project) -> list[EvolutionRow]:

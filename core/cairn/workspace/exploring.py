@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from cairn.analysis.lens import Lens
 from cairn.errors import CairnError
-from cairn.evolution.lens import Lens
 from cairn.evolution.refiner import cite
 from cairn.evolution.remedies import with_fix, with_workflow
 from cairn.graph.model import END, START, Graph

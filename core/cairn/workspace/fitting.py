@@ -3,17 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from cairn.analysis.fitting import fit_snapshot
 from cairn.errors import CairnError
-from cairn.evolution.replay import ReplayValidator
 from cairn.graph.model import Graph
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.fitting import fit_snapshot
 from cairn.models.choice import Role
 from cairn.models.embedder import Embedder
 from cairn.models.embedders import chosen_embedder
-from cairn.runs.model import Run, Split
-from cairn.runs.splits import Sample, Training
-from cairn.store import projects, runs, samples, versions
+from cairn.runs.splits import Training
+from cairn.store import projects, samples, versions
 from cairn.store.database import Session, save
 from cairn.store.projects import ProjectRow
 from cairn.store.versions import SnapshotRow, VersionRow
@@ -74,9 +72,6 @@ class Bench:
         """Before anything but a snapshot is stored that was learned from its runs."""
         _require_no_deletion(self._project.row(), self.runs_stamp)
 
-    def replay(self, split: Split) -> ReplayValidator:
-        return ReplayValidator(Sample(self._runs(split), self._success_mark))
-
     def fit(self, graph: Graph) -> Fitted:
         snapshot = fit_snapshot(graph, self.training, self._embedder)
         return Fitted(Advisor(graph, snapshot, self._embedder), self.runs_stamp)
@@ -84,10 +79,10 @@ class Bench:
     def fit_version(self, version: VersionRow) -> Fitted:
         with self._project.read() as session:
             row = versions.snapshot_at(session, version.id, self.runs_stamp)
-        if row is None or row.content.runs != len(self.training.runs):
+        if (
+            row is None
+            or row.content.effects is None
+            or row.content.runs != len(self.training.runs)
+        ):
             return self.fit(version.graph)
         return Fitted(Advisor(version.graph, row.content), self.runs_stamp, row.id)
-
-    def _runs(self, split: Split) -> list[Run]:
-        with self._project.read() as session:
-            return runs.of_split(session, self._project.id, split)

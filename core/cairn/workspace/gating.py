@@ -5,25 +5,26 @@ from uuid import uuid4
 
 from cairn.agents.agent import Task
 from cairn.errors import CairnError
-from cairn.evolution import reading
 from cairn.evolution.memory import Rejection, traces_of
-from cairn.evolution.plan import Cost, runs_of_the_gate
-from cairn.evolution.round import GateOutcome, judge
-from cairn.evolution.validation import Evidence, Validation, Validator
+from cairn.gate import verdict_text
+from cairn.gate.decision import GateDecision, GateOutcome
+from cairn.gate.source import Cost, EvidenceSource
+from cairn.gate.validation import Validation
 from cairn.graph.edits import diff
-from cairn.runs.model import Split
+from cairn.runs.rates import ERROR_RATE
 from cairn.store import projects
 from cairn.store import proposals as stored_proposals
+from cairn.store.columns import is_id
 from cairn.store.database import Session, save
 from cairn.store.history import Action
 from cairn.store.proposals import ProposalRow, RejectionRow, Status, ValidationRow
 from cairn.store.versions import VersionRow
 from cairn.workspace import agents, decisions, live, proposals
-from cairn.workspace.agent_runs import AgentRuns
+from cairn.workspace.agent_runs import Job
+from cairn.workspace.evidence.sources import source_for
 from cairn.workspace.fitting import Bench, Fitted
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
-from cairn.workspace.readiness import readiness
 from cairn.workspace.rights import Right
 
 
@@ -34,34 +35,34 @@ class PendingValidation:
     base: Fitted
     candidate: Fitted
     validation: Validation
-    outcome: GateOutcome
 
     @classmethod
-    def of(cls, validator: Validator, base: Fitted, candidate: Fitted) -> "PendingValidation":
-        validation = validator.validate(base.advisor, candidate.advisor)
-        outcome = judge(base.advisor.graph, candidate.advisor.graph, validation, validator.margin)
-        return cls(base, candidate, validation, outcome)
+    def of(
+        cls,
+        source: EvidenceSource,
+        base: Fitted,
+        candidate: Fitted,
+        seed_key: str,
+        error_rate: float = ERROR_RATE,
+    ) -> "PendingValidation":
+        old, new = base.advisor, candidate.advisor
+        if not source.evidence.kind.can_judge(diff(old.graph, new.graph)):
+            return cls(base, candidate, Validation.abstention(source.evidence))
+        return cls(base, candidate, source.validate(old, new, seed_key, error_rate))
 
     def store(
         self, session: Session, row: ProposalRow, base: VersionRow, candidate: VersionRow
-    ) -> ValidationRow:
-        """Replay never rejects a person's edit, which may add the very step that agents skip."""
-        row.outcome = self.outcome
-        projects.get(session, row.project_id).validation_uses += 1
-        words = f"{reading.headline(self.validation)} {reading.figures(self.validation)}"
-        if self.outcome is not GateOutcome.REJECTED:
-            decisions.note(session, row, Action(self.outcome), None, words)
-        elif row.evolution_id is None and self.validation.evidence is Evidence.REPLAY:
-            decisions.note(session, row, Action.DOUBTED, None, words)
+    ) -> tuple[ValidationRow, GateDecision]:
+        decision = proposals.decision_on(row, base.graph, candidate.graph, self.validation)
+        row.outcome, is_worse = decision.outcome, decision.outcome is GateOutcome.REJECTED
+        projects.get(session, row.project_id).validation_uses += not self.validation.abstained
+        words = f"{verdict_text.summary(self.validation)} {decision.why}".strip()
+        if decision.closes:
+            status = Status.REJECTED if is_worse else Status.SUPERSEDED
+            decisions.decide(session, row, status, None, words)
         else:
-            decisions.decide(session, row, Status.REJECTED, None, words)
-            if row.evolution_id is None:  # a round remembers its own, less any carried edits
-                edits = tuple(diff(base.graph, candidate.graph))
-                content = Rejection(edits=edits, traces=traces_of(edits, base.graph), by_gate=True)
-                save(
-                    session,
-                    RejectionRow(project_id=row.project_id, proposal_id=row.id, content=content),
-                )
+            action = Action.DOUBTED if is_worse else Action(decision.outcome)
+            decisions.note(session, row, action, None, words)
         stored = ValidationRow(
             project_id=row.project_id,
             proposal_id=row.id,
@@ -70,28 +71,35 @@ class PendingValidation:
             runs_stamp=self.base.runs_stamp,
             content=self.validation,
         )
-        return save(session, stored)
+        return save(session, stored), decision
+
+
+def remember_rejection(session: Session, row: ProposalRow, rejection: Rejection) -> None:
+    save(session, RejectionRow(project_id=row.project_id, proposal_id=row.id, content=rejection))
 
 
 def cost(project: Project) -> Cost:
     """The most that gating one proposal can cost."""
-    if not (setup := agents.setup(project)).agent:
-        return Cost(runs=0, model_calls=0)
-    tasks = agents.tasks(project)
-    most = runs_of_the_gate(agents.by_split(tasks), sum(task.must_pass for task in tasks))
-    return Cost.within(setup, most, agents.most_calls_a_run(project, setup))
+    return source_for(project).cost(0)
 
 
 def is_free(project: Project) -> bool:
     """Whether the gate can be asked now, and would run no real agent and call no model."""
-    return not readiness(project).lack and cost(project).model_calls == 0
+    source = source_for(project)
+    return not source.readiness(0).obstacle and source.cost(0).model_calls == 0
 
 
 def validate(project: Project, proposal_id: int) -> None:
-    """Gates a proposal that was made outside an evolution, with the agent if there is one."""
+    """Gates a proposal that was made outside an evolution."""
     project.require(Right.EDIT)
-    if lack := readiness(project).lack:
-        raise CairnError(lack.replace("Evolution needs", "The gate needs"))
+    with project.read() as session:
+        last = (
+            stored_proposals.last_validation(session, proposal_id) if is_id(proposal_id) else None
+        )
+    # Asking again continues one that was interrupted, and starts afresh after a finished one.
+    source = source_for(project, job=Job(f"proposal-{proposal_id}-{last.id if last else 0}"))
+    if obstacle := source.readiness(0).obstacle:
+        raise CairnError(obstacle)
     proposal = proposals.get(project, proposal_id)
     if proposal.row.evolution_id is not None:
         raise CairnError(f"Proposal {proposal_id} was validated by its evolution.")
@@ -99,17 +107,14 @@ def validate(project: Project, proposal_id: int) -> None:
         decisions.waiting_row(session, project, proposal_id)
     bench = Bench(project)
     base, candidate = bench.fit_version(proposal.base), bench.fit_version(proposal.candidate)
-    validator: Validator = bench.replay(Split.VALIDATION)
-    if (setup := agents.setup(project)).agent:
-        with project.read() as session:
-            last = stored_proposals.last_validation(session, proposal_id)
-        # Asking again continues one that was interrupted, and starts afresh after a finished one.
-        agent_runs = AgentRuns(project, setup, f"proposal-{proposal_id}-{last.id if last else 0}")
-        validator = agent_runs.validator(Split.VALIDATION, f"proposal {proposal_id}")
-    gated = PendingValidation.of(validator, base, candidate)
+    gated = PendingValidation.of(source, base, candidate, f"proposal {proposal_id}")
     with project.write() as session:
         row = decisions.waiting_row(session, project, proposal_id)
         gated.store(session, row, proposal.base, proposal.candidate)
+        if row.status is Status.REJECTED:
+            edits = tuple(proposal.edits)
+            traces = traces_of(edits, proposal.base.graph)
+            remember_rejection(session, row, Rejection(edits=edits, traces=traces, by_gate=True))
 
 
 def unchecked_must_pass(project: Project, proposal: Proposal) -> list[Task]:
@@ -125,25 +130,19 @@ def unchecked_must_pass(project: Project, proposal: Proposal) -> list[Task]:
 def require_must_pass(project: Project, proposal_id: int) -> None:
     """Refuses a proposal that breaks a must-pass task. It may run the agent, so hold no write."""
     proposal = proposals.get(project, proposal_id)
-    if not (unchecked := unchecked_must_pass(project, proposal)):
+    if not unchecked_must_pass(project, proposal):
         return
-    if not (setup := agents.setup(project)).agent:
-        raise CairnError("Must-pass tasks need an agent to run them. Choose one, or unmark them.")
-    bench, agent_runs = Bench(project), AgentRuns(project, setup, f"must-pass-{uuid4().hex}")
-    agent_runs.tasks = unchecked
-    sides = (
-        bench.fit_version(v).advisor for v in (live.required_version(project), proposal.candidate)
-    )
-    found = agent_runs.validator(Split.VALIDATION, f"proposal {proposal_id}").check_must_pass(
-        *sides
-    )
+    bench, versions = Bench(project), (live.required_version(project), proposal.candidate)
+    base, candidate = (bench.fit_version(version).advisor for version in versions)
+    source = source_for(project, job=Job(f"must-pass-{uuid4().hex}"))
+    found = source.check_must_pass(base, candidate, f"proposal {proposal_id}")
     if found.broken:
         raise CairnError(
-            f"This proposal breaks {reading.must_pass_tasks(found.broken)}. "
+            f"This proposal breaks {verdict_text.must_pass_tasks(found.broken)}. "
             "Amend the proposal, or unmark the task."
         )
     if found.unknown:
         raise CairnError(
-            f"The agent gave no score for {reading.must_pass_tasks(found.unknown)}. "
+            f"The agent gave no score for {verdict_text.must_pass_tasks(found.unknown)}. "
             "Mend the agent and try again."
         )

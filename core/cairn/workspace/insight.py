@@ -5,9 +5,13 @@ from functools import lru_cache
 
 import networkx as nx
 
-from cairn.evolution.usage import GraphUsage
+from cairn.analysis.effects import estimate_effects
+from cairn.analysis.paths import paths
+from cairn.analysis.usage import GraphUsage
 from cairn.graph.model import Edge, Graph, Node
 from cairn.guidance.advisor import Advisor
+from cairn.guidance.effects import Effect
+from cairn.guidance.routes import Routes
 from cairn.guidance.snapshot import Snapshot
 from cairn.runs.model import Run, Step
 from cairn.runs.splits import Training
@@ -16,6 +20,7 @@ from cairn.store.versions import VersionRow
 from cairn.workspace.project import Project
 
 MOST_RUNS = 1_000
+_MOST_EFFECTS = 3
 
 
 def usage(project: Project, graph: Graph) -> GraphUsage:
@@ -28,6 +33,33 @@ def usage(project: Project, graph: Graph) -> GraphUsage:
 def _training(project: Project, _runs_stamp: int, success_mark: float) -> Training:
     with project.read() as session:
         return Training(samples.latest_training(session, project.id, MOST_RUNS), success_mark)
+
+
+def effects_of(project: Project, graph: Graph, element: Node | Edge) -> list[str]:
+    """How training runs ended that took it, against like runs that went another way."""
+    routes, row = Routes(graph), project.row()
+    found = _effects(project, graph.model_dump_json(), row.runs_stamp, row.settings.success_mark)
+
+    def is_it(position: str, key: str) -> bool:
+        if isinstance(element, Node) or not element.is_flow:
+            return key == (element.id if isinstance(element, Node) else element.target)
+        option = routes.options(position).get(key)
+        return option is not None and element in option.path
+
+    name = routes.quoted_name
+    return [
+        effect.sentence(key, name, runs=f"After {name(effect.position)}, runs")
+        for effect in sorted(found, key=lambda effect: not effect.is_clear)
+        for key in (effect.better, effect.worse)
+        if is_it(effect.position, key)
+    ][:_MOST_EFFECTS]
+
+
+@lru_cache(maxsize=4)
+def _effects(project: Project, graph: str, runs_stamp: int, success_mark: float) -> list[Effect]:
+    runs = _training(project, runs_stamp, success_mark).runs
+    laid = paths(Graph.model_validate_json(graph), runs)
+    return estimate_effects(laid, success_mark, offered_only=False)
 
 
 def task_examples(project: Project, task_keys: Collection[str]) -> dict[str, Run]:
@@ -67,7 +99,7 @@ def previewer(project: Project, graph: Graph, version_id: int | None = None) -> 
 def _weights(project: Project, snapshot_id: int) -> Snapshot:
     with project.read() as session:
         fitted = versions.snapshot(session, snapshot_id).content
-    return Snapshot(weights=fitted.weights, tools=fitted.tools)
+    return Snapshot(weights=fitted.weights, effects=fitted.effects, tools=fitted.tools)
 
 
 def advice_at(advisor: Advisor, node_id: str) -> str:

@@ -15,7 +15,7 @@ from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.workspace import crew, evolutions, rounds, workers
 from cairn.workspace.goals import schedule
 from cairn.workspace.project import Desk, Project
-from cairn.workspace.work import Halted, Workplace
+from cairn.workspace.worker_context import Halted, WorkerContext
 from cairn.workspace.workers import SHARED_QUEUE
 
 _WORKFLOW_VERSION = "1"  # pinned, or DBOS would leave jobs pending after an upgrade
@@ -136,16 +136,16 @@ def _evolve(project_id: int, evolution_id: int, round_count: int) -> None:
 def _play_round(project_id: int, evolution_id: int, number: int) -> bool:
     _log.info("Evolution %d plays round %d.", evolution_id, number)
 
-    def play(project: Project, _row: EvolutionRow, place: Workplace) -> bool:
-        return rounds.play_round(project, evolution_id, number, place=place)
+    def play(project: Project, _row: EvolutionRow, worker: WorkerContext) -> bool:
+        return rounds.play_round(project, evolution_id, number, worker=worker)
 
     return _through_outages(project_id, evolution_id, play)
 
 
 @DBOS.step(name="finish")
 def _finish(project_id: int, evolution_id: int) -> None:
-    def finish(project: Project, row: EvolutionRow, place: Workplace) -> None:
-        rounds.finish(project, evolution_id, place)
+    def finish(project: Project, row: EvolutionRow, worker: WorkerContext) -> None:
+        rounds.finish(project, evolution_id, worker)
         crew.clear_away(row)
 
     _through_outages(project_id, evolution_id, finish)
@@ -153,7 +153,9 @@ def _finish(project_id: int, evolution_id: int) -> None:
 
 
 def _through_outages(
-    project_id: int, evolution_id: int, step: Callable[[Project, EvolutionRow, Workplace], Result]
+    project_id: int,
+    evolution_id: int,
+    step: Callable[[Project, EvolutionRow, WorkerContext], Result],
 ) -> Result:
     runner = JobRunner.current
     while True:
@@ -161,7 +163,7 @@ def _through_outages(
             project = runner.desk.by_id(project_id)
             with project.read() as session:
                 row = evolutions.find_row(session, project, evolution_id)
-            place = Workplace(runner.halt, crew.WorkerCrew(project, row, runner.roll))
+            place = WorkerContext(runner.halt, crew.WorkerCrew(project, row, runner.roll))
             return step(project, row, place)
         if runner.halt.wait(_OUTAGE_SECONDS):
             raise Halted

@@ -1,5 +1,8 @@
 """What agents get: the live version and its snapshot."""
 
+from datetime import datetime
+from functools import lru_cache
+
 from cairn.errors import CairnError
 from cairn.graph.model import Graph
 from cairn.models.embedder import HashedEmbedder
@@ -67,6 +70,20 @@ def is_stale(project: Project) -> bool:
         entry = versions.live(session, project.id)
         stamp = projects.get(session, project.id).runs_stamp
         return entry is not None and versions.snapshot_stamp(session, entry.snapshot_id) != stamp
+
+
+def ranks_by_habit_alone(project: Project) -> bool:
+    """Whether the live snapshot has learned from runs, but not from how they ended."""
+    with project.read() as session:
+        entry = versions.live(session, project.id)
+    return entry is not None and _lacks_effects(project, entry.snapshot_id, entry.created_at)
+
+
+@lru_cache(maxsize=64)
+def _lacks_effects(project: Project, snapshot_id: int, _since: datetime) -> bool:
+    with project.read() as session:
+        snapshot = versions.snapshot(session, snapshot_id).content
+    return snapshot.effects is None and bool(snapshot.records)
 
 
 def refresh(project: Project) -> int:

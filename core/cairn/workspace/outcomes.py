@@ -8,6 +8,7 @@ from cairn.formats.files import File
 from cairn.formats.runs.outcome_file import ListedOutcome, read_outcomes
 from cairn.formats.runs.reading import Reading
 from cairn.formats.runs.report import Skipped
+from cairn.gate.source import FEWEST_TASKS
 from cairn.runs.model import Run, Split, succeeded
 from cairn.store import outcome_changes, projects, run_search, runs
 from cairn.store.database import Session, save
@@ -15,10 +16,10 @@ from cairn.store.history import Action, HistoryRow
 from cairn.store.outcome_changes import ScoreChange
 from cairn.store.run_search import Ending, RunFilter
 from cairn.text import count, listed, shorten, slug
+from cairn.workspace.evidence.sources import readiness
 from cairn.workspace.exploring import Scope, explore
 from cairn.workspace.outcome_matching import match_outcomes
 from cairn.workspace.project import Project
-from cairn.workspace.readiness import FEWEST_TASKS, readiness
 from cairn.workspace.rights import Right
 from cairn.workspace.runs import counts, seen_tools
 from cairn.workspace.turns import in_turns

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from cairn.evolution.gate import Estimate
-from cairn.evolution.round import GateOutcome
-from cairn.evolution.validation import Evidence
+from cairn.gate import verdict_text
+from cairn.gate.decision import GateOutcome
+from cairn.gate.evidence import Evidence
+from cairn.gate.statistics import Estimate
 from cairn.store import drafts, proposals, versions
 from cairn.store.proposals import Status
 from cairn.store.versions import VersionRow
@@ -19,6 +20,7 @@ class Trend:
     evidence: Evidence
     held_out: str  # the name of the split
     scores: dict[int, Estimate]  # by version number, oldest first; the last is the live one
+    effect: str  # of the last change on outcomes, in words
 
 
 def trend(project: Project, live: VersionRow) -> Trend | None:
@@ -38,13 +40,13 @@ def _on_test_tasks(project: Project, live: VersionRow) -> Trend | None:
     if not (row.test_before and row.test_after and passed and passed[-1].candidate.id == live.id):
         return None
     scores = {evolution.base.number: row.test_before, live.number: row.test_after}
-    return Trend(row.evidence, "test", scores)
+    return Trend(row.evidence, "test", scores, verdict_text.effect_on_test(row.test_effect))
 
 
 def _at_the_gate(project: Project, version: VersionRow) -> Trend | None:
     """Back to the last change that was not scored, or was scored with other evidence."""
     scores: dict[int, Estimate] = {}
-    evidence = None
+    evidence, effect = None, ""
     with project.read() as session:
         while len(scores) < _MOST_VERSIONS:
             rows = proposals.find(
@@ -55,10 +57,15 @@ def _at_the_gate(project: Project, version: VersionRow) -> Trend | None:
                 break
             if gated.evidence is not (evidence := evidence or gated.evidence):
                 break
-            scores[version.number] = gated.candidate
+            # Two gates may have read different tasks, and then their scores make no series.
+            if scores.setdefault(version.number, gated.candidate) != gated.candidate:
+                break
+            effect = effect or verdict_text.headline(gated)
             version = versions.get(session, rows[0].base_id)
             scores[version.number] = gated.base
-    return Trend(evidence, "validation", dict(reversed(scores.items()))) if evidence else None
+    return (
+        Trend(evidence, "validation", dict(reversed(scores.items())), effect) if evidence else None
+    )
 
 
 def unpublished_edits(project: Project) -> int:

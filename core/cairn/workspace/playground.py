@@ -6,7 +6,7 @@ from functools import lru_cache
 from cairn.graph.model import Graph
 from cairn.guidance.advice import Advice, NextStep
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.routes import Option
+from cairn.guidance.routes import FINISH, Option
 from cairn.guidance.settings import GuideSettings
 from cairn.guidance.snapshot import Reliability
 from cairn.models.chat import Usage
@@ -32,6 +32,18 @@ class Preview:
     @property
     def graph(self) -> Graph:
         return self.advisor.graph
+
+    def unclear_effects(self, step: NextStep) -> list[str]:
+        """The best supported comparison of this step with another on offer that settled nothing."""
+        key, name = step.node or FINISH, self.advisor.routes.quoted_name
+        return [
+            effect.sentence(key, name)
+            for effect in self.advisor.learned.effects or ()
+            if effect.position == self.advice.node
+            and key in (steps := {effect.better, effect.worse})
+            and steps <= self.offered.keys()
+            and not (effect.is_clear or effect.when)
+        ][:1]
 
     def record_of(self, step: NextStep) -> Reliability | None:
         option = self.offered.get(step.node or "") if step.node or not step.tool else None

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from cairn.errors import CairnError
 from cairn.evolution.memory import RejectionMemory
-from cairn.evolution.validation import Validation
+from cairn.gate.decision import GateDecision, GateOutcome, decide
+from cairn.gate.validation import Validation
 from cairn.graph.edits import Edit, diff
 from cairn.graph.model import Graph
 from cairn.graph.sentences import describe
@@ -32,6 +33,28 @@ class Proposal:
     def edits(self) -> list[Edit]:
         return diff(self.base.graph, self.candidate.graph)
 
+    @cached_property
+    def decision(self) -> GateDecision | None:
+        """What the gate makes of its last validation."""
+        if self.validation is None:
+            return None
+        return decision_on(self.row, self.base.graph, self.candidate.graph, self.validation)
+
+    @property
+    def is_challenge(self) -> bool:
+        return self.decision is not None and self.decision.is_challenge
+
+    @property
+    def overruling(self) -> list[tuple[str, list[str]]]:
+        """What a refiner's edits do to each element of a person's, and what that person wrote."""
+        against = self.decision.overruled if self.decision and not self.row.writers else ()
+        return [(each.sentence(self.base.graph), each.words(self.base.graph)) for each in against]
+
+    @property
+    def needs_a_reason(self) -> bool:
+        """To be approved."""
+        return self.row.outcome is not GateOutcome.PASSED or self.is_challenge
+
     @property
     def sentences(self) -> list[str]:
         return [describe(edit, self.base.graph, self.candidate.graph) for edit in self.edits]
@@ -43,6 +66,13 @@ class Proposal:
     @property
     def is_out_of_date(self) -> bool:
         return self.is_waiting and self.earlier is None
+
+
+def decision_on(
+    row: ProposalRow, base: Graph, candidate: Graph, validation: Validation
+) -> GateDecision:
+    by_person, in_a_round = bool(row.writers), row.evolution_id is not None
+    return decide(base, candidate, validation, by_person=by_person, in_a_round=in_a_round)
 
 
 def get(project: Project, proposal_id: int) -> Proposal:

@@ -1,10 +1,11 @@
 """A person's ways to change the graph: each makes the first version, or else a proposal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cairn.errors import CairnError
 from cairn.evolution.induction import induce
 from cairn.evolution.refiner import cite
+from cairn.evolution.relearning import relearn
 from cairn.formats.files import File
 from cairn.formats.graphs.catalog import read_graph
 from cairn.formats.graphs.result import ReadGraph
@@ -30,12 +31,14 @@ class Submitted:
     graph: Graph
     proposal_id: int | None = None
     is_new: bool = True
+    remark: str = ""
 
     def __str__(self) -> str:
         size = f"{count(len(self.graph.nodes), 'node')} and {count(len(self.graph.edges), 'edge')}"
         if self.proposal_id is not None:
             return f"The graph ({size}) waits for review as proposal {self.proposal_id}."
-        return f"The graph ({size}) is {'now' if self.is_new else 'already'} live."
+        when = "now" if self.is_new else "already"
+        return f"The graph ({size}) is {when} live. {self.remark}".strip()
 
 
 def propose(
@@ -118,22 +121,22 @@ def submit(desk: Desk, project_name: str, graph: Graph, title: str) -> Submitted
 
 def learn_from_runs(project: Project) -> Submitted:
     project.require(Right.EDIT)
-    training = Bench(project).training
-    graph = induce(training)
-    if current := live.version(project):
-        graph = _with_locked_parts(graph, current.graph)
+    bench = Bench(project)
+    training = bench.training
+    current = live.version(project)
+    graph = relearn(current.graph, training) if current else induce(training)
     rationale = (
         f"The tools and the usual moves of {count(len(training.exemplary), 'training run')} "
-        "that are not known to have failed."
+        "that are not known to have failed, and the rare moves that clearly end better."
     )
-    return propose(project, graph, "Learn from runs", rationale, runs=cite(training.exemplary))
-
-
-def _with_locked_parts(learned: Graph, current: Graph) -> Graph:
-    edges = {edge.key: edge for edge in current.edges if edge.locked}
-    ends = {end for edge in edges.values() for end in (edge.source, edge.target)}
-    nodes = {node.id: node for node in current.nodes if node.locked or node.id in ends}
-    return Graph(
-        nodes=tuple((learned.node_by_id | nodes).values()),
-        edges=tuple((learned.edge_by_key | edges).values()),
-    )
+    bench.require_no_deletion()
+    submitted = propose(project, graph, "Learn from runs", rationale, runs=cite(training.exemplary))
+    if (
+        current
+        and graph == current.graph
+        and any(n.is_step and n.id not in graph.learned for n in graph.nodes)
+    ):
+        return replace(
+            submitted, remark="Moves that skip a step which people drew are not learned."
+        )
+    return submitted

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from cairn.gate.statistics import Comparison
+from cairn.gate.validation import Validation
 from cairn.store.agents import ComparisonRow
 from cairn.store.history import HistoryRow
 from cairn.workspace.evolutions import Evolution
@@ -25,14 +27,25 @@ def of_proposal(proposal: Proposal) -> dict[str, Any]:
         "edges": len(proposal.candidate.graph.edges),
         "outcome": row.outcome,
         "evidence": validation and validation.evidence,
+        "challenge": proposal.is_challenge,
+        "overrules": [{"what": what, "their_words": words} for what, words in proposal.overruling],
         "measurable": validation and validation.measurable,
         "score": validation and validation.candidate.mean,
         **(
             validation.comparison.model_dump()
             if validation
-            else dict.fromkeys(("verdict", "n", "gain", "interval"))
+            else dict.fromkeys(Comparison.model_fields)
         ),
+        "fit": _fit(validation) if validation else None,
     }
+
+
+def _fit(validation: Validation) -> dict[str, Any] | None:
+    """It has no verdict, since those are for outcomes."""
+    if validation.fit is None:
+        return None
+    scores = {"before": validation.base.mean, "after": validation.candidate.mean}
+    return scores | validation.fit.model_dump(exclude={"verdict"})
 
 
 def of_evolution(evolution: Evolution) -> dict[str, Any]:
@@ -46,6 +59,7 @@ def of_evolution(evolution: Evolution) -> dict[str, Any]:
             "n": after.n,
             "before_interval": before.interval,
             "after_interval": after.interval,
+            "effect": row.test_effect and row.test_effect.model_dump(),
         }
     return {
         "id": row.id,

@@ -2,7 +2,6 @@
 
 from cairn.errors import CairnError
 from cairn.evolution.memory import Rejection, traces_of
-from cairn.evolution.round import GateOutcome
 from cairn.store import proposals
 from cairn.store.database import Session, save
 from cairn.store.history import Action
@@ -12,7 +11,7 @@ from cairn.workspace import gating
 from cairn.workspace.decisions import OWN_WORK, decide, go_live, is_barred, note, waiting_row
 from cairn.workspace.fitting import Bench
 from cairn.workspace.project import Project
-from cairn.workspace.proposals import find_row, get
+from cairn.workspace.proposals import find_row, get, load
 from cairn.workspace.rights import ForbiddenError, Right
 
 
@@ -54,8 +53,15 @@ def _approvable_row(
     row = waiting_row(session, project, proposal_id)
     if is_barred(session, project, row):
         raise ForbiddenError(OWN_WORK)
-    if row.outcome is not GateOutcome.PASSED and not reason.strip():
-        raise CairnError("The gate has not passed this proposal, so approving it needs a reason.")
+    if not reason.strip():
+        proposal = load(session, project, row)
+        earlier = (load(session, project, each) for each in proposal.earlier or ())
+        if any(each.is_challenge for each in (proposal, *earlier)):
+            raise CairnError("This challenges what a person drew, so approving it needs a reason.")
+        if proposal.needs_a_reason:
+            raise CairnError(
+                "The gate has not passed this proposal, so approving it needs a reason."
+            )
     return row
 
 

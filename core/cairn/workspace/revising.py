@@ -6,6 +6,7 @@ from cairn.errors import CairnError
 from cairn.graph.checks import require_sound
 from cairn.graph.edits import Edit, apply
 from cairn.graph.model import Graph
+from cairn.graph.ownership import with_owners_of
 from cairn.graph.rebase import rebase
 from cairn.graph.sentences import describe
 from cairn.store.proposals import Status
@@ -65,6 +66,7 @@ def _replace(
     amenders: Sequence[str] = (),
 ) -> int:
     require_sound(graph)
+    graph = with_owners_of(graph, base.graph, old.candidate.graph)
     rationale = f"{old.row.rationale}\n{remark}".strip()
     with project.write() as session:
         row = decisions.waiting_row(session, project, old.row.id)

@@ -1,70 +1,26 @@
 """The steps of an evolution. Each reads where it stands from the database, so any can be redone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 from cairn.agents.runner import OverBudgetError
 from cairn.errors import CairnError, OutageError
-from cairn.evolution.memory import Rejection, RejectionMemory, traces_of
-from cairn.evolution.refiner import MOST_RUNS_CITED, Idea, Refiner
-from cairn.evolution.round import Choice, GateOutcome, choose_idea, is_worth_carrying
-from cairn.graph.model import Graph
-from cairn.runs.model import Split
-from cairn.runs.splits import Training
-from cairn.store import projects, versions
-from cairn.store import proposals as stored_proposals
-from cairn.store.database import Session, save
-from cairn.store.evolutions import Progress
-from cairn.store.proposals import ProposalRow, RejectionRow, Status
-from cairn.store.versions import VersionRow
+from cairn.evolution.refiner import Idea, Refiner
+from cairn.evolution.refiners import REFINERS
+from cairn.evolution.round import Choice, choose_idea
+from cairn.gate.source import EvidenceSource
+from cairn.gate.statistics import error_rate_of_round
+from cairn.graph.ownership import apply_learned
+from cairn.guidance.guide import Live
+from cairn.store import projects
+from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.text import count
-from cairn.workspace import decisions, evolutions, proposals
-from cairn.workspace.evolutions import Evolution
+from cairn.workspace import evolutions, round_records
+from cairn.workspace.evolutions import Evolution, RoundBase
 from cairn.workspace.fitting import Bench, RunsDeletedError
 from cairn.workspace.gating import PendingValidation
 from cairn.workspace.project import Project
-from cairn.workspace.proposals import Proposal
-from cairn.workspace.work import Work, Workplace, amend
-
-
-@dataclass(frozen=True)
-class Footing:
-    """What the next round builds on: the last passed round, and any edits carried since."""
-
-    base: VersionRow
-    passed: Proposal | None = None
-    carried: Proposal | None = None
-
-    @classmethod
-    def of(cls, evolution: Evolution) -> "Footing":
-        footing = cls(evolution.base)
-        for proposal in evolution.rounds:
-            row, validation = proposal.row, proposal.validation
-            did_no_worse = validation is not None and is_worth_carrying(validation)
-            if row.status is Status.APPROVED or (
-                proposal.is_waiting and row.outcome is GateOutcome.PASSED
-            ):
-                footing = cls(proposal.candidate, passed=proposal)
-            elif proposal.is_waiting and row.base_id == footing.base.id and did_no_worse:
-                footing = replace(footing, carried=proposal)
-        return footing
-
-    @property
-    def top(self) -> VersionRow:
-        return self.carried.candidate if self.carried else self.base
-
-    @property
-    def graph(self) -> Graph:
-        return self.top.graph
-
-    @property
-    def draw(self) -> str:
-        """Names the runs that its rounds share. Scores that chose it are never used again."""
-        return f"{self.base.number} {self.top.number}"
-
-    @property
-    def builds_on_id(self) -> int | None:
-        last = self.carried or self.passed
-        return last.row.id if last else None
+from cairn.workspace.worker_context import Meter, WorkerContext
 
 
 def play_round(
@@ -72,22 +28,23 @@ def play_round(
     evolution_id: int,
     number: int,
     refiner: Refiner | None = None,
-    place: Workplace | None = None,
+    worker: WorkerContext | None = None,
 ) -> bool:
-    """Gather, propose, gate. Gives False if the evolution should go no further."""
+    """Gives False if the evolution should go no further."""
     try:
         while True:  # again only if a reviewer decided something, or runs were deleted
             evolution = evolutions.get(project, evolution_id)
             if not evolution.is_running or len(evolution.rounds) >= number:
                 return evolution.is_running
-            work = Work(project, evolution.row, place)
+            meter = Meter(project, evolution.row, worker)
             try:
-                if (went := _play(work, evolution, number, refiner or work.refiner())) is not None:
-                    return went
+                if not _play(project, evolution, meter.source(), refiner or meter.refiner()):
+                    return False
             except RunsDeletedError:
-                work.amend(pending=None)  # the idea may quote them
+                evolutions.update(project, evolution_id, pending=None)  # the idea may quote them
     except OverBudgetError:
-        amend(project, evolution_id, stopped_because="the budget is spent", pending=None)
+        why = "the budget cannot pay for another round"
+        evolutions.update(project, evolution_id, stopped_because=why, pending=None)
     except OutageError:
         raise  # the job waits for the database, and does this step again
     except CairnError as error:
@@ -95,85 +52,80 @@ def play_round(
     return False
 
 
-def _play(work: Work, evolution: Evolution, number: int, refiner: Refiner) -> bool | None:
-    project, footing = work.project, Footing.of(evolution)
-    with project.read() as session:
-        rejections = len(stored_proposals.rejections(session, project.id))
-        standing = proposals.memory(session, project, footing.base.graph)
-    if footing.carried and standing.repeats(footing.carried.edits, footing.base.graph):
-        footing = replace(footing, carried=None)
+def _play(project: Project, evolution: Evolution, source: EvidenceSource, refiner: Refiner) -> bool:
+    """Gather, propose, gate, record. False if the refiner has nothing more."""
+    row, number = evolution.row, len(evolution.rounds) + 1
+    update = partial(evolutions.update, project, row.id)
+    start = round_records.starting_point(project, evolution)
+    on, seed_key = start.round_base, f"{_seed_key(row)} {start.round_base.seed_key}"
 
-    bench, choice = _propose(work, footing, number, refiner, evolution.row.pending)
-    if choice.idea is None:
-        work.amend(stopped_because="the refiner found nothing more to propose")
-        return False
-    work.amend(note=f"Round {number}: validating “{choice.idea.title}”")
-    base, candidate = bench.fit_version(footing.base), bench.fit(choice.candidate)
-    gated = PendingValidation.of(
-        work.validator(bench, Split.VALIDATION, footing.draw), base, candidate
-    )
-
-    with project.write() as session:
-        now = evolutions.load(session, project, evolution.row.id)
-        now.row.pending = None
-        unchanged = _statuses(now) == _statuses(evolution) and rejections == len(
-            stored_proposals.rejections(session, project.id)
-        )
-        if not (now.is_running and unchanged):
-            return None
-        if gated.validation.base.n:
-            now.row.start_score = now.row.start_score or gated.validation.base
-        _record(session, project, now, footing, choice.idea, gated, refiner.name)
-        return True
-
-
-def _propose(
-    work: Work, footing: Footing, number: int, refiner: Refiner, pending: Idea | None
-) -> tuple[Bench, Choice]:
-    """An idea that was at the gate when the process died is taken up again, not asked for anew."""
-    project = work.project
-    if pending:
-        bench = Bench(project)
-        with project.read() as session:
-            memory = _memory(session, project, footing.base, bench.runs_stamp)
-        choice = choose_idea(footing.graph, bench.training, _Resumed(pending), memory)
-        if choice.idea:
-            return bench, choice
-    for batch in range(work.batches):
-        if work.agent_runs:
-            work.amend(note=f"Round {number}: running the agent on training tasks")
-            work.gather(footing.top, f"{footing.draw} {batch}")
-        work.amend(note=f"Round {number}: studying the training runs")
-        bench = Bench(project)
-        with project.read() as session:
-            memory = _memory(session, project, footing.base, bench.runs_stamp)
-        choice = choose_idea(footing.graph, bench.training, refiner, memory)
+    # An idea that was at the gate when the process died is taken up again, not asked for anew.
+    bench = Bench(project)
+    choice = _choose(project, bench, on, row) if row.pending else Choice(None, on.graph, 0)
+    for batch in range(REFINERS[row.plan.refiner].batches_a_round if source.gathers else 1):
         if choice.idea:
             break
+        if source.gathers:
+            update(note=f"Round {number}: running the agent on training tasks")
+            source.gather(partial(_loaded, project, on), f"{seed_key} {batch}")
+        update(note=f"Round {number}: studying the training runs")
+        bench = Bench(project)
+        choice = _choose(project, bench, on, row, refiner)
     bench.require_no_deletion()
-    work.amend(pending=choice.idea, more_repeats=choice.repeats)
-    return bench, choice
+    update(pending=choice.idea, more_repeats=choice.repeats)
+    if (idea := choice.idea) is None:
+        update(stopped_because="the refiner found nothing more to propose")
+        return False
+
+    graph = choice.candidate
+    if not source.evidence.kind.can_judge(idea.edits):  # it must not pass along with carried edits
+        on, graph = replace(on, carried=None), apply_learned(on.base.graph, idea.edits)
+
+    update(note=f"Round {number}: validating “{idea.title}”")
+    base, candidate = bench.fit_version(on.base), bench.fit(graph)
+    error_rate = error_rate_of_round(number, row.rounds)
+    gated = PendingValidation.of(source, base, candidate, seed_key, error_rate)
+
+    round_records.record(project, replace(start, round_base=on), idea, gated, refiner.name)
+    return True
 
 
-@dataclass(frozen=True)
-class _Resumed:
-    idea: Idea
-    name = ""
+def _choose(
+    project: Project, bench: Bench, on: RoundBase, row: EvolutionRow, refiner: Refiner | None = None
+) -> Choice:
+    """Among the refiner's ideas or, with none, the pending one."""
+    memory = round_records.memory(project, on.base, bench.runs_stamp)
+    pending = [row.pending] if row.pending else []
+    ideas = refiner.propose(on.graph, bench.training, memory) if refiner else pending
+    usable = (idea for idea in ideas if row.evidence.kind.can_judge(idea.edits) or _fits(idea, on))
+    return choose_idea(on.graph, bench.training, usable, memory)
 
-    def propose(self, graph: Graph, training: Training, memory: RejectionMemory) -> list[Idea]:
-        return [self.idea]
+
+def _fits(idea: Idea, on: RoundBase) -> bool:
+    """Whether it needs none of the carried edits."""
+    return all(on.base.graph.find(edit.element) == edit.before for edit in idea.edits)
 
 
-def finish(project: Project, evolution_id: int, place: Workplace | None = None) -> None:
+def _loaded(project: Project, on: RoundBase) -> Live:
+    return Live(Bench(project).fit_version(on.top).advisor, on.top.id)
+
+
+def _seed_key(row: EvolutionRow) -> str:
+    return f"{row.plan.seed} {row.id}"
+
+
+def finish(project: Project, evolution_id: int, worker: WorkerContext | None = None) -> None:
     """Scores the first and the final version on the test split. That look is counted."""
     evolution = evolutions.get(project, evolution_id)
     if not evolution.is_running:
         return
     try:
-        work, bench = Work(project, evolution.row, place), Bench(project)
-        work.amend(note="Scoring the first and the final version on the test tasks")
-        ends = (evolution.base, Footing.of(evolution).base)
-        before, after = work.test(bench, [bench.fit_version(end).advisor for end in ends])
+        note = "Scoring the first and the final version on the test tasks"
+        evolutions.update(project, evolution_id, note=note)
+        bench, ends = Bench(project), (evolution.base, evolution.round_base.base)
+        before, after = (bench.fit_version(end).advisor for end in ends)
+        source = Meter(project, evolution.row, worker).source()
+        test = source.test(before, after, _seed_key(evolution.row))
     except OutageError:
         raise  # the job waits for the database, and does this step again
     except CairnError as error:
@@ -186,75 +138,11 @@ def finish(project: Project, evolution_id: int, place: Workplace | None = None) 
             row.note = f"Finished after {count(len(evolution.rounds), 'round')}"
             if row.stopped_because:
                 row.note += f": {row.stopped_because}"
-            if after.n:
-                row.test_before, row.test_after = before, after
+            if test.candidate.n:
+                row.test_before, row.test_after = test.base, test.candidate
+                row.test_effect = test.comparison if test.measurable else None
                 projects.get(session, project.id).test_looks += 1
 
 
 def fail(project: Project, evolution_id: int, why: str) -> None:
-    with project.write() as session:
-        row = evolutions.find_row(session, project, evolution_id)
-        if row.progress is Progress.RUNNING:
-            row.progress, row.note = Progress.FAILED, why
-
-
-def _record(
-    session: Session,
-    project: Project,
-    evolution: Evolution,
-    footing: Footing,
-    idea: Idea,
-    gated: PendingValidation,
-    author: str,
-) -> None:
-    base, graph = footing.base, gated.candidate.advisor.graph
-    parts: list[Idea | ProposalRow] = [footing.carried.row, idea] if footing.carried else [idea]
-    title = "; ".join(dict.fromkeys(t for part in parts for t in part.title.split("; ")))
-    candidate = versions.add(session, project.id, graph, base.id, author, title)
-    row = ProposalRow(
-        project_id=project.id,
-        base_id=base.id,
-        candidate_id=candidate.id,
-        author=author,
-        title=title,
-        rationale="\n".join(part.rationale for part in parts),
-        runs=tuple(dict.fromkeys(n for part in parts for n in part.runs))[-2 * MOST_RUNS_CITED :],
-        evolution_id=evolution.row.id,
-        round=len(evolution.rounds) + 1,
-        builds_on_id=footing.builds_on_id,
-        new_traces=traces_of(idea.edits, base.graph, footing.graph),
-    )
-    stored = gated.store(session, save(session, row), base, candidate)
-    if gated.outcome is GateOutcome.REJECTED:
-        rejection = Rejection(edits=idea.edits, traces=row.new_traces, by_gate=True)
-        save(session, RejectionRow(project_id=project.id, proposal_id=row.id, content=rejection))
-        return
-    if footing.carried and (
-        gated.outcome is GateOutcome.PASSED or is_worth_carrying(gated.validation)
-    ):
-        carried = proposals.find_row(session, project, footing.carried.row.id)
-        decisions.decide(
-            session, carried, Status.SUPERSEDED, None, f"Carried into proposal {row.id}"
-        )
-    if gated.outcome is GateOutcome.PASSED and evolution.row.auto_approve:
-        fitted = replace(gated.candidate, snapshot_id=stored.candidate_snapshot_id)
-        why = f"Auto-approve, in an evolution started by {evolution.row.author}"
-        decisions.go_live(session, project, row, candidate, fitted, why, None)
-
-
-def _memory(
-    session: Session, project: Project, base: VersionRow, runs_stamp: int
-) -> RejectionMemory:
-    """The rejections, and the edits that were inconclusive on this base and these runs."""
-    memory = proposals.memory(session, project, base.graph)
-    for row in stored_proposals.find(
-        session, project.id, base_id=base.id, outcome=GateOutcome.INCONCLUSIVE
-    ):
-        validation = stored_proposals.last_validation(session, row.id)
-        if validation and validation.runs_stamp == runs_stamp and row.status is not Status.REJECTED:
-            memory.hold_back(row.new_traces)
-    return memory
-
-
-def _statuses(evolution: Evolution) -> list[Status]:
-    return [proposal.row.status for proposal in evolution.rounds]
+    evolutions.update(project, evolution_id, progress=Progress.FAILED, note=why)

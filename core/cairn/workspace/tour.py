@@ -11,7 +11,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from cairn.errors import CairnError
-from cairn.evolution.live import job_for
+from cairn.gate.agent import job_for
 from cairn.goals import editing
 from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.model import GoalStatus
@@ -32,7 +32,7 @@ from cairn.workspace import (
     review,
     runs,
 )
-from cairn.workspace.agent_runs import AgentRuns
+from cairn.workspace.agent_runs import AgentRuns, Job
 from cairn.workspace.evolutions import Evolution
 from cairn.workspace.goals import examples as goal_examples
 from cairn.workspace.goals import state
@@ -40,7 +40,6 @@ from cairn.workspace.home import ProjectHome
 from cairn.workspace.importing import store_runs
 from cairn.workspace.project import Desk, Project
 from cairn.workspace.proposals import Proposal
-from cairn.workspace.rounds import Footing
 from cairn.workspace.workspace import open_desk
 
 PROJECT, GOALS_PROJECT = "refund-desk", "product"
@@ -121,7 +120,7 @@ class Tour:
         evolution = self.evolution
         if evolution.row.progress is not Progress.FINISHED:
             raise OffTrackError("The evolution did not finish")
-        if not (passed := Footing.of(evolution).passed):
+        if not (passed := evolution.round_base.passed):
             raise OffTrackError("No round that passed the gate is left")
         return passed
 
@@ -166,7 +165,7 @@ class Tour:
         if self._stored(run_id):
             return
         project = self.project
-        agent_runs = AgentRuns(project, agents.setup(project), run_id)
+        agent_runs = AgentRuns(project, agents.setup(project), Job(run_id))
         task = next(task for task in agent_runs.tasks if task.split is Split.TRAIN)
         (attempt,) = agent_runs.runner().play(
             [job_for(task, ProjectHome(project).live(), run_id, "tour")]

@@ -6,9 +6,10 @@ from itertools import combinations
 
 from cairn.errors import CairnError
 from cairn.evolution.memory import RejectionMemory, traces_of
-from cairn.evolution.round import GateOutcome
+from cairn.gate.decision import GateOutcome
 from cairn.graph.checks import require_sound
 from cairn.graph.edits import apply, diff, touches_lock
+from cairn.graph.ownership import with_owners_of
 from cairn.graph.rebase import rebase
 from cairn.store.proposals import Status
 from cairn.text import count, listed
@@ -25,9 +26,12 @@ class Waiting:
     conflicts: list[int] = field(default_factory=list)
 
     @property
-    def benefit(self) -> float:
-        """The gain on held-out tasks; none if it is not validated."""
-        return self.proposal.validation.comparison.gain if self.proposal.validation else 0
+    def benefit(self) -> tuple[float, float]:
+        """The gain in outcomes on held-out tasks, and then in fit. 0 where it is not known."""
+        if (validation := self.proposal.validation) is None:
+            return 0, 0
+        fit = validation.fit.gain if validation.fit else 0
+        return validation.comparison.gain if validation.measurable else 0, fit
 
     @property
     def risks(self) -> dict[str, int]:
@@ -36,10 +40,13 @@ class Waiting:
         graphs = (proposal.base.graph, proposal.candidate.graph)
         risky = {node.id for graph in graphs for node in graph.nodes if node.high_risk}
         removals = sum(edit.action == "remove" for edit in proposal.edits)
-        loss = -validation.comparison.interval[0] * 100 if validation else 0
+        loss = (
+            -validation.comparison.interval[0] * 100 if validation and validation.measurable else 0
+        )
         weights = {
             "touches a high-risk step": 10 * any(risky & edit.node_ids for edit in proposal.edits),
             "changes a locked part": 10 * any(map(touches_lock, proposal.edits)),
+            "overrules a person": 10 * proposal.is_challenge,
             "not validated": 5 * (validation is None),
             f"may cost {count(round(loss), 'point')}": max(0, round(loss)),
             f"removes {count(removals, 'element')}": min(removals, 5),
@@ -114,6 +121,7 @@ def _combine(project: Project, proposal_ids: Sequence[int]) -> int:
             )
         graph = apply(graph, rebased.edits)
     require_sound(graph)
+    graph = with_owners_of(graph, current.graph, *(member.candidate.graph for member in members))
     if not diff(current.graph, graph):
         raise CairnError("The live version already has all of these edits.")
     title = f"Proposals {listed(map(str, ids))} together"

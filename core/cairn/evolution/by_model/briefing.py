@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from cairn.evolution.memory import RejectionMemory
-from cairn.graph.model import Graph
+from cairn.graph.model import TEXT_FIELDS, Graph
 from cairn.graph.sentences import describe
 from cairn.runs.model import Run, Step, as_text
 from cairn.runs.splits import Training
@@ -46,8 +46,7 @@ def brief(
 ) -> tuple[str, list[Run]]:
     """One JSON value a line, so that no run's text can pose as a heading; and the runs shown."""
     tools = Counter(step.tool for run in training.runs for step in run.calls)
-    fields = {"id", "source", "target", "relation", "label", "description", "tools", "locked"}
-    fields |= {"condition", "guidance", "pitfalls"}
+    fields = {"id", "source", "target", "relation", "label", "tools", "locked", *TEXT_FIELDS}
     lines = [
         f"Tools: {_json([tool for tool, _ in tools.most_common(_MOST_TOOLS)])}",
         "Nodes:",

@@ -9,9 +9,10 @@ from cairn.evolution.by_model.reply import Reply, edits_of
 from cairn.evolution.memory import RejectionMemory
 from cairn.evolution.plan import REPLIES_A_ROUND
 from cairn.evolution.refiner import Idea, Replies, cite
+from cairn.evolution.round import overrules_the_unused
 from cairn.graph.checks import require_sound
 from cairn.graph.edits import Edit, apply, touches_lock
-from cairn.graph.model import Graph
+from cairn.graph.model import TEXT_FIELDS, Graph
 from cairn.graph.sentences import summarize
 from cairn.models.chat import BadReplyError, ChatModel, Message
 from cairn.runs.splits import Training
@@ -19,7 +20,6 @@ from cairn.text import shorten
 
 ROOM = 30_000  # characters of the prompt
 _MOST_TOKENS = 2_000
-_TEXT_FIELDS = {"description", "condition", "guidance", "pitfalls"}
 
 
 class ModelRefiner:
@@ -75,11 +75,13 @@ def _checked(reply: Reply, graph: Graph, training: Training) -> tuple[Edit, ...]
     edits = edits_of(reply, graph, tools)
     if any(map(touches_lock, edits)):
         raise CairnError("It changes something that is locked.")
-    require_sound(apply(graph, edits))
+    require_sound(candidate := apply(graph, edits))
+    if overrules_the_unused(graph, candidate, training):
+        raise CairnError("It changes a part that a person drew and that no run came to.")
     written = [
         getattr(edit.after, name, "")
         for edit in edits
-        for name in sorted(_TEXT_FIELDS)
+        for name in TEXT_FIELDS
         if getattr(edit.after, name, "") != getattr(edit.before, name, "")
     ]
     if any(written) and Particulars(training).found_in(" ".join(written)):

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from cairn.errors import CairnError
 from cairn.graph.edits import Edit, add, apply, diff, remove, remove_nodes, update
-from cairn.graph.model import END, Edge, Graph, Node, Relation
+from cairn.graph.model import EDGE_TEXTS, END, Edge, Graph, Node, Relation
 from cairn.text import humanize, slug
 
 MOST_CHANGES = 12
@@ -47,7 +47,7 @@ def edits_of(reply: Reply, graph: Graph, tools: set[str]) -> list[Edit]:
 
 
 def _edits(change: Change, graph: Graph, tools: set[str]) -> list[Edit]:
-    written = change.model_dump(include={"condition", "guidance", "pitfalls"})
+    written = change.model_dump(include={*EDGE_TEXTS})
     texts = {name: " ".join(text.split()) for name, text in written.items() if text.strip()}
     if any(len(text) > _LONGEST_TEXT for text in texts.values()):
         raise CairnError(f"It has a text of more than {_LONGEST_TEXT} characters.")

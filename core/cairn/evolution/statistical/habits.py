@@ -9,7 +9,8 @@ from statistics import fmean
 import networkx as nx
 from scipy import stats
 
-from cairn.evolution.traffic import Move, Traffic, Visit
+from cairn.analysis.paths import Move, Visit
+from cairn.analysis.traffic import Traffic
 
 _FEWEST_LAPS = 5  # in one run, for how often it takes a step to be a habit
 _SIGNIFICANCE = 0.01

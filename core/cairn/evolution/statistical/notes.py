@@ -1,30 +1,27 @@
-"""Writes pitfalls from the errors seen, and conditions from what came before a branch."""
+"""Writes pitfalls from the errors seen."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
-from cairn.evolution.statistical.study import Contrast, Finding, Study
-from cairn.evolution.traffic import Move, Visit
+from cairn.analysis.paths import Move
+from cairn.evolution.statistical.study import Finding, Study
 from cairn.graph.edits import update
 from cairn.graph.model import Edge
 from cairn.runs.model import Run
-from cairn.text import count, shorten, words
+from cairn.text import count, shorten
 
 _PARTICULAR = re.compile(r"\S*[\d@/]\S*")
 _FEWEST_TASKS = 3  # so that no task's own words end up in the graph
-_TELLING = 0.75  # the least gap, in share of visits, that makes a word a condition
 _WEIGHT = 0.05  # wording waits until the paths are right, since replay cannot score it
-
-Seen = list[tuple[Run, Visit]]
 
 
 def missing_pitfalls(study: Study) -> Iterator[Finding]:
     errors: dict[tuple[Move, str], list[Run]] = defaultdict(list)
-    for run, visits in study.walks:
+    for run, visits in study.paths:
         for visit in visits:
-            if visit.step and not visit.ok and visit.step.result.strip():
-                message = shorten(_PARTICULAR.sub("…", visit.step.result[:500]), 120).rstrip(".")
+            if not visit.ok and (error := run.steps[visit.at].result.strip()):
+                message = shorten(_PARTICULAR.sub("…", error[:500]), 120).rstrip(".")
                 errors[visit.move, message].append(run)
     noted = set()
     for (move, message), runs in sorted(errors.items(), key=lambda item: -len(item[1])):
@@ -39,42 +36,6 @@ def missing_pitfalls(study: Study) -> Iterator[Finding]:
             runs=runs,
             weight=_WEIGHT * len(runs),
         )
-
-
-def missing_conditions(study: Study) -> Iterator[Finding]:
-    """A word of the last result that nearly always comes with one branch, and rarely otherwise."""
-    leaving: dict[str, Seen] = defaultdict(list)
-    for run, visits in study.walks:
-        for visit in visits:
-            if visit.ok and visit.came_after and not study.failed(run):
-                leaving[visit.source].append((run, visit))
-    for source, seen in leaving.items():
-        everywhere = _word_counts(seen)
-        for target, option in study.routes.options(source).items():
-            taken = [(run, visit) for run, visit in seen if visit.target == target]
-            runs, others = [run for run, _ in taken], len(seen) - len(taken)
-            if len(option.path) != 1 or option.path[0].condition or not others:
-                continue
-            contrasts = {
-                word: Contrast(times, len(taken), everywhere[word] - times, others)
-                for word, times in _word_counts(taken).items()
-            }
-            word = max(contrasts, key=lambda w: (contrasts[w].excess, len(w)), default=None)
-            if word is None or _tasks(runs) < _FEWEST_TASKS:
-                continue
-            if contrasts[word].excess >= _TELLING * len(taken) and contrasts[word].is_clear:
-                yield Finding(
-                    edits=(update(option.path[0], condition=f"the result mentions “{word}”"),),
-                    why=f"When good runs went from {study.name(source)} to {study.name(target)}, "
-                    f"the last result mentioned “{word}”: {contrasts[word]}.",
-                    runs=runs,
-                    weight=_WEIGHT * len(taken) / 4,
-                )
-
-
-def _word_counts(seen: Seen) -> Counter[str]:
-    results = (visit.came_after.result for _, visit in seen if visit.came_after)
-    return Counter(word for result in results for word in words(result[:1_000]) if len(word) > 2)
 
 
 def _last_edge(study: Study, move: Move) -> Edge | None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from cairn.evolution.replay import COST_OF_AN_OPTION
-from cairn.evolution.statistical.study import Finding, Study
-from cairn.evolution.traffic import Move, nodes_for_new_tools, unused_id
-from cairn.graph.edits import Edit, add, apply
+from cairn.analysis.paths import Move
+from cairn.analysis.stages.finding import unused_id
+from cairn.evolution.statistical.study import Contrast, Finding, Study
+from cairn.gate.replay import COST_OF_AN_OPTION
+from cairn.graph.edits import Edit, add
 from cairn.graph.model import END, Edge, Graph
 from cairn.guidance.routes import FINISH, NOWHERE
 from cairn.text import count
@@ -23,44 +24,55 @@ def missing_move(study: Study, move: Move) -> Finding | None:
     good, (source, target) = study.good, move
     if source == NOWHERE or target in study.routes.options(source):
         return None
-    if good.support(move) < study.support:
+    if good.support(move) < study.support or study.hurts(move):
         return None
-    edits = _edges_for([move], study.graph)
-    if not study.graph.edges_from(source) and good.steps[source, FINISH]:
-        # A node with no edges offers to finish, and would stop doing so.
-        edits += tuple(e for e in _edges_for([(source, FINISH)], study.graph) if e not in edits)
+    # The ways that the graph offers out of the same step, or into the same one.
+    drawn = [
+        (start, end)
+        for start, end in study.good.steps | study.bad.steps
+        if (start == source or end == target) and end in study.routes.options(start)
+    ]
     return Finding(
-        edits=edits,
+        edits=edits_for(study, move),
         why=f"{count(good.support(move), 'good run')} went from {study.name(source)} to "
         f"{study.name(target)} ({good.share(move):.0%} of the moves from there), "
         "which the graph does not offer.",
         runs=good.runs[move],
         weight=good.steps[move] - _BREAK_EVEN_SHARE * good.exits[source],
+        by_outcome=Contrast(*study.failures(drawn), *study.failures([move])).is_clear,
     )
 
 
 def missing_steps(study: Study) -> Iterator[Finding]:
     """Each new node comes with the commonest ways into it and out of it."""
-    graph, runs = study.graph, study.training.exemplary
-    new_nodes = nodes_for_new_tools(graph, runs, study.support)
-    if not new_nodes:
-        return
-    wider = Study(apply(graph, map(add, new_nodes)), study.training)
+    graph, wider = study.graph, study.widened
     by_traffic = [move for move, _ in wider.good.steps.most_common()]
-    known = {*graph.node_by_id, FINISH}
-    for node in new_nodes:
+    for node in wider.graph.nodes[len(graph.nodes) :]:
         ways_in = [m for m in by_traffic if m[1] == node.id and m[0] in graph.node_by_id]
-        ways_out = [m for m in by_traffic if m[0] == node.id and m[1] in known]
-        if not ways_in:
+        if not (ways_in := [move for move in ways_in if not study.hurts(move)]):
             continue
         users = [run for move in ways_in for run in wider.good.runs[move]]
         yield Finding(
-            edits=(add(node), *_edges_for([ways_in[0], *ways_out[:1]], graph)),
+            edits=edits_for(study, ways_in[0]),
             why=f"{count(len(set(map(id, users))), 'good run')} called {node.tools[0]}, for which "
             f"the graph has no step; most often after {study.name(ways_in[0][0])}.",
             runs=users,
             weight=sum(wider.good.steps[move] for move in ways_in),
         )
+
+
+def edits_for(study: Study, move: Move) -> tuple[Edit, ...]:
+    """Those that offer a move and, if it leads to a new step, the commonest way on from there."""
+    graph, wider, moves = study.graph, study.widened, [move]
+    known, new = {*graph.node_by_id, FINISH}, list[str]()
+    while (at := moves[-1][1]) not in known and at not in new:
+        new.append(at)
+        onward = [m for m, _ in wider.good.steps.most_common() if m[0] == at and m[1] not in new]
+        moves += sorted(onward, key=lambda m: m[1] not in known)[:1]
+    if not graph.edges_from(move[0]) and study.good.support((move[0], FINISH)):
+        moves.append((move[0], FINISH))  # a node with no edges offers to finish, and would stop
+    nodes = (add(wider.graph.node_by_id[node_id]) for node_id in new)
+    return (*nodes, *_edges_for(list(dict.fromkeys(moves)), graph))
 
 
 def _edges_for(moves: list[Move], graph: Graph) -> tuple[Edit, ...]:

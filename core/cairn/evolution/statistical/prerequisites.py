@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from cairn.analysis.paths import alike
 from cairn.evolution.statistical.study import Contrast, Finding, Study
 from cairn.graph.edits import add
 from cairn.graph.model import Edge, Relation
@@ -13,10 +14,10 @@ _SHARE_OF_GOOD_ATTEMPTS = 0.9  # in which a prerequisite must have come first
 
 
 @dataclass(frozen=True)
-class _Attempt:
-    """A run's first try at a step."""
+class _Attempts:
+    """The first tries at a step of runs that went and ended alike."""
 
-    run: Run
+    runs: list[Run]
     done: frozenset[str]
     went_wrong: bool  # the call failed, or the run did
 
@@ -32,14 +33,17 @@ def missing_prerequisites(study: Study) -> Iterator[Finding]:
             yield max(findings, key=lambda finding: finding.weight)
 
 
-def _finding(study: Study, node_id: str, first: str, attempts: list[_Attempt]) -> Finding | None:
+def _finding(study: Study, node_id: str, first: str, attempts: list[_Attempts]) -> Finding | None:
     early = [attempt for attempt in attempts if first not in attempt.done]
-    wrong = [attempt.run for attempt in early if attempt.went_wrong]
-    all_wrong = sum(attempt.went_wrong for attempt in attempts)
-    fine_without, all_fine = len(early) - len(wrong), len(attempts) - all_wrong
-    contrast = Contrast(len(wrong), len(early), all_wrong - len(wrong), len(attempts) - len(early))
+    wrong = [run for attempt in early if attempt.went_wrong for run in attempt.runs]
+    all_wrong = sum(len(attempt.runs) for attempt in attempts if attempt.went_wrong)
+    all_early, total = (sum(len(each.runs) for each in group) for group in (early, attempts))
+    fine_without, all_fine = all_early - len(wrong), total - all_wrong
+    contrast = Contrast(len(wrong), all_early, all_wrong - len(wrong), total - all_early)
     if fine_without > (1 - _SHARE_OF_GOOD_ATTEMPTS) * all_fine or not contrast.is_clear:
         return None
+    if any((effect.better, effect.worse) == (node_id, first) for effect in study.effects):
+        return None  # among like runs, it is better skipped
     why = (
         f"Runs that tried {study.name(node_id)} before {study.name(first)} went wrong: {contrast}."
     )
@@ -47,17 +51,14 @@ def _finding(study: Study, node_id: str, first: str, attempts: list[_Attempt]) -
     return Finding((add(rule),), why, wrong, 3 * contrast.excess)
 
 
-def _first_attempts(study: Study) -> dict[str, list[_Attempt]]:
+def _first_attempts(study: Study) -> dict[str, list[_Attempts]]:
     attempts = defaultdict(list)
-    for run, visits in study.walks:
-        done: frozenset[str] = frozenset()
-        tried = set()
-        for visit in visits[:-1]:
-            if visit.target not in tried:
-                tried.add(visit.target)
-                attempts[visit.target].append(
-                    _Attempt(run, done, not visit.ok or study.failed(run))
-                )
-            if visit.ok:
-                done |= {visit.target}
+    for visits, runs in alike(study.paths):
+        firsts = {visit.target: visit for visit in reversed(visits[:-1])}
+        for failed in (False, True):
+            if same := [run for run in runs if study.failed(run) is failed]:
+                for visit in firsts.values():
+                    attempts[visit.target].append(
+                        _Attempts(same, visit.done, failed or not visit.ok)
+                    )
     return attempts

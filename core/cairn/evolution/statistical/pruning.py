@@ -1,13 +1,15 @@
 """Finds the edges and rules that go with failure, or that good runs ignore."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from cairn.analysis.paths import Move, Visit, alike
 from cairn.evolution.statistical.study import Contrast, Finding, Study
-from cairn.evolution.traffic import Move
 from cairn.graph.edits import add, remove
 from cairn.graph.model import Edge, EdgeKey
+from cairn.runs.model import Run
 from cairn.text import count
 
+_FEWEST_FAILURES = 3
 _FEWEST_EXITS = 20  # before an edge that no good run took counts as unused
 
 
@@ -31,7 +33,8 @@ def wrong_edges(study: Study) -> Iterator[Finding]:
         exits = sum(study.good.exits[source] for source in sources)
         back = (edge.target, edge.source)
         turn = study.good.support(back) >= study.support and not fine and edge.source != edge.target
-        if contrast.is_clear and len(failed) > len(fine):
+        # A step for hard cases goes with failure too, so like runs must be compared.
+        if contrast.is_clear and (not fine or all(map(study.hurts, moves))):
             why, weight = f"Runs that went {way} failed more: {contrast}.", 3 * contrast.excess
         elif not fine and (turn or exits >= _FEWEST_EXITS):
             why, weight = f"No good run went {way}, in {count(exits, 'chance')}.", exits / 20
@@ -42,28 +45,52 @@ def wrong_edges(study: Study) -> Iterator[Finding]:
             edits.append(add(Edge(source=edge.target, target=edge.source, relation=edge.relation)))
             why += f" {count(study.good.support(back), 'good run')} went the other way."
             weight += study.good.steps[back]
-        yield Finding(tuple(edits), why, [*failed.values(), *study.good.runs.get(back, ())], weight)
+        runs = [*failed.values(), *study.good.runs.get(back, ())]
+        yield Finding(tuple(edits), why, runs, weight, by_outcome=len(failed) >= _FEWEST_FAILURES)
 
 
 def wrong_rules(study: Study) -> Iterator[Finding]:
-    """A prerequisite that most good runs do without."""
+    """A prerequisite that most good runs do without, unless those that keep it do better."""
     for rule in study.graph.edges:
         if rule.is_flow or not study.graph.node_by_id[rule.target].is_step:
             continue
-        orders = [
-            (run, done)
-            for run, visits in study.walks
-            if not study.failed(run) and rule.source in (done := [v.target for v in visits if v.ok])
-        ]
-        without = [
-            run for run, done in orders if rule.target not in done[: done.index(rule.source)]
-        ]
-        if len(without) >= study.support and len(without) > len(orders) / 2:
+        kept, broke = list[Run](), list[Run]()
+        for run, visits in study.paths:
+            if first := next((v for v in visits if v.target == rule.source and v.ok), None):
+                (kept if rule.target in first.done else broke).append(run)
+        without = [run for run in broke if not study.failed(run)]
+        good = len(without) + sum(not study.failed(run) for run in kept)
+        with_it, without_it = ((sum(map(study.failed, runs)), len(runs)) for runs in (kept, broke))
+        helps = Contrast(*without_it, *with_it).is_clear
+        if len(without) >= study.support and len(without) > good / 2 and not helps:
             why = (
-                f"{len(without)} of {count(len(orders), 'good run')} did {study.name(rule.source)} "
+                f"{len(without)} of {count(good, 'good run')} did {study.name(rule.source)} "
                 f"without {study.name(rule.target)} before it."
             )
-            yield Finding((remove(rule),), why, without, len(without))
+            obeyed = _obeyed(study, rule)
+            contrast = Contrast(sum(map(study.failed, obeyed)), len(obeyed), *without_it)
+            hurts = contrast.is_clear or contrast.bad == contrast.of >= _FEWEST_FAILURES
+            why += f" Runs that kept the rule failed more: {contrast}." * hurts
+            yield Finding(
+                (remove(rule),),
+                why,
+                without,
+                len(without),
+                hurts,
+                worth_a_trial=len(without) == good,
+            )
+
+
+def _obeyed(study: Study, rule: Edge) -> list[Run]:
+    """The runs that turned to the prerequisite first, even if they never got past it."""
+
+    def obeys(visits: Sequence[Visit]) -> bool:
+        first = next((v for v in visits if v.target in (rule.source, rule.target)), None)
+        if first is None or first.target != rule.target:
+            return False
+        return rule.source in first.offered or any(v.target == rule.source for v in visits)
+
+    return [run for visits, runs in alike(study.paths) if obeys(visits) for run in runs]
 
 
 def _moves_by_edge(study: Study) -> dict[EdgeKey, list[Move]]:

@@ -1,30 +1,34 @@
 """Groups findings into ideas, and offers the weightiest first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 
 from cairn.errors import CairnError
 from cairn.evolution.induction import MAIN_PATH_SHARE, induce
 from cairn.evolution.memory import RejectionMemory
 from cairn.evolution.refiner import MOST_RUNS_CITED, Idea, cite
-from cairn.evolution.statistical import notes, paths, prerequisites, pruning
+from cairn.evolution.statistical import conditions, notes, outcomes, paths, prerequisites, pruning
 from cairn.evolution.statistical.repair import repairs, without_detours, wrong_side_roads
 from cairn.evolution.statistical.study import Finding, Study
-from cairn.graph.edits import Edit, diff, touches_lock
+from cairn.graph.edits import Edit, apply, diff, touches_lock
 from cairn.graph.model import Graph
+from cairn.graph.ownership import overruled
 from cairn.runs.splits import Training
 from cairn.text import count
 
 _MOST_FINDINGS = 6  # in one idea, so that a reviewer can judge it
-_FINDERS: dict[str, Callable[[Study], Iterator[Finding]]] = {
+_MOST_CONSIDERED = 100  # of one kind
+Finder = Callable[[Study], Iterator[Finding]]
+_FINDERS: dict[str, Finder] = {
+    "Add moves that end better": outcomes.helpful_moves,
     "Add moves that good runs make": paths.missing_moves,
     "Add steps that good runs take": paths.missing_steps,
     "Put prerequisites first": prerequisites.missing_prerequisites,
     "Drop or reverse edges that good runs avoid": pruning.wrong_edges,
     "Drop prerequisites that good runs do without": pruning.wrong_rules,
+    "Warn of moves that end worse": outcomes.harmful_moves,
     "Warn of recurring errors": notes.missing_pitfalls,
-    "Say when to take a branch": notes.missing_conditions,
+    "Say when to take a branch": conditions.missing_conditions,
 }
 
 
@@ -42,53 +46,85 @@ class StatisticalRefiner:
         def is_new(finding: Finding) -> bool:
             return is_free(finding) and not memory.repeats(finding.edits, graph)
 
+        if not self._for_an_agent and len(graph.nodes) == 1 and graph.start and not graph.edges:
+            with suppress(CairnError):  # with nothing to learn from, there is no idea
+                yield _main_paths(graph, training)
         study = Study(graph, without_detours(training) if self._for_an_agent else training)
         if self._for_an_agent:
             mended, findings = repairs(study, is_new)
             if mended != graph:
                 edits = tuple(diff(graph, mended))
-                yield _idea("Mend the paths", findings).model_copy(update={"edits": edits})
-        elif len(graph.nodes) == 1 and graph.start and not graph.edges:
-            with suppress(CairnError):  # with nothing to learn from, there is no idea
-                yield _main_paths(graph, training)
+                yield _idea("Fix the paths", findings).model_copy(update={"edits": edits})
         groups: list[tuple[float, str, list[Finding]]] = []
         for title, find in _FINDERS.items():
             if self._for_an_agent and find is pruning.wrong_edges:
                 find = wrong_side_roads
             found = sorted(filter(is_free, find(study)), key=lambda finding: -finding.weight)
-            findings = list(islice(filter(is_new, found), _MOST_FINDINGS))
-            if weighed := findings or found[:_MOST_FINDINGS]:
+            agreeing = []
+            for finding in found[:_MOST_CONSIDERED]:
+                if not _overrules(graph, [finding]):
+                    agreeing.append(finding)
+                elif self._may_overrule(find, finding) and is_new(finding):
+                    groups.append((finding.weight, title, [finding]))  # alone, to be judged alone
+            findings = _bundle(graph, filter(is_new, agreeing))
+            if weighed := findings or agreeing[:_MOST_FINDINGS]:
                 groups.append((sum(finding.weight for finding in weighed), title, findings))
         for _, title, findings in sorted(groups, key=lambda group: -group[0]):
             if not findings:  # it would have been next, but all of it is remembered
                 memory.saved += 1
                 continue
             yield _idea(title, findings)
-            # Findings that are sound alone may clash, as two prerequisites of each other do.
-            yield _idea(title, findings[:1])
+            # The gate may have rejected them together, or they clash, as two rules can.
+            yield from (_idea(title, [finding]) for finding in findings if findings[1:])
+
+    def _may_overrule(self, find: Finder, finding: Finding) -> bool:
+        """Raw counts are reason enough to try an agent, but not to challenge a person on logs."""
+        if self._for_an_agent:
+            return finding.by_outcome or finding.worth_a_trial
+        return finding.by_outcome and find is outcomes.helpful_moves
+
+
+def _bundle(graph: Graph, findings: Iterable[Finding]) -> list[Finding]:
+    """Edges that are harmless apart can together lead round a person's step."""
+    bundle: list[Finding] = []
+    for finding in findings:
+        if len(bundle) < _MOST_FINDINGS and not _overrules(graph, [*bundle, finding]):
+            bundle.append(finding)
+    return bundle
+
+
+def _overrules(graph: Graph, findings: list[Finding]) -> bool:
+    with suppress(CairnError):  # the round drops what does not fit the graph
+        return bool(overruled(graph, apply(graph, _edits(findings))))
+    return False
+
+
+def _edits(findings: list[Finding]) -> tuple[Edit, ...]:
+    edits: list[Edit] = []
+    for finding in findings:
+        edits += [edit for edit in finding.edits if edit not in edits]
+    return tuple(edits)
 
 
 def _main_paths(graph: Graph, training: Training) -> Idea:
-    """The side roads are left to later rounds, where each can be judged by itself."""
+    """The rare edges are left to later rounds, where each can be judged by itself."""
     learned = induce(training, MAIN_PATH_SHARE, start=graph.nodes[0])
     return Idea(
         title="Lay down the main paths",
         rationale=f"The graph has only a start. These are the tools of "
         f"{count(len(training.exemplary), 'good run')}, joined by the moves that make up at least "
-        f"{MAIN_PATH_SHARE:.0%} of those from each step, and by those needed to reach every step.",
+        f"{MAIN_PATH_SHARE:.0%} of those from each step, by those that clearly end "
+        "better, and by those needed to reach every step.",
         edits=tuple(diff(graph, learned)),
         runs=cite(training.exemplary),
     )
 
 
 def _idea(title: str, findings: list[Finding]) -> Idea:
-    edits: list[Edit] = []
-    for finding in findings:
-        edits += [edit for edit in finding.edits if edit not in edits]
     return Idea(
         title=title,
         rationale="\n".join(finding.why for finding in findings),
-        edits=tuple(edits),
+        edits=_edits(findings),
         runs=cite(
             run
             for finding in findings

@@ -12,13 +12,15 @@ from itertools import combinations
 
 import networkx as nx
 
+from cairn.analysis.paths import Move
+from cairn.analysis.stages.finding import nodes_for_new_tools
 from cairn.errors import CairnError
 from cairn.evolution.statistical import paths, pruning
 from cairn.evolution.statistical.study import Finding, Study
-from cairn.evolution.traffic import Move, nodes_for_new_tools
 from cairn.graph.checks import require_sound
 from cairn.graph.edits import Edit, add, apply, remove, remove_nodes
 from cairn.graph.model import Edge, Graph
+from cairn.graph.ownership import apply_learned, overruled
 from cairn.guidance.routes import FINISH
 from cairn.runs.model import Run
 from cairn.runs.splits import Training
@@ -35,16 +37,18 @@ def repairs(study: Study, allows: Callable[[Finding], bool]) -> tuple[Graph, lis
         _common_steps,
         pruning.wrong_rules,
         _main_moves,
+        pruning.wrong_rules,  # again, as a new move can show what a rule holds back
         _edges_against_habit,
         _edges_with_a_better_way,
     ):
         graph = study.graph
         for finding in sorted(filter(allows, find(study)), key=lambda each: -each.weight):
             with suppress(CairnError):  # it clashes with a weightier one
-                mended = apply(graph, [e for e in finding.edits if not _holds(e, graph)])
+                mended = apply_learned(graph, [e for e in finding.edits if not _holds(e, graph)])
                 require_sound(mended)
-                graph = mended
-                made.append(finding)
+                if finding.by_outcome or not overruled(graph, mended):
+                    graph = mended
+                    made.append(finding)
         if graph is not study.graph:
             study = Study(graph, study.training)
     graph = _without_strays(study.graph, start)
@@ -131,7 +135,7 @@ def _edges_against_habit(study: Study) -> Iterator[Finding]:
             + ("." if target == habit.step else ", which is the usual way there.")
         )
         edits = tuple(remove(option.path[0]) for option in rivals if len(option.path) == 1)
-        yield Finding(edits, why, study.good.runs[habit.move], study.good.steps[habit.move])
+        yield Finding(edits, why, study.good.runs[habit.move], study.good.steps[habit.move], True)
 
 
 def _without_strays(graph: Graph, start: Graph) -> Graph:

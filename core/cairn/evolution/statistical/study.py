@@ -1,15 +1,20 @@
 """Training runs laid over a graph, and the findings that come of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from scipy import stats
 
+from cairn.analysis.effects import estimate_effects
+from cairn.analysis.paths import Move, paths
+from cairn.analysis.stages.finding import least_support, nodes_for_new_tools
+from cairn.analysis.traffic import Traffic
+from cairn.evolution.pitfalls import hurts_everywhere
 from cairn.evolution.statistical.habits import Habit, telling_habit
-from cairn.evolution.traffic import Move, Traffic, least_support, walks
-from cairn.graph.edits import Edit
-from cairn.graph.model import END, Graph
+from cairn.graph.edits import Edit, add, apply
+from cairn.graph.model import Graph
+from cairn.guidance.effects import Effect
 from cairn.guidance.routes import FINISH, Routes
 from cairn.runs.model import Run
 from cairn.runs.splits import Training
@@ -25,6 +30,8 @@ class Finding:
     why: str
     runs: Sequence[Run]
     weight: float  # roughly, how many training steps it would have changed
+    by_outcome: bool = False  # if not, it rests on what runs usually do, or never do
+    worth_a_trial: bool = False  # even so: an agent's outcomes could settle it
 
 
 @dataclass(frozen=True)
@@ -60,13 +67,40 @@ class Study:
         self.training = training
         self.routes = Routes(graph)
         self.support = least_support(training.exemplary)
-        self.walks = list(walks(graph, training.runs))
-        self.good = Traffic.of(walk for walk in self.walks if not self.failed(walk[0]))
-        self.bad = Traffic.of(walk for walk in self.walks if self.failed(walk[0]))
+        self.paths = paths(graph, training.runs)
+        self.good = Traffic.of(path for path in self.paths if not self.failed(path.run))
+        self.bad = Traffic.of(path for path in self.paths if self.failed(path.run))
+
+    @cached_property
+    def widened(self) -> "Study":
+        """With a node for each tool that good runs call and the graph lacks."""
+        new = nodes_for_new_tools(self.graph, self.training.exemplary, self.support)
+        return Study(apply(self.graph, map(add, new)), self.training) if new else self
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """The clear ones, of any move that runs make."""
+        found = estimate_effects(self.widened.paths, self.training.success_mark, offered_only=False)
+        return [effect for effect in found if effect.is_clear]
+
+    def hurts(self, move: Move) -> bool:
+        return any(
+            (effect.position, effect.worse) == move and hurts_everywhere(effect, self.effects)
+            for effect in self.effects
+        )
+
+    def failures(self, moves: Iterable[Move]) -> tuple[int, int]:
+        """How many of the runs that made one of these moves failed, and how many there are."""
+        moves = list(moves)
+        bad, good = (
+            len({id(run) for move in moves for run in traffic.runs.get(move, ())})
+            for traffic in (self.bad, self.good)
+        )
+        return bad, bad + good
 
     @cached_property
     def habit(self) -> Habit | None:
-        return telling_habit([(self.failed(run), visits) for run, visits in self.walks], self.good)
+        return telling_habit([(self.failed(run), visits) for run, visits in self.paths], self.good)
 
     def is_against_habit(self, move: Move) -> bool:
         habit = self.habit
@@ -80,4 +114,4 @@ class Study:
         return self.training.succeeded(run) is False
 
     def name(self, key: str) -> str:
-        return f"“{self.graph.name_of(key) if key else END.label}”"
+        return self.routes.quoted_name(key)

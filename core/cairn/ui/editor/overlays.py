@@ -3,7 +3,7 @@
 import math
 from enum import StrEnum
 
-from cairn.evolution.usage import GraphUsage, Tally
+from cairn.analysis.usage import GraphUsage, Tally
 from cairn.graph.draft import Draft
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Graph

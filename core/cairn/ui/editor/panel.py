@@ -16,6 +16,7 @@ from cairn.ui.widgets import distinct, literal, local_time, mirrored_choice
 from cairn.workspace import insight
 
 _MOST_FINDINGS = 8
+_NO_EFFECT = "Not measurable: too few like runs went this way and another."
 
 
 def side_panel(tab: Tab, draft: Draft, findings: list[Finding]) -> None:
@@ -141,7 +142,12 @@ def _evidence(tab: Tab, graph: Graph, element: Node | Edge) -> None:
     )
     run_links(project, sorted(tally.runs, key=lambda run: run.score or 0)[:3], 20)
 
-    st.caption("Last changed")
+    st.caption("Effect on outcomes")
+    for sentence in insight.effects_of(project, graph, element) or [_NO_EFFECT]:
+        st.text(sentence)
+
+    is_learned = element.key in graph.learned
+    st.caption(f"Last changed ({'learned from runs' if is_learned else 'not learned'})")
     if change := insight.last_change(project, element):
         version, proposal_id = change
         st.text(f"{version.author}, {local_time(version.created_at)}: {version.reason}")

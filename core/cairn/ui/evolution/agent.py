@@ -4,9 +4,9 @@ import streamlit as st
 
 from cairn.agents import catalog
 from cairn.agents.catalog import SolverKind
-from cairn.evolution.live import Rule
 from cairn.formats.files import File
 from cairn.formats.tasks import MAX_MEGABYTES
+from cairn.gate.agent import Rule
 from cairn.runs.model import Split
 from cairn.text import count, listed, shorten
 from cairn.ui.session import desk

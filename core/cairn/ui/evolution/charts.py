@@ -1,15 +1,19 @@
 """An evolution's scores and sizes, in Plotly. Users' text enters a chart only escaped."""
 
 import html
+from textwrap import wrap
 
 import plotly.graph_objects as go
 
-from cairn.evolution import reading
-from cairn.evolution.gate import Estimate
-from cairn.evolution.round import GateOutcome
+from cairn.gate import verdict_text
+from cairn.gate.decision import GateOutcome
+from cairn.gate.statistics import Estimate
+from cairn.gate.validation import Validation
 from cairn.palette import Tone
 from cairn.workspace.evolutions import Evolution
+from cairn.workspace.proposals import Proposal
 
+_BASE_OFFSET = 0.45  # of a round, to the left
 _MARKERS = {
     GateOutcome.PASSED: ("Passed", Tone.GOOD, "circle"),
     GateOutcome.REJECTED: ("Rejected", Tone.BAD, "x"),
@@ -18,50 +22,79 @@ _MARKERS = {
 
 
 def score_chart(evolution: Evolution) -> go.Figure:
-    """Each candidate's point carries its proposal's id."""
-    figure = _figure(evolution, f"Validation score ({evolution.row.evidence})", 400)
-    scored = [
-        (p.row, p.validation) for p in evolution.rounds if p.validation and p.validation.candidate.n
-    ]
-    if start := evolution.row.start_score:
-        kept = [start.mean]
-        for row, validation in scored:
-            kept.append(
-                validation.candidate.mean if row.outcome is GateOutcome.PASSED else kept[-1]
+    """Above, each round's effect. Below, its score beside its base's on the very same tasks.
+
+    Each candidate's point carries its proposal's id.
+    """
+    evidence = evolution.row.evidence
+    figure = _figure(evolution, f"Validation score ({evidence})", 400).update_layout(
+        xaxis={"anchor": "y2"},
+        yaxis={"domain": [0.54, 1], "title": "Effect, in points", "zeroline": False},
+        yaxis2={"domain": [0, 0.46], "title": evidence.kind.score.capitalize(), "anchor": "x"},
+    )
+    figure.add_hline(0, line={"color": Tone.PLAIN, "dash": "dot", "width": 1})
+    gated = [(p, p.validation) for p in evolution.rounds if p.validation]
+    for proposal, validation in gated:
+        if not validation.measurable or not validation.comparison.n:
+            words = "no change" if validation.differing == 0 else "not<br>measurable"
+            font = {"size": 10, "color": Tone.PLAIN}
+            figure.add_annotation(
+                x=proposal.row.round, y=0, text=words, font=font, showarrow=False, yanchor="bottom"
             )
-        line = {"color": Tone.STEP, "shape": "hv"}
-        figure.add_scatter(
-            x=[0, *(row.round for row, _ in scored)],
-            y=_percent(kept),
-            mode="lines",
-            line=line,
-            name="Last passed",
-            hoverinfo="skip",
-        )
-        figure.add_hline(start.mean * 100, line={"color": Tone.PLAIN, "dash": "dot", "width": 1})
-        figure.add_scatter(
-            x=[0],
-            name="Starting score",
-            marker={"color": Tone.PLAIN, "symbol": "square", "size": 11},
-            hovertext=[f"Start: {reading.points(start)}"],
-            **_points([start], Tone.PLAIN),
-        )
+    scored = [(proposal, validation) for proposal, validation in gated if validation.candidate.n]
+    _add_bases(figure, scored)
     for outcome, (name, tone, symbol) in _MARKERS.items():
-        if rounds := [(row, validation) for row, validation in scored if row.outcome is outcome]:
-            figure.add_scatter(
-                x=[row.round for row, _ in rounds],
-                name=name,
-                marker={"color": tone, "symbol": symbol, "size": 13},
-                customdata=[[row.id] for row, _ in rounds],
-                hovertext=[
-                    f"Proposal {row.id}: {reading.points(v.candidate)}<br>"
-                    f"{html.escape(reading.headline(v), quote=False)}"
-                    f"<br>{reading.figures(v)}"
-                    for row, v in rounds
-                ],
-                **_points([validation.candidate for _, validation in rounds], tone),
-            )
+        rounds = [each for each in scored if each[0].row.outcome is outcome]
+        measured = [each for each in rounds if each[1].measurable]
+        gains = [
+            Estimate(mean=c.gain, n=c.n, interval=c.interval)
+            for c in (v.comparison for _, v in measured)
+        ]
+        scores = [validation.candidate for _, validation in rounds]
+        for axis, shown, points in (("y", measured, gains), ("y2", rounds, scores)):
+            if shown:
+                figure.add_scatter(
+                    x=[proposal.row.round for proposal, _ in shown],
+                    yaxis=axis,
+                    name=name,
+                    legendgroup=name,
+                    showlegend=axis == "y2",
+                    marker={"color": tone, "symbol": symbol, "size": 13},
+                    customdata=[[proposal.row.id] for proposal, _ in shown],
+                    hovertext=[_about(*each) for each in shown],
+                    **_points(points, tone),
+                )
     return figure
+
+
+def _add_bases(figure: go.Figure, scored: list[tuple[Proposal, Validation]]) -> None:
+    """A line from each base to its candidate. The gate reads other tasks in each round."""
+    x: list[float | None] = []
+    y: list[float | None] = []
+    for proposal, validation in scored:
+        number = proposal.row.round or 0
+        x += [number - _BASE_OFFSET, number, None]
+        y += [100 * validation.base.mean, 100 * validation.candidate.mean, None]
+    figure.add_scatter(
+        x=x,
+        y=y,
+        yaxis="y2",
+        name="Its base",
+        mode="lines+markers",
+        line={"color": Tone.PLAIN, "width": 1.5},
+        marker={"color": Tone.PLAIN, "symbol": "square", "size": [8, 0, 0] * len(scored)},
+        hoverinfo="skip",
+    )
+
+
+def _about(proposal: Proposal, validation: Validation) -> str:
+    score = validation.evidence.kind.score
+    lines = [
+        f"Proposal {proposal.row.id}: {score} from {validation.base.mean * 100:.1f} to "
+        f"{verdict_text.points(validation.candidate)}",
+        *wrap(verdict_text.summary(validation), 70),
+    ]
+    return "<br>".join(html.escape(line, quote=False) for line in lines)
 
 
 def size_chart(evolution: Evolution) -> go.Figure:
@@ -78,11 +111,12 @@ def size_chart(evolution: Evolution) -> go.Figure:
 
 
 def test_chart(evolution: Evolution, before: Estimate, after: Estimate) -> go.Figure:
-    figure = _figure(evolution, f"Test score ({evolution.row.evidence}, {after.n} tasks)", 190)
+    evidence = evolution.row.evidence
+    figure = _figure(evolution, f"Test {evidence.kind.score} ({evidence}, {after.n} tasks)", 190)
     figure.add_scatter(
         x=["Before", "After"],
         marker={"color": [Tone.PLAIN, Tone.STEP], "size": 12},
-        hovertext=[reading.points(before), reading.points(after)],
+        hovertext=[verdict_text.points(before), verdict_text.points(after)],
         **_points([before, after], Tone.PLAIN) | {"mode": "markers+text"},
         text=[f"  {each.mean * 100:.1f}" for each in (before, after)],
         textposition="middle right",

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from cairn.evolution import reading
-from cairn.evolution.contest import Contest
+from cairn.gate.contest import Contest
 from cairn.guidance.settings import Arm
 from cairn.runs.model import Split
 from cairn.store.agents import ComparisonRow
@@ -92,7 +91,7 @@ def _result(project: Project, row: ComparisonRow) -> None:
         gain = 100 * side.against_first.gain
         lines.append(f"{side.name}: {gain:+.1f} points (90% interval {low:+.1f} to {high:+.1f}).")
     bullets(lines)
-    notes = list(dict.fromkeys(reading.EVIDENCE_MEANINGS[side.evidence] for side in row.standings))
+    notes = list(dict.fromkeys(side.evidence.kind.meaning for side in row.standings))
     if missing := sum(side.missing for side in row.standings):
         notes.append(f"{count(missing, 'run')} gave no score; their tasks are left out for all.")
     st.caption(" ".join(notes))

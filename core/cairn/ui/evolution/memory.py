@@ -20,8 +20,9 @@ def show_memory(project: Project) -> None:
         st.metric("Validations saved", remembering.validations_saved(project), width=200)
     st.caption(
         "An edit that was turned down is dropped before it costs a validation, even in other "
-        "words. So is one that was inconclusive on the same graph and runs. The gate's rejections "
-        "lapse when that part of the graph changes."
+        "words. So is one that was inconclusive on the same graph and runs. The gate rejects "
+        "edits together, so each may still be tried alone, and its rejections lapse when that "
+        "part of the graph changes."
     )
     for each in remembered[:_MOST_SHOWN]:
         row = each.proposal

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from cairn.evolution import reading
+from cairn.gate import verdict_text
 from cairn.store.evolutions import Progress
 from cairn.text import count, listed, shorten, times
 from cairn.ui.evolution import charts
@@ -98,14 +98,16 @@ def _curves(project: Project, evolution: Evolution) -> None:
             if point.get("customdata"):
                 go_to("review", project, proposal=point["customdata"][0])
         st.caption(
-            "Click a point to open its proposal. The bars are 90% intervals of the score; the gate "
-            f"compares task by task, which is sharper. {reading.EVIDENCE_MEANINGS[row.evidence]}"
+            "Click a point to open its proposal. Each round is drawn beside its base on the same "
+            "tasks. The rounds share one error rate of 5%, so the bars of later effects are wider. "
+            f"{row.evidence.kind.meaning}"
         )
     with side:
         st.plotly_chart(charts.size_chart(evolution), key=f"sizes-{row.id}", config=NO_TOOLBAR)
         if row.test_before and row.test_after:
             figure = charts.test_chart(evolution, row.test_before, row.test_after)
             st.plotly_chart(figure, key=f"test-{row.id}", config=NO_TOOLBAR)
+            st.caption(verdict_text.effect_on_test(row.test_effect))
         counters = project.row()
         st.caption(
             "In this project the validation tasks have been used "
@@ -128,5 +130,5 @@ def _rounds(project: Project, evolution: Evolution) -> None:
                     proposal=row.id,
                 )
                 outcome_badge(proposal)
-                figures = reading.figures(proposal.validation) if proposal.validation else ""
+                figures = verdict_text.figures(proposal.validation) if proposal.validation else ""
                 st.caption(f"{figures} {row.status.capitalize()}.", width="content")

@@ -7,9 +7,9 @@ import plotly.graph_objects as go
 from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from cairn.evolution import reading
-from cairn.evolution.round import GateOutcome
 from cairn.formats.graphs.pictures import Caption, svg
+from cairn.gate import verdict_text
+from cairn.gate.decision import GateOutcome
 from cairn.graph.edits import diff
 from cairn.graph.model import Edge, Graph, Node
 from cairn.graph.sentences import describe, summarize
@@ -20,7 +20,6 @@ from cairn.ui.canvas.scene import CHANGE_MARKS, change_scene, element_id
 from cairn.ui.evolution import charts
 from cairn.workspace import evolutions, live, proposals
 from cairn.workspace.project import Project
-from cairn.workspace.rounds import Footing
 
 _CHART_WIDTH = 680  # fits A4 and Letter
 _DECISIONS = (Action.APPROVED, Action.REJECTED, Action.SUPERSEDED, Action.LIFTED, Action.COMMENTED)
@@ -28,7 +27,7 @@ _DECISIONS = (Action.APPROVED, Action.REJECTED, Action.SUPERSEDED, Action.LIFTED
 
 def report(project: Project, evolution_id: int) -> str:
     evolution = evolutions.get(project, evolution_id)
-    final, current = Footing.of(evolution).base, live.version(project)
+    final, current = evolution.round_base.base, live.version(project)
     before, after = evolution.base.graph, final.graph
     edits = diff(before, after)
     decisions = {
@@ -45,14 +44,14 @@ def report(project: Project, evolution_id: int) -> str:
         final=final,
         live=current,
         passed=passed,
-        meaning=reading.EVIDENCE_MEANINGS[evolution.row.evidence],
+        meaning=evolution.row.evidence.kind.meaning,
         picture=_picture(before, after),
         summary=summarize(edits),
         changes=[describe(edit, before, after) for edit in edits],
         decisions=decisions,
         charts=[_chart(figure, n) for n, figure in enumerate(figures)] if evolution.rounds else [],
         plotly=get_plotlyjs,
-        reading=reading,
+        verdict_text=verdict_text,
         count=count,
         summarize=summarize,
     )

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from cairn.evolution import reading
-from cairn.evolution.contest import Standing
+from cairn.gate import verdict_text
+from cairn.gate.contest import Standing
 from cairn.palette import Tone
 from cairn.text import count, listed
 
@@ -34,7 +34,7 @@ def standings_chart(standings: Sequence[Standing]) -> go.Figure:
             "arrayminus": [100 * (score.mean - score.interval[0]) for score in scores],
             "color": Tone.STEP,
         },
-        hovertext=[reading.points(score) for score in scores],
+        hovertext=[verdict_text.points(score) for score in scores],
         hoverinfo="text",
         row=1,
         col=1,

@@ -3,22 +3,21 @@
 import streamlit as st
 
 from cairn.errors import CairnError
-from cairn.evolution.plan import Plan, RefinerKind
+from cairn.evolution.plan import Plan
+from cairn.evolution.refiners import REFINERS
 from cairn.ui.evolution.agent import budget_fields
 from cairn.ui.session import go_to, link
 from cairn.ui.widgets import literal, refusals, unless_allowed
 from cairn.workspace import agents, evolutions
+from cairn.workspace.evidence.sources import readiness
 from cairn.workspace.project import Project
-from cairn.workspace.readiness import readiness
 from cairn.workspace.rights import Right
-
-_REFINERS = {RefinerKind.STATISTICAL: "Statistics", RefinerKind.MODEL: "A model"}
 
 
 @st.fragment
 def start_form(project: Project) -> None:
     setup = agents.setup(project)
-    if not setup.agent and (lack := readiness(project).lack):
+    if not setup.agent and (lack := readiness(project, 1).lack):
         st.info(literal(f"{lack} Or give it an agent to run, under “Agent and tasks”."))
         link("runs", project, "Import runs", ":material/arrow_forward:")
         return
@@ -31,11 +30,13 @@ def start_form(project: Project) -> None:
     )
     with st.container(horizontal=True):
         rounds = st.number_input("Rounds, at most", 1, evolutions.MAX_ROUNDS, 6, width=140)
-        refiner = st.radio("Edits come from", _REFINERS, format_func=_REFINERS.__getitem__)
+        refiner = st.radio(
+            "Edits come from", REFINERS, format_func=lambda kind: REFINERS[kind].label
+        )
         validators = {setup.agent: "Running the agent"} | {"": "Replay of stored runs"}
         agent = st.radio("Validated by", validators, format_func=validators.__getitem__)
     setup = agents.changed(setup, agent=agent)
-    if agent or refiner is RefinerKind.MODEL:
+    if agent or REFINERS[refiner].replies_a_round:
         with st.container(horizontal=True):
             setup = agents.changed(
                 setup, **budget_fields(setup.max_runs, setup.max_model_calls, "new")
@@ -51,6 +52,9 @@ def start_form(project: Project) -> None:
         ready, cost = evolutions.preview(project, rounds, plan)
     except CairnError as lacking:
         st.info(literal(str(lacking)))
+        return
+    if ready.shortfall:
+        st.warning(ready.shortfall)
         return
     st.caption(f"{ready} {cost}")
     if st.button("Start evolution", type="primary", **unless_allowed(project, Right.EDIT)):

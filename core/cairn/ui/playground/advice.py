@@ -22,6 +22,8 @@ _TERMS = {
     "task": "the task's words",
     "last result": "the last result",
     "reliability": "its record on like tasks",
+    "effect": "how like runs ended",
+    "drawn path": "it skips a step that a person drew",
 }
 
 
@@ -107,7 +109,7 @@ def _why(preview: Preview, step: NextStep) -> str:
     leads = {
         name: step.reasons.get(name, 0) - fmean(s.reasons.get(name, 0) for s in preview.advice.next)
         for name in _TERMS
-    }
+    } | {"drawn path": step.reasons.get("drawn path", 0)}
     terms = sorted(leads.items(), key=lambda term: -abs(term[1]))
     helps = [_TERMS[name] for name, value in terms if value > _NOTICEABLE]
     hurts = [_TERMS[name] for name, value in terms if value < -_NOTICEABLE]
@@ -115,6 +117,7 @@ def _why(preview: Preview, step: NextStep) -> str:
     parts = [
         step.needs and f"Waits for {listed(step.needs)}.",
         preview.refusals.get(step.tool),
+        *(step.evidence or preview.unclear_effects(step)),
         helps and f"For: {listed(helps)}.",
         hurts and f"Against: {listed(hurts)}.",
         record

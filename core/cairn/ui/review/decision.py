@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from cairn.evolution.round import GateOutcome
 from cairn.graph.edits import Edit
-from cairn.graph.model import Node
+from cairn.graph.model import EDGE_TEXTS, Node
 from cairn.store.history import Action
 from cairn.store.proposals import Status
 from cairn.text import count, listed
@@ -12,9 +11,9 @@ from cairn.ui.session import go_to
 from cairn.ui.widgets import announce, literal, refusals, unless_allowed
 from cairn.workspace import drafts, gating, proposals, review, revising
 from cairn.workspace.decisions import OWN_WORK
+from cairn.workspace.evidence.sources import readiness
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
-from cairn.workspace.readiness import readiness
 from cairn.workspace.rights import Right, who_may
 
 _MOST_EDITS_TO_CHOOSE_FROM = 150
@@ -46,7 +45,7 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
     if not (may_approve := review.may_approve(project, row)):
         st.caption(OWN_WORK if project.may(Right.DECIDE) else who_may(Right.DECIDE))
     with st.form(f"decision-{row.id}", border=False):
-        needed = "to reject" if row.outcome is GateOutcome.PASSED else "to approve or reject"
+        needed = "to approve or reject" if proposal.needs_a_reason else "to reject"
         reason = st.text_area(f"Reason (needed {needed})", height=68)
         with st.container(horizontal=True):
             approving = st.form_submit_button(
@@ -74,8 +73,8 @@ def _offer_validation(project: Project, proposal: Proposal) -> None:
         st.warning(
             "Some of these edits were rejected before, so the gate has not been asked again."
         )
-    if lack := readiness(project).lack:
-        st.caption(literal(lack.replace("Evolution needs", "The gate needs")))
+    if obstacle := readiness(project).obstacle:
+        st.caption(literal(obstacle))
         return
     if (cost := gating.cost(project)).runs:
         st.caption(f"Validating runs the agent. {cost}")
@@ -137,11 +136,7 @@ def _choose(edit: Edit, sentence: str, key: str) -> Edit | None:
     with st.container(horizontal=True, vertical_alignment="center"):
         keep = st.checkbox(literal(sentence), True, key=key, width="stretch", wrap=True)
         if (after := edit.after) is not None:
-            names = (
-                ("label", "description")
-                if isinstance(after, Node)
-                else ("condition", "guidance", "pitfalls")
-            )
+            names = ("label", "description") if isinstance(after, Node) else EDGE_TEXTS
             with st.popover("Reword", type="tertiary"):
                 texts = {
                     name: st.text_area(

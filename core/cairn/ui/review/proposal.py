@@ -8,7 +8,7 @@ from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import change_scene
 from cairn.ui.review.decision import amend_dialog, decision
 from cairn.ui.review.history import history_table
-from cairn.ui.review.verdict import helped_and_hurt, outcome_badge, show_verdict
+from cairn.ui.review.verdict import held_out_tasks, outcome_badge, show_verdict
 from cairn.ui.runs import run_links
 from cairn.ui.session import link
 from cairn.ui.widgets import bullets, heading, literal, local_time
@@ -34,8 +34,7 @@ def show_proposal(project: Project, proposal_id: int) -> None:
         scene = change_scene(proposal.base.graph, proposal.candidate.graph)
         show_canvas(scene, f"proposal-{row.id}-{row.created_at}", "calc(100vh - 200px)")
     with side, st.container(gap="xsmall"):
-        if proposal.validation:
-            show_verdict(proposal.validation, row.outcome)
+        show_verdict(proposal)
         with st.container(border=True, gap="xsmall", key="what-and-why"):
             _what_and_why(proposal)
         decision(project, proposal)
@@ -70,7 +69,7 @@ def _what_and_why(proposal: Proposal) -> None:
 
 
 def _evidence(project: Project, proposal: Proposal) -> None:
-    names = ["Runs behind it", "Tasks helped and hurt", "Advice before and after", "Discussion"]
+    names = ["Runs behind it", "Held-out tasks", "Advice before and after", "Discussion"]
     behind, tasks, advice, discussion = st.tabs(names)
     with behind:
         cited = runs.by_numbers(project, proposal.row.runs)
@@ -85,7 +84,7 @@ def _evidence(project: Project, proposal: Proposal) -> None:
             st.write("This proposal cites no runs, and no training run goes against it.")
     with tasks:
         if proposal.validation:
-            helped_and_hurt(project, proposal.validation)
+            held_out_tasks(project, proposal.validation)
         else:
             st.write("The gate has not scored this proposal.")
     with advice:

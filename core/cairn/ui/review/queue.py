@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from cairn.evolution import reading
+from cairn.gate import verdict_text
 from cairn.text import listed, shorten
 from cairn.ui.review.verdict import outcome_badge
 from cairn.ui.session import go_to, link
@@ -14,9 +14,9 @@ from cairn.workspace.project import Project
 from cairn.workspace.rights import Right, who_may
 from cairn.workspace.triage import Waiting
 
-_ORDERS: dict[str, Callable[[Waiting], tuple[float, float]]] = {
-    "Most benefit": lambda each: (-each.benefit, each.risk),
-    "Least risk": lambda each: (each.risk, -each.benefit),
+_ORDERS: dict[str, Callable[[Waiting], tuple[float, ...]]] = {
+    "Most benefit": lambda each: (-each.benefit[0], -each.benefit[1], each.risk),
+    "Least risk": lambda each: (each.risk, -each.benefit[0], -each.benefit[1]),
     "Oldest": lambda each: (each.proposal.row.id, 0),
 }
 
@@ -69,7 +69,7 @@ def _row(project: Project, waiting: Waiting) -> None:
     may_approve = review.may_approve(project, row)
     notes = [
         f"{origin}.",
-        f"{reading.headline(validation)} {reading.figures(validation)}" if validation else "",
+        verdict_text.summary(validation) if validation else "",
         f"Risk: {listed(waiting.risks)}." if waiting.risks else "",
     ]
     with st.container(border=True, gap=None):

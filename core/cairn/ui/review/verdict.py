@@ -4,12 +4,12 @@ from typing import Literal
 
 import streamlit as st
 
-from cairn.evolution import reading
-from cairn.evolution.round import GateOutcome
-from cairn.evolution.validation import TaskScores, Validation
+from cairn.gate import verdict_text
+from cairn.gate.decision import GateOutcome
+from cairn.gate.validation import TaskScores, Validation
 from cairn.text import shorten
 from cairn.ui.session import link
-from cairn.ui.widgets import literal
+from cairn.ui.widgets import bullets, literal
 from cairn.workspace import insight
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
@@ -17,39 +17,73 @@ from cairn.workspace.proposals import Proposal
 Colour = Literal["green", "red", "orange", "gray"]
 _BADGES: dict[GateOutcome | None, tuple[str, Colour, str]] = {
     GateOutcome.PASSED: ("Passed the gate", "green", "check"),
-    GateOutcome.REJECTED: ("Scored worse", "red", "close"),
+    GateOutcome.REJECTED: ("Ended worse", "red", "close"),
     GateOutcome.INCONCLUSIVE: ("Inconclusive", "orange", "question_mark"),
     None: ("Not validated", "gray", "remove"),
 }
 _MOST_TASKS = 15
+_MOST_OVERRULED = 3
 
 
 def outcome_badge(proposal: Proposal) -> None:
     text, colour, icon = _BADGES[proposal.row.outcome]
-    if proposal.validation and not proposal.validation.measurable:
-        text = "Not measurable"
-    if proposal.validation and proposal.validation.must_pass.broken:
-        text = "Breaks a must-pass task"
+    if validation := proposal.validation:
+        if validation.must_pass.broken:
+            text = "Breaks a must-pass task"
+        elif proposal.is_challenge and proposal.row.outcome is not GateOutcome.REJECTED:
+            text, colour, icon = "Challenge", "orange", "front_hand"
+        elif validation.abstained:
+            text = "Not measurable"
+        elif proposal.row.outcome is GateOutcome.PASSED and validation.verdict != "better":
+            is_fit = validation.fit and validation.fit.verdict == "better"
+            text = "Passed on fit" if is_fit else "Passed as simpler"
     st.badge(text, color=colour, icon=f":material/{icon}:")
 
 
-def show_verdict(validation: Validation, outcome: GateOutcome | None) -> None:
-    st.markdown(f"**{reading.headline(validation)}**")
-    if outcome is GateOutcome.PASSED and validation.verdict != "better":
-        st.write("It passes because it is simpler, and shown to be no worse.")
-    if validation.measurable:
-        st.write(reading.figures(validation))
-    st.caption(reading.EVIDENCE_MEANINGS[validation.evidence])
+def show_verdict(proposal: Proposal) -> None:
+    if not (validation := proposal.validation) or not proposal.decision:
+        return
+    st.markdown(f"**{literal(verdict_text.headline(validation))}**")
+    if proposal.decision.outcome is proposal.row.outcome or proposal.is_challenge:
+        st.write(proposal.decision.why)
+    if proposal.overruling:
+        _challenge(proposal, validation)
+    elif validation.measurable:
+        bullets(map(verdict_text.difference, validation.differences[:1]))
+    st.caption(verdict_text.figures(validation), help=validation.evidence.kind.meaning)
 
 
-def helped_and_hurt(project: Project, validation: Validation) -> None:
+def _challenge(proposal: Proposal, validation: Validation) -> None:
+    theirs, evidence = st.columns(2, border=True, gap="xsmall")
+    with theirs, st.container(gap="xxsmall"):
+        st.caption("What a person drew")
+        for sentence, words in proposal.overruling[:_MOST_OVERRULED]:
+            st.text(sentence)
+            for text in words:
+                st.markdown(f"> {literal(text)}")
+        if more := proposal.overruling[_MOST_OVERRULED:]:
+            st.caption(f"And {len(more)} more, among the edits below.")
+    with evidence, st.container(gap="xxsmall"):
+        st.caption("The evidence")
+        lines = [*map(verdict_text.difference, validation.differences)]
+        for line in lines or proposal.row.rationale.splitlines()[:_MOST_OVERRULED]:
+            st.text(line)
+
+
+def held_out_tasks(project: Project, validation: Validation) -> None:
+    if validation.abstained:
+        st.write(verdict_text.headline(validation))
+        return
+    score = validation.evidence.kind.score
+    bullets(map(verdict_text.difference, validation.differences))
     st.caption(
-        f"Score before: {reading.points(validation.base)}. "
-        f"After: {reading.points(validation.candidate)}. "
+        f"{score.capitalize()} before: {verdict_text.points(validation.base)}. "
+        f"After: {verdict_text.points(validation.candidate)}. {validation.evidence.kind.meaning} "
         "These tasks are held out: an edit made to suit them would no longer be tested fairly."
     )
-    sides = (("Helped", validation.helped), ("Hurt", validation.hurt))
-    for column, (title, tasks) in zip(st.columns(2), sides, strict=True):
+    titles = ("Fit rose", "Fit fell") if validation.fit else ("Helped", "Hurt")
+    sides = (validation.scored_higher, validation.scored_lower)
+    for column, title, tasks in zip(st.columns(2), titles, sides, strict=True):
         with column, st.container(gap=None):
             st.markdown(f"**{title}: {len(tasks)}**")
             _task_lines(

@@ -14,9 +14,9 @@ from cairn.ui.runs.timeline import show_steps
 from cairn.ui.runs.upload import Form, show_problem, show_skipped
 from cairn.ui.widgets import announce, distinct, heading, literal, refusals, unless_allowed
 from cairn.workspace import exploring, outcomes, runs
+from cairn.workspace.evidence.sources import readiness
 from cairn.workspace.outcomes import OutcomePlan
 from cairn.workspace.project import Project
-from cairn.workspace.readiness import readiness
 from cairn.workspace.rights import Right
 
 _DOUBLE_CLICK_SECONDS = 0.6

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from cairn.evolution.lens import Lens, Moment, moments
+from cairn.analysis.lens import Lens, Moment, moments
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge, Graph
 from cairn.palette import Tone

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from cairn.evolution.lens import Moment
+from cairn.analysis.lens import Moment
 from cairn.graph.model import Graph
 from cairn.runs.model import Run, Step, as_text
 from cairn.text import shorten

@@ -7,8 +7,8 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cairn.evolution import reading
-from cairn.evolution.lens import moments
+from cairn.analysis.lens import moments
+from cairn.gate import verdict_text
 from cairn.graph.edits import diff
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge
@@ -32,7 +32,6 @@ from cairn.ui.widgets import NO_TOOLBAR, bullets, heading, literal
 from cairn.workspace import evolutions, exploring, versions
 from cairn.workspace.goals import state
 from cairn.workspace.proposals import Proposal
-from cairn.workspace.rounds import Footing
 from cairn.workspace.tour import GOALS_PROJECT, Stop, Tour
 
 _ONWARD = ":material/arrow_forward:"
@@ -128,7 +127,7 @@ def follow(stage: Stage) -> None:
         else:
             st.caption(literal(f"{now.row.note}. {count(now.spent.runs, 'simulated run')}."))
 
-    final = Footing.of(drawn).base
+    final = drawn.round_base.base
     stage.draw(change_scene(drawn.base.graph, final.graph), f"evolution-{final.id}")
     progress()
     for proposal in drawn.rounds:
@@ -139,7 +138,7 @@ def _round(proposal: Proposal) -> None:
     with st.container(border=True, gap="xxsmall"):
         _title(f"Round {proposal.row.round}: {shorten(proposal.row.title, 36)}", proposal)
         if proposal.validation:
-            st.caption(reading.figures(proposal.validation))
+            st.caption(verdict_text.figures(proposal.validation) or "It changes wording alone.")
 
 
 def _rejection(stage: Stage) -> None:
@@ -187,8 +186,7 @@ def _approval(stage: Stage) -> None:
 def _verdict(proposal: Proposal) -> None:
     with st.container(border=True, gap="xxsmall"):
         _title(shorten(proposal.row.title, 50), proposal)
-        if proposal.validation:
-            show_verdict(proposal.validation, proposal.row.outcome)
+        show_verdict(proposal)
 
 
 def _title(text: str, proposal: Proposal) -> None:
@@ -202,8 +200,9 @@ def _curve(stage: Stage) -> None:
     row = evolution.row
     stage.picture.plotly_chart(charts.score_chart(evolution), height=600, config=NO_TOOLBAR)
     st.write(
-        "Each point is a round's score on validation tasks, with its 90% interval. The gate stops "
-        "as soon as it is sure, so a clear gain takes few tasks and has a wide interval."
+        "Above is what each round gained on validation tasks, and below are the scores behind it. "
+        "The gate stops as soon as it is sure, so a clear gain takes few tasks and has a wide "
+        "interval."
     )
     if row.test_before and row.test_after:
         st.write("The figure to quote comes from test tasks, which had no say in any edit:")
@@ -212,7 +211,7 @@ def _curve(stage: Stage) -> None:
             column.metric(name, f"{score.mean:.1%}")
             low, high = score.interval
             column.caption(f"{low:.1%} to {high:.1%}, {count(score.n, 'task')}")
-    st.caption(reading.EVIDENCE_MEANINGS[row.evidence])
+    st.caption(row.evidence.kind.meaning)
     report_button(stage.tour.project, row.id)
     link("evolution", stage.tour.project, "Open the evolution", _ONWARD, evolution=row.id)
 

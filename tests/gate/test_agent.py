@@ -3,10 +3,11 @@ from collections import Counter
 
 import pytest
 
-from cairn.evolution import reading
-from cairn.evolution.gate import compare
-from cairn.evolution.live import LiveValidator, Rule, detectable_live_gain
-from cairn.evolution.round import GateOutcome, judge
+from cairn.gate import verdict_text
+from cairn.gate.agent import AgentValidator, Rule, detectable_gain
+from cairn.gate.decision import GateOutcome, decide
+from cairn.gate.statistics import compare
+from cairn.graph.ownership import all_learned
 from cairn.guidance.advisor import Advisor
 from cairn.runs.model import Split
 from tests.agents.doubles import first_advised, runner, tasks
@@ -18,11 +19,11 @@ OLD, NEW, OTHER = (Advisor(graph(f"start>{tool}")) for tool in ("old", "new", "o
 def validator(score, number=100, draw="draw", **options):
     """`score(task, advised tool)`"""
     agent = runner(lambda task, guide: score(task, first_advised(task, guide)))
-    return LiveValidator(agent, tasks(number), draw, **options)
+    return AgentValidator(agent, tasks(number), draw, **options)
 
 
 def outcome(validation):
-    return judge(OLD.graph, NEW.graph, validation, LiveValidator.margin)
+    return decide(all_learned(OLD.graph), NEW.graph, validation).outcome
 
 
 def test_a_clear_gain_passes_early_and_the_base_is_not_run_twice_in_one_draw():
@@ -48,7 +49,7 @@ def test_a_candidate_that_makes_the_agent_fail_cannot_pass_on_the_rest():
         lambda task, tool: 0 if tool == "old" else 1 / (int(task.id[-1]) % 2)
     ).validate(OLD, NEW)
     assert (validation.verdict, outcome(validation)) == ("better", GateOutcome.INCONCLUSIVE)
-    assert reading.headline(validation).startswith("Inconclusive")
+    assert verdict_text.headline(validation).startswith("Inconclusive")
 
 
 @pytest.mark.parametrize(
@@ -72,12 +73,12 @@ def test_no_gain_makes_up_for_a_broken_must_pass_task(old, new, expected):
 def test_the_papers_rule_passes_a_tie_after_twenty_pairs():
     validation = validator(lambda *_: 0.5, rule=Rule.PUBLISHED).validate(OLD, NEW)
     assert (outcome(validation), validation.comparison.n) == (GateOutcome.PASSED, 20)
-    assert "paper's rule" in reading.headline(validation)
+    assert "paper's rule" in verdict_text.headline(validation)
 
 
 @pytest.mark.parametrize("number", [20, 60, 200])
 def test_the_gain_said_to_be_detectable_is_found_about_four_times_in_five(number):
-    chance, half = random.Random(number), detectable_live_gain(number) / 2
+    chance, half = random.Random(number), detectable_gain(number) / 2
 
     def pairs():
         for _ in range(number):

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import scipy  # loads each of its parts on first use
 
-from cairn.evolution.gate import CONFIDENCE, ERROR_RATE
-from cairn.evolution.traffic import Traffic, walks
+from cairn.analysis.paths import alike, paths
+from cairn.analysis.traffic import Traffic
 from cairn.graph.model import Edge, EdgeKey, Graph
 from cairn.guidance.routes import FINISH, Routes
 from cairn.runs.model import Run
+from cairn.runs.rates import CONFIDENCE, ERROR_RATE
 from cairn.runs.splits import Training
 
 
@@ -45,12 +47,12 @@ class Tally:
 class GraphUsage:
     def __init__(self, graph: Graph, training: Training) -> None:
         self._training = training
-        self._walks = list(walks(graph, training.runs))
+        self._paths = paths(graph, training.runs)
         self._takers: dict[str | EdgeKey, dict[int, Run]] = defaultdict(dict)
         self.missing: list[tuple[Edge, Tally]] = []
         routes = Routes(graph)
         end = next((node.id for node in graph.nodes if node.is_end), None)
-        traffic = Traffic.of(self._walks)
+        traffic = Traffic.of(self._paths)
         for (source, target), runs in traffic.runs.items():
             option = routes.options(source).get(target)
             path = option.path if option else ()
@@ -74,10 +76,19 @@ class GraphUsage:
         """The runs that passed a node or took an edge."""
         return self.tally(list(self._takers.get(key, {}).values()))
 
+    def was_tried(self, key: str | EdgeKey) -> bool:
+        """Whether any run came to a node or tried an edge, even by a call that failed."""
+        return key in self._tried or key in self._takers
+
+    @cached_property
+    def _tried(self) -> set[str | EdgeKey]:
+        visits = [visit for shared, _ in alike(self._paths) for visit in shared]
+        return {*(v.target for v in visits), *(edge.key for v in visits for edge in v.edges)}
+
     def breaking(self, first: str, then: str) -> Tally:
         """The runs that tried `then` before they had done `first`."""
         broken = []
-        for run, visits in self._walks:
+        for run, visits in self._paths:
             met = (v.target for v in visits if v.target == then or (v.target == first and v.ok))
             if next(met, None) == then:
                 broken.append(run)

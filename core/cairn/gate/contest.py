@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from cairn.agents.agent import Attempt
-from cairn.evolution.gate import Comparison, Estimate, compare_all, estimate_of_runs
-from cairn.evolution.validation import Evidence
+from cairn.gate.evidence import Evidence
+from cairn.gate.statistics import Comparison, Estimate, compare_all, estimate_of_runs
 from cairn.guidance.settings import Arm
 from cairn.runs.model import Split
 from cairn.values import Value

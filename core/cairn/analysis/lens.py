@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cairn.evolution.induction import find_stages
-from cairn.evolution.traffic import least_support, nodes_for_new_tools
+from cairn.analysis.paths import StepMapper
+from cairn.analysis.stages.finding import find_stages, least_support, nodes_for_new_tools
 from cairn.graph.model import END, LONE_START, START, Edge, Graph, Node
-from cairn.guidance.localize import Localizer
-from cairn.guidance.routes import FINISH, Routes
-from cairn.guidance.trail import Trail
+from cairn.guidance.routes import FINISH
 from cairn.runs.courses import Course, Stop
 from cairn.runs.model import Run, Step, succeeded
 
@@ -21,11 +19,10 @@ class Lens:
         if not any(node.is_step for node in graph.nodes):
             graph = _with(graph, find_stages(graph, runs, least_support(runs)))
         self.graph = _with(graph, nodes_for_new_tools(graph, runs, 1, failed_too=True))
-        self._localizer = Localizer(Routes(self.graph))
+        self._mapper = StepMapper(self.graph)
 
     def course(self, run: Run, success_mark: float) -> Course:
-        trail = Trail(self._localizer)
-        stops = (Stop(node.id, step.ok) for step in run.steps if (node := trail.follow(step)))
+        stops = (Stop(visit.target, visit.ok) for visit in self._mapper.path(run).visits[:-1])
         return Course(run, succeeded(run.score, success_mark), tuple(stops))
 
     def name(self, stage: str) -> str:
@@ -53,24 +50,31 @@ class Moment:
 
 
 def moments(graph: Graph, run: Run) -> list[Moment]:
-    trail, found = Trail(Localizer(Routes(graph))), []
-    for step in run.steps:
-        source, last = trail.position, trail.last
-        offered, node = trail.offered(), trail.locate(step)
-        option = offered.get(node.id) if node else None
-        again = last is not None and (last.tool, last.arguments) == (step.tool, step.arguments)
-        came_back = node is not None and node.id in trail.done and node.id != source
+    found: list[Moment] = []
+    last = None
+    for visit in StepMapper(graph).path(run).visits:
+        for step in run.steps[len(found) : visit.at]:
+            repeated = _is_repeat(step, last)
+            found.append(Moment(step, visit.source, left_graph=bool(step.tool), looped=repeated))
+            last = step if step.tool else last
+        taken = run.steps[visit.at] if visit.target != FINISH else None
+        came_back = visit.target in visit.done and visit.target != visit.source
         found.append(
             Moment(
-                step,
-                source,
-                node,
-                option.path if option else (),
-                left_graph=bool(node or step.tool) and option is None,
-                looped=came_back or (again and bool(step.tool)),
-                skipped=tuple(rule.target for rule in trail.unmet(node.id)) if node else (),
+                taken,
+                visit.source,
+                graph.node_by_id.get(visit.target),
+                visit.edges,
+                left_graph=visit.target not in visit.offered,
+                looped=came_back or _is_repeat(taken, last),
+                skipped=visit.skipped,
             )
         )
-        trail.follow(step)
-    finish = trail.routes.options(trail.position).get(FINISH)
-    return [*found, Moment(None, trail.position, None, finish.path if finish else (), not finish)]
+        last = taken
+    return found
+
+
+def _is_repeat(step: Step | None, last: Step | None) -> bool:
+    if not (step and step.tool and last):
+        return False
+    return (last.tool, last.arguments) == (step.tool, step.arguments)

@@ -1,21 +1,23 @@
-"""The gate: is a candidate better than its base on held-out tasks, and how sure is that?"""
+"""Is a candidate better than its base, and how sure is that? No test here assumes a bell curve."""
 
 import math
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from itertools import islice
-from statistics import fmean, stdev
+from statistics import fmean
+from typing import Self
 
 import numpy as np
 import scipy  # loads each of its parts on first use
+from numpy.typing import ArrayLike
 
 from cairn.errors import CairnError
+from cairn.models.embedder import Vector
+from cairn.runs.rates import CONFIDENCE, ERROR_RATE, Rate
 from cairn.values import Value
 
 Pair = tuple[float, float]  # the base's score and the candidate's, on one task
 
-ERROR_RATE = 0.05  # of calling a candidate better, or worse, when it is not
-CONFIDENCE = 1 - 2 * ERROR_RATE
 POWER = 0.8
 _GAIN_SOUGHT = 0.15
 _FUTILITY_RATE = 0.05
@@ -34,7 +36,15 @@ class Comparison(Value):
     verdict: Verdict
     n: int
     gain: float  # the mean of candidate minus base
-    interval: tuple[float, float]  # for the true gain, at 90%
+    interval: tuple[float, float]  # for the true gain
+    confidence: float = CONFIDENCE  # of the interval
+
+    @classmethod
+    def of(cls, n: int, gain: float, interval: tuple[float, float], error_rate: float) -> Self:
+        low, high = max(-1.0, interval[0]), min(1.0, interval[1])
+        verdict = Verdict.BETTER if low > 0 else Verdict.WORSE if high < 0 else Verdict.INCONCLUSIVE
+        gain, confidence = max(-1.0, min(1.0, gain)), 1 - 2 * error_rate
+        return cls(verdict=verdict, n=n, gain=gain, interval=(low, high), confidence=confidence)
 
 
 class Estimate(Value):
@@ -43,7 +53,14 @@ class Estimate(Value):
     interval: tuple[float, float]
 
 
-def compare(pairs: Iterable[Pair], *, limit: int = 1_000) -> Comparison:
+def error_rate_of_round(number: int, rounds: int) -> float:
+    """An evolution's rounds share one error rate. Early ones, with the best ideas, get the most."""
+    return ERROR_RATE / number / sum(1 / each for each in range(1, max(rounds, number) + 1))
+
+
+def compare(
+    pairs: Iterable[Pair], *, limit: int = 1_000, error_rate: float = ERROR_RATE
+) -> Comparison:
     """Reads (base, candidate) scores in [0, 1] only until the verdict is clear, `limit` at most.
 
     For each possible true gain it bets that the differences run higher, and that they run lower.
@@ -59,20 +76,26 @@ def compare(pairs: Iterable[Pair], *, limit: int = 1_000) -> Comparison:
             raise CairnError(f"Scores must be from 0 to 1, and this pair is {base}, {candidate}.")
         higher.settle(candidate - base)
         lower.settle(base - candidate)
-        if higher.rules_out(0, ERROR_RATE) or lower.rules_out(0, ERROR_RATE):
+        if higher.rules_out(0, error_rate) or lower.rules_out(0, error_rate):
             break
         stalled = higher.n >= _FEWEST_PAIRS_TO_GIVE_UP and higher.mean <= 0
         if stalled and lower.rules_out(-_GAIN_SOUGHT, _FUTILITY_RATE):
             break
     verdict = (
         Verdict.BETTER
-        if higher.rules_out(0, ERROR_RATE)
+        if higher.rules_out(0, error_rate)
         else Verdict.WORSE
-        if lower.rules_out(0, ERROR_RATE)
+        if lower.rules_out(0, error_rate)
         else Verdict.INCONCLUSIVE
     )
-    interval = (higher.bound(), -lower.bound())
-    return Comparison(verdict=verdict, n=higher.n, gain=higher.mean, interval=interval)
+    interval = (higher.bound(error_rate), -lower.bound(error_rate))
+    return Comparison(
+        verdict=verdict,
+        n=higher.n,
+        gain=higher.mean,
+        interval=interval,
+        confidence=1 - 2 * error_rate,
+    )
 
 
 class _Bets:
@@ -101,18 +124,44 @@ class _Bets:
     def rules_out(self, gain: float, error_rate: float) -> bool:
         return bool(self._log_wealth[np.searchsorted(_GAINS, gain)] >= -math.log(error_rate))
 
-    def bound(self) -> float:
+    def bound(self, error_rate: float) -> float:
         """The true mean lies above this."""
-        first_kept = int(np.argmax(self._log_wealth < -math.log(ERROR_RATE)))
+        first_kept = int(np.argmax(self._log_wealth < -math.log(error_rate)))
         return float(_GAINS[max(0, first_kept - 1)])
 
 
-def compare_all(pairs: Sequence[Pair]) -> Comparison:
-    """A paired t interval, for evidence that is free and so is read once, whole."""
-    gain = estimate([candidate - base for base, candidate in pairs], floor=-1)
-    low, high = gain.interval
-    verdict = Verdict.BETTER if low > 0 else Verdict.WORSE if high < 0 else Verdict.INCONCLUSIVE
-    return Comparison(verdict=verdict, n=gain.n, gain=gain.mean, interval=gain.interval)
+def compare_all(
+    pairs: Sequence[Pair], error_rate: float = ERROR_RATE, worst: float = -1
+) -> Comparison:
+    """For pairs that are read once, whole. `worst` is the least that an unseen pair can gain."""
+    gains = np.clip([candidate - base for base, candidate in pairs], -1, 1)
+    gain = float(gains.mean()) if pairs else 0.0
+    return Comparison.of(len(pairs), gain, mean_interval(gains, worst, 1, error_rate), error_rate)
+
+
+def mean_interval(
+    values: ArrayLike, floor: float, ceiling: float, error_rate: float = ERROR_RATE
+) -> tuple[float, float]:
+    """Holds for few and for skewed values, as it allows for one more at the worst end.
+
+    This is Gaffke's bound, with its distribution matched by a Beta. For values that are all 0 or
+    1 it is Clopper and Pearson's interval, and for many values it nears the t interval.
+    """
+    array = np.asarray(values, float)
+    return _lower_bound(array, floor, error_rate), -_lower_bound(-array, -ceiling, error_rate)
+
+
+def _lower_bound(values: Vector, floor: float, error_rate: float) -> float:
+    points = np.append(values, floor)
+    floor, width = float(points.min()), float(np.ptp(points))
+    if width < 1e-12:
+        return floor
+    points = (points - floor) / width
+    mean, variance = points.mean(), points.var() / (len(points) + 1)
+    size = mean * (1 - mean) / variance - 1
+    return floor + width * float(
+        scipy.special.betaincinv(mean * size, size - mean * size, error_rate)
+    )
 
 
 def compare_as_published(pairs: Iterable[Pair], runs: int = 20) -> Comparison:
@@ -125,29 +174,14 @@ def compare_as_published(pairs: Iterable[Pair], runs: int = 20) -> Comparison:
 
 
 def estimate(scores: Sequence[float], floor: float = 0) -> Estimate:
-    """The mean of scores between `floor` and 1, with its t interval."""
-    n = len(scores)
+    """The mean of scores between `floor` and 1."""
     mean = fmean(scores) if scores else 0.0
-    margin = _t(n, 1 - ERROR_RATE) * stdev(scores) / math.sqrt(n) if n > 1 else math.inf
-    return Estimate(mean=mean, n=n, interval=(max(floor, mean - margin), min(1, mean + margin)))
+    return Estimate(mean=mean, n=len(scores), interval=mean_interval(scores, floor, 1))
 
 
 def estimate_of_runs(scores: Sequence[float]) -> Estimate:
-    """Wilson's interval for pass/fail scores, where t would make 7 passes in 7 look certain."""
+    """With Wilson's interval for pass/fail scores."""
     if not scores or not set(scores) <= {0, 1}:
         return estimate(scores)
-    n, mean = len(scores), fmean(scores)
-    weight = float(scipy.special.ndtri(1 - ERROR_RATE)) ** 2 / n
-    centre = (mean + weight / 2) / (1 + weight)
-    margin = math.sqrt(weight * (mean * (1 - mean) + weight / 4)) / (1 + weight)
-    low, high = max(0.0, centre - margin), min(1.0, centre + margin)
-    return Estimate(mean=mean, n=n, interval=(min(low, mean), max(high, mean)))
-
-
-def detectable_gain(tasks: int, spread: float) -> float:
-    """The gain that `compare_all` finds four times in five, if tasks differ by `spread`."""
-    return (_t(tasks, 1 - ERROR_RATE) + _t(tasks, POWER)) * spread / math.sqrt(tasks)
-
-
-def _t(n: int, quantile: float) -> float:
-    return float(scipy.special.stdtrit(n - 1, quantile))
+    rate = Rate(int(sum(scores)), len(scores))
+    return Estimate(mean=rate.share, n=rate.of, interval=rate.interval(CONFIDENCE))

@@ -1,12 +1,12 @@
 import pytest
 
+from cairn.analysis.fitting import fit_snapshot
+from cairn.analysis.lens import moments
 from cairn.evolution.induction import induce
-from cairn.evolution.lens import moments
 from cairn.formats.files import File
 from cairn.formats.runs.catalog import read_runs
 from cairn.graph.checks import check
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.fitting import fit_snapshot
 from cairn.runs.model import Run, Split, Step
 from cairn.runs.splits import Training
 from tests.builders import graph, run

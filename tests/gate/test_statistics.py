@@ -7,12 +7,12 @@ from scipy import stats
 
 import cairn
 from benchmarks.gate import simulate
-from cairn.evolution import gate
-from cairn.evolution.gate import estimate_of_runs
+from cairn.gate import statistics
+from cairn.gate.statistics import estimate_of_runs
 
 
 def test_the_example_in_the_docstring_runs():
-    assert doctest.testmod(gate) == (0, 1)
+    assert doctest.testmod(statistics) == (0, 1)
 
 
 @pytest.mark.parametrize(
@@ -53,14 +53,30 @@ def test_small_gains_do_not_hide_rare_large_losses():
     assert sum(cairn.compare(pairs()).verdict == "better" for _ in range(150)) <= 12
 
 
-def test_free_evidence_gets_the_paired_t_interval():
-    base, candidate = [0.1, 0.4, 0.5, 0.3, 0.6], [0.3, 0.5, 0.5, 0.45, 0.8]
-    result = gate.compare_all(list(zip(base, candidate, strict=True)))
-    assert result.interval == pytest.approx(
-        tuple(stats.ttest_rel(candidate, base).confidence_interval(0.9))
-    )
-    assert result.verdict == "better"
-    assert gate.compare_all([(0, 1)]).verdict == "inconclusive"
+@pytest.mark.parametrize("passes", [0, 3, 7])
+def test_on_passes_and_failures_the_mean_has_the_exact_interval(passes):
+    exact = stats.binomtest(passes, 7).proportion_ci(0.9)
+    found = statistics.mean_interval([1] * passes + [0] * (7 - passes), 0, 1)
+    assert found == pytest.approx(tuple(exact))
+
+
+def test_three_wins_or_three_ties_show_nothing():
+    wins, ties = statistics.compare_all([(0, 1)] * 3), statistics.compare_all([(1, 1)] * 3)
+    assert (wins.verdict, wins.interval) == ("inconclusive", pytest.approx((-0.263, 1), abs=1e-3))
+    assert ties.interval == pytest.approx((-0.632, 0.632), abs=1e-3)
+
+
+@pytest.mark.parametrize("tasks", [3, 10, 30, 100])
+def test_a_neutral_skewed_edit_read_whole_is_seldom_called_better(tasks):
+    chance = random.Random(0)
+    trials = ([(0.9, float(chance.random() < 0.9)) for _ in range(tasks)] for _ in range(400))
+    assert sum(statistics.compare_all(pairs).verdict == "better" for pairs in trials) <= 20
+
+
+@pytest.mark.parametrize("rounds", [1, 8, 100])
+def test_the_rounds_of_an_evolution_share_five_percent(rounds):
+    rates = [statistics.error_rate_of_round(n, rounds) for n in range(1, rounds + 1)]
+    assert sum(rates) == pytest.approx(0.05)
 
 
 @pytest.mark.parametrize("passes", [0, 3, 7])

@@ -2,22 +2,35 @@
 
 import math
 import random
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from enum import StrEnum
+from functools import partial
+from typing import TypeVar
 
 from cairn.agents.agent import Agent, Attempt, Task
 from cairn.agents.runner import Job, OverBudgetError, Runner
-from cairn.evolution.gate import Estimate, Pair, compare, compare_as_published, estimate_of_runs
-from cairn.evolution.validation import Evidence, MustPass, TaskScores, Validation
+from cairn.gate.evidence import Evidence
+from cairn.gate.statistics import (
+    Comparison,
+    Pair,
+    compare,
+    compare_all,
+    compare_as_published,
+    estimate_of_runs,
+)
+from cairn.gate.validation import MustPass, TaskScores, Validation
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.guide import Live
+from cairn.runs.rates import ERROR_RATE
 from cairn.values import digest
 
+Item = TypeVar("Item")
 MOST_PAIRS = 1_000
 PUBLISHED_PAIRS = 20
 MUST_PASS_TRIES = 3  # of a task that looks broken, since agents also fail by chance
 _FEWEST_PAIRS_TO_PASS = 10
+FEWEST_PAIRS_WORTH_PAYING = 20
 _DETECTABLE_AT_ONE_TASK = 2.2  # a test holds this to the gate's simulated power
 
 
@@ -26,21 +39,20 @@ class Rule(StrEnum):
     PUBLISHED = "published"  # the paper's: accept unless the mean of 20 runs drops
 
 
-def detectable_live_gain(tasks: int) -> float | None:
+def detectable_gain(tasks: int, error_rate: float = ERROR_RATE) -> float | None:
     """What the gate finds four times in five, on pass/fail tasks that luck decides freely."""
-    if tasks < _FEWEST_PAIRS_TO_PASS:
+    tasks_at_5 = min(tasks, MOST_PAIRS) * (math.log(ERROR_RATE) / math.log(error_rate)) ** 0.75
+    if tasks_at_5 < _FEWEST_PAIRS_TO_PASS:
         return None
-    return min(1, _DETECTABLE_AT_ONE_TASK / math.sqrt(min(tasks, MOST_PAIRS)) + 4 / tasks**1.25)
+    return min(1, _DETECTABLE_AT_ONE_TASK / math.sqrt(tasks_at_5) + 4 / tasks_at_5**1.25)
 
 
-class LiveValidator:
+class AgentValidator:
     """Both sides get the same tasks and seeds, in an order that `draw` fixes beforehand.
 
     Attempts are reused within one `draw`. Change it once its scores have helped to choose the base
     or the candidate, or the luck that chose them would be counted again.
     """
-
-    margin = 0.07
 
     def __init__(
         self,
@@ -62,13 +74,36 @@ class LiveValidator:
         self._as_served = as_served
         self._success_mark = success_mark
 
-    def validate(self, base: Advisor, candidate: Advisor) -> Validation:
-        must_pass = self.check_must_pass(base, candidate)
+    def validate(
+        self, base: Advisor, candidate: Advisor, error_rate: float = ERROR_RATE
+    ) -> Validation:
+        """Stops once the verdict is clear, or the budget is spent."""
+        must_pass, is_published = (
+            self.check_must_pass(base, candidate),
+            self._rule is Rule.PUBLISHED,
+        )
+        test = compare_as_published if is_published else partial(compare, error_rate=error_rate)
+        validation = self._paired(() if must_pass.broken else self._tasks, base, candidate, test)
+        return validation.model_copy(
+            update={"must_pass": must_pass, "by_published_rule": is_published}
+        )
+
+    def score_both(self, base: Advisor, candidate: Advisor) -> Validation:
+        """On all tasks, as far as the budget goes."""
+        return self._paired(self._tasks, base, candidate, lambda pairs: compare_all([*pairs]))
+
+    def _paired(
+        self,
+        tasks: Sequence[Task],
+        base: Advisor,
+        candidate: Advisor,
+        test: Callable[[Iterable[Pair]], Comparison],
+    ) -> Validation:
         scored: list[TaskScores] = []
         missing = [0, 0]
 
         def scores(played: Iterator[tuple[Task, list[Attempt]]]) -> Iterator[Pair]:
-            for task, (old, new) in played:
+            for task, (old, new) in _within_budget(played):
                 missing[0] += old.score is None
                 missing[1] += new.score is None
                 if old.score is not None and new.score is not None:
@@ -79,9 +114,7 @@ class LiveValidator:
                     )
                     yield old.score, new.score
 
-        tasks = () if must_pass.broken else self._tasks
         with closing(self.play(tasks, [base, candidate])) as played:
-            test = compare_as_published if self._rule is Rule.PUBLISHED else compare
             comparison = test(scores(played))
         return Validation(
             evidence=self.evidence,
@@ -90,8 +123,6 @@ class LiveValidator:
             candidate=estimate_of_runs([task.candidate for task in scored]),
             tasks=tuple(scored),
             missing=(missing[0], missing[1]),
-            must_pass=must_pass,
-            by_published_rule=self._rule is Rule.PUBLISHED,
         )
 
     def check_must_pass(self, base: Advisor, candidate: Advisor) -> MustPass:
@@ -117,15 +148,6 @@ class LiveValidator:
         passes = [a.score >= self._success_mark for a in attempts if a.score is not None]
         return sum(passes) >= len(passes) / 2 if passes else None
 
-    def score_together(self, advisors: Sequence[Advisor]) -> list[Estimate]:
-        """On the tasks that all of them got a score for, as far as the budget goes."""
-        rows = []
-        with suppress(OverBudgetError):
-            for _, attempts in self.play(self._tasks[:MOST_PAIRS], advisors):
-                scores = [attempt.score for attempt in attempts if attempt.score is not None]
-                rows += [scores] if len(scores) == len(advisors) else []
-        return [estimate_of_runs([row[side] for row in rows]) for side in range(len(advisors))]
-
     def play(
         self, tasks: Sequence[Task], advisors: Sequence[Advisor], repeat: int = 0
     ) -> Generator[tuple[Task, list[Attempt]]]:
@@ -139,6 +161,11 @@ class LiveValidator:
         with closing(self._runner.play(jobs)) as attempts:
             for task in tasks:
                 yield task, [next(attempts) for _ in advisors]
+
+
+def _within_budget(played: Iterator[Item]) -> Iterator[Item]:
+    with suppress(OverBudgetError):
+        yield from played
 
 
 def evidence_of(agent: Agent) -> Evidence:

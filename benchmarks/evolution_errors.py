@@ -1,0 +1,93 @@
+"""Simulated: over a whole evolution, how often does a useless or a harmful edit get through?
+
+Every round tries a new edit with the same true effect on the same held-out tasks, at the error
+rate that the round would get. Each verdict goes through the gate's own `decide`.
+"""
+
+import argparse
+import random
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from statistics import fmean
+
+from benchmarks.gate import pass_fail_pairs
+from cairn.gate.decision import GateOutcome, decide
+from cairn.gate.evidence import Evidence
+from cairn.gate.replay import replay
+from cairn.gate.statistics import Verdict, compare, error_rate_of_round, estimate
+from cairn.gate.validation import Validation
+from cairn.graph.model import END, START, Edge, Graph, Node
+from cairn.graph.ownership import all_learned
+from cairn.guidance.advisor import Advisor
+from cairn.runs.model import Run, Step
+
+ROUNDS = 8
+Round = tuple[Graph, Graph, Validation]
+Trial = Callable[[random.Random, float, int, int], Iterator[Round]]
+
+
+def _chain(*tools: str, extra: tuple[str, str] | None = None) -> Graph:
+    ids = [START.id, *tools, END.id]
+    moves = [*pairwise(ids), *([extra] if extra else [])]
+    nodes = (START, *(Node(id=tool, tools=(tool,)) for tool in tools), END)
+    return all_learned(Graph(nodes=nodes, edges=tuple(Edge(source=s, target=t) for s, t in moves)))
+
+
+def with_an_agent(chance: random.Random, gain: float, tasks: int, rounds: int) -> Iterator[Round]:
+    """Each edit only removes, so it can pass as no worse too."""
+    base, candidate = _chain("a", "b", extra=("a", END.id)), _chain("a", "b")
+    for number in range(1, rounds + 1):
+        error_rate = error_rate_of_round(number, rounds)
+        comparison = compare(pass_fail_pairs(chance, gain, tasks), error_rate=error_rate)
+        scores = {"base": estimate([]), "candidate": estimate([]), "tasks": ()}
+        fields = {"evidence": Evidence.LIVE, "comparison": comparison} | scores
+        yield base, candidate, Validation.model_validate(fields)
+
+
+def by_replay(chance: random.Random, gain: float, tasks: int, rounds: int) -> Iterator[Round]:
+    """Each edit advises the more usual of two steps, and so fits the logs better.
+
+    Easy tasks take that step more often, which makes it look better than it is.
+    """
+    cases = [(f"task {n}", chance.random() < 0.5) for n in range(tasks)]
+    base, candidate = _chain("rare"), _chain("usual")
+    for number in range(1, rounds + 1):
+        runs = []
+        for task_id, is_easy in cases:
+            took = chance.random() < (0.85 if is_easy else 0.6)
+            score = chance.random() < 0.35 + 0.35 * is_easy + gain * took
+            task, step = "A routine claim" if is_easy else "A dispute", "usual" if took else "rare"
+            runs.append(Run(task_id=task_id, task=task, steps=(Step(tool=step),), score=score))
+        error_rate = error_rate_of_round(number, rounds)
+        yield base, candidate, replay(runs, Advisor(base), Advisor(candidate), 1, error_rate)
+
+
+def simulate(
+    trial: Trial, gain: float, tasks: int, trials: int, rounds: int = ROUNDS
+) -> tuple[float, float, float]:
+    """How often any round is called better, any passes, and the first is called better."""
+    chance, results = random.Random(f"{gain} {tasks}"), []
+    for _ in range(trials):
+        played = list(trial(chance, gain, tasks, rounds))
+        better = [validation.verdict is Verdict.BETTER for _, _, validation in played]
+        passed = any(decide(*each).outcome is GateOutcome.PASSED for each in played)
+        results.append((any(better), passed, better[0]))
+    called_better, gone_live, first = map(fmean, zip(*results, strict=True))
+    return called_better, gone_live, first
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=500)
+    trials = parser.parse_args().trials
+    print("| Evidence | Tasks | Useless: better | 10 worse: live | +20 found: alone, in round 1 |")
+    for name, trial in (("Agent", with_an_agent), ("Replay", by_replay)):
+        for tasks in (20, 200):
+            useless, harmful = (simulate(trial, gain, tasks, trials) for gain in (0, -0.1))
+            alone, first = (simulate(trial, 0.2, tasks, trials // 2, n)[2] for n in (1, ROUNDS))
+            cells = [f"{useless[0]:.1%}", f"{harmful[1]:.1%}", f"{alone:.0%}, {first:.0%}"]
+            print("|", " | ".join([name, str(tasks), *cells]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,189 @@
+"""Makes runs that took one step comparable with runs that took another.
+
+Runs are sorted into kinds by the facts that predict the choice, and compared within a kind, a
+model, a version and, where the choice depends on it, a task. A ridge regression then takes out
+what the remaining facts explain of the choice and of the score. The effect is the slope of one
+residual on the other, which is right if either of them was adjusted well (doubly robust).
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy  # loads each of its parts on first use
+from numpy.typing import NDArray
+
+from cairn.analysis.fact_table import FactTable, Mask
+from cairn.guidance.effects import Counts
+from cairn.guidance.facts import Fact, Situation
+from cairn.models.embedder import Vector
+
+Codes = NDArray[np.intp]
+_MOST_KINDS = 32
+_MOST_REGRESSORS = 250
+_PENALTIES = np.logspace(-1, 4, 11)
+_TASK_MATTERS = 1.5  # standard errors; low, since comparing within tasks costs only precision
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """One choice in a scored run."""
+
+    run: int  # any number that tells runs apart
+    task: str
+    origin: object  # the model and the graph's version, which may change all of a run's choices
+    situation: Situation
+    taken: str
+    score: float
+    succeeded: bool
+
+
+@dataclass(frozen=True)
+class Kind:
+    when: tuple[Fact, ...]
+    rows: Mask
+
+
+class Adjusted:
+    """Its arrays have a row for each decision. Rows with nothing to compare with have zeros."""
+
+    def __init__(self, decisions: Sequence[Decision], took: Mask, facts: FactTable) -> None:
+        self.took = took
+        self.tasks = codes([decision.task for decision in decisions])
+        self.scores = np.array([decision.score for decision in decisions])
+        self._runs = np.array([decision.run for decision in decisions])
+        self._succeeded = np.array([decision.succeeded for decision in decisions])
+        self.kinds = _kinds(took, facts)
+        strata = self._strata(decisions)
+        self.compared: Mask = _centred(took.astype(float), strata) != 0
+        self.choice, self.outcome = np.zeros(len(took)), np.zeros(len(took))
+        self.inflation = 1.0  # of a variance, for what the adjustment has fitted of the noise
+        if self.compared.any():
+            self._regress(facts.holds[self.compared], codes(strata[self.compared].tolist()))
+
+    def fewest_tasks(self, rows: Mask) -> int:
+        """That were compared, on the side that has fewer."""
+        sides = (rows & self.compared & side for side in (self.took, ~self.took))
+        return min(len(np.unique(self.tasks[side])) for side in sides)
+
+    def counts(self, rows: Mask, took: Mask, when: tuple[Fact, ...] = ()) -> Counts:
+        def runs(among: Mask) -> int:
+            return len(np.unique(self._runs[rows & among]))
+
+        return Counts(
+            when=when,
+            runs=runs(took),
+            successes=runs(took & self._succeeded),
+            other_runs=runs(~took),
+            other_successes=runs(~took & self._succeeded),
+        )
+
+    def effect(self, rows: Mask) -> tuple[float, float]:
+        """The gain in mean score and its standard error."""
+        rows = rows & self.compared
+        choice, outcome = self.choice[rows], self.outcome[rows]
+        weight = float(choice @ choice)
+        gain = float(choice @ outcome) / weight
+        tasks = codes(self.tasks[rows].tolist())
+        by_task = np.bincount(tasks, choice * (outcome - gain * choice))
+        # The first allows for runs of one task being alike. The second holds where a small side
+        # happens to have no spread, as when eight runs in eight succeed.
+        spreads = (
+            float(by_task @ by_task) * len(by_task) / max(1, len(by_task) - 1),
+            weight * float(np.mean(outcome**2)),
+        )
+        return gain, max(1e-9, math.sqrt(max(spreads) * self.inflation) / weight)
+
+    def _strata(self, decisions: Sequence[Decision]) -> Codes:
+        kind_of = np.argmax([kind.rows for kind in self.kinds], axis=0).tolist()
+        strata = codes([(kind, d.origin) for kind, d in zip(kind_of, decisions, strict=True)])
+        tries = codes([(d.task, d.situation["visit"]) for d in decisions])
+        # If a task's runs choose alike, something about the task that no text shows may decide.
+        surprise = _centred(self.took.astype(float), strata)
+        squares = np.bincount(tries, surprise**2)
+        pairs = np.bincount(tries, surprise) ** 2 - squares
+        chance = 2 * float(squares @ squares - np.sum(surprise**4))
+        if pairs.sum() > _TASK_MATTERS * math.sqrt(max(chance, 1e-9)):
+            return codes(list(zip(strata.tolist(), tries.tolist(), strict=True)))
+        return strata
+
+    def _regress(self, holds: Mask, strata: Codes) -> None:
+        rows = self.compared
+        targets = _centred(np.column_stack([self.took[rows], self.scores[rows]]), strata)
+        inputs = _centred(_regressors(holds, targets[:, 0]), strata)
+        free = len(strata) - strata.max() - 1
+        variances, directions = np.linalg.eigh(inputs.T @ inputs)
+        variances, directions = variances[variances > 1e-6], directions[:, variances > 1e-6]
+        along = directions.T @ (inputs.T @ targets)
+        kept = _PENALTIES[:, None] / (variances + _PENALTIES[:, None])
+        # Generalized cross-validation finds what predicts each target best. That would leave some
+        # confounding in, so a tenth of the lighter penalty is used.
+        errors = np.sum(targets**2, axis=0) - (1 - kept**2) / variances @ along**2
+        left = free - np.sum(1 - kept, axis=1)
+        usable = left >= min(free / 4, left.max())
+        scores = np.where(usable[:, None], errors / np.maximum(left, 1e-9)[:, None] ** 2, np.inf)
+        best = max(int(np.argmax(usable)), int(np.argmin(scores, axis=0).min()) - 2)
+        slopes = directions @ (along / (variances + _PENALTIES[best])[:, None])
+        self.choice[rows], self.outcome[rows] = (targets - inputs @ slopes).T
+        self.inflation = len(strata) / max(1, free - float(np.sum(1 - kept[best] ** 2)))
+
+
+def codes(values: Sequence[object]) -> Codes:
+    """Numbers the distinct values from 0."""
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], dtype=np.intp)
+
+
+def chance_level(facts: int) -> float:
+    """A chi-square that the best of this many unrelated facts seldom reaches."""
+    return 2 * math.log(max(2, facts)) + 4
+
+
+def _kinds(took: Mask, facts: FactTable) -> list[Kind]:
+    """The leaves of a tree that predicts the choice. It never looks at a score."""
+    leaves, waiting = list[Kind](), [Kind((), np.ones(len(took), bool))]
+    holds = facts.holds[:, facts.is_common]
+    common = [fact for fact, is_so in zip(facts.facts, facts.is_common, strict=True) if is_so]
+    while waiting:
+        kind = waiting.pop(0)
+        rows, takers = int(kind.rows.sum()), int((kind.rows & took).sum())
+        with_fact, takers_with = holds[kind.rows].sum(axis=0), holds[kind.rows & took].sum(axis=0)
+        gains = 2 * (
+            _log_likelihood(takers_with, with_fact)
+            + _log_likelihood(takers - takers_with, rows - with_fact)
+            - _log_likelihood(takers, rows)
+        )
+        is_full = len(leaves) + len(waiting) + 2 > _MOST_KINDS
+        if is_full or gains.max(initial=0) < chance_level(len(common)):
+            leaves.append(kind)
+            continue
+        best = int(np.argmax(gains.round(6)))
+        waiting += [
+            Kind((*kind.when, common[best]), kind.rows & holds[:, best]),
+            Kind((*kind.when, common[best].negated), kind.rows & ~holds[:, best]),
+        ]
+    return leaves
+
+
+def _log_likelihood(hits: Any, tries: Any) -> Any:
+    xlogy, share = scipy.special.xlogy, hits / np.maximum(tries, 1)
+    return xlogy(hits, share) + xlogy(tries - hits, 1 - share)
+
+
+def _regressors(holds: Mask, choice: Vector) -> Vector:
+    """The commonest facts, and those that go most with the choice."""
+    if holds.shape[1] > _MOST_REGRESSORS:
+        share = holds.mean(axis=0)
+        pull = np.abs(choice @ holds) / np.sqrt(share * (1 - share) + 1e-9)
+        pull[: _MOST_REGRESSORS // 2] = np.inf
+        holds = holds[:, np.argsort(-pull, kind="stable")[:_MOST_REGRESSORS]]
+    return holds.astype(float)
+
+
+def _centred(values: Vector, groups: Codes) -> Vector:
+    """Less the mean of each row's group."""
+    member = scipy.sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+    means = (member @ values).T / np.maximum(1, np.bincount(groups))
+    return np.asarray(values - means.T[groups])

@@ -1,0 +1,59 @@
+"""Learns a graph anew, around what people drew."""
+
+import networkx as nx
+
+from cairn.evolution.induction import induce
+from cairn.graph.edits import apply, remove_nodes
+from cairn.graph.model import Graph, Node
+from cairn.graph.ownership import all_learned
+from cairn.graph.ways_round import WaysRound
+from cairn.guidance.routes import FINISH, Routes
+from cairn.runs.splits import Training
+
+
+def relearn(current: Graph, training: Training) -> Graph:
+    """People's elements stay as they are, and no learned edge leads round one of their steps."""
+    edges = [edge for edge in current.edges if edge.key not in current.learned]
+    ends = {end for edge in edges for end in (edge.source, edge.target)}
+    nodes = [node for node in current.nodes if node.id not in current.learned or node.id in ends]
+    drawn = Graph(nodes=tuple(nodes), edges=tuple(edges))
+    # A decision node stands for many moves, of which only some could be left out.
+    learned = induce(training, junctions=not any(node.is_step for node in nodes))
+    ids = {node.id: _counterpart(node, drawn) for node in learned.nodes}
+    new_nodes = [node for node in learned.nodes if ids[node.id] not in drawn.node_by_id]
+    routes, finish = Routes(drawn), {ids[node.id]: FINISH for node in learned.nodes if node.is_end}
+    new_edges = [
+        edge.model_copy(update={"source": source, "target": target})
+        for edge in learned.edges
+        for source, target in [(ids[edge.source], ids[edge.target])]
+        if not drawn.edges_from(source) or finish.get(target, target) not in routes.options(source)
+    ]
+    theirs = all_learned(drawn).learned - current.learned
+    while True:
+        all_edges = {edge.key: edge for edge in (*new_edges, *edges)}
+        graph = Graph(nodes=(*nodes, *new_nodes), edges=tuple(all_edges.values()))
+        graph = graph.with_learned(all_learned(graph).learned - theirs)
+        ways = WaysRound(graph)
+        if (kept := [edge for edge in new_edges if not ways.skipped_by(edge)]) == new_edges:
+            return _without_strays(graph, drawn)
+        new_edges = kept
+
+
+def _counterpart(node: Node, drawn: Graph) -> str:
+    """The id of the drawn node that stands for the same thing, or else its own."""
+
+    def is_same(other: Node) -> bool:
+        if node.is_start or node.is_end:
+            return (other.is_start, other.is_end) == (node.is_start, node.is_end)
+        shares_a_tool = other.is_step and not other.tool_slugs.isdisjoint(node.tool_slugs)
+        return shares_a_tool and other.patterns == node.patterns
+
+    return next((other.id for other in drawn.nodes if is_same(other)), node.id)
+
+
+def _without_strays(graph: Graph, drawn: Graph) -> Graph:
+    flow = nx.DiGraph([(edge.source, edge.target) for edge in graph.edges])
+    flow.add_nodes_from(graph.node_by_id)
+    roots = {*drawn.node_by_id, *(node.id for node in graph.nodes if node.is_start)}
+    reached = set().union(*nx.bfs_layers(flow, list(roots)))
+    return apply(graph, remove_nodes(graph, graph.node_by_id.keys() - reached))

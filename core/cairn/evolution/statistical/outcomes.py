@@ -1,0 +1,47 @@
+"""Finds the edits that clear effects on outcomes call for."""
+
+from collections.abc import Iterator
+
+from cairn.evolution.pitfalls import effect_pitfalls
+from cairn.evolution.statistical.paths import edits_for
+from cairn.evolution.statistical.study import Finding, Study
+from cairn.graph.edits import remove, update
+
+_WEIGHT = 10  # of a run saved, against a step whose advice merely fits
+_WEIGHT_OF_A_WARNING = 0.05  # wording waits until the paths are right, since few gates can judge it
+
+
+def helpful_moves(study: Study) -> Iterator[Finding]:
+    """However rare they are, and with any rule out of the way that demands the worse step."""
+    wider = study.widened
+    for effect in study.effects:
+        source, target = move = effect.position, effect.better
+        if source not in study.graph.node_by_id:
+            continue
+        edits = () if target in study.routes.options(source) else edits_for(study, move)
+        if not effect.when:
+            rules = study.routes.prerequisites(target)
+            edits += tuple(remove(rule) for rule in rules if rule.target == effect.worse)
+        if edits:
+            runs = f"From {study.name(source)} to {wider.name(target)}: training runs"
+            yield Finding(
+                edits,
+                effect.sentence(target, wider.name, runs=runs),
+                wider.good.runs[move],
+                _WEIGHT * effect.gain * effect.worse_runs,
+                by_outcome=not effect.when,  # an edge would be offered to the other runs too
+            )
+
+
+def harmful_moves(study: Study) -> Iterator[Finding]:
+    options = {
+        (position, key): option
+        for position in {effect.position for effect in study.effects} & {*study.graph.node_by_id}
+        for key, option in study.routes.options(position).items()
+        if len(option.path) == 1
+    }
+    for move, warning in effect_pitfalls(study.effects, options, study.widened.name).items():
+        if not (edge := options[move].path[0]).pitfalls:
+            runs = study.bad.runs.get(move) or study.good.runs[move]
+            why = f"At {study.name(move[0])}: {warning}"
+            yield Finding((update(edge, pitfalls=warning),), why, runs, _WEIGHT_OF_A_WARNING)

@@ -1,0 +1,118 @@
+"""A validation in plain words."""
+
+from cairn.gate.contest import Standing
+from cairn.gate.statistics import Comparison, Estimate, Verdict
+from cairn.gate.validation import Difference, Validation
+from cairn.runs.rates import CONFIDENCE
+from cairn.text import count, listed, shorten
+
+_VERDICTS = {Verdict.BETTER: "Better", Verdict.WORSE: "Worse", Verdict.INCONCLUSIVE: "Inconclusive"}
+FIT_WORDS = {
+    Verdict.BETTER: "It fits the logs better.",
+    Verdict.WORSE: "It fits the logs less well.",
+    Verdict.INCONCLUSIVE: "Its fit is not clearly different.",
+}
+
+
+def summary(validation: Validation) -> str:
+    return f"{headline(validation)} {figures(validation)}".strip()
+
+
+def headline(validation: Validation) -> str:
+    if validation.abstained:
+        return f"Not measurable: {validation.evidence} evidence cannot judge a change of wording."
+    if validation.must_pass.broken:
+        return f"It breaks {must_pass_tasks(validation.must_pass.broken)}."
+    if validation.fit:
+        return f"{_effect_in_logs(validation)} {FIT_WORDS[validation.fit.verdict]}"
+    verdict = _VERDICTS[Verdict.INCONCLUSIVE if _is_in_doubt(validation) else validation.verdict]
+    if validation.by_published_rule:
+        verdict += " by the paper's rule"
+    words = (
+        f"{verdict}: helped on {len(validation.scored_higher)} and hurt on "
+        f"{len(validation.scored_lower)} of {count(validation.comparison.n, 'held-out task')}."
+    )
+    if any(validation.missing):
+        base, candidate = validation.missing
+        words += (
+            f" The agent gave no score in {count(candidate, 'run')} with it and {base} without."
+        )
+    if validation.must_pass.unknown:
+        words += f" No score for {must_pass_tasks(validation.must_pass.unknown)}."
+    return words
+
+
+def _effect_in_logs(validation: Validation) -> str:
+    if validation.differing is None:
+        return "Its effect on outcomes was not estimated."
+    if not validation.differing:
+        return "No effect to measure: it changes no first suggestion in the held-out runs."
+    if not validation.measurable:
+        return "Effect not measurable: too few comparable runs went both ways."
+    return {
+        Verdict.BETTER: "Better: held-out runs that did as it advises ended better.",
+        Verdict.WORSE: "Worse: held-out runs that did as it advises ended worse.",
+        Verdict.INCONCLUSIVE: "Inconclusive: held-out runs show no clear effect on outcomes.",
+    }[validation.verdict]
+
+
+def difference(found: Difference) -> str:
+    step, other, counts = found.candidate, found.base, found.counts
+    if not step:
+        return f"After “{found.place}” it no longer advises “{other}”. Runs {counts.swapped()}."
+    instead = f" in place of “{other}”" if other else ""
+    return f"After “{found.place}” it advises “{step}”{instead}. Held-out runs {counts}."
+
+
+def _is_in_doubt(validation: Validation) -> bool:
+    return validation.is_incomplete and validation.verdict is Verdict.BETTER
+
+
+def must_pass_tasks(names: tuple[str, ...]) -> str:
+    shown = [f"“{shorten(name, 60)}”" for name in names[:3]]
+    more = [f"{len(names) - 3:,} more"] if names[3:] else []
+    return f"the must-pass task{'s' if names[1:] else ''} {listed([*shown, *more])}"
+
+
+def figures(validation: Validation) -> str:
+    evidence, tasks = validation.evidence, count(validation.comparison.n, "task")
+    if validation.abstained:
+        return ""
+    if validation.must_pass.broken:
+        return f"No other task was run ({evidence})."
+    if not validation.fit:
+        return f"{gain(validation.comparison)} ({evidence}, {tasks})."
+    fit = f"Fit: {gain(validation.fit)} ({evidence}, {count(validation.fit.n, 'task')})."
+    if not validation.measurable:
+        return fit
+    return f"Effect: {gain(validation.comparison)} ({evidence}, {tasks}). {fit}"
+
+
+def effect_on_test(effect: Comparison | None) -> str:
+    if effect is None:
+        return "The effect on outcomes could not be measured on the test tasks."
+    return f"Effect on outcomes: {gain(effect)} ({count(effect.n, 'test task')})."
+
+
+def gain(comparison: Comparison) -> str:
+    low, high = comparison.interval
+    return (
+        f"{comparison.gain * 100:+.1f} points, {round(comparison.confidence * 100, 1):g}% interval "
+        f"{low * 100:+.1f} to {high * 100:+.1f}"
+    )
+
+
+def points(estimate: Estimate) -> str:
+    low, high = estimate.interval
+    return (
+        f"{estimate.mean * 100:.1f} ({CONFIDENCE:.0%} interval {low * 100:.1f} to "
+        f"{high * 100:.1f}, {count(estimate.n, 'task')})"
+    )
+
+
+def standing(side: Standing) -> str:
+    missing = f", {count(side.missing, 'run')} with no score" if side.missing else ""
+    return (
+        f"{side.name}: {points(side.score)}, {side.steps:.1f} steps and {side.tokens:,.0f} "
+        f"tokens a run{missing} ({side.evidence})"
+    )

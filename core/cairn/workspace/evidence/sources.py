@@ -1,0 +1,21 @@
+"""Chooses a project's source of evidence. Nothing else asks whether it is replay or an agent."""
+
+from cairn.evolution.plan import Setup
+from cairn.gate.source import EvidenceSource, Readiness
+from cairn.workspace import agents
+from cairn.workspace.agent_runs import Job
+from cairn.workspace.evidence.agent import AgentEvidence
+from cairn.workspace.evidence.replay import ReplayEvidence
+from cairn.workspace.project import Project
+
+
+def source_for(
+    project: Project, setup: Setup | None = None, job: Job | None = None
+) -> EvidenceSource:
+    """The project's agent if it has one, and otherwise its logs."""
+    setup = setup or agents.setup(project)
+    return AgentEvidence(project, setup, job or Job()) if setup.agent else ReplayEvidence(project)
+
+
+def readiness(project: Project, rounds: int = 0) -> Readiness:
+    return source_for(project).readiness(rounds)
