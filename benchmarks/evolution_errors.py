@@ -1,7 +1,8 @@
 """Simulated: over a whole evolution, how often does a useless or a harmful edit get through?
 
 Every round tries a new edit with the same true effect on the same held-out tasks, at the error
-rate that the round would get. Each verdict goes through the gate's own `decide`.
+rate that the round would get. Each verdict goes through the gate's own `decide`. An edit
+that is carried on counts as live, since a later one could take it along.
 """
 
 import argparse
@@ -38,8 +39,10 @@ def with_an_agent(chance: random.Random, gain: float, tasks: int, rounds: int) -
     base, candidate = _chain("a", "b", extra=("a", END.id)), _chain("a", "b")
     for number in range(1, rounds + 1):
         error_rate = error_rate_of_round(number, rounds)
-        comparison = compare(pass_fail_pairs(chance, gain, tasks), error_rate=error_rate)
-        scores = {"base": estimate([]), "candidate": estimate([]), "tasks": ()}
+        pairs = list(pass_fail_pairs(chance, gain, tasks))
+        comparison = compare(pairs, error_rate=error_rate)
+        read = [{"task": "", "base": old, "candidate": new} for old, new in pairs[: comparison.n]]
+        scores = {"base": estimate([]), "candidate": estimate([]), "tasks": read}
         fields = {"evidence": Evidence.LIVE, "comparison": comparison} | scores
         yield base, candidate, Validation.model_validate(fields)
 
@@ -62,6 +65,9 @@ def by_replay(chance: random.Random, gain: float, tasks: int, rounds: int) -> It
         yield base, candidate, replay(runs, Advisor(base), Advisor(candidate), 1, error_rate)
 
 
+TRIALS = {"agent": with_an_agent, "replay": by_replay}
+
+
 def simulate(
     trial: Trial, gain: float, tasks: int, trials: int, rounds: int = ROUNDS
 ) -> tuple[float, float, float]:
@@ -70,7 +76,8 @@ def simulate(
     for _ in range(trials):
         played = list(trial(chance, gain, tasks, rounds))
         better = [validation.verdict is Verdict.BETTER for _, _, validation in played]
-        passed = any(decide(*each).outcome is GateOutcome.PASSED for each in played)
+        decisions = [decide(*each) for each in played]
+        passed = any(each.outcome is GateOutcome.PASSED or each.carries for each in decisions)
         results.append((any(better), passed, better[0]))
     called_better, gone_live, first = map(fmean, zip(*results, strict=True))
     return called_better, gone_live, first
@@ -79,9 +86,12 @@ def simulate(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=500)
-    trials = parser.parse_args().trials
+    parser.add_argument("--evidence", choices=TRIALS, action="append")
+    given = parser.parse_args()
+    trials = given.trials
     print("| Evidence | Tasks | Useless: better | 10 worse: live | +20 found: alone, in round 1 |")
-    for name, trial in (("Agent", with_an_agent), ("Replay", by_replay)):
+    for name in given.evidence or TRIALS:
+        trial = TRIALS[name]
         for tasks in (20, 200):
             useless, harmful = (simulate(trial, gain, tasks, trials) for gain in (0, -0.1))
             alone, first = (simulate(trial, 0.2, tasks, trials // 2, n)[2] for n in (1, ROUNDS))

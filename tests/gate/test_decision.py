@@ -4,7 +4,7 @@ from benchmarks import evolution_errors
 from cairn.gate.decision import decide
 from cairn.gate.evidence import Evidence
 from cairn.gate.statistics import Comparison, estimate
-from cairn.gate.validation import Validation
+from cairn.gate.validation import TaskScores, Validation
 from cairn.graph.edits import apply, update
 from cairn.graph.ownership import all_learned
 from tests.builders import graph
@@ -66,7 +66,13 @@ def test_replay_never_rejects_a_persons_edit(evidence, closes):
 
 def test_what_the_gate_could_not_judge_is_not_carried():
     assert not decide(DRAWN, LONGER, Validation.abstention(Evidence.SIMULATED)).carries
-    assert decide(DRAWN, LONGER, validation("simulated", UNCLEAR)).carries
+
+
+@pytest.mark.parametrize(("ties", "carries"), [(10, False), (60, True)])
+def test_an_agents_tie_is_carried_only_if_it_cannot_hide_a_large_loss(ties, carries):
+    tasks = [TaskScores(task=str(n), base=1, candidate=1) for n in range(ties)]
+    tied = validation("live", UNCLEAR).model_copy(update={"tasks": tasks})
+    assert decide(DRAWN, LONGER, tied).carries is carries
 
 
 def test_eight_rounds_of_useless_edits_share_one_error_rate():

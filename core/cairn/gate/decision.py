@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from cairn.gate.statistics import Verdict
+from cairn.gate.statistics import ERROR_SHARE_OF_A_LOSS, LARGE_LOSS, Verdict, compare_all
 from cairn.gate.validation import Validation
 from cairn.graph.edits import diff
 from cairn.graph.model import Graph
@@ -83,4 +83,12 @@ def _for_want_of_a_gain(base: Graph, candidate: Graph, validation: Validation) -
     if is_no_worse and all(edit.action == "remove" for edit in diff(base, candidate)):
         why = "It passes because it is simpler, and shown to be no worse."
         return GateDecision(GateOutcome.PASSED, why)
-    return GateDecision(GateOutcome.INCONCLUSIVE, carries=(fit or outcomes).gain >= 0)
+    carries = fit.gain >= 0 if fit else outcomes.gain >= 0 and _rules_out_a_large_loss(validation)
+    return GateDecision(GateOutcome.INCONCLUSIVE, carries=carries)
+
+
+def _rules_out_a_large_loss(validation: Validation) -> bool:
+    """What is carried goes live with a later edit, whose gain could hide its harm."""
+    error_rate = ERROR_SHARE_OF_A_LOSS * (1 - validation.comparison.confidence) / 2
+    pairs = [(task.base, task.candidate) for task in validation.tasks]
+    return compare_all(pairs, error_rate).interval[0] > -LARGE_LOSS

@@ -15,7 +15,7 @@ import numpy as np
 from cairn.analysis.adjustment import Adjusted, Decision, codes
 from cairn.analysis.effects import MOST_VISITS
 from cairn.analysis.fact_table import FactTable
-from cairn.gate.statistics import Comparison, mean_interval
+from cairn.gate.statistics import ERROR_SHARE_OF_A_LOSS, LARGE_LOSS, Comparison, mean_interval
 from cairn.gate.validation import Difference
 from cairn.graph.model import END, START, Node
 from cairn.guidance.effects import Counts
@@ -25,8 +25,6 @@ from cairn.guidance.trail import Trail
 from cairn.models.embedder import Vector
 from cairn.runs.model import Run
 
-LARGE_LOSS = 0.10
-_ERROR_SHARE_OF_A_LOSS = 0.2  # so that a large loss gets through 1% of evolutions, not 5%
 _FEWEST_TASKS = 3  # on each side
 _STRAY_SHARE = 0.02
 _WIDEST = 1.0  # an interval of a hundred points is no measurement
@@ -160,7 +158,7 @@ class EffectOfAdvice:
     def _speaks_against(self, parts: Sequence[_Part], error_rate: float) -> bool:
         """Replacing advice takes more than giving it where there was none."""
         replacing = [part for part in parts if part.place.has_both]
-        low = self._sum(replacing, error_rate * _ERROR_SHARE_OF_A_LOSS)[1] if replacing else 0
+        low = self._sum(replacing, error_rate * ERROR_SHARE_OF_A_LOSS)[1] if replacing else 0
         # Where a few runs did as the base advises, too few to compare, all might be lost.
         in_doubt = (
             place.runs

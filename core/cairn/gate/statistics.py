@@ -19,6 +19,8 @@ from cairn.values import Value
 Pair = tuple[float, float]  # the base's score and the candidate's, on one task
 
 POWER = 0.8
+LARGE_LOSS = 0.10
+ERROR_SHARE_OF_A_LOSS = 0.2  # so that a large loss gets through 1% of evolutions, not 5%
 _GAIN_SOUGHT = 0.15
 _FUTILITY_RATE = 0.05
 _FEWEST_PAIRS_TO_GIVE_UP = 60  # leaves time for a harmful edit to be called worse
