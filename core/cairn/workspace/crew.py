@@ -3,7 +3,6 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import ClassVar
 
 from dbos import DBOS, SetWorkflowID, WorkflowStatus
 
@@ -17,7 +16,8 @@ from cairn.store.evolutions import EvolutionRow
 from cairn.store.job_queue import RUN_WORKFLOW
 from cairn.values import Value
 from cairn.workspace import agents
-from cairn.workspace.project import Desk, Project
+from cairn.workspace.project import Project
+from cairn.workspace.worker_process import WorkerProcess
 from cairn.workspace.workers import SHARED_QUEUE, Roll
 
 POLL_SECONDS = 0.1
@@ -40,8 +40,6 @@ class _Errand(Value):
 
 
 class WorkerCrew:
-    desk: ClassVar[Desk]  # of this process's one job runner
-
     def __init__(self, project: Project, evolution: EvolutionRow, roll: Roll) -> None:
         self._project = project
         self._evolution = evolution
@@ -131,7 +129,8 @@ def _status(name: str) -> WorkflowStatus | None:
 def _run_errand(content: str) -> str:
     errand = _Errand.model_validate_json(content)
     try:
-        agent = agents.build(WorkerCrew.desk.by_id(errand.project_id), errand.setup)
+        project = WorkerProcess.current.desk.by_id(errand.project_id)
+        agent = agents.build(project, errand.setup)
         job = Job(errand.key, errand.release.load(), errand.task, errand.seed)
     except CairnError as error:
         return Attempt(error=f"On a worker: {error}").model_dump_json()

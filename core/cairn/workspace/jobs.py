@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import ClassVar, Self, TypeVar
+from typing import Self, TypeVar
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
 
@@ -16,6 +16,7 @@ from cairn.workspace import crew, evolutions, rounds, workers
 from cairn.workspace.goals import schedule
 from cairn.workspace.project import Desk, Project
 from cairn.workspace.worker_context import Halted, WorkerContext
+from cairn.workspace.worker_process import WorkerProcess
 from cairn.workspace.workers import SHARED_QUEUE
 
 _WORKFLOW_VERSION = "1"  # pinned, or DBOS would leave jobs pending after an upgrade
@@ -34,8 +35,6 @@ class JobRunner:
     fall between storing an evolution and queueing it, and a dead process's job is taken over.
     """
 
-    current: ClassVar["JobRunner"]
-
     def __init__(self, database: Database, only: EvolutionRow | None = None) -> None:
         self.desk = Desk(database, "Evolution")
         self._only = only
@@ -43,11 +42,11 @@ class JobRunner:
         self.roll = workers.Roll(database, self._queue)
         self._own_queue = crew.queue_of(self.roll.own_id)
         self._stopping = threading.Event()
-        self.halt = threading.Event()  # tells a round in progress to leave off
+        self._process = WorkerProcess(self.desk, self.roll)
         self._watcher = threading.Thread(target=self._watch, name="cairn-jobs", daemon=True)
 
     def __enter__(self) -> Self:
-        JobRunner.current, crew.WorkerCrew.desk = self, self.desk
+        WorkerProcess.current = self._process
         DBOS(
             config={
                 "name": "cairn",
@@ -66,7 +65,7 @@ class JobRunner:
         DBOS.register_queue(self._queue, polling_interval_sec=0.2)
         DBOS.register_queue(self._own_queue, polling_interval_sec=crew.POLL_SECONDS)
         if self._only is None:
-            schedule.start(self.desk.database, self._queue)
+            schedule.start(self._queue)
         self._watcher.start()
         _log.info("Worker %s is ready for jobs.", self.roll.own_id)
         return self
@@ -74,7 +73,7 @@ class JobRunner:
     def __exit__(self, *_error: object) -> None:
         self._stopping.set()
         self._watcher.join()
-        self.halt.set()
+        self._process.halt.set()
         DBOS.destroy(workflow_completion_timeout_sec=_SECONDS_TO_LEAVE)
         with suppress(OutageError):  # the others then notice by its silence
             self.roll.leave()
@@ -157,13 +156,13 @@ def _through_outages(
     evolution_id: int,
     step: Callable[[Project, EvolutionRow, WorkerContext], Result],
 ) -> Result:
-    runner = JobRunner.current
+    process = WorkerProcess.current
     while True:
         with suppress(OutageError):
-            project = runner.desk.by_id(project_id)
+            project = process.desk.by_id(project_id)
             with project.read() as session:
                 row = evolutions.find_row(session, project, evolution_id)
-            place = WorkerContext(runner.halt, crew.WorkerCrew(project, row, runner.roll))
-            return step(project, row, place)
-        if runner.halt.wait(_OUTAGE_SECONDS):
+            worker = WorkerContext(process.halt, crew.WorkerCrew(project, row, process.roll))
+            return step(project, row, worker)
+        if process.halt.wait(_OUTAGE_SECONDS):
             raise Halted
