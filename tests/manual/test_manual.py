@@ -52,6 +52,12 @@ def test_every_link_and_command_leads_somewhere(page):
         assert {*re.findall(r"--[a-z-]+", line)} <= {*reference.flags(named[0])}, line
 
 
+def test_only_the_commands_that_the_reference_names_lack_json():
+    known = reference.commands()
+    lacking = {path for path, each in known.items() if "--json" not in reference.flags(each)}
+    assert lacking == {("serve",), ("worker",), ("mcp",), ("demo",)}
+
+
 def test_the_readme_lists_every_page():
     assert [
         p.name for p in PAGES[1:] if f"(docs/{p.name})" not in PAGES[0].read_text("utf-8")
