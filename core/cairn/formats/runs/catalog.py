@@ -4,7 +4,6 @@ import gzip
 import io
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
 from itertools import chain, islice
 from tempfile import TemporaryFile
 from typing import Any
@@ -14,20 +13,24 @@ from pydantic import ValidationError
 from cairn.errors import CairnError, explain_invalid
 from cairn.formats.containers import is_old_office, refusing_damage, unpacks_too_far
 from cairn.formats.files import MEGABYTE, File, empty, first_bytes, opening, tidy_fields
-from cairn.formats.runs import cairn_jsonl, conversation, langfuse, otlp, table, tau2, xes
 from cairn.formats.runs.dropping import with_unstored
+from cairn.formats.runs.known_formats import (
+    RUN_FORMATS,
+    RecordFormat,
+    SpanFormat,
+    format_of_file,
+    format_of_record,
+)
 from cairn.formats.runs.reading import Column, Reading, Scale
-from cairn.formats.runs.records import MAX_DOCUMENT_MEGABYTES, is_json, read_records
-from cairn.formats.runs.report import Skipped, run_or_skip
+from cairn.formats.runs.records import MAX_DOCUMENT_MEGABYTES, read_records
+from cairn.formats.runs.report import Skipped
 from cairn.formats.runs.scores import named_score, require_known_scale, stated_score
 from cairn.formats.runs.spans import Traces
 from cairn.runs.model import Run
+from cairn.text import listed
 
 MAX_MEGABYTES = 10_000
-FORMATS = (
-    "OpenAI or Anthropic messages, tau-bench results, OpenTelemetry or Langfuse traces, "
-    "event tables or chat transcripts (CSV, Excel), XES, or Cairn's JSON Lines"
-)
+FORMATS = listed([each.handles for each in reversed(RUN_FORMATS)], "or")
 _RUNS_TO_TELL_THE_SCALE = 100
 _MOST_PACKED = 200  # times; real logs pack up to about 50
 
@@ -79,14 +82,12 @@ def _on_their_scale(file: File, reading: Reading) -> Iterator[Run | Skipped]:
 
 
 def _read_file(file: File, reading: Reading) -> Generator[Run | Skipped, None, None]:
-    if not (head := opening(file)):
+    if not opening(file):
         raise empty(file.name)
     if is_old_office(file):
         raise CairnError(f"{file.name} is in an old Office format. Save it as .xlsx or CSV.")
-    if head.startswith(b"<"):
-        yield from xes.read(file, reading)
-    else:
-        yield from _read_json(file, reading) if is_json(file) else table.read(file, reading)
+    found = format_of_file(file)
+    yield from found.read(file, reading) if found else _read_json(file, reading)
 
 
 def _read_json(file: File, reading: Reading) -> Iterator[Run | Skipped]:
@@ -97,18 +98,18 @@ def _read_json(file: File, reading: Reading) -> Iterator[Run | Skipped]:
             continue
         where, record = entry
         fields = _fields(record)
-        is_otlp = not fields.keys().isdisjoint(otlp.ENVELOPES)
-        if "steps" in fields or not (is_otlp or langfuse.fits(fields)):
-            for item in _read_record(where, fields, reading):
+        found = format_of_record(fields)
+        if not isinstance(found, SpanFormat):
+            for item in _read_record(found, where, fields, reading):
                 if reading.choices.drop and isinstance(item, Run):
                     item = with_unstored(item, [_beside_steps(fields)])
                 yield item
             continue
         if size > MAX_DOCUMENT_MEGABYTES * MEGABYTE:  # spans wait in memory for their siblings
             file.require_size(MAX_DOCUMENT_MEGABYTES)
-        reading.formats["OpenTelemetry" if is_otlp else "Langfuse"] = None
+        reading.formats[found.name] = None
         try:
-            (otlp if is_otlp else langfuse).gather(where, fields, traces)
+            found.gather(where, fields, traces)
         except ValidationError as error:
             yield Skipped(where=where, why=explain_invalid(error))
     yield from traces.runs(reading)
@@ -129,7 +130,9 @@ def _beside_steps(fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _read_record(where: str, fields: dict[str, Any], reading: Reading) -> Iterator[Run | Skipped]:
+def _read_record(
+    found: RecordFormat | None, where: str, fields: dict[str, Any], reading: Reading
+) -> Iterator[Run | Skipped]:
     if Column.OUTCOME in reading.choices.columns:
         fields["score"] = named_score(fields, reading)
     elif "score" in fields or "reward" in fields:
@@ -138,14 +141,10 @@ def _read_record(where: str, fields: dict[str, Any], reading: Reading) -> Iterat
         plain = {k: v for k, v in fields.items() if isinstance(v, str | int | float)}
         others = {name: value for name, value in plain.items() if name not in Run.model_fields}
         fields["score"] = named_score(others, reading)
-    if "simulations" in fields:
-        reading.formats["tau2-bench"] = None
-        yield from tau2.read(where, fields)
-    elif isinstance(fields.get("steps"), list):
-        reading.formats["Cairn's JSON Lines"] = None
-        yield run_or_skip(where, partial(cairn_jsonl.read, fields))
-    elif (messages := conversation.messages_in(fields)) is not None:
-        yield run_or_skip(where, partial(conversation.read, fields, messages, reading))
+    if found:
+        if found.name:
+            reading.formats[found.name] = None
+        yield from found.read(where, fields, reading)
     elif "nodes" in fields:
         yield Skipped(where=where, why="this is a graph, so import it as a graph")
     else:
