@@ -12,10 +12,18 @@ from pydantic_core import from_json
 
 from cairn.errors import CairnError
 from cairn.formats.graphs.labels import one_line
-from cairn.graph.model import Edge, Graph, Node, Relation
+from cairn.graph.model import EDGE_TEXTS, Edge, Graph, Node, Relation
 
 # Escaped quotes and backslashes confuse DOT; "%%" and line breaks end a Mermaid comment.
 _RISKY = re.compile(r'\\["\\]|[%<>\x7f-\x9f\u2028\u2029\ufffe\uffff]')
+
+# An edge's condition is drawn as its label. These texts are not.
+UNDRAWN_TEXTS = tuple(name for name in EDGE_TEXTS if name != "condition")
+
+
+def undrawn_facts(edge: Edge) -> dict[str, str]:
+    """By their titles."""
+    return {name.capitalize(): getattr(edge, name) for name in UNDRAWN_TEXTS}
 
 
 def aliases(graph: Graph, is_usable: Callable[[str], bool]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from cairn.formats.graphs.carried import UNDRAWN_TEXTS
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.sketch import Shape, Sketch, quoted
 from cairn.formats.graphs.wording import (
@@ -185,7 +186,7 @@ class Chain:
             tails = [Tail(owner)]
         if jump:
             found = (FACT.match(child.passage.text) for child in entry.children)
-            facts = {f[1].lower(): f[2] for f in found if f and f[1] in ("Guidance", "Pitfalls")}
+            facts = {f[1].lower(): f[2] for f in found if f and f[1].lower() in UNDRAWN_TEXTS}
             self._jumps += [(tail, self.section, jump["number"], passage, facts) for tail in tails]
             return []
         inline = [Entry(Passage("item", each, passage.where)) for each in turns]

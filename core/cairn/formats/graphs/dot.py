@@ -208,7 +208,7 @@ class _Parser:
         ends = {"T": arrow.source, "H": arrow.target, "E": f"{arrow.source}->{arrow.target}"}
         labels = ("label", "xlabel", "condition", "taillabel", "headlabel")
         arrow.label = _first(given, *labels, **ends)
-        arrow.fields = {name: _first(given, name) for name in ("guidance", "pitfalls")}
+        arrow.fields = {name: _first(given, name) for name in carried.UNDRAWN_TEXTS}
         if "cairn" in given:
             arrow.fields |= carried.edge_fields(self.sketch.name, given["cairn"], arrow.label)
         direction = given.get("dir")

@@ -8,6 +8,7 @@ from html import escape
 from importlib.resources import files
 from typing import Any
 
+from cairn.formats.graphs.carried import undrawn_facts
 from cairn.formats.graphs.labels import one_line
 from cairn.graph.labels import EDGE_FONT, LINE_HEIGHT, NODE_FONT, Label, edge_label, node_label
 from cairn.graph.layout import Layout, Point, Route, edge_id, lay_out
@@ -140,8 +141,7 @@ def _edge(edge: Edge, route: Route, graph: Graph, caption: Caption | None) -> Dr
     facts = {
         edge.relation.phrase.capitalize(): graph.name_of(edge.target),
         "When": edge.condition,
-        "Guidance": edge.guidance,
-        "Pitfalls": edge.pitfalls,
+        **undrawn_facts(edge),
     }
     caption = caption or Caption(Tone.PLAIN, facts, dashed=not edge.is_flow)
     at = route.label_at or route.points[len(route.points) // 2]

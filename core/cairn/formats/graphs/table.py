@@ -6,6 +6,7 @@ from itertools import chain
 
 from cairn.errors import CairnError
 from cairn.formats.files import File
+from cairn.formats.graphs.carried import UNDRAWN_TEXTS
 from cairn.formats.graphs.labels import one_line
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.sketch import Shape, Sketch, quoted
@@ -133,8 +134,7 @@ def _read_row(sketch: Sketch, cells: dict[str, str], place: str) -> None:
         _node(sketch, cells, "to"),
         condition,
         relation=relation or Relation.LEADS_TO,
-        guidance=cells.get("guidance", ""),
-        pitfalls=cells.get("pitfalls", ""),
+        **{name: cells.get(name, "") for name in UNDRAWN_TEXTS},
     )
 
 

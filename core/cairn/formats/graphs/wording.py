@@ -2,6 +2,8 @@
 
 import re
 
+from cairn.formats.graphs.carried import UNDRAWN_TEXTS
+
 SENTENCE_BREAK = re.compile(r"(?<=[.?!;。？])\s+(?=[A-Z])|(?<=[;,])\s+(?=otherwise|else\b)")
 CONDITION = re.compile(
     r"(?:(?:if|when|in case)\s+(?P<test>.{1,300}?)(?::\s|:$|,?\s+then\s|,\s|\s*(?:→|->)"
@@ -18,7 +20,7 @@ JUMP = re.compile(
 )
 CHOICES = re.compile(r"\b(?:which|one of|any of)\b.{0,200}:$", re.I)  # its list has no order
 STOP = re.compile(r"(?:stop|end|finish|done)(?: here)?[.!]?", re.I)
-FACT = re.compile(r"(About|Tools|Guidance|Pitfalls):\s*(.*)")
+FACT = re.compile(rf"(About|Tools|{'|'.join(map(str.capitalize, UNDRAWN_TEXTS))}):\s*(.*)")
 KIND = re.compile(r"(.+) \((decision|state)\)")
 NAMED = re.compile(r"(.{3,60}?)(?: [-–—] |: )")
 _VERB_AND_OBJECT = re.compile(

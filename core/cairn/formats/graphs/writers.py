@@ -129,7 +129,7 @@ def _about(graph: Graph, node: Node, numbers: dict[str, int]) -> Iterator[str]:
     for edge in edges:
         step = f"step {numbers[edge.target]} ({_markdown_text(graph.name_of(edge.target))})"
         yield f"- {_move(edge, step)}."
-        yield from (f"  {fact}" for fact in _facts(Guidance=edge.guidance, Pitfalls=edge.pitfalls))
+        yield from (f"  {fact}" for fact in _facts(**carried.undrawn_facts(edge)))
     if not any(edge.is_flow for edge in edges):
         yield "- Stop here."
 
