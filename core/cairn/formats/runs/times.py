@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+from dateutil import parser
 
 from cairn.formats.runs.reading import DateOrder
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+# dateutil reads only the day: it takes GMT+1 as west of Greenwich, and refuses 24:00 and 14.30.
 _CLOCK = re.compile(
     r"(?:^|[ T,:]+|\s+at\s+)(\d{1,2})[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?"
     r"\s*(?:Z|UTC|GMT)?\s*(?:([+-])(\d\d):?(\d\d)?)?$",
@@ -75,17 +78,29 @@ def _spelled(text: str, order: DateOrder) -> datetime:
     return day + since + (zone if sign == "-" else -zone)
 
 
+class _Calendar(parser.parserinfo):  # type: ignore[misc]
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """The same century in whichever year the log is read."""
+        return year if year > 99 else year + (2000 if year < 70 else 1900)
+
+
+_CALENDAR = _Calendar()
+_DAYS = parser.parser(_CALENDAR)
+
+
+@lru_cache(maxsize=4_096)  # a log has many events a day
 def _day(text: str, order: DateOrder) -> datetime:
     numbers = re.findall(r"\d+", text)
-    named = [word[:3] for word in re.findall(r"[a-z]+", text.lower()) if word[:3] in _MONTHS]
-    if named:
-        day, year = sorted(numbers, key=lambda number: len(number) > 2)
-        month = str(_MONTHS.index(named[0]) + 1)
-    elif numbers and len(numbers[0]) == 4:
-        year, month, day = numbers
-    elif order is DateOrder.DAY_FIRST:
-        day, month, year = numbers
-    else:
-        month, day, year = numbers
-    century = 0 if len(year) > 2 else 2000 if int(year) < 70 else 1900
-    return datetime(century + int(year), int(month), int(day), tzinfo=UTC)
+    names = [word[:3] for word in re.findall(r"[a-z]+", text.lower()) if _CALENDAR.month(word[:3])]
+    parts = [*names[:1], *numbers]
+    if len(parts) != 3:  # dateutil would make up the rest
+        raise ValueError(text)
+    is_year_first = len(parts[0]) == 4
+    is_day_first = order is DateOrder.DAY_FIRST and not (names or is_year_first)
+    day: datetime = _DAYS.parse("/".join(parts), default=_EPOCH, dayfirst=is_day_first)
+    # Where a number does not fit its place, dateutil swaps it with another.
+    year = sorted(numbers, key=lambda number: len(number) > 2)[-1]
+    month = _CALENDAR.month(names[0]) if names else int(parts[is_day_first or is_year_first])
+    if (day.year, day.month) != (_CALENDAR.convertyear(int(year)), month):
+        raise ValueError(text)
+    return day
