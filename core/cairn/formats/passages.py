@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from cairn.formats.markdown import without_marks
 from cairn.text import shorten
 
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
@@ -15,10 +16,6 @@ ITEM = re.compile(
     r"|\(?(?P<dotted>\d{1,3}(?:\.\d{1,3})+)[.)]?\s+"
     r"|\(?(?P<number>\d{1,5})(?:[.):](?!\d)|[、．）]| [-–]|\t)\s*"
     r"|\(?(?P<letter>[a-z])[.)]\s+)(?P<text>\S.*)"
-)
-_INLINE = re.compile(
-    r"\\(?P<escaped>[^\w\s]|_)|!?\[(?P<link>[^\[\]]*)\]\([^()]*\)|\*\*|`"
-    r"|(?<![\w*])\*(?P<stressed>\w[^*]*)\*"
 )
 
 
@@ -81,4 +78,4 @@ def as_item(line: str, where: str, indent: int) -> Passage | None:
 
 
 def _plain(markdown: str) -> str:
-    return " ".join(_INLINE.sub(lambda mark: "".join(mark.groups("")), markdown).split())
+    return " ".join(without_marks(markdown).split())

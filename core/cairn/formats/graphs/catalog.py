@@ -21,6 +21,7 @@ from cairn.formats.graphs import (
     writers,
 )
 from cairn.formats.graphs.result import ReadGraph
+from cairn.formats.markdown import CodeBlock, code_blocks
 from cairn.graph.layout import Layout
 from cairn.graph.model import Graph
 from cairn.text import count, listed
@@ -29,7 +30,6 @@ MAX_MEGABYTES = 50
 MAX_TEXT_MEGABYTES = 10  # of Mermaid, DOT, CSV and lists
 _READABLE = "Mermaid, DOT, draw.io, BPMN, a table of edges, a numbered list or graph JSON"
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<|\xff\xfe<\0|\xfe\xff\0<")
-_FENCED = re.compile(r"^[ \t]*(?:```|~~~).*\n((?:(?![ \t]*(?:```|~~~)).*\n)*+).*", re.M)
 
 
 class IsProseError(CairnError):
@@ -127,9 +127,14 @@ def _read_text(file: File) -> ReadGraph:
         raise empty(file.name)
     if read := _diagram_reader(text):
         return read(file.name, text)
-    if (whole := _FENCED.fullmatch(text.strip())) and not _diagram_reader(whole[1]):
-        return _read(File.of(file.name, whole[1]))
-    if fenced := _read_fenced(file.name, text):
+    blocks = code_blocks(text)
+    if blocks and blocks[0].is_alone and not _diagram_reader(blocks[0].text):
+        # A chat's answer may wrap a whole document, with its own code blocks, in a longer fence.
+        inner = code_blocks(blocks[0].text)
+        if not inner:
+            return _read(File.of(file.name, blocks[0].text))
+        blocks = [b._replace(lines_above=b.lines_above + blocks[0].lines_above) for b in inner]
+    if fenced := _read_fenced(file.name, blocks):
         return fenced
     suffix = PurePath(file.name).suffix.lower()
     if table.is_table(file):
@@ -157,19 +162,17 @@ def _diagram_reader(text: str) -> Callable[[str, str], ReadGraph] | None:
     return None
 
 
-def _read_fenced(name: str, text: str) -> ReadGraph | None:
+def _read_fenced(name: str, found: list[CodeBlock]) -> ReadGraph | None:
     """A diagram in a Markdown code block, as READMEs and chat answers have them."""
-    blocks = [
-        (block, read) for block in _FENCED.finditer(text) if (read := _diagram_reader(block[1]))
-    ]
+    blocks = [(block, read) for block in found if (read := _diagram_reader(block.text))]
     if not blocks:
         return None
     flowcharts = (
-        each for each in blocks if each[1] is dot.read or mermaid.is_flowchart(each[0][1])
+        each for each in blocks if each[1] is dot.read or mermaid.is_flowchart(each[0].text)
     )
     block, read = next(flowcharts, blocks[0])
-    result = read(name, "\n" * text.count("\n", 0, block.start(1)) + block[1])
-    if text.strip() == block[0].strip():
+    result = read(name, "\n" * block.lines_above + block.text)
+    if block.is_alone:
         return result
     others = f", and {count(len(blocks) - 1, 'other diagram')}" if len(blocks) > 1 else ""
     warning = f"Left out: the text around the diagram{others}."
