@@ -3,7 +3,10 @@
 from collections.abc import Callable, Iterable
 from copy import copy
 from datetime import datetime
+from threading import Lock
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from cairn.errors import CairnError
 from cairn.graph.draft import Draft, DraftState
@@ -26,8 +29,9 @@ class _Saved(NamedTuple):
     draft: Draft
 
 
-_MOST_KEPT = 16
-_recent: dict[Project, _Saved] = {}  # reading a large draft takes longer than editing it
+# Reading a large draft takes longer than editing it.
+_recent: LRUCache[Project, _Saved] = LRUCache(maxsize=16)
+_recent_lock = Lock()
 
 
 def get(project: Project) -> Draft:
@@ -151,7 +155,8 @@ def hand_over(project: Project, person: str) -> None:
 
 
 def _load(session: Session, project: Project) -> _Saved:
-    known = _recent.get(project)
+    with _recent_lock:
+        known = _recent.get(project)
     if known and known.time == drafts.saved_at(session, project.id, project.person):
         return known
     if row := drafts.of_person(session, project.id, project.person):
@@ -164,9 +169,8 @@ def _load(session: Session, project: Project) -> _Saved:
 
 
 def _keep(project: Project, saved: _Saved) -> _Saved:
-    if len(_recent) >= _MOST_KEPT:
-        _recent.clear()
-    _recent[project] = saved
+    with _recent_lock:
+        _recent[project] = saved
     return saved
 
 
