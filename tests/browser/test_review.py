@@ -25,6 +25,8 @@ def test_a_reviewer_amends_comments_approves_a_selection_and_rolls_back(visitor)
     assert "cancel" not in amended.candidate.graph.node_by_id
     page.get_by_label("Reason").fill(AWKWARD)
     visitor.click("Only comment")
+    visitor.sees("Your comment is under Discussion")
+    expect(page.get_by_label("Reason")).to_have_value("")
     visitor.click("Discussion", "tab")
     visitor.sees(AWKWARD)
 

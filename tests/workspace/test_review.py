@@ -14,6 +14,7 @@ from cairn.workspace import (
     insight,
     proposals,
     proposing,
+    remembering,
     review,
     revising,
     triage,
@@ -77,7 +78,7 @@ def test_rejecting_a_round_supersedes_those_after_it_which_are_not_remembered(sh
         review.reject(shop, first.row.id, " ")
     review.reject(shop, first.row.id, "No")
     assert statuses(shop, first.row.id, second.row.id) == ["rejected", "superseded"]
-    assert proposals.rejected_before(shop, second) == []
+    assert [each.proposal.id for each in remembering.rejections(shop)] == [first.row.id]
     with pytest.raises(CairnError, match="already superseded"):
         review.approve(shop, second.row.id)
 

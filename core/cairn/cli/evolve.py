@@ -16,7 +16,7 @@ from cairn.errors import CairnError
 from cairn.evolution.plan import Plan, RefinerKind
 from cairn.gate import verdict_text
 from cairn.store.evolutions import Progress
-from cairn.text import count
+from cairn.text import count, listed
 from cairn.workspace import agents, evolutions, reports
 from cairn.workspace.evolutions import Evolution
 from cairn.workspace.project import Project
@@ -64,8 +64,8 @@ def evolve(
 def list_evolutions(project: ProjectName, json: Json = False) -> None:
     """List the evolutions, newest first."""
     rows = evolutions.every(desk().open(project))
-    listed = [{"id": row.id, "status": row.progress, "note": row.note} for row in rows]
-    show(listed, json, [f"#{row.id} [{row.progress}] {row.note}" for row in rows] or "None yet.")
+    found = [{"id": row.id, "status": row.progress, "note": row.note} for row in rows]
+    show(found, json, [f"#{row.id} [{row.progress}] {row.note}" for row in rows] or "None yet.")
 
 
 @app.command("show")
@@ -134,7 +134,9 @@ def _lines(evolution: Evolution) -> Iterator[str]:
         score = row.evidence.kind.score
         yield f"Test {score} before: {verdict_text.points(row.test_before)}"
         yield f"Test {score} after:  {verdict_text.points(row.test_after)}"
-        yield verdict_text.effect_on_test(row.test_effect)
+        yield evolution.effect_on_test
+    if waiting := [f"#{each.row.id}" for each in evolution.rounds if each.is_waiting]:
+        yield f"Waiting for review: {listed(waiting)}. See `cairn proposals show` and `approve`."
     if row.replies.asked:
         yield str(row.replies)
     yield from (f"Not used: {why}" for why in dict.fromkeys(row.replies.refusals))

@@ -10,6 +10,7 @@ from cairn.errors import CairnError
 from cairn.gate import verdict_text
 from cairn.store.history import Action
 from cairn.store.proposals import Status
+from cairn.text import listed
 from cairn.workspace import gating, proposals, reports, review, revising, triage
 from cairn.workspace.evidence.sources import readiness
 from cairn.workspace.project import Project
@@ -77,7 +78,8 @@ def comment(project: ProjectName, proposal_id: ProposalId, text: str, json: Json
     """Add a comment to a proposal's history."""
     opened = desk().open(project)
     review.comment(opened, proposal_id, text)
-    _report(opened, proposal_id, json)
+    said = f"Your comment is in the history of proposal {proposal_id}."
+    show(reports.of_proposal(proposals.get(opened, proposal_id)), json, said)
 
 
 @app.command()
@@ -144,7 +146,13 @@ def one_line(proposal: Proposal) -> str:
         verdict = verdict_text.summary(validation)
     if proposal.decision and proposal.decision.why:
         verdict += f" {proposal.decision.why}"
-    status = "out of date" if proposal.is_out_of_date else row.status
+    if proposal.repeats:
+        verdict += f" It repeats edits rejected in {listed(f'#{n}' for n in proposal.repeats)}."
+    status = "out of date" if proposal.is_out_of_date else row.status.value
+    if row.replaced_by_id:
+        status += f" by #{row.replaced_by_id}"
+    elif proposal.is_waiting and proposal.is_challenge:
+        status += ", a challenge"
     return f"#{row.id} [{status}] {row.title}. {verdict}"
 
 

@@ -42,7 +42,11 @@ def menders(shifts: dict[str, int], salt: str) -> dict[str, dict[str, Callable[[
         return to_json(snapshot).decode()
 
     return {
-        "proposal": {"runs": listed("run"), "combines": listed("proposal")},
+        "proposal": {
+            "runs": listed("run"),
+            "combines": listed("proposal"),
+            "replaced_by_id": lambda number: number + shifts["proposal"],
+        },
         "evolution": {"job_id": salted},
         "attempt": {"scope": scope},
         "snapshot": {"content": briefs},

@@ -8,6 +8,7 @@ from sqlmodel import Field, Session, col, select
 from cairn.evolution.memory import Rejection, Trace
 from cairn.gate.decision import GateOutcome
 from cairn.gate.validation import Validation
+from cairn.graph.edits import Edit
 from cairn.store.columns import ProjectPart, enum_field, json_field
 
 
@@ -40,6 +41,11 @@ class ProposalRow(ProjectPart, table=True):
     writers: tuple[str, ...] = json_field(
         tuple[str, ...], default=(), sa_column_kwargs={"server_default": "[]"}
     )
+    # Where it has writers, those of its edits that came from a refiner, as the refiner made them.
+    refiner_edits: tuple[Edit, ...] = json_field(
+        tuple[Edit, ...], default=(), sa_column_kwargs={"server_default": "[]"}
+    )
+    replaced_by_id: int | None = None  # its amended or rebased form
 
 
 class ValidationRow(ProjectPart, table=True):

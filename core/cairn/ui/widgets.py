@@ -112,6 +112,15 @@ def announce(message: str) -> None:
     st.session_state.setdefault("announcements", []).append(message)
 
 
+def fresh_key(name: str) -> str:
+    """For a box whose text is for one action only. `clear_box` gives it a new, empty life."""
+    return f"{name}-{st.session_state.get(f'{name}-uses', 0)}"
+
+
+def clear_box(name: str) -> None:
+    st.session_state[f"{name}-uses"] = st.session_state.get(f"{name}-uses", 0) + 1
+
+
 def show_announcements() -> None:
     for message in st.session_state.pop("announcements", []):
         st.toast(literal(message), duration=6)

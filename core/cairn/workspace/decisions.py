@@ -1,15 +1,17 @@
 """Writes down what a person or the gate decides, inside the caller's transaction."""
 
 from cairn.errors import CairnError
+from cairn.gate.decision import GateOutcome
 from cairn.store import history, projects
 from cairn.store.database import Session, save
 from cairn.store.history import Action, HistoryRow
 from cairn.store.proposals import ProposalRow, Status
 from cairn.store.versions import VersionRow
+from cairn.text import listed
 from cairn.workspace import live
 from cairn.workspace.fitting import Fitted
 from cairn.workspace.project import Project
-from cairn.workspace.proposals import find_row, waiting_under
+from cairn.workspace.proposals import find_row, waiting_under, with_earlier
 from cairn.workspace.rights import is_same_person
 
 OWN_WORK = "You wrote some of this, and this project needs another person to approve it."
@@ -35,6 +37,20 @@ def go_live(
     decide(session, row, Status.APPROVED, person, reason)
     live.point_to(session, project, candidate, fitted, reason or row.title)
     return True
+
+
+def why_a_reason_is_needed(session: Session, project: Project, row: ProposalRow) -> str:
+    """To approve it and what it builds on. Empty if one click, or auto-approve, may do so."""
+    chain = with_earlier(session, project, row)
+    if rejected := sorted({number for each in chain for number in each.repeats}):
+        return f"This repeats edits that were rejected in proposal {listed(map(str, rejected))}"
+    if any(each.is_challenge for each in chain):
+        return "This challenges what a person drew"
+    if row.outcome is not GateOutcome.PASSED:
+        return "The gate has not passed this proposal"
+    if unpassed := [str(p.row.id) for p in chain if p.row.outcome is not GateOutcome.PASSED]:
+        return f"The gate has not passed proposal {listed(unpassed)}, on which this builds"
+    return ""
 
 
 def is_barred(session: Session, project: Project, row: ProposalRow) -> bool:
@@ -65,7 +81,12 @@ def decide(
 
 
 def note(
-    session: Session, row: ProposalRow, action: Action, person: str | None, reason: str
+    session: Session,
+    row: ProposalRow,
+    action: Action,
+    person: str | None,
+    reason: str,
+    subject: str = "",
 ) -> None:
     """Adds to the proposal's history. No person means the gate."""
     entry = HistoryRow(
@@ -73,7 +94,7 @@ def note(
         proposal_id=row.id,
         action=action,
         person=person,
-        subject=row.title,
+        subject=subject or row.title,
         reason=reason,
     )
     save(session, entry)

@@ -7,9 +7,12 @@ from cairn.errors import CairnError
 from cairn.evolution.plan import Plan, Spent, with_replies
 from cairn.evolution.refiners import REFINERS
 from cairn.evolution.round import PastRound, rounds_to_build_on
+from cairn.gate import verdict_text
 from cairn.gate.decision import GateOutcome
 from cairn.gate.source import Cost, Readiness
+from cairn.graph.edits import apply
 from cairn.graph.model import LONE_START, Graph
+from cairn.graph.rebase import rebase
 from cairn.models.choice import Role
 from cairn.store import agents as stored_agents
 from cairn.store import drafts, evolutions, versions
@@ -72,6 +75,14 @@ class Evolution:
         return self.row.progress is Progress.RUNNING
 
     @property
+    def effect_on_test(self) -> str:
+        """In words."""
+        has_passed = any(each.row.outcome is GateOutcome.PASSED for each in self.rounds)
+        if not has_passed and self.row.test_before == self.row.test_after:
+            return "No round passed the gate, so both test scores are of the same graph."
+        return verdict_text.effect_on_test(self.row.test_effect)
+
+    @property
     def round_base(self) -> RoundBase:
         past = [
             PastRound(
@@ -87,6 +98,34 @@ class Evolution:
             None if n is None else self.rounds[n] for n in rounds_to_build_on(self.base.id, past)
         )
         return RoundBase(passed.candidate if passed else self.base, passed, carried)
+
+
+@dataclass(frozen=True)
+class Result:
+    """What has come of an evolution, after reviewers have amended, rebased or joined its rounds."""
+
+    forms: dict[int, list[Proposal]]  # by a round's proposal id: it, and each that replaced it
+    approved: list[int]  # round numbers
+    awaited: list[int]  # passed, and waiting for a reviewer
+    graph: Graph  # the base, with the edits of both
+
+
+def result(project: Project, evolution: Evolution) -> Result:
+    forms, graph = {}, evolution.base.graph
+    approved: list[int] = []
+    awaited: list[int] = []
+    for number, first in enumerate(evolution.rounds, 1):
+        chain = forms[first.row.id] = [first]
+        while later := chain[-1].row.replaced_by_id:
+            chain.append(proposals.get(project, later))
+        last = chain[-1]
+        own = {edit.element.key for edit in first.edits}
+        edits = [edit for edit in last.edits if edit.element.key in own]
+        is_awaited = last.is_waiting and last.row.outcome is GateOutcome.PASSED
+        if edits and (is_awaited or last.row.status is Status.APPROVED):
+            (awaited if is_awaited else approved).append(number)
+            graph = apply(graph, rebase(edits, graph).edits)
+    return Result(forms, approved, awaited, graph)
 
 
 def preview(project: Project, rounds: int, plan: Plan) -> tuple[Readiness, Cost]:

@@ -6,16 +6,18 @@ from functools import cached_property
 
 from cairn.errors import CairnError
 from cairn.evolution.memory import RejectionMemory
-from cairn.gate.decision import GateDecision, GateOutcome, decide
+from cairn.gate.decision import GateDecision, decide
 from cairn.gate.validation import Validation
-from cairn.graph.edits import Edit, diff
+from cairn.graph.edits import Edit, apply, diff
 from cairn.graph.model import Graph
+from cairn.graph.ownership import drops_a_safeguard, overruled
+from cairn.graph.rebase import rebase
 from cairn.graph.sentences import describe
 from cairn.store import history, proposals, versions
 from cairn.store.columns import is_id
 from cairn.store.database import Session
 from cairn.store.history import Action, HistoryRow
-from cairn.store.proposals import ProposalRow, Status
+from cairn.store.proposals import ProposalRow, RejectionRow, Status
 from cairn.store.versions import VersionRow
 from cairn.workspace import live
 from cairn.workspace.project import Project
@@ -28,6 +30,7 @@ class Proposal:
     candidate: VersionRow
     validation: Validation | None
     earlier: tuple[ProposalRow, ...] | None  # waiting under it; None if its base is out of date
+    rejections: tuple[RejectionRow, ...] = ()  # the project's that are not lifted, while it waits
 
     @cached_property
     def edits(self) -> list[Edit]:
@@ -41,19 +44,31 @@ class Proposal:
         return decision_on(self.row, self.base.graph, self.candidate.graph, self.validation)
 
     @property
-    def is_challenge(self) -> bool:
-        return self.decision is not None and self.decision.is_challenge
+    def refiner_edits(self) -> list[Edit]:
+        return list(self.row.refiner_edits) if self.row.writers else self.edits
 
-    @property
+    @cached_property
+    def is_challenge(self) -> bool:
+        if self.decision:
+            return self.decision.is_challenge
+        return _refiner_overrules(self.row, self.base.graph, self.candidate.graph)
+
+    @cached_property
     def overruling(self) -> list[tuple[str, list[str]]]:
         """What a refiner's edits do to each element of a person's, and what that person wrote."""
-        against = self.decision.overruled if self.decision and not self.row.writers else ()
-        return [(each.sentence(self.base.graph), each.words(self.base.graph)) for each in against]
+        base = self.base.graph
+        against = overruled(base, _refiners_part(self.row, base, self.candidate.graph))
+        return [(each.sentence(base), each.words(base)) for each in against]
 
-    @property
-    def needs_a_reason(self) -> bool:
-        """To be approved."""
-        return self.row.outcome is not GateOutcome.PASSED or self.is_challenge
+    @cached_property
+    def repeats(self) -> dict[int, list[Edit]]:
+        """Those of its edits that a standing rejection holds, by the proposal that was rejected."""
+        base = self.base.graph
+        return {
+            each.proposal_id: edits
+            for each in self.rejections
+            if (edits := RejectionMemory(base, [each.content]).repeats(self.edits, base))
+        }
 
     @property
     def sentences(self) -> list[str]:
@@ -71,8 +86,20 @@ class Proposal:
 def decision_on(
     row: ProposalRow, base: Graph, candidate: Graph, validation: Validation
 ) -> GateDecision:
-    by_person, in_a_round = bool(row.writers), row.evolution_id is not None
+    by_person = bool(row.writers) and not _refiner_overrules(row, base, candidate)
+    in_a_round = row.evolution_id is not None
     return decide(base, candidate, validation, by_person=by_person, in_a_round=in_a_round)
+
+
+def _refiners_part(row: ProposalRow, base: Graph, candidate: Graph) -> Graph:
+    """The base with the refiner's edits alone."""
+    return apply(base, rebase(row.refiner_edits, base).edits) if row.writers else candidate
+
+
+def _refiner_overrules(row: ProposalRow, base: Graph, candidate: Graph) -> bool:
+    """Then it stays a challenge, whoever has amended it or joined their own edits to it."""
+    part = _refiners_part(row, base, candidate)
+    return bool(overruled(base, part)) or drops_a_safeguard(base, part)
 
 
 def get(project: Project, proposal_id: int) -> Proposal:
@@ -84,6 +111,11 @@ def find(project: Project, status: Status | None = None) -> list[Proposal]:
     with project.read() as session:
         rows = proposals.find(session, project.id, **({"status": status} if status else {}))
         return [load(session, project, row) for row in rows]
+
+
+def replaced_by(project: Project, proposal_id: int) -> list[int]:
+    with project.read() as session:
+        return [row.id for row in proposals.find(session, project.id, replaced_by_id=proposal_id)]
 
 
 def count_waiting(project: Project) -> int:
@@ -121,13 +153,38 @@ def find_row(session: Session, project: Project, proposal_id: int) -> ProposalRo
 
 def load(session: Session, project: Project, row: ProposalRow) -> Proposal:
     validation = proposals.last_validation(session, row.id)
+    waits = row.status is Status.WAITING
     return Proposal(
         row=row,
         base=versions.get(session, row.base_id),
         candidate=versions.get(session, row.candidate_id),
         validation=validation.content if validation else None,
         earlier=waiting_under(session, project, row),
+        rejections=tuple(proposals.rejections(session, project.id, lifted=False) if waits else ()),
     )
+
+
+def with_earlier(session: Session, project: Project, row: ProposalRow) -> list[Proposal]:
+    """All that approving it makes live, oldest first."""
+    rows = (*(waiting_under(session, project, row) or ()), row)
+    return [load(session, project, each) for each in rows]
+
+
+def latest_form(session: Session, project: Project, row: ProposalRow) -> ProposalRow:
+    """Itself, or what it has become by being amended or rebased."""
+    while row.replaced_by_id:
+        row = find_row(session, project, row.replaced_by_id)
+    return row
+
+
+def rests_on(session: Session, project: Project, row: ProposalRow) -> ProposalRow | None:
+    """The waiting proposal that it builds on, in its latest form, even if both are out of date."""
+    while under := proposals.find(session, project.id, candidate_id=row.base_id):
+        row = under[0]
+        latest = latest_form(session, project, row)
+        if latest.status is not Status.SUPERSEDED:
+            return latest if latest.status is Status.WAITING else None
+    return None
 
 
 def waiting_under(
@@ -148,10 +205,3 @@ def waiting_under(
 def memory(session: Session, project: Project, base: Graph) -> RejectionMemory:
     rows = proposals.rejections(session, project.id, lifted=False)
     return RejectionMemory(base, [row.content for row in rows])
-
-
-def rejected_before(project: Project, proposal: Proposal) -> list[Edit]:
-    """Those of its edits that a standing rejection holds."""
-    with project.read() as session:
-        remembered = memory(session, project, proposal.base.graph)
-    return remembered.repeats(proposal.edits, proposal.base.graph)

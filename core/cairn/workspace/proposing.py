@@ -98,7 +98,7 @@ def add_proposal(
 def validate_if_new(project: Project, proposal_id: int) -> None:
     """A repeat of a rejected edit, or a gate that must be paid for, waits until someone asks."""
     proposal = proposals.get(project, proposal_id)
-    if not proposals.rejected_before(project, proposal) and gating.is_free(project):
+    if not proposal.repeats and gating.is_free(project):
         gating.validate(project, proposal_id)
 
 

@@ -16,6 +16,7 @@ from cairn.workspace.project import Project
 @dataclass(frozen=True)
 class Remembered:
     proposal: ProposalRow
+    title: str  # of what was rejected, which may be a part of the proposal
     sentences: list[str]
     person: str | None  # None is the gate
     reason: str
@@ -42,6 +43,7 @@ def rejections(project: Project) -> list[Remembered]:
             found.append(
                 Remembered(
                     proposal=row,
+                    title=entry.subject if entry else row.title,
                     sentences=[describe(edit, before, after) for edit in rejection.content.edits],
                     person=entry.person if entry else None,
                     reason=entry.reason if entry else rejection.content.reason,
@@ -50,6 +52,13 @@ def rejections(project: Project) -> list[Remembered]:
                 )
             )
     return found
+
+
+def can_be_lifted(project: Project, row: ProposalRow) -> bool:
+    with project.read() as session:
+        return bool(
+            stored_proposals.rejections(session, project.id, proposal_id=row.id, lifted=False)
+        )
 
 
 def validations_saved(project: Project) -> int:

@@ -18,6 +18,8 @@ def of_proposal(proposal: Proposal) -> dict[str, Any]:
         "author": row.author,
         "status": row.status,
         "out_of_date": proposal.is_out_of_date,
+        "replaced_by": row.replaced_by_id,
+        "repeats_rejected": list(proposal.repeats),
         "evolution": row.evolution_id,
         "round": row.round,
         "rationale": row.rationale,

@@ -2,16 +2,24 @@
 
 from cairn.errors import CairnError
 from cairn.evolution.memory import Rejection, traces_of
-from cairn.store import proposals
+from cairn.store import history, proposals
 from cairn.store.database import Session, save
 from cairn.store.history import Action
 from cairn.store.proposals import ProposalRow, RejectionRow, Status
 from cairn.store.versions import VersionRow
 from cairn.workspace import gating
-from cairn.workspace.decisions import OWN_WORK, decide, go_live, is_barred, note, waiting_row
+from cairn.workspace.decisions import (
+    OWN_WORK,
+    decide,
+    go_live,
+    is_barred,
+    note,
+    waiting_row,
+    why_a_reason_is_needed,
+)
 from cairn.workspace.fitting import Bench
 from cairn.workspace.project import Project
-from cairn.workspace.proposals import find_row, get, load
+from cairn.workspace.proposals import Proposal, find_row, get, with_earlier
 from cairn.workspace.rights import ForbiddenError, Right
 
 
@@ -38,6 +46,18 @@ def may_approve(project: Project, row: ProposalRow) -> bool:
         return project.may(Right.DECIDE) and not is_barred(session, project, row)
 
 
+def needs_a_reason(project: Project, row: ProposalRow) -> bool:
+    """To be approved."""
+    with project.read() as session:
+        return bool(why_a_reason_is_needed(session, project, row))
+
+
+def approved_with(project: Project, row: ProposalRow) -> list[Proposal]:
+    """It and the waiting proposals under it, oldest first."""
+    with project.read() as session:
+        return with_earlier(session, project, row)
+
+
 def waiting_for(project: Project) -> int:
     """The number of proposals that this person can approve."""
     if not project.may(Right.DECIDE):
@@ -53,15 +73,8 @@ def _approvable_row(
     row = waiting_row(session, project, proposal_id)
     if is_barred(session, project, row):
         raise ForbiddenError(OWN_WORK)
-    if not reason.strip():
-        proposal = load(session, project, row)
-        earlier = (load(session, project, each) for each in proposal.earlier or ())
-        if any(each.is_challenge for each in (proposal, *earlier)):
-            raise CairnError("This challenges what a person drew, so approving it needs a reason.")
-        if proposal.needs_a_reason:
-            raise CairnError(
-                "The gate has not passed this proposal, so approving it needs a reason."
-            )
+    if not reason.strip() and (why := why_a_reason_is_needed(session, project, row)):
+        raise CairnError(f"{why}, so approving it needs a reason.")
     return row
 
 
@@ -79,8 +92,11 @@ def reject(project: Project, proposal_id: int, reason: str) -> None:
         row = waiting_row(session, project, proposal_id)
         decide(session, row, Status.REJECTED, project.person, rejection.reason)
         save(session, RejectionRow(project_id=project.id, proposal_id=row.id, content=rejection))
-        fallen = {row.id}
-        for later in proposals.find(session, project.id):
+        fallen, every = {row.id}, proposals.find(session, project.id)
+        for older in reversed(every):  # a round may build on the form that it had before
+            if older.replaced_by_id in fallen:
+                fallen.add(older.id)
+        for later in every:
             if later.builds_on_id in fallen:
                 fallen.add(later.id)
                 if later.status is Status.WAITING:
@@ -96,7 +112,9 @@ def lift(project: Project, proposal_id: int, reason: str = "") -> None:
         if not standing:
             raise CairnError(f"Proposal {row.id} has no rejection to lift.")
         standing[0].lifted = True
-        note(session, row, Action.LIFTED, project.person, reason.strip())
+        entries = history.find(session, project.id, actions=[Action.REJECTED], proposal_id=row.id)
+        subject = entries[0].subject if entries else ""  # perhaps only some of its edits
+        note(session, row, Action.LIFTED, project.person, reason.strip(), subject)
 
 
 def comment(project: Project, proposal_id: int, text: str) -> None:
@@ -104,4 +122,7 @@ def comment(project: Project, proposal_id: int, text: str) -> None:
         raise CairnError("The comment is empty.")
     with project.write() as session:
         row = find_row(session, project, proposal_id)
-        note(session, row, Action.COMMENTED, project.person, text.strip())
+        said = (Action.COMMENTED, project.person, text.strip())
+        last = history.find(session, project.id, proposal_id=row.id, limit=1)
+        if said not in [(e.action, e.person, e.reason) for e in last]:  # else a double click
+            note(session, row, *said)

@@ -8,6 +8,7 @@ from cairn.gate.decision import GateOutcome
 from cairn.store import proposals as stored_proposals
 from cairn.store import versions
 from cairn.store.database import Session, save
+from cairn.store.history import Action
 from cairn.store.proposals import ProposalRow, Status
 from cairn.store.versions import VersionRow
 from cairn.workspace import decisions, evolutions, proposals
@@ -100,7 +101,11 @@ def _add_round(
         carried = proposals.find_row(session, project, on.carried.row.id)
         why = f"Carried into proposal {row.id}"
         decisions.decide(session, carried, Status.SUPERSEDED, None, why)
-    if has_passed and evolution.row.auto_approve:
+    if not has_passed or not evolution.row.auto_approve:
+        return
+    if held := decisions.why_a_reason_is_needed(session, project, row):
+        decisions.note(session, row, Action.COMMENTED, None, f"{held}, so a reviewer decides.")
+    else:
         fitted = replace(gated.candidate, snapshot_id=stored.candidate_snapshot_id)
         why = f"Auto-approve, in an evolution started by {evolution.row.author}"
         decisions.go_live(session, project, row, candidate, fitted, why, None)

@@ -11,9 +11,10 @@ from cairn.graph.checks import require_sound
 from cairn.graph.edits import apply, diff, touches_lock
 from cairn.graph.ownership import with_owners_of
 from cairn.graph.rebase import rebase
-from cairn.store.proposals import Status
+from cairn.store import proposals as stored_proposals
+from cairn.store.proposals import ProposalRow, Status
 from cairn.text import count, listed
-from cairn.workspace import decisions, live, proposals, proposing, review
+from cairn.workspace import decisions, gating, live, proposals, proposing, review
 from cairn.workspace.project import Project
 from cairn.workspace.proposals import Proposal
 from cairn.workspace.rights import ForbiddenError, Right
@@ -24,6 +25,7 @@ class Waiting:
     proposal: Proposal
     duplicates: list[int] = field(default_factory=list)
     conflicts: list[int] = field(default_factory=list)
+    repeats: list[int] = field(default_factory=list)  # rejected; also by what it builds on
 
     @property
     def benefit(self) -> tuple[float, float]:
@@ -47,6 +49,7 @@ class Waiting:
             "touches a high-risk step": 10 * any(risky & edit.node_ids for edit in proposal.edits),
             "changes a locked part": 10 * any(map(touches_lock, proposal.edits)),
             "overrules a person": 10 * proposal.is_challenge,
+            "repeats a rejected edit": 10 * bool(self.repeats),
             "not validated": 5 * (validation is None),
             f"may cost {count(round(loss), 'point')}": max(0, round(loss)),
             f"removes {count(removals, 'element')}": min(removals, 5),
@@ -61,6 +64,10 @@ class Waiting:
 def queue(project: Project) -> list[Waiting]:
     """Oldest first."""
     waiting = [Waiting(proposal) for proposal in proposals.find(project, Status.WAITING)]
+    own = {each.proposal.row.id: each.proposal.repeats for each in waiting}
+    for each in waiting:
+        rows = (*(each.proposal.earlier or ()), each.proposal.row)
+        each.repeats = sorted({number for row in rows for number in own[row.id]})
     for first, second in combinations(waiting, 2):
         a, b = first.proposal, second.proposal
         if a.row.id in {row.id for row in b.earlier or ()}:
@@ -99,19 +106,34 @@ def approve_together(project: Project, proposal_ids: Sequence[int], reason: str 
     project.require(Right.DECIDE)
     if not proposal_ids:
         raise CairnError("Choose the proposals to approve.")
-    joint_id = proposal_ids[0] if len(set(proposal_ids)) == 1 else _combine(project, proposal_ids)
+    joint_id = proposal_ids[0]
+    if len(set(proposal_ids)) > 1:
+        joint_id = _combine(project, _members(project, proposal_ids), reason)
     outcome = proposals.get(project, joint_id).row.outcome
     if outcome is GateOutcome.PASSED or (reason.strip() and outcome is not GateOutcome.REJECTED):
         review.approve(project, joint_id, reason)
     return proposals.get(project, joint_id)
 
 
-def _combine(project: Project, proposal_ids: Sequence[int]) -> int:
-    current = live.required_version(project)
-    chosen = [proposals.get(project, proposal_id) for proposal_id in proposal_ids]
-    ids = sorted({*proposal_ids, *(row.id for each in chosen for row in each.earlier or ())})
-    members = [proposals.get(project, proposal_id) for proposal_id in ids]
-    graph = current.graph
+def _members(project: Project, proposal_ids: Sequence[int]) -> list[Proposal]:
+    """Each after the waiting ones that it builds on."""
+    members: dict[int, Proposal] = {}
+    with project.read() as session:
+
+        def take(row: ProposalRow) -> None:
+            if row.id not in members:
+                if under := proposals.rests_on(session, project, row):
+                    take(under)
+                members[row.id] = proposals.load(session, project, row)
+
+        for proposal_id in sorted(proposal_ids):
+            take(decisions.waiting_row(session, project, proposal_id))
+    return list(members.values())
+
+
+def _combine(project: Project, members: Sequence[Proposal], reason: str) -> int:
+    current, ids = live.required_version(project), sorted(each.row.id for each in members)
+    graph = refined = current.graph
     for member in members:
         rebased = rebase(member.edits, graph)
         if rebased.conflicts:
@@ -120,6 +142,12 @@ def _combine(project: Project, proposal_ids: Sequence[int]) -> int:
                 "those chosen. Leave it out, and decide on it by itself."
             )
         graph = apply(graph, rebased.edits)
+        refined = apply(refined, rebase(member.refiner_edits, refined).edits)
+    if not reason.strip() and (again := [str(m.row.id) for m in members if m.repeats]):
+        raise CairnError(
+            f"Proposal {listed(again)} repeats edits that were rejected, "
+            "so approving it needs a reason."
+        )
     require_sound(graph)
     graph = with_owners_of(graph, current.graph, *(member.candidate.graph for member in members))
     if not diff(current.graph, graph):
@@ -132,8 +160,15 @@ def _combine(project: Project, proposal_ids: Sequence[int]) -> int:
             row = decisions.waiting_row(session, project, proposal_id)
             if decisions.is_barred(session, project, row):
                 raise ForbiddenError(f"Leave out proposal {row.id}. {decisions.OWN_WORK}")
+        for row in stored_proposals.find(
+            session, project.id, base_id=current.id, status=Status.WAITING
+        ):
+            if row.combines == tuple(ids):  # asking again must not buy another validation
+                return row.id
         joint = proposing.add_proposal(session, project, current, graph, title, rationale, runs)
         joint.combines = tuple(ids)
         joint.writers = tuple(name for member in members for name in member.row.writers)
-    proposing.validate_if_new(project, joint.id)
+        joint.refiner_edits = tuple(diff(current.graph, refined))
+    if gating.is_free(project):
+        gating.validate(project, joint.id)
     return joint.id

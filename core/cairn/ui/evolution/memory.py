@@ -28,7 +28,7 @@ def show_memory(project: Project) -> None:
         row = each.proposal
         with st.container(border=True, gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center"):
-                link("review", project, literal(shorten(row.title, 80)), proposal=row.id)
+                link("review", project, literal(shorten(each.title, 80)), proposal=row.id)
                 state = "Lifted" if each.is_lifted else "In force" if each.stands else "Lapsed"
                 st.badge(state, color="red" if each.stands else "gray")
                 if each.stands and st.button(

@@ -107,7 +107,7 @@ def _curves(project: Project, evolution: Evolution) -> None:
         if row.test_before and row.test_after:
             figure = charts.test_chart(evolution, row.test_before, row.test_after)
             st.plotly_chart(figure, key=f"test-{row.id}", config=NO_TOOLBAR)
-            st.caption(verdict_text.effect_on_test(row.test_effect))
+            st.caption(evolution.effect_on_test)
         counters = project.row()
         st.caption(
             "In this project the validation tasks have been used "

@@ -15,7 +15,7 @@ from cairn.graph.model import Edge, Graph, Node
 from cairn.graph.sentences import describe, summarize
 from cairn.palette import Tone
 from cairn.store.history import Action
-from cairn.text import count
+from cairn.text import count, listed
 from cairn.ui.canvas.scene import CHANGE_MARKS, change_scene, element_id
 from cairn.ui.evolution import charts
 from cairn.workspace import evolutions, live, proposals
@@ -27,21 +27,25 @@ _DECISIONS = (Action.APPROVED, Action.REJECTED, Action.SUPERSEDED, Action.LIFTED
 
 def report(project: Project, evolution_id: int) -> str:
     evolution = evolutions.get(project, evolution_id)
-    final, current = evolution.round_base.base, live.version(project)
-    before, after = evolution.base.graph, final.graph
+    result, current = evolutions.result(project, evolution), live.version(project)
+    before, after = evolution.base.graph, result.graph
     edits = diff(before, after)
     decisions = {
         each.row.id: proposals.decisions(project, actions=_DECISIONS, proposal_id=each.row.id)[::-1]
-        for each in evolution.rounds
+        for forms in result.forms.values()
+        for each in forms
     }
     passed = [each for each in evolution.rounds if each.row.outcome is GateOutcome.PASSED]
+    scored = passed[-1].candidate if passed else evolution.base
     figures = [charts.score_chart(evolution), charts.size_chart(evolution)]
     template = (files(__package__) / "report.html").read_text("utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(template).render(
         project=project,
         evolution=evolution,
-        final=final,
+        result=result,
+        is_as_scored=not diff(scored.graph, after),
+        rounds=_rounds,
         live=current,
         passed=passed,
         meaning=evolution.row.evidence.kind.meaning,
@@ -55,6 +59,10 @@ def report(project: Project, evolution_id: int) -> str:
         count=count,
         summarize=summarize,
     )
+
+
+def _rounds(numbers: list[int]) -> str:
+    return f"round{'s' if numbers[1:] else ''} {listed(map(str, numbers))}"
 
 
 def _picture(before: Graph, after: Graph) -> str:

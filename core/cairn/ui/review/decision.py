@@ -4,12 +4,13 @@ import streamlit as st
 
 from cairn.graph.edits import Edit
 from cairn.graph.model import EDGE_TEXTS, Node
+from cairn.graph.sentences import describe
 from cairn.store.history import Action
 from cairn.store.proposals import Status
-from cairn.text import count, listed
-from cairn.ui.session import go_to
-from cairn.ui.widgets import announce, literal, refusals, unless_allowed
-from cairn.workspace import drafts, gating, proposals, review, revising
+from cairn.text import count, listed, shorten
+from cairn.ui.session import go_to, link
+from cairn.ui.widgets import announce, clear_box, fresh_key, literal, refusals, unless_allowed
+from cairn.workspace import drafts, gating, proposals, remembering, review, revising
 from cairn.workspace.decisions import OWN_WORK
 from cairn.workspace.evidence.sources import readiness
 from cairn.workspace.project import Project
@@ -28,8 +29,12 @@ def decision(project: Project, proposal: Proposal) -> None:
 
 def _open_decision(project: Project, proposal: Proposal) -> None:
     row = proposal.row
+    for each in review.approved_with(project, row):
+        _repeats(
+            project, each, "It" if each.row.id == row.id else f"Proposal {each.row.id}, under it,"
+        )
     if proposal.is_out_of_date:
-        st.warning("The live graph has changed since this was proposed.")
+        st.warning("The graph that this builds on has changed since it was proposed.")
         if st.button(f"Bring it up to date{_and_validate(project)}", type="primary"):
             with refusals(), st.spinner("Working"):
                 go_to(
@@ -44,9 +49,14 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
         st.caption(f"Approving first runs the agent on {count(len(unchecked), 'must-pass task')}.")
     if not (may_approve := review.may_approve(project, row)):
         st.caption(OWN_WORK if project.may(Right.DECIDE) else who_may(Right.DECIDE))
+    for last in proposals.decisions(
+        project, proposal_id=row.id, actions=[Action.COMMENTED], limit=1
+    ):
+        st.caption(literal(f"{last.person or 'The gate'} commented: {shorten(last.reason, 200)}"))
+    box = f"reason-{row.id}"
     with st.form(f"decision-{row.id}", border=False):
-        needed = "to approve or reject" if proposal.needs_a_reason else "to reject"
-        reason = st.text_area(f"Reason (needed {needed})", height=68)
+        needed = "to approve or reject" if review.needs_a_reason(project, row) else "to reject"
+        reason = st.text_area(f"Reason (needed {needed})", height=68, key=fresh_key(box))
         with st.container(horizontal=True):
             approving = st.form_submit_button(
                 "Approve", type="primary", disabled=proposal.is_out_of_date or not may_approve
@@ -64,15 +74,27 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
             announce("Rejected. These edits will not be proposed again.")
         if commenting:
             review.comment(project, row.id, reason)
+            announce("Your comment is under Discussion.")
         if approving or rejecting or commenting:
+            clear_box(box)
             st.rerun()
 
 
-def _offer_validation(project: Project, proposal: Proposal) -> None:
-    if proposals.rejected_before(project, proposal):
-        st.warning(
-            "Some of these edits were rejected before, so the gate has not been asked again."
+def _repeats(project: Project, proposal: Proposal, subject: str) -> None:
+    for number, edits in proposal.repeats.items():
+        (entry, *_) = proposals.decisions(project, proposal_id=number, actions=[Action.REJECTED])
+        first = shorten(describe(edits[0], proposal.base.graph, proposal.candidate.graph), 120)
+        words = (
+            f"{subject} repeats {count(len(edits), 'edit')} that {entry.person or 'the gate'} "
+            f"rejected in proposal {number} (“{shorten(entry.reason, 200)}”)"
+            f"{', such as' if edits[1:] else ''}: {first}"
         )
+        st.warning(literal(words), icon=":material/block:")
+
+
+def _offer_validation(project: Project, proposal: Proposal) -> None:
+    if proposal.repeats:
+        st.caption("The gate is not asked again about rejected edits, unless you validate it.")
     if obstacle := readiness(project).obstacle:
         st.caption(literal(obstacle))
         return
@@ -91,15 +113,20 @@ def _and_validate(project: Project) -> str:
 def _past_decision(project: Project, proposal: Proposal) -> None:
     row = proposal.row
     entries = proposals.decisions(
-        project, proposal_id=row.id, actions=[Action(row.status), Action.LIFTED]
+        project, proposal_id=row.id, actions=[Action(row.status), Action.REJECTED, Action.LIFTED]
     )
     for entry in reversed(entries):
         what = "Rejection lifted" if entry.action is Action.LIFTED else entry.action.capitalize()
-        st.text(f"{what} by {entry.person or 'the gate'}. {entry.reason}")
+        part = f": {entry.subject}" if entry.subject != row.title else ""
+        st.text(f"{what} by {entry.person or 'the gate'}{part}. {entry.reason}")
+    if later := row.replaced_by_id:
+        link(
+            "review", project, f"Open proposal {later}", ":material/arrow_forward:", proposal=later
+        )
     with st.container(horizontal=True):
         if proposals.count_waiting(project) and st.button("Back to the queue", type="primary"):
             go_to("review", project)
-        can_lift = project.may(Right.DECIDE) and row.status is Status.REJECTED and len(entries) == 1
+        can_lift = project.may(Right.DECIDE) and remembering.can_be_lifted(project, row)
         if can_lift and st.button("Lift the rejection", help="Refiners may then propose it again."):
             with refusals():
                 review.lift(project, row.id)
@@ -114,17 +141,24 @@ def _past_decision(project: Project, proposal: Proposal) -> None:
 @st.dialog("Take some edits, or reword them", width="large")
 def amend_dialog(project: Project, proposal: Proposal) -> None:
     shown = proposal.edits[:_MOST_EDITS_TO_CHOOSE_FROM]
-    st.caption("What you keep replaces this proposal, and needs a validation of its own.")
+    rejects, unlisted = project.may(Right.DECIDE), len(proposal.edits) - len(shown)
+    st.caption(
+        "What you keep replaces this proposal, and needs a validation of its own."
+        + " What you leave out is rejected, and is not proposed again." * rejects
+        + f" {count(unlisted, 'more edit')} cannot be listed here, and will be kept."
+        * (unlisted > 0)
+    )
     with st.form("amend", border=False), st.container(gap="xxsmall"):
         kept = [
             chosen
             for number, (edit, sentence) in enumerate(zip(shown, proposal.sentences, strict=False))
             if (chosen := _choose(edit, sentence, f"amend-{proposal.row.id}-{number}"))
         ]
+        reason = st.text_input("Why you leave edits out (optional)") if rejects else ""
         if st.form_submit_button(f"Save{_and_validate(project)}", type="primary"):
             with refusals(), st.spinner("Working"):
                 new_id = revising.amend(
-                    project, proposal.row.id, kept + proposal.edits[len(shown) :]
+                    project, proposal.row.id, kept + proposal.edits[len(shown) :], reason
                 )
                 go_to("review", project, proposal=new_id)
     if st.button("Change it freely in the Editor", type="tertiary", icon=":material/edit:"):

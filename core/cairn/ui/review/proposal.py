@@ -37,6 +37,9 @@ def show_proposal(project: Project, proposal_id: int) -> None:
         show_verdict(proposal)
         with st.container(border=True, gap="xsmall", key="what-and-why"):
             _what_and_why(proposal)
+            for number in proposals.replaced_by(project, proposal_id):
+                label = f"It replaces proposal {number}"
+                link("review", project, label, ":material/history:", proposal=number)
         decision(project, proposal)
         with st.container(horizontal=True, vertical_alignment="center"):
             if proposal.is_waiting and st.button(

@@ -8,7 +8,7 @@ from cairn.gate import verdict_text
 from cairn.text import listed, shorten
 from cairn.ui.review.verdict import outcome_badge
 from cairn.ui.session import go_to, link
-from cairn.ui.widgets import announce, heading, literal, refusals
+from cairn.ui.widgets import announce, clear_box, fresh_key, heading, literal, refusals
 from cairn.workspace import review, triage
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right, who_may
@@ -39,12 +39,15 @@ def show_queue(project: Project) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         order = st.segmented_control("Sort by", _ORDERS, default="Most benefit", required=True)
         st.space("stretch")
-        reason = st.text_input("Reason, needed unless the gate passes them", width=340)
+        reason = st.text_input(
+            "Reason, needed unless the gate passes them", width=340, key=fresh_key("joint-reason")
+        )
         label = f"Approve {len(chosen)} as one version" if chosen else "Approve those ticked"
         approving = st.button(label, type="primary", disabled=not chosen)
     if approving:
         with refusals(), st.spinner("Joining them"):
             joint = triage.approve_together(project, chosen, reason)
+            clear_box("joint-reason")
             if joint.is_waiting:
                 announce("The gate has not passed this, so it waits for your decision.")
                 go_to("review", project, proposal=joint.row.id)
@@ -87,6 +90,12 @@ def _row(project: Project, waiting: Waiting) -> None:
                 st.badge("Waits for another reviewer", color="gray", icon=":material/group:")
             if proposal.is_out_of_date:
                 st.badge("Out of date", color="gray", icon=":material/history:")
+            if waiting.repeats:
+                st.badge(
+                    f"Repeats rejected {listed(map(str, waiting.repeats))}",
+                    color="red",
+                    icon=":material/block:",
+                )
             if waiting.duplicates:
                 st.badge(
                     f"Duplicates {listed(map(str, waiting.duplicates))}",

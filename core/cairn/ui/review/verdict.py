@@ -1,12 +1,13 @@
 """The gate's word on a proposal."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import streamlit as st
 
 from cairn.gate import verdict_text
 from cairn.gate.decision import GateOutcome
-from cairn.gate.validation import TaskScores, Validation
+from cairn.gate.validation import Difference, TaskScores, Validation
 from cairn.text import shorten
 from cairn.ui.session import link
 from cairn.ui.widgets import bullets, literal
@@ -37,23 +38,27 @@ def outcome_badge(proposal: Proposal) -> None:
         elif proposal.row.outcome is GateOutcome.PASSED and validation.verdict != "better":
             is_fit = validation.fit and validation.fit.verdict == "better"
             text = "Passed on fit" if is_fit else "Passed as simpler"
+    elif proposal.is_challenge:
+        text, colour, icon = "Challenge, not validated", "orange", "front_hand"
     st.badge(text, color=colour, icon=f":material/{icon}:")
 
 
 def show_verdict(proposal: Proposal) -> None:
     if not (validation := proposal.validation) or not proposal.decision:
+        if proposal.overruling:
+            _challenge(proposal, ())
         return
     st.markdown(f"**{literal(verdict_text.headline(validation))}**")
     if proposal.decision.outcome is proposal.row.outcome or proposal.is_challenge:
         st.write(proposal.decision.why)
     if proposal.overruling:
-        _challenge(proposal, validation)
+        _challenge(proposal, validation.differences)
     elif validation.measurable:
         bullets(map(verdict_text.difference, validation.differences[:1]))
     st.caption(verdict_text.figures(validation), help=validation.evidence.kind.meaning)
 
 
-def _challenge(proposal: Proposal, validation: Validation) -> None:
+def _challenge(proposal: Proposal, differences: Sequence[Difference]) -> None:
     theirs, evidence = st.columns(2, border=True, gap="xsmall")
     with theirs, st.container(gap="xxsmall"):
         st.caption("What a person drew")
@@ -65,7 +70,7 @@ def _challenge(proposal: Proposal, validation: Validation) -> None:
             st.caption(f"And {len(more)} more, among the edits below.")
     with evidence, st.container(gap="xxsmall"):
         st.caption("The evidence")
-        lines = [*map(verdict_text.difference, validation.differences)]
+        lines = [*map(verdict_text.difference, differences)]
         for line in lines or proposal.row.rationale.splitlines()[:_MOST_OVERRULED]:
             st.text(line)
 

@@ -9,7 +9,16 @@ from cairn.text import shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Scene, change_scene
 from cairn.ui.session import number_in_address
-from cairn.ui.widgets import announce, bullets, literal, local_time, mirrored_choice, refusals
+from cairn.ui.widgets import (
+    announce,
+    bullets,
+    clear_box,
+    fresh_key,
+    literal,
+    local_time,
+    mirrored_choice,
+    refusals,
+)
 from cairn.workspace import versions
 from cairn.workspace.project import Project
 from cairn.workspace.rights import Right
@@ -63,9 +72,10 @@ def _chooser(label: str, parameter: str, names: dict[int, str], default: int | N
 
 def _roll_back(project: Project, version: VersionRow) -> None:
     with st.form("roll-back", border=False):
-        reason = st.text_input("Reason for rolling back")
+        reason = st.text_input("Reason for rolling back", key=fresh_key("roll-back"))
         if st.form_submit_button(f"Roll back to version {version.number}"):
             with refusals():
                 versions.roll_back(project, version.number, reason)
                 announce(f"Version {version.number} is live.")
+                clear_box("roll-back")
                 st.rerun()
