@@ -3,6 +3,7 @@
 import pytest
 
 from cairn.errors import CairnError
+from cairn.gate import verdict_text
 from cairn.graph.edits import add, apply, diff
 from cairn.graph.model import Edge, Node
 from cairn.store.history import Action
@@ -175,6 +176,8 @@ def test_a_challenge_stays_one(desk, how):
     proposal = evolve(project, 1, Scripted(idea)).rounds[0]
     assert proposal.is_challenge
     assert proposal.is_waiting
+    evidence = verdict_text.difference(proposal.validation.differences[0])
+    assert "104 held-out runs that took “assess” there, 88% succeeded" in evidence
     assert evolutions.get(project, 1).effect_on_test.startswith("No round passed")
     number = proposal.row.id
     if "amended" in how:

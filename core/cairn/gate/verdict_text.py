@@ -57,11 +57,17 @@ def _effect_in_logs(validation: Validation) -> str:
 
 
 def difference(found: Difference) -> str:
+    """It names the step that each rate is of, since "with it" could be read as either."""
     step, other, counts = found.candidate, found.base, found.counts
-    if not step:
-        return f"After “{found.place}” it no longer advises “{other}”. Runs {counts.swapped()}."
-    instead = f" in place of “{other}”" if other else ""
-    return f"After “{found.place}” it advises “{step}”{instead}. Held-out runs {counts}."
+    if step:
+        change = f"advises “{step}”" + (f" in place of “{other}”" if other else "")
+    else:
+        change, step, counts = f"no longer advises “{other}”", other, counts.swapped()
+    return (
+        f"After “{found.place}” it {change}. Of {count(counts.runs, 'held-out run')} that took "
+        f"“{step}” there, {counts.successes / counts.runs:.0%} succeeded. Of "
+        f"{counts.other_runs:,} that did not, {counts.other_successes / counts.other_runs:.0%} did."
+    )
 
 
 def _is_in_doubt(validation: Validation) -> bool:

@@ -61,7 +61,7 @@ def show_verdict(proposal: Proposal) -> None:
 def _challenge(proposal: Proposal, differences: Sequence[Difference]) -> None:
     theirs, evidence = st.columns(2, border=True, gap="xsmall")
     with theirs, st.container(gap="xxsmall"):
-        st.caption("What a person drew")
+        st.caption("What it overrules, and what a person wrote there")
         for sentence, words in proposal.overruling[:_MOST_OVERRULED]:
             st.text(sentence)
             for text in words:
