@@ -103,7 +103,8 @@ def effect_on_test(effect: Comparison | None) -> str:
 def gain(comparison: Comparison) -> str:
     low, high = comparison.interval
     return (
-        f"{comparison.gain * 100:+.1f} points, {round(comparison.confidence * 100, 1):g}% interval "
+        f"{round(comparison.gain * 100, 1) + 0.0:+.1f} points, "  # adding 0.0 turns -0.0 into 0.0
+        f"{round(comparison.confidence * 100, 1):g}% interval "
         f"{low * 100:+.1f} to {high * 100:+.1f}"
     )
 

@@ -108,7 +108,7 @@ def _trend(trend: Trend) -> None:
         f'title="{verdict_text.points(score)}">'
         f'<i style="left:{score.interval[0]:.1%};right:{1 - score.interval[1]:.1%}"></i>'
         f'<b style="left:{score.mean:.1%}"></b></span>'
-        f"<span><b>{score.mean * 100:.1f}</b> <small>{count(score.n, 'task')}</small></span>"
+        f"<span><b>{score.mean * 100:.1f}</b> <small>on {count(score.n, 'task')}</small></span>"
         for number, score in trend.scores.items()
     )
     st.html(f'<div class="cairn-trend">{rows}</div>')

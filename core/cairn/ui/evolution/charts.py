@@ -34,6 +34,8 @@ def score_chart(evolution: Evolution) -> go.Figure:
     )
     figure.add_hline(0, line={"color": Tone.PLAIN, "dash": "dot", "width": 1})
     gated = [(p, p.validation) for p in evolution.rounds if p.validation]
+    if not any(validation.measurable for _, validation in gated):
+        figure.update_layout(yaxis={"tickvals": [0]})  # a scale would suggest effects under a point
     for proposal, validation in gated:
         if not validation.measurable or not validation.comparison.n:
             words = "no change" if validation.differing == 0 else "not<br>measurable"
