@@ -55,7 +55,8 @@ def show_verdict(proposal: Proposal) -> None:
         _challenge(proposal, validation.differences)
     elif validation.measurable:
         bullets(map(verdict_text.difference, validation.differences[:1]))
-    st.caption(verdict_text.figures(validation), help=validation.evidence.kind.meaning)
+    if figures := verdict_text.figures(validation):
+        st.caption(figures, help=validation.evidence.kind.meaning)
 
 
 def _challenge(proposal: Proposal, differences: Sequence[Difference]) -> None:
