@@ -17,4 +17,13 @@ class Value(BaseModel):
 
 def digest(content: Any) -> str:
     """A fingerprint of JSON-ready content, the same on every machine and in every release."""
-    return hashlib.blake2b(_SORTED.encode(content).encode(), digest_size=16).hexdigest()
+    return _hash(_SORTED.encode(content))
+
+
+def digest_of_texts(*texts: str) -> str:
+    """The same as `digest` of their list, without setting up an encoder for each call."""
+    return _hash(f"[{', '.join(map(_SORTED.encode, texts))}]")
+
+
+def _hash(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from cairn.runs.greetings import is_greeting, is_one_word
-from cairn.values import digest
+from cairn.values import digest_of_texts
 
 
 class TaskKeys(NamedTuple):
@@ -18,11 +18,11 @@ class TaskKeys(NamedTuple):
 
 
 def key_of_id(task_id: str) -> str:
-    return digest(["id", task_id])
+    return digest_of_texts("id", task_id)
 
 
 def key_of_text(text: str) -> str:
-    return digest(["text", " ".join(text.casefold().split())])
+    return digest_of_texts("text", " ".join(text.casefold().split()))
 
 
 def key_of_request(task: str, later_messages: Iterable[str]) -> str | None:

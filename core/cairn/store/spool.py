@@ -5,12 +5,16 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+_MARKS_IN_MEMORY = 100_000  # about 12 MB; a query for each is slow
+_LONGEST_IN_MEMORY = 80
+
 
 class Spool:
     """A nameless temporary database, which the system removes however the process ends."""
 
     def __init__(self) -> None:
         self.runs = 0
+        self._seen: dict[str, int] = {}
         self._db = sqlite3.connect("")
         self._db.executescript(
             """
@@ -29,12 +33,18 @@ class Spool:
 
     def sighting(self, fingerprint: str) -> int:
         """1 the first time that it is asked about a fingerprint, then 2, and so on."""
+        seen = self._seen
+        fits = len(seen) < _MARKS_IN_MEMORY and len(fingerprint) <= _LONGEST_IN_MEMORY
+        if fits or fingerprint in seen:
+            times = seen[fingerprint] = seen.get(fingerprint, 0) + 1
+            return times
         if self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, 1)", [fingerprint]).rowcount:
             return 1
         count = "UPDATE seen SET times = times + 1 WHERE fingerprint = ? RETURNING times"
         return int(self._db.execute(count, [fingerprint]).fetchone()[0])
 
     def forget_sightings(self) -> None:
+        self._seen.clear()
         self._db.execute("DELETE FROM seen")
 
     def close(self) -> None:

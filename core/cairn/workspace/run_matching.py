@@ -95,6 +95,7 @@ class Matcher:
         self._entries: list[_Entry] = []
         self._numbers: set[int] = set()
         self._index: dict[object, list[_Entry]] = defaultdict(list)
+        self._by_id_only: list[_Entry] = []  # most ids never come again, and need no finer keys
 
     @property
     def new(self) -> list[NewRun]:
@@ -165,15 +166,21 @@ class Matcher:
     def _add(self, entry: _Entry) -> None:
         self._entries.append(entry)
         run = entry.run
-        name = run.source_id or run.identity
-        keys: list[object] = [name, (name, run.source), (name, run.task, run.steps)]
-        for key in filter(None, keys if run.source_id else [*keys, run.fingerprint, run.source]):
+        if run.source_id:
+            self._index[run.source_id].append(entry)
+            self._by_id_only.append(entry)
+            return
+        for key in filter(None, (run.identity, *_finer_keys(run), run.fingerprint, run.source)):
             self._index[key].append(entry)
 
     def _latest(self, *keys: object) -> list[_Entry]:
         return [e for key in keys for e in self._index.get(key, [])[: -_MOST_COMPARED - 1 : -1]]
 
     def _by_name(self, arrival: Arrival) -> _Entry | None:
+        for entry in self._by_id_only:
+            for key in _finer_keys(entry.run):
+                self._index[key].append(entry)
+        self._by_id_only.clear()
         run, names = arrival.run, (arrival.name, arrival.name_key)
         if run.source and (same_place := self._latest(*((name, run.source) for name in names))):
             return same_place[0]
@@ -276,6 +283,11 @@ class Matcher:
         self._seen.scored += old.score is None
         self._seen.rescored += old.score not in (None, score)
         return old._replace(score=score, logged_score=score)
+
+
+def _finer_keys(run: NewRun) -> tuple[object, object]:
+    name = run.source_id or run.identity
+    return (name, run.source), (name, run.task, run.steps)
 
 
 def _first_score(run: NewRun) -> float | None:

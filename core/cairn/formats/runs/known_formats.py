@@ -101,4 +101,7 @@ def format_of_file(file: File) -> FileFormat | None:
 
 
 def format_of_record(fields: Fields) -> SpanFormat | RecordFormat | None:
-    return next((each for each in _OF_RECORDS if each.fits(fields)), None)
+    for each in _OF_RECORDS:
+        if each.fits(fields):
+            return each
+    return None
