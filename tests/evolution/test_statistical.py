@@ -142,13 +142,14 @@ def test_neither_habit_nor_absence_overrules_a_person(for_an_agent, with_check):
     assert not [idea for idea in found if overruled(drawn, apply(drawn, idea.edits))]
 
 
-def test_a_persons_step_that_clearly_hurts_is_challenged_alone():
-    drawn = graph(CHECKS, "assess needs verify_identity")
+@pytest.mark.parametrize("ruled", ["assess", "pay_out"])
+def test_a_persons_step_that_clearly_hurts_is_challenged_with_the_rules_that_demand_it(ruled):
+    drawn = graph(CHECKS, f"{ruled} needs verify_identity")
     runs = as_training(claim_runs(600, share=0.5, with_check=0.4, without=0.8))
     idea = ideas(drawn, runs)[0]
     assert [(e.action, e.element.source, e.element.target) for e in idea.edits] == [
         ("add", "open_case", "assess"),
-        ("remove", "assess", "verify_identity"),
+        ("remove", ruled, "verify_identity"),
     ]
     assert "Among like runs, the effect is +" in idea.rationale
 

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+import networkx as nx
+
 from cairn.evolution.pitfalls import effect_pitfalls
 from cairn.evolution.statistical.paths import edits_for
 from cairn.evolution.statistical.study import Finding, Study
 from cairn.graph.edits import remove, update
+from cairn.graph.model import Edge
 
 _WEIGHT = 10  # of a run saved, against a step whose advice merely fits
 _WEIGHT_OF_A_WARNING = 0.05  # wording waits until the paths are right, since few gates can judge it
@@ -20,8 +23,7 @@ def helpful_moves(study: Study) -> Iterator[Finding]:
             continue
         edits = () if target in study.routes.options(source) else edits_for(study, move)
         if not effect.when:
-            rules = study.routes.prerequisites(target)
-            edits += tuple(remove(rule) for rule in rules if rule.target == effect.worse)
+            edits += tuple(map(remove, _rules_that_lead_back(study, target, effect.worse)))
         if edits:
             runs = f"From {study.name(source)} to {wider.name(target)}: training runs"
             yield Finding(
@@ -31,6 +33,16 @@ def helpful_moves(study: Study) -> Iterator[Finding]:
                 _WEIGHT * effect.gain * effect.worse_runs,
                 by_outcome=not effect.when,  # an edge would be offered to the other runs too
             )
+
+
+def _rules_that_lead_back(study: Study, better: str, worse: str) -> list[Edge]:
+    """Those that would send a run which took the better step to the worse one after all."""
+    flow = nx.DiGraph([(e.source, e.target) for e in study.graph.edges if e.is_flow])
+    flow.add_node(better)
+    later = nx.descendants(nx.restricted_view(flow, [worse], []), better) | {better}
+    return [
+        e for e in study.graph.edges if not e.is_flow and e.target == worse and e.source in later
+    ]
 
 
 def harmful_moves(study: Study) -> Iterator[Finding]:
