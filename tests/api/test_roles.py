@@ -27,7 +27,7 @@ ROUTES = {
     "POST check": (ANYONE, {"task": "Refund", "tool": "refund"}),
     "GET live": (ANYONE, None),
     "GET graph": (ANYONE, None),
-    "POST recall": (ANYONE, {"text": "Refund"}),
+    "POST recall": (PEOPLE, {"text": "Refund"}),
     "POST runs": (REPORTERS, {"id": "r", "steps": [{"tool": "a"}]}),
     "POST outcomes": (REPORTERS, {"run_id": "run-0-0", "score": 1}),
     "GET runs": (PEOPLE, None),

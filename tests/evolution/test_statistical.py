@@ -92,7 +92,8 @@ def test_it_writes_pitfalls_and_conditions_without_a_tasks_particulars():
 
 def conditions(result_of, tasks=40):
     def one(n):
-        steps = [Step(tool="look", result=result_of(n)), Step(tool="a" if n % 2 else "b")]
+        look = Step(tool="look", arguments={"user_id": f"u{n}"}, result=result_of(n))
+        steps = [look, Step(tool="a" if n % 2 else "b")]
         return Run(task_id=str(n % tasks), steps=steps, score=1, split=Split.TRAIN)
 
     edits = all_edits(learned("start>look>a", "look>b"), Training(map(one, range(40))))

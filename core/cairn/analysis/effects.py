@@ -11,7 +11,8 @@ from cairn.analysis.adjustment import Adjusted, Decision, Kind, chance_level, co
 from cairn.analysis.fact_table import FactTable, Mask
 from cairn.analysis.paths import RunPath, alike
 from cairn.guidance.effects import Counts, Effect
-from cairn.guidance.facts import Knowledge
+from cairn.guidance.facts import Fact, Knowledge
+from cairn.runs.customers import Customers
 from cairn.runs.rates import ERROR_RATE
 
 MOST_VISITS = 5  # to one node. Later ones say more about a run's length than about the choice
@@ -23,7 +24,11 @@ _MOST_CONDITIONS = 3
 
 
 def estimate_effects(
-    paths: Sequence[RunPath], success_mark: float, *, offered_only: bool = True
+    paths: Sequence[RunPath],
+    success_mark: float,
+    customers: Customers,
+    *,
+    offered_only: bool = True,
 ) -> list[Effect]:
     """One for each pair of steps that enough runs took, or several where it varies among runs.
 
@@ -38,7 +43,16 @@ def estimate_effects(
         forks += (node.fork(step, [other]) for at, step, other in pairs if at == position)
     forks = [fork for fork in forks if fork.is_measurable]
     error_rate = ERROR_RATE / 2 / max(1, len(forks))
-    return _pooled({fork: list(fork.effects(error_rate)) for fork in forks}, error_rate)
+    effects = _pooled({fork: list(fork.effects(error_rate)) for fork in forks}, error_rate)
+    return [_in_general_words(effect, customers) for effect in effects]
+
+
+def _in_general_words(effect: Effect, customers: Customers) -> Effect:
+    def shown(facts: tuple[Fact, ...]) -> dict[str, object]:
+        return {"when": tuple(fact.hashed_unless(customers.is_general) for fact in facts)}
+
+    kinds = tuple(kind.model_copy(update=shown(kind.when)) for kind in effect.kinds)
+    return effect.model_copy(update=shown(effect.when) | {"kinds": kinds})
 
 
 def _pooled(effects: dict["_Fork", list[Effect]], error_rate: float) -> list[Effect]:

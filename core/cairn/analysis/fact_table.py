@@ -11,7 +11,7 @@ from cairn.guidance.facts import Fact, Situation, phrases
 
 Mask = NDArray[np.bool_]
 _MOST_FACTS = 1_000
-_FEWEST_TASKS = 5  # for a fact to be named; rarer ones may be one customer's particulars
+_FEWEST_TASKS = 5  # for a fact to tell kinds of run apart
 _QUANTILES = np.linspace(0, 1, 11)[1:-1]
 
 
@@ -74,8 +74,14 @@ def _holders(situations: Sequence[Situation]) -> Iterator[tuple[str, str, float 
                 yield source, phrase, None, rows
             elif len(rows) > 1:
                 values = np.array(numbers[phrase])
-                for least in np.unique(np.quantile(values, _QUANTILES, method="higher")).tolist():
+                steps = np.quantile(values, _QUANTILES, method="higher").tolist()
+                for least in sorted(set(map(_rounded, steps))):
                     yield source, phrase, least, np.array(rows)[values >= least].tolist()
+
+
+def _rounded(number: float) -> float:
+    """A threshold is some run's own number, which may be a postcode or the end of a card's."""
+    return number if number < 1_000 else float(f"{number:.2g}")
 
 
 def _plainness(source: str, phrase: str) -> tuple[object, ...]:

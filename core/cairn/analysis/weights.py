@@ -11,7 +11,7 @@ from cairn.guidance.cues import WORD_KINDS, Cues
 from cairn.models.embedder import Vector
 
 _PENALTY = 1.0  # on squared weights
-_FEWEST_TASKS_FOR_A_WORD = 3  # rarer words are one task's particulars, such as a customer's name
+_FEWEST_TASKS_FOR_A_WORD = 3
 _MOST_CUES = 3_000
 _SMALLEST_WEIGHT = 0.01
 
@@ -19,15 +19,16 @@ _SMALLEST_WEIGHT = 0.01
 @dataclass(frozen=True)
 class Choice:
     task: str
+    customer: object
     cues: Cues
     offered: tuple[str, ...]
     taken: str
 
 
-def fit_weights(choices: Sequence[Choice]) -> dict[str, dict[str, float]]:
+def fit_weights(choices: Sequence[Choice], fewest_customers: int) -> dict[str, dict[str, float]]:
     if not choices:
         return {}
-    cues = {cue: row for row, cue in enumerate(_common_cues(choices))}
+    cues = {cue: row for row, cue in enumerate(_common_cues(choices, fewest_customers))}
     taken_keys = {choice.taken for choice in choices}
     keys = {key: column for column, key in enumerate(sorted(taken_keys))}
     entries = [
@@ -69,7 +70,9 @@ def fit_weights(choices: Sequence[Choice]) -> dict[str, dict[str, float]]:
     return {cue: row for cue, row in weights.items() if row}
 
 
-def _common_cues(choices: Sequence[Choice]) -> list[str]:
+def _common_cues(choices: Sequence[Choice], fewest_customers: int) -> list[str]:
+    """Of words, only those that customers share."""
+    customer_of = {choice.task: choice.customer for choice in choices}
     tasks = defaultdict(set)
     for choice in choices:
         for cue in choice.cues:
@@ -77,6 +80,10 @@ def _common_cues(choices: Sequence[Choice]) -> list[str]:
     usable = [
         cue
         for cue, seen_in in tasks.items()
-        if len(seen_in) >= _FEWEST_TASKS_FOR_A_WORD or cue.partition(":")[0] not in WORD_KINDS
+        if cue.partition(":")[0] not in WORD_KINDS
+        or (
+            len(seen_in) >= _FEWEST_TASKS_FOR_A_WORD
+            and len({customer_of[task] for task in seen_in}) >= fewest_customers
+        )
     ]
     return sorted(usable, key=lambda cue: (-len(tasks[cue]), cue))[:_MOST_CUES]

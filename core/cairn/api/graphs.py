@@ -5,13 +5,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Query, Response
 from pydantic_core import to_json
 
-from cairn.api.homes import PROJECT, Asking, CallersDesk, Opened
+from cairn.api.homes import PROJECT, Asking, CallersDesk, Opened, Shared
 from cairn.api.runs import Number
 from cairn.formats.files import File
 from cairn.formats.graphs.catalog import write_graph
 from cairn.store.proposals import Status
 from cairn.values import Value
 from cairn.workspace import live, proposals, proposing, reports, review
+from cairn.workspace.rights import Right
 
 router = APIRouter(prefix=PROJECT, tags=["Graphs and proposals"])
 
@@ -31,9 +32,14 @@ _NO_REASON = Decision()
 
 
 @router.get("/graph")
-def get_graph(project: Asking, kind: Annotated[str, Query(alias="format")] = "json") -> Response:
+def get_graph(
+    project: Asking, homes: Shared, kind: Annotated[str, Query(alias="format")] = "json"
+) -> Response:
     """The live version, in any format that `cairn graph export` writes."""
-    text = write_graph(live.required_version(project).graph, kind)
+    graph = live.required_version(project).graph
+    text = write_graph(
+        graph if project.may(Right.READ) else homes.of(project).release().graph, kind
+    )
     return Response(text, media_type="application/json" if kind.lower() == "json" else "text/plain")
 
 

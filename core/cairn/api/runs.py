@@ -14,7 +14,8 @@ from cairn.values import Value
 from cairn.workspace import deletion, delivery, exploring, runs
 from cairn.workspace.deletion import DeletionReport
 from cairn.workspace.exploring import Recalled, Scope
-from cairn.workspace.rights import Right
+from cairn.workspace.goals import pursuit
+from cairn.workspace.rights import ForbiddenError, Right
 
 router = APIRouter(prefix=PROJECT, tags=["Runs"])
 router.include_router(logs.router)
@@ -84,6 +85,11 @@ def recall(project: Asking, homes: Shared, case: Case) -> list[Recalled]:
     """The past runs that are most like a case, and how they ended."""
     homes.recorder.flush()
     project.require(Right.READ if case.held_out else Right.ASK)
+    if not project.may(Right.READ) and not pursuit.recalls_runs(project):
+        raise ForbiddenError(
+            "Agents get no past runs while Settings has “Similar past runs to show” at 0. "
+            "Raise that, or use a viewer's token."
+        )
     return exploring.explore(project, Scope(case.held_out)).recall(case.text, case.most)
 
 

@@ -43,7 +43,7 @@ class RemoteHome:
         self._is_slow = False
         self._tag, self._live = "", Release().load()
         with suppress(OSError, ValueError, CairnError):
-            self._adopt(self._cache.read_bytes())
+            self._adopt(self._trimmed_copy())
         self._goals_cache, self._goals = folder / "goals.json", ActiveGoals()
         with suppress(OSError, ValueError):
             self._goals = ActiveGoals.model_validate_json(self._goals_cache.read_bytes())
@@ -128,8 +128,15 @@ class RemoteHome:
     def _fetch(self) -> None:
         response = self._http.get(f"{self._url}/live", headers={"If-None-Match": f'"{self._tag}"'})
         if response.status_code != 304:
-            self._adopt(_json(response))
-            keep(self._cache, response.content)
+            self._adopt(content := _trimmed(_json(response)))
+            keep(self._cache, content)
+
+    def _trimmed_copy(self) -> bytes:
+        """An older server sent past tasks that no setting used. They leave the disk at once."""
+        stored = self._cache.read_bytes()
+        if (content := _trimmed(stored)) != stored:
+            keep(self._cache, content)
+        return content
 
     def _adopt(self, content: bytes) -> None:
         release = Release.model_validate_json(content)
@@ -164,6 +171,10 @@ class RemoteHome:
                     if not self._is_slow and not self._outbox.waiting:
                         self._is_retrying = False
                         return
+
+
+def _trimmed(release: bytes) -> bytes:
+    return Release.model_validate_json(release).for_agents().model_dump_json().encode()
 
 
 def _json(response: httpx2.Response) -> bytes:

@@ -48,7 +48,7 @@ def induce(
     only_failed = nodes_for_new_tools(known, training.runs, support)[:_MOST_NODES]
     wide = Graph(nodes=(*known.nodes, *only_failed))
     laid = paths(wide, training.runs) if only_failed else laid
-    effects = estimate_effects(laid, training.success_mark, offered_only=False)
+    effects = estimate_effects(laid, training.success_mark, training.customers, offered_only=False)
     clear = [effect for effect in effects if effect.is_clear]
     graph = Graph(nodes=(start, *(node for node in steps if traffic.exits[node.id]), end))
     by_traffic = [move for move, _ in traffic.steps.most_common()]

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 from rapidfuzz.distance import JaroWinkler
 
+from cairn import personal
+
 _NOMINATION = 0.85
 _WORD = re.compile(r"\w+(?:['’.]\w+)*")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
-_ADDRESS = re.compile(r"[@\d]|\w[._]\w")
-_TITLES = ("mr.", "mrs.", "ms.", "dr.")
 _FILLER = """
 a about after again all also am an and any anyone anything are as at back bad be because been
 before being best better but by bye can can't cannot could day did didn't do does doing don't done
@@ -65,14 +65,9 @@ def topics(text: str) -> frozenset[str]:
 
 def names_in(text: str) -> frozenset[str]:
     """The stems of words that may identify someone: proper nouns, addresses, ids and numbers."""
-    found: list[str] = []
-    starts_sentence = True
-    for word in text.split():
-        first = next(filter(str.isalpha, word), "")
-        if (first.isupper() and not starts_sentence) or _ADDRESS.search(word):
-            found.append(word)
-        starts_sentence = word.endswith((".", "!", "?")) and word.casefold() not in _TITLES
-    return topics(" ".join(found))
+    tokens = personal.marked_tokens(text)
+    found = [token for token, is_proper in tokens if is_proper or personal.is_code(token)]
+    return topics(" ".join([*found, *personal.in_prose(text).names]))
 
 
 def is_number(word: str) -> bool:

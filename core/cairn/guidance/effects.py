@@ -97,7 +97,9 @@ def in_words(fact: Fact, name: Callable[[str], str]) -> str:
     if not fact.phrase:
         return f"there is {negation}{source.replace('the ', 'a ', 1)}"
     said = f"“{fact.phrase}”"
-    if fact.least is not None:
+    if fact.is_hashed:
+        said = "a certain phrase" if fact.least is None else f"a number of {fact.least:g} or more"
+    elif fact.least is not None:
         said = f"“{fact.phrase.removesuffix('#').strip() or 'a number'}” of {fact.least:g} or more"
     return f"{source} {'has' if fact.holds else 'lacks'} {said}"
 

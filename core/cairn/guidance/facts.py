@@ -1,8 +1,9 @@
 """What a run knows before a choice: its task, the user's words, and earlier results and errors."""
 
 import re
+import zlib
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 from cairn.runs.model import Step
@@ -12,6 +13,7 @@ Situation = Mapping[str, str]  # texts by source, such as "task" or "result:get_
 CHARACTERS_READ = 1_000  # of each text
 _EARLIER_KEPT = 3  # results of one tool, and the user's messages after the first
 _LONGEST_CODE = 4  # "P1" may be a category; longer mixes of letters and digits are ids
+_HASHED, _HASHES = "~", 2**20
 _TOKEN = re.compile(r"[^\W_]+(?:(?<=\d)[.,]\d+)*")
 _NUMBER = re.compile(r"\d{1,9}(?:\.\d+)?")
 
@@ -19,7 +21,8 @@ _NUMBER = re.compile(r"\d{1,9}(?:\.\d+)?")
 class Fact(Value):
     """That a source has a phrase, or a number of at least `least` after a word. Or that it has not.
 
-    With an empty phrase, it says only that there is such a source.
+    With an empty phrase, it says only that there is such a source. A phrase that may be a
+    customer's own is held as a short hash.
     """
 
     source: str
@@ -29,9 +32,19 @@ class Fact(Value):
 
     def is_true_in(self, situation: Situation) -> bool:
         text = situation.get(self.source)
-        value = None if text is None else phrases(text).get(self.phrase)
+        read = _hashed_phrases if self.is_hashed else phrases
+        value = None if text is None else read(text).get(self.phrase)
         found = value is not None and (self.least is None or value >= self.least)
         return found == self.holds
+
+    @property
+    def is_hashed(self) -> bool:
+        return self.phrase.startswith(_HASHED)
+
+    def hashed_unless(self, is_general: Callable[[str], bool]) -> "Fact":
+        if all(map(is_general, self.phrase.removesuffix("#").split())):
+            return self
+        return self.model_copy(update={"phrase": _hashed(self.phrase)})
 
     @property
     def negated(self) -> "Fact":
@@ -52,6 +65,15 @@ def phrases(text: str) -> Mapping[str, float]:
         else:
             before = ""
     return found
+
+
+def _hashed(phrase: str) -> str:
+    return f"{_HASHED}{zlib.crc32(phrase.encode()) % _HASHES}"
+
+
+@lru_cache(maxsize=512)
+def _hashed_phrases(text: str) -> Mapping[str, float]:
+    return {_hashed(phrase): value for phrase, value in phrases(text).items()}
 
 
 class Knowledge:

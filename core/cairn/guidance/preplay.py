@@ -9,15 +9,18 @@ from itertools import pairwise
 import numpy as np
 
 from cairn.graph.model import Node
+from cairn.guidance.cues import word_code
 from cairn.guidance.ranking import Ranker
 from cairn.guidance.routes import FINISH, Option
+from cairn.guidance.snapshot import PastPath
 from cairn.guidance.trail import Trail
-from cairn.runs.recall import RunBrief
+from cairn.text import words
 
 Move = tuple[str, str]
 _BEAM = 8
 _MOST_STEPS = 25
 _MOST_VISITS = 2
+_MOST_SIMILAR, _LEAST_LIKENESS = 10, 0.15
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,24 @@ class _Branch:
         return bool(self.path) and self.path[-1].node is None
 
 
+def similar_paths(past: Sequence[PastPath], task: str) -> list[tuple[PastPath, float]]:
+    """With their likeness, likest and then latest first. Runs that went alike count once."""
+    codes = set(map(word_code, words(task)))
+    scored = [
+        (each, len(codes.intersection(each.words)) / math.sqrt(len(codes) * len(each.words) or 1))
+        for each in reversed(past)
+    ]
+    found: dict[object, tuple[PastPath, float]] = {}
+    for each, likeness in sorted(scored, key=lambda pair: -pair[1]):
+        if likeness >= _LEAST_LIKENESS:
+            found.setdefault((each.path, each.succeeded), (each, likeness))
+    return list(found.values())[:_MOST_SIMILAR]
+
+
 def search_path(
     trail: Trail,
     ranker: Ranker,
-    similar: Sequence[tuple[RunBrief, float]],
+    similar: Sequence[tuple[PastPath, float]],
     fit_to_task: Callable[[Node], float],
 ) -> tuple[Option, ...]:
     """The likeliest way to the finish, by a beam search; failing that, the likeliest beginning."""
@@ -52,14 +69,14 @@ def search_path(
     return max(finished or beam, key=lambda branch: branch.log_chance).path
 
 
-def _doubts(origin: str, similar: Sequence[tuple[RunBrief, float]]) -> dict[Move, float]:
+def _doubts(origin: str, similar: Sequence[tuple[PastPath, float]]) -> dict[Move, float]:
     """How much to hold against each move that similar runs made and failed with."""
     failed: dict[Move, float] = {}
     worked: dict[Move, float] = {}
-    for brief, likeness in similar:
-        if brief.succeeded is not None:
-            tally = worked if brief.succeeded else failed
-            for move in set(pairwise((origin, *brief.path, FINISH))):
+    for past, likeness in similar:
+        if past.succeeded is not None:
+            tally = worked if past.succeeded else failed
+            for move in set(pairwise((origin, *past.path, FINISH))):
                 tally[move] = tally.get(move, 0) + likeness
     return {move: max(0, weight - worked.get(move, 0)) for move, weight in failed.items()}
 

@@ -5,6 +5,7 @@ from pydantic import Field
 from cairn.graph.model import Graph
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.guide import Live
+from cairn.guidance.quotations import masked
 from cairn.guidance.settings import GuideSettings
 from cairn.guidance.snapshot import Snapshot
 from cairn.models import keys
@@ -22,6 +23,12 @@ class Release(Value):
     settings: GuideSettings = GuideSettings()
     model: ModelChoice | None = None  # for wording; its key is found where the guide runs
     goals: str = ""  # prose for the end of every advice, if the project wants that
+
+    def for_agents(self) -> "Release":
+        """With only what its settings use, and no quotation that may be a customer's."""
+        graph = masked(self.graph, self.snapshot.quotations)
+        snapshot = self.snapshot.used_by(self.settings)
+        return self.model_copy(update={"graph": graph, "snapshot": snapshot})
 
     def load(self) -> Live:
         choice = self.model

@@ -8,7 +8,7 @@ from cairn.graph.model import Node
 from cairn.guidance import prompts, template
 from cairn.guidance.advice import FINISHING, Advice, NextStep, Permission
 from cairn.guidance.boundary import check_boundary
-from cairn.guidance.preplay import search_path
+from cairn.guidance.preplay import search_path, similar_paths
 from cairn.guidance.ranking import Ranked, Ranker
 from cairn.guidance.routes import Option
 from cairn.guidance.settings import Preplay, Scope
@@ -85,7 +85,7 @@ class Walk:
         path = self._path_by_model() or search_path(
             Trail(self._advisor.localizer, self._task),
             self._fresh_ranker,
-            self._similar if self._settings.reliability else (),
+            similar_paths(self._advisor.learned.paths, self._task),
             lambda node: 0 if self._advisor.learned.weights else self._likeness(node),
         )
         return tuple(map(self._advisor.describe, path))
@@ -152,7 +152,8 @@ class Walk:
         advisor = self._advisor
         if not self._model or not (procedure := advisor.whole_text(_PLANNER_READS)):
             return ()
-        past = template.word_briefs([brief for brief, _ in self._similar[:4]], 2_000)
+        similar = self._similar[:4] if self._settings.recall else []
+        past = template.word_briefs([brief for brief, _ in similar], 2_000)
         try:
             names = prompts.plan_by_model(self._model, self._task, procedure, past)
         except ModelError as error:

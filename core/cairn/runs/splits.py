@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from cairn.errors import CairnError
+from cairn.runs.customers import Customers
 from cairn.runs.model import Run, Split, succeeded
 from cairn.runs.task_keys import TaskKeys
 from cairn.text import shorten
@@ -144,6 +145,10 @@ class Training(Sample):
         super().__init__(runs, success_mark)
         if any(run.split is not Split.TRAIN for run in self.runs):
             raise ValueError("Only runs of the training split may be learned from.")
+
+    @cached_property
+    def customers(self) -> Customers:
+        return Customers(self.runs)
 
     @cached_property
     def exemplary(self) -> tuple[Run, ...]:

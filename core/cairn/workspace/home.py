@@ -14,6 +14,7 @@ from cairn.workspace.goals import pursuit
 from cairn.workspace.project import Project
 from cairn.workspace.runs import set_score
 
+_FORMAT = 2  # in the tag, so that clients replace a copy that holds more than is now sent
 _OLDER_KEPT = 2  # releases, for the runs that began before the live one
 
 
@@ -45,7 +46,8 @@ class ProjectHome:
             model = row.settings.models.get(Role.GUIDANCE) if guide.use_model else None
             # A new or restored database must not repeat the tags of the one before.
             stamp = snapshot_id and versions.snapshot_stamp(session, snapshot_id)
-            tag = digest(repr([row.created_at, row.epoch, snapshot_id, stamp, guide, model, goals]))
+            parts = [_FORMAT, row.created_at, row.epoch, snapshot_id, stamp, guide, model, goals]
+            tag = digest(repr(parts))
             if found := self._releases.get(tag):
                 return found
             release = Release(tag=tag, settings=guide, model=model, goals=goals)
@@ -58,7 +60,7 @@ class ProjectHome:
                         "graph": versions.get(session, fitted.version_id).graph,
                         "snapshot": fitted.content,
                     }
-                )
+                ).for_agents()
         self._releases = dict([*self._releases.items()][-_OLDER_KEPT:]) | {tag: release}
         return release
 

@@ -13,6 +13,7 @@ from cairn.guidance.advisor import Advisor
 from cairn.guidance.effects import Effect
 from cairn.guidance.routes import Routes
 from cairn.guidance.snapshot import Snapshot
+from cairn.runs.customers import Customers
 from cairn.runs.model import Run, Step
 from cairn.runs.splits import Training
 from cairn.store import proposals, samples, versions
@@ -59,7 +60,8 @@ def effects_of(project: Project, graph: Graph, element: Node | Edge) -> list[str
 def _effects(project: Project, graph: str, runs_stamp: int, success_mark: float) -> list[Effect]:
     runs = _training(project, runs_stamp, success_mark).runs
     laid = paths(Graph.model_validate_json(graph), runs)
-    return estimate_effects(laid, success_mark, offered_only=False)
+    customers = Customers([path.run for path in laid])
+    return estimate_effects(laid, success_mark, customers, offered_only=False)
 
 
 def task_examples(project: Project, task_keys: Collection[str]) -> dict[str, Run]:

@@ -4,7 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from cairn import text
 from cairn.graph.model import Node
+from cairn.runs.customers import Customers
 from cairn.runs.model import Run, Step
 from cairn.text import slug
 
@@ -59,6 +61,7 @@ def command_stages(runs: Sequence[Run], fewest_runs: int) -> list[Node]:
         if step.tool == tool and step.ok and _command(step)
     ]
     heads = Counter(words[0] for _, words in commands)
+    customers = Customers(runs)
     users: dict[str, set[int]] = defaultdict(set)
     patterns: dict[str, Counter[str]] = defaultdict(Counter)
     for at, words in commands:
@@ -69,13 +72,25 @@ def command_stages(runs: Sequence[Run], fewest_runs: int) -> list[Node]:
     for program, name in _PURPOSE_OF.items():
         if name in users and _PROGRAM.fullmatch(program):  # for commands that come later
             patterns[name][f"{program} *"] += 0
-    names = sorted((n for n in users if len(users[n]) >= fewest_runs), key=lambda n: -len(users[n]))
+    names = [
+        name
+        for name in sorted(users, key=lambda name: -len(users[name]))
+        if len(users[name]) >= fewest_runs
+        and (name in _PURPOSES or _is_shared(name, [runs[at] for at in users[name]], customers))
+    ]
     nodes = [
         Node(id=slug(name), label=name, tools=(str(tool),), patterns=_spelled_out(patterns[name]))
         for name in names[:_MOST_STAGES]
     ]
     other = Node(id="other_command", label="Other command", tools=(str(tool),))
     return [*nodes, other] if len(nodes) > 1 else []
+
+
+def _is_shared(name: str, runs: list[Run], customers: Customers) -> bool:
+    """A script or a target, as in `make lopez`, may be called after a customer."""
+    rare = [word for word in text.words(name) if not customers.is_plain(word)]
+    is_common = len({customers.of(run) for run in runs}) >= customers.fewest_sharing
+    return not rare or (is_common and customers.names.isdisjoint(rare))
 
 
 def _command(step: Step) -> str:

@@ -9,6 +9,8 @@ import numpy as np
 
 from cairn.graph.model import Node
 from cairn.models.embedder import HashedEmbedder
+from cairn.plain_words import PLAIN_WORDS
+from cairn.runs.customers import Customers
 from cairn.runs.model import Run
 from cairn.text import shorten, slug, words
 
@@ -57,13 +59,14 @@ class _Message:
 
 
 def talk_stages(runs: Sequence[Run], fewest_runs: int) -> list[Node]:
-    """Commonest first. A phrase keeps only words that several tasks share, and so no one's name."""
+    """Commonest first. A phrase keeps only words that several tasks share, and no customer's."""
     said = [(run.task_key, s.text) for run in runs for s in run.steps if s.actor == "agent"]
     said = [(task, text) for task, text in said if text][:_MOST_MESSAGES]
     tasks = len({task for task, _ in said})
     fewest = min(tasks, max(2, fewest_runs, round(_LEAST_SHARE * tasks)))
     shared = Counter(word for _, word in {(task, w) for task, text in said for w in words(text)})
     common = {word for word, number in shared.items() if number >= fewest}
+    common &= _agents_words(runs)
     by_act: dict[str, list[_Message]] = defaultdict(list)
     for task, text in said:
         if message := _read(task, text, common):
@@ -81,6 +84,31 @@ def talk_stages(runs: Sequence[Run], fewest_runs: int) -> list[Node]:
         for _, name, phrases in stages[:_MOST_STAGES]
     }
     return list(nodes.values())
+
+
+def _agents_words(runs: Sequence[Run]) -> set[str]:
+    """The general ones, and those that it says unlike a name to customers who did not say them."""
+    customers = Customers(runs)
+    told: dict[str, set[object]] = defaultdict(set)
+    said: set[str] = set()
+    for run in runs:
+        own = " ".join(step.text for step in run.steps if step.actor == "agent")
+        heard = (s.result if s.actor == "agent" else s.text for s in run.steps)
+        said.update(words(own))
+        nameless = " ".join(t for s in _SENTENCE_END.split(own) for t in _nameless(s))
+        for word in {*words(nameless)}.difference(words(" ".join([run.task, *heard]))):
+            told[word].add(customers.of(run))
+    unprompted = {word for word, who in told.items() if len(who) >= customers.fewest_sharing}
+    return {word for word in said if customers.is_general(word)} | (unprompted - customers.names)
+
+
+def _nameless(sentence: str) -> list[str]:
+    """In English, a first word that is not plain may be a name. Elsewhere, one before a comma."""
+    first, *rest = sentence.split() or [""]
+    later = words(" ".join(rest))
+    is_english = 2 * len(PLAIN_WORDS.intersection(later)) >= len(later)
+    opening = [first] if first == first.lower() or (first.isalpha() and not is_english) else []
+    return [*opening, *(token for token in rest if token == token.lower())]
 
 
 def _id(name: str) -> str:

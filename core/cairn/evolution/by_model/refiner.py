@@ -1,6 +1,7 @@
 """Asks a model for an idea, and asks again, with the reason, if the reply cannot be used."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 
 from cairn.errors import CairnError
 from cairn.evolution.by_model.briefing import INSTRUCTIONS, brief
@@ -42,6 +43,7 @@ class ModelRefiner:
 
     def propose(self, graph: Graph, training: Training, memory: RejectionMemory) -> Iterator[Idea]:
         room, feedback = self._room, ""
+        particulars = cache(lambda: Particulars(training))
         for _ in range(REPLIES_A_ROUND):
             self._before_asking()
             data, shown = brief(graph, training, memory, room)
@@ -53,11 +55,11 @@ class ModelRefiner:
                 refusal, room = str(error), room // 3  # the prompt may have been too long for it
             else:
                 try:
-                    edits = _checked(reply, graph, training)
+                    edits = _checked(reply, graph, training, particulars)
                 except CairnError as error:
                     refusal = str(error)
                 else:
-                    why = shorten(reply.rationale, 2_000)
+                    why = particulars().masked(shorten(reply.rationale, 2_000))
                     idea = Idea(
                         title=summarize(edits), rationale=why, edits=edits, runs=cite(shown)
                     )
@@ -70,7 +72,9 @@ class ModelRefiner:
             feedback = f"\nYour last reply was not used. {reason}"
 
 
-def _checked(reply: Reply, graph: Graph, training: Training) -> tuple[Edit, ...]:
+def _checked(
+    reply: Reply, graph: Graph, training: Training, particulars: Callable[[], Particulars]
+) -> tuple[Edit, ...]:
     tools = {call.tool for run in training.runs for call in run.calls if call.tool}
     edits = edits_of(reply, graph, tools)
     if any(map(touches_lock, edits)):
@@ -84,6 +88,6 @@ def _checked(reply: Reply, graph: Graph, training: Training) -> tuple[Edit, ...]
         for name in TEXT_FIELDS
         if getattr(edit.after, name, "") != getattr(edit.before, name, "")
     ]
-    if any(written) and Particulars(training).found_in(" ".join(written)):
+    if any(written) and particulars().found_in(" ".join(written)):
         raise CairnError("It copies an id, a name or an amount from a task.")
     return tuple(edits)

@@ -14,6 +14,7 @@ from pydantic_core import from_json
 
 from cairn.evolution.statistical.study import Contrast, Finding, Study
 from cairn.graph.edits import update
+from cairn.personal import is_personal_field, marked_tokens
 from cairn.runs.model import Run
 
 _FEWEST_TASKS = 10
@@ -21,7 +22,6 @@ _TELLING = 0.75  # the least gap, in share of visits, between the branch and the
 _MOST_VALUES = 8  # of a field, or sentences of a tool
 _MOST_RESULTS, _CHARACTERS_READ = 1_000, 10_000
 _WEIGHT = 0.01  # wording waits until the paths are right, since few gates can judge it
-_PERSONAL = re.compile(r"name|mail|address|phone|city|country|user|customer|owner", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"(?<=[.!?;,])\s+|\n")
 _FIELD = re.compile(r"([A-Za-z][A-Za-z _-]{0,30}?)\s*[:=]\s*(.+)")
 _PLAIN = re.compile(r"[^\W\d_]+(?:[ '’_-][^\W\d_]+){0,11}")
@@ -64,6 +64,8 @@ def missing_conditions(study: Study) -> Iterator[Finding]:
             runs = [run for run, said in taken if best in said]
             if best is None or len({run.task_key for run in runs}) < _FEWEST_TASKS:
                 continue
+            if not study.training.customers.may_quote(" ".join(best), runs):
+                continue
             if contrasts[best].excess >= _TELLING * len(taken) and contrasts[best].is_clear:
                 yield Finding(
                     edits=(update(option.path[0], condition=str(best)),),
@@ -95,12 +97,12 @@ def _fields(content: Any) -> Iterator[_Statement]:
     for name, value in content.items() if isinstance(content, dict) else ():
         if isinstance(value, bool | str):
             yield _Statement(name, value if isinstance(value, str) else str(value).lower())
-        elif not _PERSONAL.fullmatch(name.removesuffix("s")):
+        elif "_" in name or not is_personal_field(name):
             yield from _fields(value)
 
 
 def _is_a_reason(statement: _Statement) -> bool:
     field, value = statement
-    has_a_name = any(word.istitle() for word in value.split()[1:])
+    has_a_name = any(is_proper and word.istitle() for word, is_proper in marked_tokens(value))
     is_plain = _PLAIN.fullmatch(value) and _PLAIN.fullmatch(field or value)
-    return bool(is_plain) and not has_a_name and not _PERSONAL.search(field)
+    return bool(is_plain) and not has_a_name and not is_personal_field(field)

@@ -1,41 +1,80 @@
-"""Writes pitfalls from the errors seen."""
+"""Writes pitfalls from the errors seen, in no customer's own words."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from cairn.analysis.paths import Move
 from cairn.evolution.statistical.study import Finding, Study
 from cairn.graph.edits import update
 from cairn.graph.model import Edge
+from cairn.guidance.quotations import error_pitfall, with_templates
+from cairn.personal import proper_nouns
+from cairn.runs.customers import FEWEST_CUSTOMERS, GAP, Customers
 from cairn.runs.model import Run
-from cairn.text import count, shorten
+from cairn.text import count, words
 
-_PARTICULAR = re.compile(r"\S*[\d@/]\S*")
-_FEWEST_TASKS = 3  # so that no task's own words end up in the graph
+_FEWEST_TASKS = 3
+_LONGEST = 120
+_UNQUOTED = "This call often fails here."
 _WEIGHT = 0.05  # wording waits until the paths are right, since replay cannot score it
 
 
 def missing_pitfalls(study: Study) -> Iterator[Finding]:
-    errors: dict[tuple[Move, str], list[Run]] = defaultdict(list)
+    customers = study.training.customers
+    yield from _masked_quotations(study)
+    template_of = cache(lambda error: _cut(customers.template(error)))
+    errors: dict[tuple[Move, str], list[tuple[Run, str]]] = defaultdict(list)
     for run, visits in study.paths:
         for visit in visits:
-            if not visit.ok and (error := run.steps[visit.at].result.strip()):
-                message = shorten(_PARTICULAR.sub("…", error[:500]), 120).rstrip(".")
-                errors[visit.move, message].append(run)
+            if not visit.ok and (error := run.steps[visit.at].result.strip()[:500]):
+                errors[visit.move, template_of(error)].append((run, error))
     noted = set()
-    for (move, message), runs in sorted(errors.items(), key=lambda item: -len(item[1])):
-        edge = _last_edge(study, move)
+    for (move, template), seen in sorted(errors.items(), key=lambda item: -len(item[1])):
+        edge, runs = _last_edge(study, move), [run for run, _ in seen]
         if not edge or edge.pitfalls or edge.key in noted or _tasks(runs) < _FEWEST_TASKS:
             continue
         noted.add(edge.key)
+        pitfall = error_pitfall(template) if _is_general(template, seen, customers) else _UNQUOTED
         yield Finding(
-            edits=(update(edge, pitfalls=f"This call has failed with “{message}”."),),
-            why=f"{study.name(move[1])} gave the same error {count(len(runs), 'time')} "
+            edits=(update(edge, pitfalls=pitfall),),
+            why=f"{study.name(move[1])} gave the same kind of error {count(len(runs), 'time')} "
             f"after {study.name(move[0])}.",
             runs=runs,
             weight=_WEIGHT * len(runs),
         )
+
+
+def _is_general(template: str, seen: list[tuple[Run, str]], customers: Customers) -> bool:
+    """It recurs across customers or, where they are unknown, its gaps or the people named vary."""
+    runs = [run for run, _ in seen]
+    if not words(template) or not customers.may_quote(template, runs):
+        return False
+    if known := customers.known_among(runs):
+        return known >= FEWEST_CUSTOMERS
+    fillings, people = {error for _, error in seen}, {proper_nouns(run.task) for run in runs}
+    return max(len(fillings), len(people)) >= FEWEST_CUSTOMERS
+
+
+def _masked_quotations(study: Study) -> Iterator[Finding]:
+    """Of pitfalls that were written under a looser rule."""
+    for edge in study.graph.edges:
+        masked = with_templates(edge.pitfalls, study.training.customers)
+        if masked != edge.pitfalls and not edge.locked:
+            yield Finding(
+                edits=(update(edge, pitfalls=masked),),
+                why=f"The pitfall on the way to {study.name(edge.target)} quotes words that may "
+                "be one customer's.",
+                runs=(),
+                weight=1,
+            )
+
+
+def _cut(template: str) -> str:
+    """Between words, so that what is left is still a template."""
+    if len(template) <= _LONGEST:
+        return template.rstrip(".")
+    return f"{template[: _LONGEST - 1].rpartition(' ')[0].rstrip(f' {GAP}')} {GAP}"
 
 
 def _last_edge(study: Study, move: Move) -> Edge | None:

@@ -80,7 +80,12 @@ class Study:
     @cached_property
     def effects(self) -> list[Effect]:
         """The clear ones, of any move that runs make."""
-        found = estimate_effects(self.widened.paths, self.training.success_mark, offered_only=False)
+        found = estimate_effects(
+            self.widened.paths,
+            self.training.success_mark,
+            self.training.customers,
+            offered_only=False,
+        )
         return [effect for effect in found if effect.is_clear]
 
     def hurts(self, move: Move) -> bool:
