@@ -71,7 +71,8 @@ def in_fields(text: str) -> Mentions:
     for key, rest in _FIELD.findall(text) if ":" in text or "=" in text else ():
         if not (field := _personal_field(key)):
             continue
-        value = rest.split(". ")[0].strip(" .'")
+        value = rest if "(" in rest else rest.partition(")")[0]
+        value = value.partition(". ")[0].strip(" .'")
         if len(value.split()) > _MOST_WORDS_OF_A_VALUE:
             continue
         rare = {*words(value)} - PLAIN_WORDS

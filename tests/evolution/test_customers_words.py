@@ -73,6 +73,12 @@ def test_a_template_that_varies_or_recurs_across_customers_is_quoted(runs, quote
     assert Customers(runs).template(quoted) == quoted
 
 
+def test_customers_of_one_task_stay_apart():
+    runs = runs_with("Error: Warehouse offline", each_their_own)
+    runs = [run.model_copy(update={"task_id": str(n % 3)}) for n, run in enumerate(runs)]
+    assert Customers(runs).known_among(runs) == 12
+
+
 def test_a_name_that_a_graph_already_quotes_is_proposed_for_masking():
     graph = learned("start>look")
     old = "This call has failed with “account of ilse quaye is frozen”."

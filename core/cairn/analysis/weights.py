@@ -72,18 +72,16 @@ def fit_weights(choices: Sequence[Choice], fewest_customers: int) -> dict[str, d
 
 def _common_cues(choices: Sequence[Choice], fewest_customers: int) -> list[str]:
     """Of words, only those that customers share."""
-    customer_of = {choice.task: choice.customer for choice in choices}
-    tasks = defaultdict(set)
+    tasks, customers = defaultdict(set), defaultdict(set)
     for choice in choices:
         for cue in choice.cues:
             tasks[cue].add(choice.task)
+            if len(customers[cue]) < fewest_customers:
+                customers[cue].add(choice.customer)
     usable = [
         cue
         for cue, seen_in in tasks.items()
         if cue.partition(":")[0] not in WORD_KINDS
-        or (
-            len(seen_in) >= _FEWEST_TASKS_FOR_A_WORD
-            and len({customer_of[task] for task in seen_in}) >= fewest_customers
-        )
+        or (len(seen_in) >= _FEWEST_TASKS_FOR_A_WORD and len(customers[cue]) >= fewest_customers)
     ]
     return sorted(usable, key=lambda cue: (-len(tasks[cue]), cue))[:_MOST_CUES]

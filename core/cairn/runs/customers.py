@@ -24,27 +24,34 @@ _SHORTEST_CODE = 3  # "P1" is a category, and "2" a count
 
 
 class Customers:
-    """Runs are one customer's if they share a task, or the value of a field such as `user_id`."""
+    """Runs are one customer's if they share the value of a field such as `user_id`.
+
+    A run with no such field goes with its task. One task may be run for several customers.
+    """
 
     def __init__(self, runs: Sequence[Run]) -> None:
         self._runs = runs
         self._parents: dict[object, object] = {}
-        self._tasks = {id(run): run.task_key for run in runs}
+        self._keys: dict[int, object] = {}  # by run: one of its identities, or its task
         self.names: set[str] = set()
         identities: set[tuple[str, str]] = set()
         for run in runs:
+            own: list[tuple[str, str]] = []
             for found in _mentions(run):
                 self.names |= found.names
-                for identity in found.identities:
-                    identities.add(identity)
-                    self._parents[self._root(identity)] = self._root(self._tasks[id(run)])
+                own += found.identities
+            self._keys[id(run)] = own[0] if own else run.task_key
+            identities.update(own)
+            for identity in own:
+                self._parents[self._root(identity)] = self._root(own[0])
+                self._parents.setdefault(run.task_key, identity)
         self._fields: dict[object, set[str]] = defaultdict(set)  # by which a customer is known
         for identity in identities:
             self._fields[self._root(identity)].add(identity[0])
 
     def of(self, run: Run) -> object:
         """The same for all runs that are known to be one customer's."""
-        return self._root(self._tasks[id(run)])
+        return self._root(self._keys[id(run)])
 
     def known_among(self, runs: Iterable[Run]) -> int:
         """How many customers are known to differ."""
