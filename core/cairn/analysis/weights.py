@@ -72,7 +72,8 @@ def fit_weights(choices: Sequence[Choice], fewest_customers: int) -> dict[str, d
 
 def _common_cues(choices: Sequence[Choice], fewest_customers: int) -> list[str]:
     """Of words, only those that customers share."""
-    tasks, customers = defaultdict(set), defaultdict(set)
+    tasks: dict[str, set[str]] = defaultdict(set)
+    customers: dict[str, set[object]] = defaultdict(set)
     for choice in choices:
         for cue in choice.cues:
             tasks[cue].add(choice.task)
