@@ -38,7 +38,9 @@ def test_the_reference_is_current():
     assert all(f"`cairn.{name}`" in reference.text() for name in cairn.__all__)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, app_folder() / "CHANGELOG.md"], ids=lambda page: page.name
+)
 def test_every_link_and_command_leads_somewhere(page):
     text, known = page.read_text("utf-8"), reference.commands()
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
@@ -49,7 +51,7 @@ def test_every_link_and_command_leads_somewhere(page):
         words = tuple(line.split())
         named = [each for path, each in known.items() if path[: len(words)] == words[: len(path)]]
         assert named, line
-        assert {*re.findall(r"--[a-z-]+", line)} <= {*reference.flags(named[0])}, line
+        assert {*re.findall(r"--[a-z-]+", line)} <= {"--help", *reference.flags(named[0])}, line
 
 
 def test_only_the_commands_that_the_reference_names_lack_json():
