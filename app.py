@@ -11,11 +11,11 @@ from starlette.routing import Mount
 from starlette.types import ASGIApp
 
 from cairn.api.guard import Guard
-from cairn.ui.backstage import Backstage
-from cairn.ui.doorway import Doorway
+from cairn.ui.deferred_start import DeferredStart
 from cairn.ui.frame import run_page
 from cairn.ui.server import prepare, run_jobs, static_routes
 from cairn.ui.sign_in import has_sign_in
+from cairn.ui.sign_in_routes import SignInRoutes
 from cairn.ui.widgets import show_refusal
 
 PAGES = ("Home", "Editor", "Review", "Evolution", "Runs", "Playground", "Goals", "Settings")
@@ -31,11 +31,11 @@ async def api_and_jobs() -> AsyncIterator[ASGIApp]:
         yield api
 
 
-backstage = Backstage(api_and_jobs)
+deferred_start = DeferredStart(api_and_jobs)
 
 
 def main() -> None:
-    with backstage.page():
+    with deferred_start.page():
         # No icons: Streamlit would make one the favicon, and fetch it from another host.
         run_page([st.Page(f"pages/{title.lower()}.py", title=title) for title in PAGES])
 
@@ -43,7 +43,7 @@ def main() -> None:
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
     prepare()
-    async with backstage.running():
+    async with deferred_start.running():
         yield
 
 
@@ -52,6 +52,6 @@ app = st.App(
     main,
     lifespan=lifespan,
     on_script_error=show_refusal,
-    routes=[Mount("/api", backstage), *static_routes()],
-    middleware=[Middleware(Guard, has_sign_in), Middleware(Doorway)],
+    routes=[Mount("/api", deferred_start), *static_routes()],
+    middleware=[Middleware(Guard, has_sign_in), Middleware(SignInRoutes)],
 )

@@ -2,13 +2,13 @@
 
 import time
 
-from cairn.workspace.jobs import JobRunner
-from cairn.workspace.tour import Stop, Tour
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.jobs.job_runner import JobRunner
+from cairn.workspace.tour import Tour, TourStep
+from cairn.workspace.workspace import open_user_context
 
-tour = Tour(open_desk("tour.db"))
-with JobRunner(tour.desk.database):
-    while not tour.reach(max(Stop)):
+tour = Tour(open_user_context("tour.db"))
+with JobRunner(tour.user_context.database):
+    while not tour.reach(max(TourStep)):
         time.sleep(0.2)
 assert (tour.run_before.score, tour.run_after.score) == (0, 1)
 assert tour.repeat_shortcut("In other words")[1]

@@ -16,8 +16,9 @@ from cairn.formats.runs.catalog import read_runs
 from cairn.guidance.routes import Routes
 from cairn.runs.model import Run, Split
 from cairn.runs.splits import Training
-from cairn.workspace import importing, proposing
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.review import proposing
+from cairn.workspace.runs import importing
+from cairn.workspace.workspace import open_user_context
 
 FOLDS = 5
 Ranking = Sequence[str | None]  # of tools; None is finishing
@@ -43,13 +44,13 @@ def last_tool_rankings(training: list[Run], held_out: list[Run]) -> Iterator[Ran
 
 def cairn_rankings(training: list[Run], held_out: list[Run]) -> Iterator[Ranking]:
     with tempfile.TemporaryDirectory() as folder:
-        desk = open_desk(db := Path(folder) / "fold.db")
-        project = desk.create("fold")
+        user_context = open_user_context(db := Path(folder) / "fold.db")
+        project = user_context.create("fold")
         importing.store_runs(
             project, [r.model_copy(update={"split": Split.TRAIN}) for r in training]
         )
         proposing.learn_from_runs(project)
-        desk.database.close()
+        user_context.database.close()
         with cairn.Workspace(db) as workspace:
             guide = workspace.guide("fold")
             for run in held_out:

@@ -8,6 +8,7 @@ from time import perf_counter
 
 from cairn.analysis.fitting import fit_snapshot
 from cairn.graph.model import START, Edge, Graph, Node
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.settings import Arm
 from cairn.runs.model import Run, Split, Step
@@ -52,11 +53,11 @@ def main() -> None:
     times: dict[tuple[int, int], list[float]] = defaultdict(list)  # by size and step
     for _ in range(RUNS):  # the sizes take turns, so that a busy machine slows both alike
         for size, advisor in advisors.items():
-            walk = advisor.begin(TASK)
+            advice_session = AdviceSession(advisor, TASK)
             for number, step in enumerate(wander(advisor.graph, STEPS), 1):
-                walk.follow(step)
+                advice_session.follow(step)
                 started = perf_counter()
-                walk.advise()
+                advice_session.advise()
                 times[size, number].append(perf_counter() - started)
 
     def typical(size: int, steps: range, runs: int = RUNS) -> float:
@@ -71,7 +72,8 @@ def main() -> None:
     for name, (long, short) in pairs.items():
         print(f"{name}: {long:.3f} ms / {short:.3f} ms = {long / short:.2f} (target: at most 2)")
     fullest = max(
-        len(advisors[LARGE].under(arm.settings).begin(TASK).advise().text) / arm.settings.budget
+        len(AdviceSession(advisors[LARGE].under(arm.settings), TASK).advise().text)
+        / arm.settings.budget
         for arm in Arm
     )
     print(f"Fullest advice of any arm on {LARGE:,} nodes: {fullest:.1%} of its budget")

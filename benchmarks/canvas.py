@@ -20,8 +20,9 @@ from statistics import median
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from cairn.graph.model import START, Edge, Graph, Node
-from cairn.workspace import drafts, proposing
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.graphs import drafts
+from cairn.workspace.review import proposing
+from cairn.workspace.workspace import open_user_context
 
 VISITS, EDITS_A_VISIT = 5, 4
 _FLOW = 'document.querySelector("iframe")?.contentDocument'
@@ -72,14 +73,14 @@ def time_flow(page: Page, size: int) -> Iterator[float]:
 
 
 def measure(browser: Browser, size: int, folder: Path) -> None:
-    desk, graph = open_desk(db := folder / f"{size}.db"), branching_graph(size)
-    proposing.propose(project := desk.create("timed"), graph, "A graph to time")
+    user_context, graph = open_user_context(db := folder / f"{size}.db"), branching_graph(size)
+    proposing.propose(project := user_context.create("timed"), graph, "A graph to time")
     centres, edges = (
         drafts.get(project).state.layout.centres,
         [(e.source, e.target) for e in graph.edges],
     )
     (drawn := folder / "drawn.json").write_text(json.dumps({"centres": centres, "edges": edges}))
-    desk.database.close()
+    user_context.database.close()
     flow_app = str(Path(__file__).with_name("flow_app.py"))
     with (
         _serving("cairn", "--db", str(db), "serve", "--port") as cairn,

@@ -10,9 +10,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks.worlds import KINDS, World, by_habit, following, perfectly
-from cairn.workspace import evolutions, importing, proposing, rounds
-from cairn.workspace.home import ProjectHome
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.evolution import evolutions, rounds
+from cairn.workspace.graphs.local_backend import LocalBackend
+from cairn.workspace.review import proposing
+from cairn.workspace.runs import importing
+from cairn.workspace.workspace import open_user_context
 
 ROUNDS = 5
 
@@ -30,14 +32,14 @@ class Success(NamedTuple):
 
 def measure(world: World, runs: int = 1_500) -> Success:
     with tempfile.TemporaryDirectory() as folder:
-        desk = open_desk(Path(folder) / "world.db")
-        project = desk.create("world")
+        user_context = open_user_context(Path(folder) / "world.db")
+        project = user_context.create("world")
         importing.store_runs(project, world.logs(runs))
         proposing.learn_from_runs(project)
         evolution = evolutions.start(project, ROUNDS, auto_approve=True)
         all(rounds.play_round(project, evolution.id, n) for n in range(1, ROUNDS + 1))
-        advisor = ProjectHome(project).live().advisor
-        desk.database.close()
+        advisor = LocalBackend(project).live().advisor
+        user_context.database.close()
     return Success(*map(world.success, (by_habit, following(advisor), perfectly)))
 
 

@@ -16,7 +16,8 @@ from cairn.formats.graphs.catalog import read_graph
 from cairn.gate import verdict_text
 from cairn.models.chat import OpenAIChat
 from cairn.models.choice import ModelChoice, Structure
-from cairn.workspace import agents, evolutions, examples, rounds
+from cairn.workspace import examples
+from cairn.workspace.evolution import agents, evolutions, rounds
 
 
 def main() -> None:

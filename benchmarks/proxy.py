@@ -21,8 +21,9 @@ import httpx2
 
 from cairn.graph.model import END, START, Edge, Graph, Node
 from cairn.models.choice import ModelChoice, Role
-from cairn.workspace import models, proposing
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.review import proposing
+from cairn.workspace.team import models
+from cairn.workspace.workspace import open_user_context
 
 UPSTREAM_SECONDS = 0.1
 AGENTS, ROUNDS = 50, 15
@@ -75,8 +76,8 @@ def converse(http: httpx2.Client, base_url: str) -> list[float]:
 def cairn_before(upstream: str) -> Iterator[str]:
     """The address of a project on a real `cairn serve`."""
     with tempfile.TemporaryDirectory() as folder:
-        desk = open_desk(db := Path(folder) / "cairn.db")
-        project = desk.create("shop")
+        user_context = open_user_context(db := Path(folder) / "cairn.db")
+        project = user_context.create("shop")
         nodes = (START, *(Node(id=tool) for tool in TOOLS), END)
         edges = tuple(Edge(source=a.id, target=b.id) for a, b in pairwise(nodes))
         proposing.propose(project, Graph(nodes=nodes, edges=edges), "A chain")

@@ -7,11 +7,12 @@ from benchmarks.tau2_logs import log_files
 from cairn.evolution.induction import induce
 from cairn.gate import verdict_text
 from cairn.gate.decision import GateOutcome
-from cairn.workspace import evolutions, importing, rounds
-from cairn.workspace.evidence.replay import ReplayEvidence
-from cairn.workspace.fitting import Bench
+from cairn.workspace.evolution import evolutions, rounds
+from cairn.workspace.evolution.evidence.replay import ReplayEvidence
+from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import Project
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.runs import importing
+from cairn.workspace.workspace import open_user_context
 
 ROUNDS = 8
 
@@ -21,26 +22,26 @@ def report(project: Project) -> None:
     for number in range(1, ROUNDS + 1):
         if not rounds.play_round(project, evolution_id, number):
             break
-    evolution, bench = evolutions.get(project, evolution_id), Bench(project)
+    evolution, fitter = evolutions.get(project, evolution_id), SnapshotFitter(project)
     graphs = {"Lone start": evolution.base.graph}
     for proposal in evolution.rounds:
         print(f"Round {proposal.row.round}: {proposal.row.outcome}. {proposal.row.title}")
         if proposal.row.outcome is GateOutcome.PASSED:
             graphs[f"Round {proposal.row.round}"] = proposal.candidate.graph
     # Test is read only now, when every choice has been made.
-    source, start = ReplayEvidence(project), bench.fit(evolution.base.graph).advisor
-    for name, graph in (graphs | {"graph induce": induce(bench.training)}).items():
-        test = source.test(start, bench.fit(graph).advisor, "")
+    source, start = ReplayEvidence(project), fitter.fit(evolution.base.graph).advisor
+    for name, graph in (graphs | {"graph induce": induce(fitter.training)}).items():
+        test = source.test(start, fitter.fit(graph).advisor, "")
         fit, effect = verdict_text.points(test.candidate), verdict_text.headline(test)
         print(f"| {name} | {len(graph.nodes)} | {len(graph.edges)} | {fit} | {effect} |")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        desk = open_desk(Path(folder) / "retail.db")
-        importing.import_runs(desk, "retail", log_files("retail"))
-        report(desk.open("retail"))
-        desk.database.close()
+        user_context = open_user_context(Path(folder) / "retail.db")
+        importing.import_runs(user_context, "retail", log_files("retail"))
+        report(user_context.open("retail"))
+        user_context.database.close()
 
 
 if __name__ == "__main__":

@@ -10,11 +10,14 @@ from pathlib import Path
 from benchmarks.worlds import World
 from cairn.formats.files import File
 from cairn.runs.model import Run
-from cairn.workspace import evolutions, importing, live, proposing, rounds
-from cairn.workspace.evidence.replay import ReplayEvidence
-from cairn.workspace.fitting import Bench
+from cairn.workspace.evolution import evolutions, rounds
+from cairn.workspace.evolution.evidence.replay import ReplayEvidence
+from cairn.workspace.graphs import live
+from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import Project
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.review import proposing
+from cairn.workspace.runs import importing
+from cairn.workspace.workspace import open_user_context
 
 WORLD = World("popular_harmful_step", 0)
 
@@ -29,10 +32,12 @@ def seconds(work: Callable[[], object]) -> float:
 def imported(runs: Iterable[Run]) -> Iterator[tuple[Project, float]]:
     lines = "\n".join(run.model_dump_json(exclude_defaults=True) for run in runs)
     with tempfile.TemporaryDirectory() as folder:
-        desk = open_desk(Path(folder) / "cairn.db")
-        took = seconds(lambda: importing.import_runs(desk, "w", [File.of("runs.jsonl", lines)]))
-        yield desk.open("w"), took
-        desk.database.close()
+        user_context = open_user_context(Path(folder) / "cairn.db")
+        took = seconds(
+            lambda: importing.import_runs(user_context, "w", [File.of("runs.jsonl", lines)])
+        )
+        yield user_context.open("w"), took
+        user_context.database.close()
 
 
 def time_a_round(is_learned: bool) -> str:
@@ -48,8 +53,8 @@ def replays_peak(runs: int) -> float:
     """In megabytes."""
     with imported(WORLD.logs(runs)) as (project, _):
         evolutions.cancel(project, evolutions.start(project, 1).id)
-        base = Bench(project).fit_version(live.required_version(project)).advisor
-        candidate = Bench(project).fit(proposing.learn_from_runs(project).graph).advisor
+        base = SnapshotFitter(project).fit_version(live.required_version(project)).advisor
+        candidate = SnapshotFitter(project).fit(proposing.learn_from_runs(project).graph).advisor
         tracemalloc.start()
         ReplayEvidence(project).validate(base, candidate, "", 0.05)
         peak = tracemalloc.get_traced_memory()[1]

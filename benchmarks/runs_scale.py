@@ -24,10 +24,12 @@ from cairn.formats.files import File
 from cairn.graph.edits import add, apply
 from cairn.graph.model import Edge, Relation
 from cairn.runs.model import Run, Step
-from cairn.workspace import importing, live, proposing
-from cairn.workspace.fitting import Bench
+from cairn.workspace.graphs import live
+from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import Project
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.review import proposing
+from cairn.workspace.runs import importing
+from cairn.workspace.workspace import open_user_context
 
 ROOT = Path(__file__).parent.parent
 ROUNDS = 3
@@ -91,21 +93,23 @@ def bare_import(log: Path, db: Path) -> float:
 
 def cairn_import(log: Path, db: Path) -> tuple[float, float]:
     """Seconds, and the process's peak memory in MB."""
-    desk = open_desk(db)
+    user_context = open_user_context(db)
     with log.open("rb") as stream:
-        seconds = timed(lambda: importing.import_runs(desk, "shop", [File(log.name, stream)]))
+        seconds = timed(
+            lambda: importing.import_runs(user_context, "shop", [File(log.name, stream)])
+        )
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
 
 
 def induction(db: Path) -> float:
     """From reading the training runs to the graph."""
-    project = open_desk(db).open("shop")
-    return timed(lambda: induce(Bench(project).training))
+    project = open_user_context(db).open("shop")
+    return timed(lambda: induce(SnapshotFitter(project).training))
 
 
 def furnish(db: Path) -> None:
     """A live graph and a proposal, for the pages to show."""
-    project = open_desk(db).open("shop")
+    project = open_user_context(db).open("shop")
     graph = proposing.learn_from_runs(project).graph
     rule = Edge(source="refund", target="verify", relation=Relation.DEPENDS_ON)
     base, changed = live.required_version(project), apply(graph, [add(rule)])
@@ -118,7 +122,7 @@ def opened(db: Path, name: str) -> tuple[Project, Any]:
     from streamlit.testing.v1 import AppTest
 
     os.environ["CAIRN_DB"] = str(db)
-    project, (page, query) = open_desk(db).open("shop"), PAGES[name]
+    project, (page, query) = open_user_context(db).open("shop"), PAGES[name]
     app = AppTest.from_string(
         "import streamlit as st\nfrom cairn.ui import session\n"
         "session.link = lambda page, project, label, *_, **__: st.markdown(label)\n"

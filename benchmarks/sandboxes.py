@@ -1,7 +1,7 @@
 """Simulated: does evolution reach the sound graph, from nothing and from a wrong graph?
 
 Each figure is the share of held-out tasks that the simulated agent fully solves. Within a seed,
-every graph gets the same tasks and the same luck.
+every graph gets the same tasks and the same seeds.
 """
 
 import argparse
@@ -19,13 +19,16 @@ from cairn.formats.graphs.catalog import read_graph
 from cairn.gate.agent import AgentValidator
 from cairn.graph.model import Graph
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.guide import Live
+from cairn.guidance.guide import LoadedVersion
 from cairn.runs.model import Split
-from cairn.workspace import agents, evolutions, examples, live, proposing, rounds
-from cairn.workspace.agent_runs import AgentRuns, Job
-from cairn.workspace.fitting import Bench
+from cairn.workspace import examples
+from cairn.workspace.evolution import agents, evolutions, rounds
+from cairn.workspace.evolution.agent_runs import AgentRuns, BudgetScope
+from cairn.workspace.graphs import live
+from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import Project
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.review import proposing
+from cairn.workspace.workspace import open_user_context
 
 ROUNDS = {"refund-desk": 8, "treasury": 3}
 
@@ -33,12 +36,12 @@ ROUNDS = {"refund-desk": 8, "treasury": 3}
 @contextmanager
 def scratch(name: str, graph: Graph | None = None) -> Iterator[Project]:
     with tempfile.TemporaryDirectory() as folder:
-        desk = open_desk(Path(folder) / "cairn.db")
-        project = examples.create(desk, name, with_graph=False)
+        user_context = open_user_context(Path(folder) / "cairn.db")
+        project = examples.create(user_context, name, with_graph=False)
         if graph:
             proposing.propose(project, graph, "Start")
         yield project
-        desk.database.close()
+        user_context.database.close()
 
 
 def evolved(project: Project, seed: int) -> Graph:
@@ -72,24 +75,27 @@ def measure(name: str, seed: int, split: Split) -> Iterator[tuple[str, float]]:
 
     sound = shipped("sound.json")
     with scratch(name) as project:
-        agent_runs = AgentRuns(project, agents.setup(project), Job("reference"))
+        agent_runs = AgentRuns(project, agents.setup(project), BudgetScope("reference"))
         tasks = [task for task in agent_runs.tasks if task.split is split]
         judge = AgentValidator(Runner(agent_runs.agent, inline=True), tasks, f"benchmark {seed}")
         yield "no graph", solved(Advisor(Graph()))
         # The bar is the sound graph at its best: as drawn, or ranked by a batch of its own runs.
-        agent_runs.gather(lambda: Live(Advisor(sound)), str(seed))
-        yield "sound graph", max(solved(Advisor(sound)), solved(Bench(project).fit(sound).advisor))
+        agent_runs.gather(lambda: LoadedVersion(Advisor(sound)), str(seed))
+        yield (
+            "sound graph",
+            max(solved(Advisor(sound)), solved(SnapshotFitter(project).fit(sound).advisor)),
+        )
     with scratch(name) as project:
-        graph, bench = evolved(project, seed), Bench(project)
-        yield "evolved from a lone start", solved(bench.fit(graph).advisor)
-        yield "the same, edges shuffled", solved(bench.fit(shuffled(graph, seed)).advisor)
+        graph, fitter = evolved(project, seed), SnapshotFitter(project)
+        yield "evolved from a lone start", solved(fitter.fit(graph).advisor)
+        yield "the same, edges shuffled", solved(fitter.fit(shuffled(graph, seed)).advisor)
     if name == "refund-desk":
         starts = {"flawed": shipped("flawed.json"), "corrupted": corrupted(sound, seed)}
         for kind, start in starts.items():
             with scratch(name, start) as project:
                 graph = evolved(project, seed)
                 yield f"{kind} graph", solved(Advisor(start))
-                yield f"{kind}, repaired", solved(Bench(project).fit(graph).advisor)
+                yield f"{kind}, repaired", solved(SnapshotFitter(project).fit(graph).advisor)
                 yield f"{kind}, sound edges kept", kept(start, sound, graph)
 
 

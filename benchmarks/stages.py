@@ -13,6 +13,7 @@ from cairn.analysis.traffic import Traffic
 from cairn.evolution.induction import induce
 from cairn.formats.files import File
 from cairn.formats.runs.catalog import read_runs
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.routes import FINISH
 from cairn.runs.model import Run, Split
@@ -47,19 +48,21 @@ def main() -> None:
             usual = {source: target for (source, target), _ in moves.most_common()[::-1]}
             measured["stages"].append(sum(node.is_step for node in graph.nodes))
             for run in (run for run in runs if fold_of(run) == fold and run.score == 1):
-                walk = advisor.begin(run.task)
+                advice_session = AdviceSession(advisor, run.task)
                 for step in [*run.steps, None]:
-                    node = walk.trail.locate(step) if step else None
+                    node = advice_session.run_state.locate(step) if step else None
                     if step and step.actor == "agent":
                         measured["named"].append(bool(node and (node.patterns or node.phrases)))
                     if step is None or (node and step.ok):
                         key = node.id if node else FINISH
-                        ranked = [each.option.key for each in walk.ranked()]
-                        measured["commonest"].append(key == usual.get(walk.trail.position))
+                        ranked = [each.option.key for each in advice_session.ranked()]
+                        measured["commonest"].append(
+                            key == usual.get(advice_session.run_state.position)
+                        )
                         measured["top-1"].append(key in ranked[:1])
                         measured["top-3"].append(key in ranked[:3])
                     if step:
-                        walk.follow(step)
+                        advice_session.follow(step)
         mean = {what: fmean(values) for what, values in measured.items()}
         print(
             f"| {name} | {mean['stages']:.0f} | "

@@ -14,24 +14,25 @@ from cairn.agents.agent import Task
 from cairn.agents.environment import SolverAgent
 from cairn.agents.model_solver import ModelSolver
 from cairn.agents.textworld import TextWorld
-from cairn.evolution.plan import Setup
+from cairn.evolution.plan import AgentSettings
 from cairn.gate import verdict_text
 from cairn.gate.agent import job_for
-from cairn.gate.contest import standings
 from cairn.gate.evidence import Evidence
 from cairn.gate.statistics import compare_all
+from cairn.gate.variants import variant_results
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.guide import Live
+from cairn.guidance.guide import LoadedVersion
 from cairn.guidance.settings import Arm
 from cairn.models.chat import OpenAIChat
 from cairn.models.choice import ModelChoice, Structure
 from cairn.runs.model import Split
-from cairn.workspace import evolutions, live, rounds
-from cairn.workspace.agent_runs import AgentRuns
-from cairn.workspace.fitting import Bench
-from cairn.workspace.importing import store_runs
-from cairn.workspace.project import Desk, Project
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.evolution import evolutions, rounds
+from cairn.workspace.evolution.agent_runs import AgentRuns
+from cairn.workspace.graphs import live
+from cairn.workspace.graphs.fitting import SnapshotFitter
+from cairn.workspace.project import Project, UserContext
+from cairn.workspace.runs.importing import store_runs
+from cairn.workspace.workspace import open_user_context
 
 TASK = (
     "Your task is to read and follow the instructions book found in the environment. "
@@ -51,11 +52,11 @@ def tasks(split: Split, number: int, skip: int = 0) -> list[Task]:
     ]
 
 
-def learn(desk: Desk) -> Project:
+def learn(user_context: UserContext) -> Project:
     """From a lone start, on gold paths of training seeds; gated by replay of those of dev seeds."""
-    if "peckingorder" in desk.names():
-        return desk.open("peckingorder")
-    project = desk.create("peckingorder")
+    if "peckingorder" in user_context.names():
+        return user_context.open("peckingorder")
+    project = user_context.create("peckingorder")
     # Evolution wants test runs too. These are spare dev seeds, so that no test seed is touched.
     spare = tasks(Split.VALIDATION, 5, skip=GOLD_PATHS[Split.VALIDATION])
     gold = [WORLD.gold_run(task) for split, n in GOLD_PATHS.items() for task in tasks(split, n)]
@@ -70,13 +71,13 @@ def learn(desk: Desk) -> Project:
 
 
 def arms(project: Project) -> dict[str, Advisor]:
-    bench, version = Bench(project), live.required_version(project)
-    learned = bench.fit_version(version).advisor
+    fitter, version = SnapshotFitter(project), live.required_version(project)
+    learned = fitter.fit_version(version).advisor
     return {
         "no graph": learned.under(Arm.NONE.settings),
         "whole graph": learned.under(Arm.WHOLE_TEXT.settings),
         "recalled runs": learned.under(Arm.RECALL.settings),
-        "shuffled graph": bench.fit(shuffled(version.graph, seed=0)).advisor,
+        "shuffled graph": fitter.fit(shuffled(version.graph, seed=0)).advisor,
         "local advice": learned,
     }
 
@@ -92,7 +93,7 @@ def main() -> None:
     parser.add_argument("--report", action="store_true", help="run nothing more")
     given = parser.parse_args()
 
-    project = learn(open_desk(given.folder / "textworld.db"))
+    project = learn(open_user_context(given.folder / "textworld.db"))
     for proposal in evolutions.get(project, evolutions.every(project)[0].id).rounds:
         assert proposal.validation
         print(f"{proposal.row.title}. {verdict_text.headline(proposal.validation)} (replay)")
@@ -101,11 +102,11 @@ def main() -> None:
     )
     agent = SolverAgent(WORLD, ModelSolver(lambda: OpenAIChat(choice), constrained=True))
     agent_runs = AgentRuns(
-        project, Setup(agent="textworld", concurrency=1, timeout=3_600), given.model
+        project, AgentSettings(agent="textworld", concurrency=1, timeout=3_600), given.model
     )
     sides, rows = arms(project), []
     for task in tasks(given.split, given.seeds):
-        jobs = [job_for(task, Live(advisor), name, "") for name, advisor in sides.items()]
+        jobs = [job_for(task, LoadedVersion(advisor), name, "") for name, advisor in sides.items()]
         if given.report and not all(agent_runs.find(job.key) for job in jobs):
             break
         rows.append(list(agent_runs.runner(agent).play(jobs)))
@@ -114,7 +115,7 @@ def main() -> None:
     whole = [[a.score == 1 for a in row] for row in rows if not any(a.error for a in row)]
     print(f"\nLive, {given.model}: {len(whole)} of {given.seeds} paired {given.split} seeds")
     print("| Advice | Wins | Points over no graph (90%) | Mean score | Steps | Tokens |")
-    for n, side in enumerate(standings([(name, Evidence.LIVE) for name in sides], rows)):
+    for n, side in enumerate(variant_results([(name, Evidence.LIVE) for name in sides], rows)):
         wins = compare_all([(row[0], row[n]) for row in whole])
         low, high = (round(100 * end) for end in wins.interval)
         print(

@@ -19,9 +19,10 @@ from cairn.gate.validation import Validation
 from cairn.guidance.guide import Guide
 from cairn.paths import app_folder
 from cairn.runs.model import Split
-from cairn.workspace import agents, evolutions, workers
-from cairn.workspace.project import Desk
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.evolution import agents, evolutions
+from cairn.workspace.jobs import registry
+from cairn.workspace.project import UserContext
+from cairn.workspace.workspace import open_user_context
 
 SECONDS_A_RUN = 2.0
 
@@ -37,17 +38,19 @@ def play(task: Task, guide: Guide) -> float:
     return float(len(run.steps) == 2)
 
 
-def validate(desk: Desk, worker_count: int, runs_at_once: int) -> tuple[float, Validation]:
+def validate(
+    user_context: UserContext, worker_count: int, runs_at_once: int
+) -> tuple[float, Validation]:
     """The seconds from a proposal's reaching the gate to its verdict."""
     name = f"{worker_count} workers"
     tasks = (json.dumps({"id": f"t{n}", "task": "Pay me back"}) for n in range(600))
-    agents.import_tasks(desk, name, File.of("tasks.jsonl", "\n".join(tasks)))
-    project = desk.open(name)
+    agents.import_tasks(user_context, name, File.of("tasks.jsonl", "\n".join(tasks)))
+    project = user_context.open(name)
     agents.set_up(project, agent="waiting", concurrency=runs_at_once)
     command = [sys.executable, "-m", "cairn", "worker"]
     started = [subprocess.Popen(command, cwd=app_folder()) for _ in range(worker_count)]
     try:
-        _when(lambda: len(workers.living(desk.database)) == worker_count)
+        _when(lambda: len(registry.living(user_context.database)) == worker_count)
         time.sleep(5)  # until each has started, and knows of the others
         evolution_id = evolutions.start(project, 1).id
         began = _when(lambda: "validating" in evolutions.get(project, evolution_id).row.note)
@@ -78,7 +81,7 @@ def main() -> None:
             for number in (1, 4):
                 # A database each, so that every evolution draws the same seeds.
                 os.environ["CAIRN_DB"] = str(Path(folder) / f"{number}-{runs_at_once}.db")
-                taken, validation = validate(open_desk(), number, runs_at_once)
+                taken, validation = validate(open_user_context(), number, runs_at_once)
                 seconds.append(taken)
                 cells.append(
                     f"{taken:.1f} s: {validation.verdict}, {validation.comparison.n} pairs"

@@ -9,6 +9,7 @@ import random
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.runs.model import Run, Step
 
@@ -214,7 +215,7 @@ def perfectly(case: Case, choice: Choice) -> str:
 
 def following(advisor: Advisor) -> Policy:
     def first_suggestion(case: Case, choice: Choice) -> str | None:
-        suggested = advisor.begin(case.task, case.steps).advise().next
+        suggested = AdviceSession(advisor, case.task, case.steps).advise().next
         return suggested[0].tool if suggested else by_habit(case, choice)
 
     return first_suggestion

@@ -9,7 +9,7 @@ from cairn.graph.model import Edge, Graph, Node, NodeType, Relation
 from cairn.graph.ownership import all_learned
 from cairn.runs.model import Run, Split, Step
 from cairn.runs.splits import Training
-from cairn.workspace.importing import import_runs
+from cairn.workspace.runs.importing import import_runs
 
 
 def graph(*paths):
@@ -95,6 +95,6 @@ def jsonl(runs):
     )
 
 
-def project_with(desk, runs, name="shop"):
-    import_runs(desk, name, [File.of("runs.jsonl", jsonl(runs))])
-    return desk.open(name)
+def project_with(user_context, runs, name="shop"):
+    import_runs(user_context, name, [File.of("runs.jsonl", jsonl(runs))])
+    return user_context.open(name)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.workspace import open_user_context
 from tests.postgres import Postgres, programs
 
 ON_BOTH_DATABASES = ("store", "workspace", "faults")
@@ -61,8 +61,8 @@ def db(backend, request, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def desk(db):
-    opened = open_desk(db)
+def user_context(db):
+    opened = open_user_context(db)
     yield opened
     opened.database.close()
 

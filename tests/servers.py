@@ -9,7 +9,7 @@ import time
 import urllib.request
 from contextlib import suppress
 
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.workspace import open_user_context
 
 CAIRN = (sys.executable, "-m", "cairn")
 
@@ -41,7 +41,7 @@ class Server:
     def __init__(self, db, command=(*CAIRN, "serve", "--port"), env=None, **options):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.desk = open_desk(db)
+        self.user_context = open_user_context(db)
         self._command = [*command, str(self.port)]
         self._env = os.environ | {"CAIRN_DB": str(db)} | (env or {})
         self._options = options
@@ -65,4 +65,4 @@ class Server:
 
     def __exit__(self, *_error):
         self.stop()
-        self.desk.database.close()
+        self.user_context.database.close()

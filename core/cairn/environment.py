@@ -9,7 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from cairn.errors import CairnError, explain_invalid
 
 
-class Environment(BaseSettings):
+class EnvironmentVariables(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="CAIRN_", env_ignore_empty=True)
 
     db: str = Field(default_factory=lambda: str(user_data_path("cairn", False) / "cairn.db"))
@@ -24,8 +24,8 @@ class Environment(BaseSettings):
         return self.admins.casefold().replace(",", " ").split()
 
 
-def environment() -> Environment:
+def environment() -> EnvironmentVariables:
     try:
-        return Environment()
+        return EnvironmentVariables()
     except ValidationError as error:
         raise CairnError(f"A CAIRN_ variable is wrong: {explain_invalid(error)}.") from error

@@ -2,7 +2,7 @@
 
 from cairn.agents.agent import Task
 from cairn.agents.own import FunctionAgent
-from cairn.agents.runner import Job, Runner, unguided
+from cairn.agents.runner import RunJob, Runner, unguided
 from cairn.runs.model import Split
 
 
@@ -15,7 +15,7 @@ def runner(function, **options):
 
 
 def jobs(among, live=None):
-    return [Job(task.key, live or unguided(), task, n) for n, task in enumerate(among)]
+    return [RunJob(task.key, live or unguided(), task, n) for n, task in enumerate(among)]
 
 
 def first_advised(task, guide):

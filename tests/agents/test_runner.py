@@ -10,11 +10,11 @@ from cairn.agents.catalog import SolverKind
 from cairn.agents.runner import MemoryLedger, Runner
 from cairn.errors import CairnError
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.guide import Live
+from cairn.guidance.guide import LoadedVersion
 from tests.agents.doubles import jobs, runner, tasks
 from tests.builders import graph
 
-ADVISED = Live(Advisor(graph("start>a>b>end")))
+ADVISED = LoadedVersion(Advisor(graph("start>a>b>end")))
 
 
 def test_runs_overlap_and_come_back_in_the_order_asked_for():

@@ -17,7 +17,7 @@ from cairn.agents.textworld import TextWorld
 from cairn.formats.graphs.catalog import read_graph
 from cairn.formats.tasks import read_tasks
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.guide import Live
+from cairn.guidance.guide import LoadedVersion
 from cairn.guidance.settings import Arm
 from cairn.paths import app_folder
 from cairn.workspace.examples import file_of
@@ -30,7 +30,7 @@ YEARS = Task(text="Keep going.", data={"months": 132})
 
 
 def shipped(name, file_name):
-    return Live(Advisor(read_graph(file_of(name, file_name)).graph))
+    return LoadedVersion(Advisor(read_graph(file_of(name, file_name)).graph))
 
 
 def worked(tools):
@@ -85,7 +85,9 @@ def test_the_simulated_agent_does_worse_with_the_flawed_graph_than_with_none():
 def test_the_simulated_agent_can_follow_a_whole_graph_given_as_text():
     tasks = read_tasks(file_of("refund-desk", "tasks.csv"))[:20]
     whole = shipped("refund-desk", "sound.json").advisor.under(Arm.WHOLE_TEXT.settings)
-    attempts = Runner(SolverAgent(RefundDesk(), SimulatedSolver())).play(jobs(tasks, Live(whole)))
+    attempts = Runner(SolverAgent(RefundDesk(), SimulatedSolver())).play(
+        jobs(tasks, LoadedVersion(whole))
+    )
     assert fmean(attempt.score for attempt in attempts) > 0.7
 
 
@@ -99,7 +101,7 @@ def test_no_agent_or_refiner_names_a_sandbox_or_its_tools():
 def test_an_enforced_plan_refuses_calls_that_are_off_it():
     plan = Advisor(graph("start>search_help>end"), settings=Arm.ENFORCED.settings)
     agent = SolverAgent(RefundDesk(), SimulatedSolver(heed=0))
-    (attempt,) = Runner(agent).play(jobs([REFUND], Live(plan)))
+    (attempt,) = Runner(agent).play(jobs([REFUND], LoadedVersion(plan)))
     assert "off the plan" in attempt.run.steps[0].result
 
 

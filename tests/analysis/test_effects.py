@@ -6,6 +6,7 @@ from benchmarks.following_advice import Success
 from benchmarks.worlds import KINDS, World, by_habit, following, perfectly
 from cairn.analysis.fitting import fit_snapshot
 from cairn.evolution.induction import induce
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.settings import Arm
 from cairn.guidance.snapshot import Snapshot
@@ -20,7 +21,7 @@ def taught_by(runs):
 
 
 def first(advisor, tools="", task=""):
-    return advisor.begin(task, map(step, tools.split())).advise().next[0]
+    return AdviceSession(advisor, task, map(step, tools.split())).advise().next[0]
 
 
 def clear(advisor):
@@ -47,7 +48,7 @@ def test_a_rank_is_explained_in_counts_that_are_in_the_logs():
         f"and {without} without ({len(sides[1])}), going to “Assess” instead."
     )
     assert advised.score == pytest.approx(sum(advised.reasons.values()))
-    assert "verify_identity" in [planned.tool for planned in advisor.begin("").plan]
+    assert "verify_identity" in [planned.tool for planned in AdviceSession(advisor, "").plan]
 
 
 def test_advice_is_the_same_from_the_snapshots_json_and_a_snapshot_without_effects_still_works():
@@ -111,6 +112,6 @@ def test_induction_keeps_a_rare_move_that_helps_and_warns_of_one_that_hurts():
     advisor = taught_by(
         run(tools, float(chance.random() < p), task_id=str(n)) for n, (tools, p) in enumerate(drawn)
     )
-    helps, hurts = advisor.begin("", [Step(tool="a")]).advise().next
+    helps, hurts = AdviceSession(advisor, "", [Step(tool="a")]).advise().next
     assert (helps.tool, helps.pitfalls, hurts.tool) == ("c", (), "b")
     assert hurts.pitfalls[0].startswith("Runs that went straight to “B” here succeeded")

@@ -1,11 +1,12 @@
 import pytest
 
 from cairn.analysis.fitting import fit_snapshot
-from cairn.analysis.lens import moments
+from cairn.analysis.stage_mapper import mapped_steps
 from cairn.evolution.induction import induce
 from cairn.formats.files import File
 from cairn.formats.runs.catalog import read_runs
 from cairn.graph.checks import check
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.runs.model import Run, Split, Step
 from cairn.runs.splits import Training
@@ -22,10 +23,13 @@ def advised(runs, steps):
     """The labels of the learned stages, and of the one advised after each of these steps."""
     learned = induce(training(runs))
     assert check(learned) == []
-    walk, following = Advisor(learned, fit_snapshot(learned, training(runs))).begin(""), []
+    advice_session, following = (
+        AdviceSession(Advisor(learned, fit_snapshot(learned, training(runs))), ""),
+        [],
+    )
     for step in steps:
-        walk.follow(step)
-        following.append(walk.advise().next[0].label)
+        advice_session.follow(step)
+        following.append(advice_session.advise().next[0].label)
     return learned, following
 
 
@@ -107,14 +111,16 @@ def test_real_logs_with_no_telling_tools_give_a_small_graph_of_stages(corpus, pa
 
 def test_a_runs_moments_show_where_it_left_the_graph_looped_and_skipped():
     drawn = graph("start>a>b>a", "b>c>end", "c needs b")
-    walked = moments(drawn, run("a c! x b a"))
-    assert [moment.left_graph for moment in walked] == [False, True, True, False, False, True]
-    assert [moment.looped for moment in walked] == [False, False, False, False, True, False]
-    assert walked[1].skipped == ("b",)
+    mapped_run = mapped_steps(drawn, run("a c! x b a"))
+    assert [moment.left_graph for moment in mapped_run] == [False, True, True, False, False, True]
+    assert [moment.looped for moment in mapped_run] == [False, False, False, False, True, False]
+    assert mapped_run[1].skipped == ("b",)
 
 
 def test_what_the_user_says_is_no_stage_of_the_agent():
     learned = induce(training(Run(task=n, steps=talk(n, 1)) for n in NAMES))
     asked = talk("Zoe", 1)[0]
-    walked = moments(learned, Run(steps=[asked.model_copy(update={"actor": "user"}), asked]))
-    assert [moment.node is None for moment in walked[:2]] == [True, False]
+    mapped_run = mapped_steps(
+        learned, Run(steps=[asked.model_copy(update={"actor": "user"}), asked])
+    )
+    assert [moment.node is None for moment in mapped_run[:2]] == [True, False]

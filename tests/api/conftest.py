@@ -11,22 +11,22 @@ from starlette.routing import Mount
 
 from cairn.api.app import create_api, serving
 from cairn.api.guard import Guard
-from cairn.workspace import proposing
+from cairn.workspace.review import proposing
 from tests.builders import graph
 
 
 class Server:
     """The API on a real port, which it keeps while it is stopped and started again."""
 
-    def __init__(self, desk):
-        self.desk = desk
+    def __init__(self, user_context):
+        self.user_context = user_context
         self.port = 0
         self.has_sign_in = False
         self.start()
         self.url = f"http://127.0.0.1:{self.port}"
 
     def start(self):
-        api = create_api(lambda: self.desk, lambda: self.has_sign_in)
+        api = create_api(lambda: self.user_context, lambda: self.has_sign_in)
         app = Starlette(
             routes=[Mount("/api", api)],
             lifespan=lambda _app: serving(api),
@@ -48,15 +48,15 @@ class Server:
 
 
 @pytest.fixture
-def shop(desk):
-    project = desk.create("shop")
+def shop(user_context):
+    project = user_context.create("shop")
     proposing.propose(project, graph("start>find_user>get_order>refund>end"), "First")
     return project
 
 
 @pytest.fixture
-def server(desk, shop):
-    running = Server(desk)
+def server(user_context, shop):
+    running = Server(user_context)
     yield running
     running.stop()
 

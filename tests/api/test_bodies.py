@@ -8,8 +8,8 @@ RUN = {"id": "r", "task": "Refund", "score": 1, "steps": [{"tool": "find_user"}]
 
 
 @pytest.fixture
-def api(desk, shop):
-    with TestClient(create_api(lambda: desk), "http://localhost/projects/shop") as client:
+def api(user_context, shop):
+    with TestClient(create_api(lambda: user_context), "http://localhost/projects/shop") as client:
         yield client
 
 

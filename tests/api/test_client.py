@@ -13,8 +13,10 @@ from cairn.guidance import guide as guides
 from cairn.guidance.settings import Arm
 from cairn.models.choice import Role
 from cairn.store.projects import ProjectSettings
-from cairn.workspace import backups, proposing, review, runs
 from cairn.workspace.project import Project, configure
+from cairn.workspace.review import proposing, reviewing
+from cairn.workspace.runs import run_records
+from cairn.workspace.team import backups
 from tests.builders import graph
 from tests.model_server import Fault, ModelServer
 from tests.servers import wait_until
@@ -43,7 +45,7 @@ def guide(request, db, shop):
 
 
 def stored(project):
-    return runs.page(project, 0, 100)
+    return run_records.page(project, 0, 100)
 
 
 def work(guide):
@@ -71,7 +73,7 @@ def test_a_run_keeps_its_version_and_all_its_advice(guide, shop):
 
 def test_new_runs_get_a_new_version_and_open_ones_keep_theirs(guide, shop):
     old = guide.start("Refund")
-    review.approve(
+    reviewing.approve(
         shop, proposing.propose(shop, graph("start>verify>end"), "New").proposal_id, "Ok"
     )
     assert old.advise().next[0].tool == "find_user"
@@ -151,20 +153,20 @@ def test_a_run_past_the_limits_is_cut_and_not_lost(guide, shop, monkeypatch):
 
 
 def publish(project, path):
-    review.approve(project, proposing.propose(project, graph(path), "New").proposal_id, "Ok")
+    reviewing.approve(project, proposing.propose(project, graph(path), "New").proposal_id, "Ok")
 
 
 @pytest.mark.parametrize("is_id_reused", [False, True])
 def test_a_run_outlasts_the_restore_that_took_its_version(
-    guide, desk, shop, tmp_path, is_id_reused
+    guide, user_context, shop, tmp_path, is_id_reused
 ):
     first = guide.start("Began on a version that stays")
-    backups.back_up(desk, tmp_path / "backup.db")
+    backups.back_up(user_context, tmp_path / "backup.db")
     publish(shop, "start>verify>end")
     second = guide.start("Began on a version that goes")
-    backups.restore(desk, tmp_path / "backup.db")
+    backups.restore(user_context, tmp_path / "backup.db")
     if is_id_reused:
-        publish(desk.open("shop"), "start>other>end")
+        publish(user_context.open("shop"), "start>other>end")
     first.finish(1)
     second.finish(0)
     work(guide)
@@ -172,15 +174,15 @@ def test_a_run_outlasts_the_restore_that_took_its_version(
 
 
 def test_what_arrives_in_the_middle_of_a_restore_is_stored(
-    guide, desk, shop, tmp_path, monkeypatch
+    guide, user_context, shop, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(remote, "_NOTICEABLE_SECONDS", 60)
     run, write, armed = work(guide), Project.write, []
-    backups.back_up(desk, tmp_path / "backup.db")
+    backups.back_up(user_context, tmp_path / "backup.db")
 
     def restore_first(*arguments):
         if armed and armed.pop():
-            backups.restore(desk, tmp_path / "backup.db")
+            backups.restore(user_context, tmp_path / "backup.db")
         return write(*arguments)
 
     monkeypatch.setattr(Project, "write", restore_first)
@@ -231,14 +233,14 @@ def test_the_graph_and_the_runs_outlive_the_agents_process(connect, server, shop
     with connect() as restarted:
         work(restarted.guide("shop"))
         assert restarted.flush() == 1
-    (letter,) = tmp_path.rglob("*.runs")
-    body = letter.read_bytes()
+    (pending,) = tmp_path.rglob("*.runs")
+    body = pending.read_bytes()
     server.start()
     connect().guide("shop")
-    letter.write_bytes(body)  # as if the server's answer had been lost
+    pending.write_bytes(body)  # as if the server's answer had been lost
     connect().guide("shop")
     assert [run.steps[0].tool for run in stored(shop)] == ["find_user"]
-    assert not letter.exists()
+    assert not pending.exists()
 
 
 def test_with_no_server_no_copy_and_no_disk_the_agent_goes_on(connect, server, shop, db):

@@ -15,7 +15,9 @@ from mcp import Client, StdioServerParameters
 from cairn.client import client
 from cairn.models.choice import Role
 from cairn.ui.settings import snippets
-from cairn.workspace import models, proposing, runs
+from cairn.workspace.review import proposing
+from cairn.workspace.runs import run_records
+from cairn.workspace.team import models
 from tests.builders import graph
 from tests.model_server import ModelServer
 from tests.servers import wait_until
@@ -32,9 +34,9 @@ def from_manual(section, server):
 
 
 @pytest.fixture(params=["support", AWKWARD], ids=["manual", "app"])
-def project(request, desk, tmp_path, monkeypatch):
+def project(request, user_context, tmp_path, monkeypatch):
     monkeypatch.setattr(client, "user_state_path", lambda *_names: tmp_path)
-    created = desk.create(request.param)
+    created = user_context.create(request.param)
     proposing.propose(created, graph("start>get_order>refund>end"), "First")
     return created
 
@@ -44,7 +46,7 @@ def example(section, project, server, snippet):
 
 
 def only_run(project):
-    (run,) = wait_until(lambda: runs.page(project, 0, 10), 10)
+    (run,) = wait_until(lambda: run_records.page(project, 0, 10), 10)
     assert run.task == "Refund order 17"
     return run
 

@@ -10,7 +10,7 @@ from cairn.api.mcp import create_server
 from cairn.client import client as client_module
 from cairn.guidance.settings import GuideSettings
 from cairn.workspace.goals import editing, examples
-from cairn.workspace.playground import try_advice
+from cairn.workspace.graphs.playground import try_advice
 from cairn.workspace.project import configure
 
 GOALS = {
@@ -107,8 +107,8 @@ def test_with_the_server_down_goals_are_the_last_known_and_texts_wait(server, tm
         assert [memory.text for memory in client.guide("shop").recall()] == ["An engineer applied"]
 
 
-def test_the_manuals_example(desk, server, tmp_path, monkeypatch, capsys):
-    examples.create(desk, "product")
+def test_the_manuals_example(user_context, server, tmp_path, monkeypatch, capsys):
+    examples.create(user_context, "product")
     monkeypatch.setattr(client_module, "user_state_path", lambda *_names: tmp_path)
     manual = (Path(__file__).parents[2] / "docs" / "goals.md").read_text("utf-8")
     [code] = re.findall(r"```python\n(.*?)```", manual, re.S)

@@ -4,7 +4,7 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
-from cairn.workspace import runs
+from cairn.workspace.runs import run_records
 
 
 def test_the_official_client_is_guided_through_a_run(shop):
@@ -31,7 +31,7 @@ def test_the_official_client_is_guided_through_a_run(shop):
             await use("record_step", run_id=forgotten["run_id"], tool="find_user")
 
     asyncio.run(work())
-    finished, unfinished = runs.page(shop, 0, 10)
+    finished, unfinished = run_records.page(shop, 0, 10)
     assert [step.tool for step in finished.steps] == ["find_user", "get_order", "refund"]
     assert (finished.score, unfinished.score) == (1, None)
     assert "1. get_order" in finished.steps[1].advice

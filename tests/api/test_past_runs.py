@@ -6,27 +6,30 @@ import pytest
 
 import cairn
 from cairn.graph.edits import apply, update
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.cues import word_cue
 from cairn.guidance.settings import GuideSettings, Preplay
 from cairn.runs.model import Split
 from cairn.store import versions
 from cairn.store.access import TeamRole
 from cairn.store.projects import ProjectSettings
-from cairn.workspace import live, proposing, review, team
-from cairn.workspace.fitting import Bench
+from cairn.workspace.graphs import live
+from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import configure
+from cairn.workspace.review import proposing, reviewing
+from cairn.workspace.team import members
 from tests.builders import project_with, shop_runs
 
 CARD = "4111222233334444"
 
 
 @pytest.fixture
-def agent(desk, shop, api):
+def agent(user_context, shop, api):
     logs = [each.model_copy(update={"split": Split.TRAIN}) for each in shop_runs(40)]
     hers = {"task": f"quaye wants a refund to card {CARD}"}
-    project_with(desk, [each.model_copy(update=hers) for each in logs[:6]] + logs[6:])
+    project_with(user_context, [each.model_copy(update=hers) for each in logs[:6]] + logs[6:])
     live.refresh(shop)
-    api.headers["Authorization"] = f"Bearer {team.issue_token(shop, 'bot', TeamRole.AGENT)[1]}"
+    api.headers["Authorization"] = f"Bearer {members.issue_token(shop, 'bot', TeamRole.AGENT)[1]}"
     return api
 
 
@@ -48,10 +51,10 @@ def test_with_recall_off_no_task_leaves_and_the_advice_is_the_same(
     assert bool(sent.json()["snapshot"]["past_paths"]) == (preplay is not Preplay.OFF)
     assert agent.post("recall", json={"text": "refund to card"}).status_code == 403
 
-    whole = Bench(shop).fit_version(live.required_version(shop)).advisor.under(settings)
+    whole = SnapshotFitter(shop).fit_version(live.required_version(shop)).advisor.under(settings)
     with cairn.Client(server.url, folder=tmp_path / "client") as client:
         advice = client.guide("shop").start("Please refund my order").advise()
-    assert advice == whole.begin("Please refund my order").advise()
+    assert advice == AdviceSession(whole, "Please refund my order").advise()
     assert is_private(on_disk(tmp_path / "client"))
 
 
@@ -89,7 +92,7 @@ def test_a_name_that_a_graph_already_quotes_reaches_no_agent(shop, agent):
     graph = live.required_version(shop).graph
     old = "This call has failed with “account of ilse quaye is frozen”."
     changed = apply(graph, [update(graph.edges[0], pitfalls=old)])
-    review.approve(shop, proposing.propose(shop, changed, "Warn").proposal_id, "Fine")
+    reviewing.approve(shop, proposing.propose(shop, changed, "Warn").proposal_id, "Fine")
     with shop.read() as session:
         snapshot_id = versions.live(session, shop.id).snapshot_id
     asked = agent.post("advice", json={"task": "Refund", "snapshot_id": snapshot_id})

@@ -7,11 +7,13 @@ import pytest
 
 from cairn.api.proxy import PREFACE
 from cairn.errors import CairnError, OutageError
-from cairn.guidance.walk import Walk
+from cairn.guidance.advice_session import AdviceSession
 from cairn.models.choice import Role
 from cairn.runs.model import Run
 from cairn.store.access import TeamRole
-from cairn.workspace import backups, models, proposing, recorder, review, runs, team
+from cairn.workspace.review import proposing, reviewing
+from cairn.workspace.runs import recorder, run_records
+from cairn.workspace.team import backups, members, models
 from tests.builders import graph
 from tests.model_server import HANG, Fault, ModelServer, call
 
@@ -79,7 +81,7 @@ def assert_one_advised_run(api):
 def test_a_conversation_is_advised_and_recorded_as_one_run(client, upstream, api, shop, stream):
     messages = converse(client, stream=stream, temperature=0.25, extra_body={"own": [1]})
     assert_one_advised_run(api)
-    assert runs.seen_tools(shop) == dict.fromkeys(TOOLS, 1)
+    assert run_records.seen_tools(shop) == dict.fromkeys(TOOLS, 1)
     *unchanged, advice = upstream.requests[-1]["messages"]
     assert (unchanged, advice["content"].startswith(PREFACE)) == (messages[:-1], True)
     assert (upstream.requests[-1]["temperature"], upstream.requests[-1]["own"]) == (0.25, [1])
@@ -178,7 +180,7 @@ def test_a_request_that_the_advice_spoiled_goes_again_without_it(client, upstrea
 
 
 def test_if_guidance_fails_the_request_goes_through(client, upstream, api, monkeypatch):
-    monkeypatch.setattr(Walk, "advise", lambda walk: 1 / 0)
+    monkeypatch.setattr(AdviceSession, "advise", lambda advice_session: 1 / 0)
     converse(client)
     assert (upstream.requests[0]["messages"], len(stored(api))) == (TASK, 1)
     odd = [{"content": "no role"}]
@@ -193,7 +195,7 @@ def test_a_run_waits_out_a_database_that_is_down(client, api, monkeypatch):
     turn(client, messages := list(TASK))
     with monkeypatch.context() as patch:
         patch.setattr(recorder, "deliver_growing", refuse)
-        patch.setattr("cairn.workspace.project.Desk.open_with_settings", refuse)
+        patch.setattr("cairn.workspace.project.UserContext.open_with_settings", refuse)
         converse(client, messages)
     assert_one_advised_run(api)
 
@@ -247,14 +249,16 @@ def test_a_chain_of_responses_is_one_whole_run(client, upstream, api, stream):
     assert_one_advised_run(api)
 
 
-def test_a_conversation_outlasts_a_restore_and_a_new_token(desk, shop, client, api, tmp_path):
-    old, new = (team.issue_token(shop, name, TeamRole.AGENT) for name in ("old", "new"))
-    backups.back_up(desk, tmp_path / "backup.db")
+def test_a_conversation_outlasts_a_restore_and_a_new_token(
+    user_context, shop, client, api, tmp_path
+):
+    old, new = (members.issue_token(shop, name, TeamRole.AGENT) for name in ("old", "new"))
+    backups.back_up(user_context, tmp_path / "backup.db")
     longer = graph("start>find_user>get_order>refund>end", "refund>get_order")
-    review.approve(shop, proposing.propose(shop, longer, "New").proposal_id, "Ok")
+    reviewing.approve(shop, proposing.propose(shop, longer, "New").proposal_id, "Ok")
     turn(client.with_options(api_key=old[1]), messages := list(TASK))
-    team.revoke_token(shop, old[0].id)
-    backups.restore(desk, tmp_path / "backup.db")
+    members.revoke_token(shop, old[0].id)
+    backups.restore(user_context, tmp_path / "backup.db")
     converse(client.with_options(api_key=new[1]), messages)
     (run,) = stored(api)
     assert ([step.tool for step in run.calls], run.version_id) == (TOOLS, None)

@@ -9,7 +9,8 @@ from cairn.api.admission import Admission
 from cairn.api.guard import Guard, refusal
 from cairn.models.choice import Role
 from cairn.store.access import TeamRole
-from cairn.workspace import models, proposing, team
+from cairn.workspace.review import proposing
+from cairn.workspace.team import members, models
 from tests.builders import graph, jsonl, project_with, run, shop_runs
 from tests.model_server import ModelServer
 
@@ -55,7 +56,7 @@ ROUTES = {
 
 
 def token(project, role):
-    return team.issue_token(project, role, TeamRole(role))[1]
+    return members.issue_token(project, role, TeamRole(role))[1]
 
 
 def bearing(secret):
@@ -70,7 +71,7 @@ def upstream(server, shop):
         yield running
 
 
-def test_every_route_against_every_role(desk, shop, server, api, upstream):
+def test_every_route_against_every_role(user_context, shop, server, api, upstream):
     paths = httpx2.get(f"{server.url}/api/openapi.json").json()["paths"]
     assert {
         f"{method.upper()} {path.removeprefix('/projects/{project}/')}"
@@ -78,11 +79,11 @@ def test_every_route_against_every_role(desk, shop, server, api, upstream):
         for method in methods
     } == {*ROUTES, "GET /health", "GET /projects"}
 
-    project_with(desk, shop_runs(5))
+    project_with(user_context, shop_runs(5))
     proposing.propose(shop, graph("start>refund>end"), "Shorter")
-    revoked, gone = team.issue_token(shop, "gone", TeamRole.ADMIN)
-    team.revoke_token(shop, revoked.id)
-    stranger = token(desk.create("other"), "admin")
+    revoked, gone = members.issue_token(shop, "gone", TeamRole.ADMIN)
+    members.revoke_token(shop, revoked.id)
+    stranger = token(user_context.create("other"), "admin")
     tokens = {role: token(shop, role) for role in TeamRole}
     for route, (allowed, body) in ROUTES.items():
         method, path = route.format(number=1).split()

@@ -5,7 +5,7 @@ import pytest
 
 from cairn.guidance.settings import GuideSettings
 from cairn.store.projects import ProjectSettings
-from cairn.workspace import live
+from cairn.workspace.graphs import live
 from cairn.workspace.project import configure
 
 RUN = {"id": "a/1", "task": "Refund order 17", "steps": [{"tool": "find_user", "advice": "Look"}]}
@@ -63,7 +63,9 @@ def test_the_boundary_is_checked_in_a_project_whose_name_needs_quoting(server):
     nodes = [{"id": "start"}, {"id": "verify"}, {"id": "pay", "high_risk": True}]
     edges = [{"source": "start", "target": "verify"}, {"source": "verify", "target": "pay"}]
     httpx2.post(f"{url}/graph", json={"nodes": nodes, "edges": edges}).raise_for_status()
-    configure(server.desk.open("a/b ?#"), ProjectSettings(guide=GuideSettings(approved_only=True)))
+    configure(
+        server.user_context.open("a/b ?#"), ProjectSettings(guide=GuideSettings(approved_only=True))
+    )
     assert not httpx2.post(f"{url}/check", json={"task": "", "tool": "pay"}).json()["allowed"]
 
 

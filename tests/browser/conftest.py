@@ -30,7 +30,7 @@ def browser(chromium):
 
 @pytest.fixture(scope="session")
 def server(chromium, tmp_path_factory):
-    """Shared by all browser tests, so each works in a project of its own, through `server.desk`."""
+    """Shared by all browser tests, so each works in a project of its own."""
     with Server(tmp_path_factory.mktemp("server") / "cairn.db") as running:
         yield running
 

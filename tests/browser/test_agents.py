@@ -5,7 +5,10 @@ from cairn.formats.files import File
 from cairn.formats.graphs.catalog import read_graph
 from cairn.graph.edits import update
 from cairn.paths import app_folder
-from cairn.workspace import agents, comparing, drafts, evolutions, examples, live, proposing
+from cairn.workspace import examples
+from cairn.workspace.evolution import agents, comparing, evolutions
+from cairn.workspace.graphs import drafts, live
+from cairn.workspace.review import proposing
 from tests.browser.test_editor import AWKWARD
 from tests.servers import wait_until
 
@@ -17,7 +20,7 @@ FLAWED, SOUND = (
 
 
 def desk_project(visitor, name, graph):
-    project = visitor.server.desk.create(name)
+    project = visitor.server.user_context.create(name)
     proposing.propose(project, graph, "Start")
     return project
 
@@ -85,7 +88,7 @@ def test_a_must_pass_task_stops_an_approval_and_a_rejection_is_remembered_until_
     page, project = visitor.page, desk_project(visitor, "guarded", SOUND)
     waiting = proposing.propose(project, FLAWED, AWKWARD).proposal_id
     tasks = File.of("tasks.csv", SHIPPED_TASKS.read_bytes())
-    agents.import_tasks(visitor.server.desk, "guarded", tasks)
+    agents.import_tasks(visitor.server.user_context, "guarded", tasks)
     agents.set_up(project, agent="refund-desk")
     visitor.open("evolution", project="guarded")
     open_tab(visitor, "Agent and tasks")

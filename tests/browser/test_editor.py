@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from cairn.graph.gestures import Rename
-from cairn.workspace import drafts, review
+from cairn.workspace.graphs import drafts
+from cairn.workspace.review import reviewing
 from tests.builders import graph, project_with, shop_runs
 from tests.servers import wait_until
 from tests.workspace.helpers import propose
@@ -16,7 +17,7 @@ AWKWARD = (
 
 @pytest.fixture
 def project(visitor, request):
-    created = project_with(visitor.server.desk, shop_runs(), request.node.name[:90])
+    created = project_with(visitor.server.user_context, shop_runs(), request.node.name[:90])
     propose(created, graph("start>find_user>verify>get_order", "get_order>refund"))
     visitor.open("editor", project=created.name)
     return created
@@ -154,7 +155,7 @@ def test_a_conflict_with_the_live_version_is_shown_side_by_side(visitor, project
     visitor.canvas.saved()
     other = replace(project, person="Another expert")
     drafts.make(other, [Rename(element="verify", name="Their wording")])
-    review.approve(other, drafts.submit(other, "").proposal_id, "Fine")
+    reviewing.approve(other, drafts.submit(other, "").proposal_id, "Fine")
     visitor.canvas.click("refund")
     visitor.sees("Name: “My wording”")
     visitor.sees("Name: “Their wording”")
@@ -164,7 +165,7 @@ def test_a_conflict_with_the_live_version_is_shown_side_by_side(visitor, project
 
 @pytest.mark.slow
 def test_a_graph_of_five_thousand_nodes_is_edited_by_neighbourhood(visitor):
-    project = visitor.server.desk.create("huge")
+    project = visitor.server.user_context.create("huge")
     propose(
         project, graph(*(f"step{(n - 1) // 3}>step{n}" for n in range(1, 5_000)), "start>step0")
     )

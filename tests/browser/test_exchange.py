@@ -3,7 +3,8 @@ from playwright.sync_api import expect
 
 from cairn.formats.graphs.catalog import WRITERS
 from cairn.models.choice import Role
-from cairn.workspace import drafts, models
+from cairn.workspace.graphs import drafts
+from cairn.workspace.team import models
 from tests.formats.graphs.support import AWKWARD, arrows, awkward_graph, read
 from tests.model_server import Fault, ModelServer
 
@@ -20,7 +21,7 @@ def upload(dialog, name, text):
 
 
 def test_a_paste_is_previewed_and_becomes_the_draft(visitor, server):
-    project = server.desk.create("pasting")
+    project = server.user_context.create("pasting")
     dialog = open_dialog(visitor, project, "Import")
     visitor.click("Paste", "tab")
     field = dialog.get_by_role("textbox")
@@ -39,7 +40,7 @@ def test_a_paste_is_previewed_and_becomes_the_draft(visitor, server):
 
 @pytest.mark.slow
 def test_a_document_is_drafted_by_its_outline_until_the_model_answers(visitor, server):
-    project = server.desk.create("drafting")
+    project = server.user_context.create("drafting")
     chart = {"steps": [{"name": "Count coins", "kind": "action", "passage": 2}], "links": []}
     with ModelServer(Fault(429), chart) as model:
         models.choose(project, Role.REFINER, model.choice())
@@ -61,7 +62,7 @@ def test_a_document_is_drafted_by_its_outline_until_the_model_answers(visitor, s
 
 @pytest.mark.slow
 def test_every_export_downloads_and_the_html_works_alone(visitor, server, tmp_path):
-    project, page = server.desk.create("exporting"), visitor.page
+    project, page = server.user_context.create("exporting"), visitor.page
     drafts.take_graph(project, awkward_graph())
     dialog = open_dialog(visitor, project, "Export")
     for writer in WRITERS.values():

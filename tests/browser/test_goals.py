@@ -14,7 +14,7 @@ def show(visitor, panel):
 
 
 def test_goals_are_drawn_refused_completed_and_undone(visitor, server):
-    project = server.desk.create("drawn goals")
+    project = server.user_context.create("drawn goals")
     visitor.open("goals", project=project.name)
     canvas, hostile = visitor.canvas, "<b>Hire</b> **now**"
     canvas.add("Ship", 0.4, 0.3)
@@ -48,7 +48,7 @@ def test_goals_are_drawn_refused_completed_and_undone(visitor, server):
 
 @pytest.mark.slow
 def test_sleep_suggestions_recall_and_folding(visitor, server):
-    project = examples.create(server.desk, "game")
+    project = examples.create(server.user_context, "game")
     visitor.open("goals", project="game")
     visitor.click("Sleep now")
     visitor.sees("Merged into “Find the blacksmith shop”")
@@ -67,7 +67,7 @@ def test_sleep_suggestions_recall_and_folding(visitor, server):
 
 @pytest.mark.slow
 def test_a_future_day_is_previewed_without_saving(visitor, server):
-    project = examples.create(server.desk, "research")
+    project = examples.create(server.user_context, "research")
     visitor.open("goals", project="research")
     visitor.page.get_by_test_id("stDateInput").get_by_role("spinbutton").first.click()
     visitor.page.keyboard.type(f"{datetime.now(UTC) + timedelta(days=15):%Y%m%d}")

@@ -8,7 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 import cairn
-from cairn.workspace import evolutions, live, proposals
+from cairn.workspace.evolution import evolutions
+from cairn.workspace.graphs import live
+from cairn.workspace.review import proposals
 from tests.browser.driver import Visitor
 from tests.builders import jsonl, project_with, shop_runs
 from tests.servers import Server, wait_until
@@ -69,7 +71,7 @@ def test_the_main_job(browser, db, tmp_path):
         visitor.click("Publish")
         visitor.click("Make it live")
         visitor.sees("is now live")
-        project = server.desk.open("Support")
+        project = server.user_context.open("Support")
         skeleton = live.version(project).graph
         assert ([node.name for node in skeleton.nodes], len(skeleton.edges)) == (
             ["Start", *steps],
@@ -142,7 +144,7 @@ def test_the_main_job(browser, db, tmp_path):
 
 @pytest.mark.slow
 def test_learning_from_runs_and_a_file_that_is_cut_off(visitor, tmp_path):
-    project_with(visitor.server.desk, shop_runs(), "learned")
+    project_with(visitor.server.user_context, shop_runs(), "learned")
     (tmp_path / "half.jsonl").write_text(jsonl(shop_runs(3, seed=2))[:-30])
     visitor.open("runs", project="learned")
     upload(visitor, [tmp_path / "half.jsonl"])

@@ -3,8 +3,9 @@ from playwright.sync_api import expect
 
 from cairn.graph.model import Graph, Node
 from cairn.guidance.guide import Guide
-from cairn.workspace import proposing, runs
-from cairn.workspace.home import ProjectHome
+from cairn.workspace.graphs.local_backend import LocalBackend
+from cairn.workspace.review import proposing
+from cairn.workspace.runs import run_records
 from tests.builders import graph, project_with, shop_runs
 
 SHOP = graph("start>find_user>verify>get_order>refund>end", "get_order>cancel>end")
@@ -21,7 +22,7 @@ def badges(visitor, **wanted):
 
 
 def test_stepping_by_hand_and_comparing_two_arms(visitor, server):
-    project = project_with(server.desk, shop_runs(), "by hand")
+    project = project_with(server.user_context, shop_runs(), "by hand")
     proposing.propose(project, SHOP, "First")
     visitor.open("playground", project=project.name)
     visitor.page.get_by_label("Task").fill("Please cancel my order")
@@ -50,16 +51,16 @@ def test_stepping_by_hand_and_comparing_two_arms(visitor, server):
 
 @pytest.mark.slow
 def test_replaying_a_run_on_two_versions(visitor, server):
-    project = project_with(server.desk, shop_runs(20), "replayed")
+    project = project_with(server.user_context, shop_runs(20), "replayed")
     proposing.propose(project, SHOP, "First")
     other = graph("start>find_user>odd")
     nodes = [*other.nodes[:2], Node(id="odd", label=MARKUP)]
     proposing.propose(project, Graph(nodes=nodes, edges=other.edges), "Odd one")
-    guided = Guide(ProjectHome(project)).start(MARKUP)
+    guided = Guide(LocalBackend(project)).start(MARKUP)
     for _ in range(2):
         guided.record(guided.advise().next[0].tool)
     guided.finish()
-    visitor.open("playground", project=project.name, run=runs.page(project, 20, 1)[0].number)
+    visitor.open("playground", project=project.name, run=run_records.page(project, 20, 1)[0].number)
     visitor.click("Forward")
     visitor.sees("What the run did next: verify, ranked 1 here.")
     visitor.sees("What it was told at the time")

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cairn.graph.edits import apply, update
-from cairn.workspace import review
+from cairn.workspace.review import reviewing
 from tests.builders import project_with, shop_runs
 from tests.servers import cairn
 from tests.workspace.helpers import SKELETON, evolve, propose
@@ -11,11 +11,11 @@ MARKUP = "</script><img src=x onerror=alert(1)>{{ 7 }}"
 
 
 @pytest.mark.slow
-def test_the_report_stands_alone_and_keeps_text_as_text(visitor, desk, tmp_path):
-    project = project_with(desk, shop_runs(), MARKUP)
+def test_the_report_stands_alone_and_keeps_text_as_text(visitor, user_context, tmp_path):
+    project = project_with(user_context, shop_runs(), MARKUP)
     propose(project, apply(SKELETON, [update(SKELETON.edges[0], condition=MARKUP)]))
     evolution = evolve(project, 2)
-    review.approve(project, evolution.rounds[0].row.id, MARKUP)
+    reviewing.approve(project, evolution.rounds[0].row.id, MARKUP)
     done = cairn("evolutions", "report", MARKUP, evolution.row.id, file := tmp_path / "report.html")
     assert done.returncode == 0, done.stderr
 
@@ -35,7 +35,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(visitor, desk, tmp_path)
 
 @pytest.mark.slow
 def test_the_evolution_page_offers_the_report(visitor):
-    project = project_with(visitor.server.desk, shop_runs(), "reported")
+    project = project_with(visitor.server.user_context, shop_runs(), "reported")
     visitor.open("evolution", project=project.name)
     visitor.click("Start evolution")
     with visitor.page.expect_download() as started:

@@ -2,7 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from cairn.graph.edits import apply, update
-from cairn.workspace import evolutions, proposals, proposing
+from cairn.workspace.evolution import evolutions
+from cairn.workspace.review import proposals, proposing
 from tests.browser.test_editor import AWKWARD
 from tests.builders import project_with, shop_runs
 from tests.servers import wait_until
@@ -10,7 +11,7 @@ from tests.workspace.helpers import SKELETON, SOUND, live_graph, propose, reword
 
 
 def test_a_reviewer_amends_comments_approves_a_selection_and_rolls_back(visitor):
-    page, project = visitor.page, project_with(visitor.server.desk, shop_runs(), "reviewed")
+    page, project = visitor.page, project_with(visitor.server.user_context, shop_runs(), "reviewed")
     propose(project, SKELETON)
     big = propose(project, SOUND)
     renamed = apply(SKELETON, [update(SKELETON.nodes[1], label=AWKWARD)])
@@ -48,7 +49,7 @@ def test_a_reviewer_amends_comments_approves_a_selection_and_rolls_back(visitor)
 
 @pytest.mark.slow
 def test_a_running_evolution_shows_progress_and_can_be_cancelled(visitor):
-    project = project_with(visitor.server.desk, shop_runs(15_000), "cancelled")
+    project = project_with(visitor.server.user_context, shop_runs(15_000), "cancelled")
     propose(project, reworded(SKELETON, guidance="Slow to evolve, with so many runs"))
     visitor.open("evolution", project="cancelled")
     visitor.click("Start evolution")

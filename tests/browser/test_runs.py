@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from cairn.workspace import live, runs
+from cairn.workspace.graphs import live
+from cairn.workspace.runs import run_records
 from tests.builders import graph, project_with, shop_runs
 
 TABLE = """Tickets, spring
@@ -13,7 +14,7 @@ NA;pay;04/03/2025;Ann Lee
 
 
 def test_a_table_is_asked_about_imported_and_marked_by_keyboard(visitor, tmp_path):
-    project = visitor.server.desk.create("tickets")
+    project = visitor.server.user_context.create("tickets")
     (tmp_path / "tickets.csv").write_text(TABLE)
     visitor.open("runs", project="tickets")
     visitor.page.locator("input[type=file]").set_input_files(tmp_path / "tickets.csv")
@@ -30,17 +31,17 @@ def test_a_table_is_asked_about_imported_and_marked_by_keyboard(visitor, tmp_pat
 
     visitor.click("Outcomes", "tab")
     visitor.sees("The gate needs 3 more validation tasks")
-    first, second = (f"Run {run.number}, train" for run in runs.page(project, 0, 9))
+    first, second = (f"Run {run.number}, train" for run in run_records.page(project, 0, 9))
     for key, then in (("f", first), ("u", second), ("s", first)):
         visitor.settle()
         visitor.page.keyboard.press(key)
         visitor.sees(then)
-    assert [run.score for run in runs.page(project, 0, 9)] == [None, 1]
+    assert [run.score for run in run_records.page(project, 0, 9)] == [None, 1]
 
 
 @pytest.mark.slow
 def test_from_where_runs_fail_to_a_run_and_to_a_fix(visitor):
-    project = project_with(visitor.server.desk, shop_runs(), "failing")
+    project = project_with(visitor.server.user_context, shop_runs(), "failing")
     live.publish_first(project, graph("start>find_user>verify>get_order>refund>end"), "Skeleton")
     visitor.open("runs", project="failing", view="Where runs fail")
     visitor.sees("From the 60 training runs.")

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cairn.models.choice import Role, Structure
-from cairn.workspace import proposing
+from cairn.workspace.review import proposing
 from tests.builders import graph
 from tests.model_server import Fault, ModelServer
 from tests.servers import wait_until
@@ -10,7 +10,7 @@ from tests.servers import wait_until
 
 @pytest.mark.slow
 def test_a_model_is_tested_turned_on_and_words_the_advice(visitor, server):
-    project, page = server.desk.create("worded"), visitor.page
+    project, page = server.user_context.create("worded"), visitor.page
     proposing.propose(project, graph("start>verify>end"), "First")
     with ModelServer(Fault(401), "OK", Fault(500), {"total": 5}, "Verify the user.") as model:
         visitor.open("settings", project=project.name, view="Models")
@@ -45,7 +45,7 @@ def test_a_model_is_tested_turned_on_and_words_the_advice(visitor, server):
 
 @pytest.mark.slow
 def test_project_settings_and_the_ways_to_connect(visitor, server):
-    project, page = server.desk.create("connected"), visitor.page
+    project, page = server.user_context.create("connected"), visitor.page
     visitor.open("settings", project=project.name)
     page.get_by_label("Lowest score").fill("0.8")
     page.get_by_text("Approve passed rounds").click()

@@ -10,8 +10,9 @@ from playwright.sync_api import expect
 
 from cairn.paths import app_folder
 from cairn.store.access import TeamRole
-from cairn.workspace import audit, drafts, team
+from cairn.workspace.graphs import drafts
 from cairn.workspace.project import configure
+from cairn.workspace.team import audit, members
 from tests.browser.driver import Visitor
 from tests.browser.provider import Provider
 from tests.servers import CAIRN, Server, free_port
@@ -52,10 +53,10 @@ def signed_in(browser, server, who, path="", verified=True, **query):
 
 
 def test_a_team_signs_in_and_each_can_do_what_their_role_allows(browser, server):
-    project = server.desk.create("Refunds")
+    project = server.user_context.create("Refunds")
     propose(project, SKELETON)
     configure(project, project.row().settings.model_copy(update={"second_person": True}))
-    team.set_role(project, "viewer@example.com", TeamRole.VIEWER)
+    members.set_role(project, "viewer@example.com", TeamRole.VIEWER)
     number = propose(replace(project, person="admin@example.com"), SOUND)
     deep_link = {"path": "proposal", "project": "Refunds", "proposal": number}
 
@@ -73,7 +74,7 @@ def test_a_team_signs_in_and_each_can_do_what_their_role_allows(browser, server)
         admin.page.get_by_role("button", name="Issue token").dblclick(delay=40)
         admin.settle()
         token = admin.page.get_by_test_id("stCode").inner_text().strip()
-        assert len(team.tokens(project)) == 1
+        assert len(members.tokens(project)) == 1
         live = f"{server.url}/api/projects/Refunds/live"
         assert httpx2.get(live).status_code == 401
         assert httpx2.get(live, headers={"Authorization": f"Bearer {token}"}).status_code == 200
@@ -100,7 +101,7 @@ def test_a_team_signs_in_and_each_can_do_what_their_role_allows(browser, server)
 
 
 def test_a_sign_out_holds_in_other_tabs_and_for_the_old_cookie(browser, server):
-    project = server.desk.create("Tabs")
+    project = server.user_context.create("Tabs")
     propose(project, SKELETON)
     with signed_in(browser, server, "admin@example.com", "editor", project="Tabs") as admin:
         editor, canvas, cookies = admin.page, admin.canvas, admin.context.cookies()
@@ -148,7 +149,7 @@ def test_a_failed_sign_in_says_so(browser, server):
     ],
 )
 def test_an_outsider_who_signs_in_sees_no_project(browser, server, who, verified, told):
-    server.desk.create(name := f"Secret {len(who)}")
+    server.user_context.create(name := f"Secret {len(who)}")
     with signed_in(browser, server, who, "runs", verified, project=name) as outsider:
         outsider.sees(told)
         assert "Secret" not in outsider.page.inner_text("body")

@@ -1,4 +1,4 @@
-"""`cairn demo`, walked from end to end on a machine that can reach no other."""
+"""`cairn demo`, mapped_run from end to end on a machine that can reach no other."""
 
 import os
 from urllib.parse import urlsplit
@@ -23,12 +23,12 @@ def visitor(browser, db, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     env = {"CAIRN_RATE_LIMIT": "none", "TMPDIR": str(scratch)}
     server = Server(db, (*CAIRN, "demo", "--no-browser", "--port"), env, cwd=tmp_path)
-    server.desk.create("Mine")
+    server.user_context.create("Mine")
     with server, Visitor(browser, server) as someone:
         someone.context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", abort)
         yield someone
         someone.check_nothing_went_wrong()
-        assert server.desk.names() == ["Mine"]
+        assert server.user_context.names() == ["Mine"]
     assert os.name == "nt" or not any(scratch.iterdir())
 
 

@@ -11,7 +11,10 @@ from cairn.formats.graphs.catalog import read_graph
 from cairn.graph.edits import update
 from cairn.models.choice import Role
 from cairn.paths import app_folder
-from cairn.workspace import drafts, examples, live, models, proposing
+from cairn.workspace import examples
+from cairn.workspace.graphs import drafts, live
+from cairn.workspace.review import proposing
+from cairn.workspace.team import models
 from tests.builders import graph
 from tests.model_server import ModelServer, call
 from tests.servers import CAIRN, cairn, cairn_json, wait_until
@@ -20,9 +23,9 @@ HASTY = graph("start>pay>end")
 
 
 @pytest.fixture
-def command(desk, monkeypatch):
+def command(user_context, monkeypatch):
     """In this process, which is quicker. `command.told` is what went to standard error."""
-    monkeypatch.setattr(shared, "process_desk", lambda: desk)
+    monkeypatch.setattr(shared, "process_context", lambda: user_context)
 
     def run(line):
         done = CliRunner().invoke(main.app, f"{line} --json", catch_exceptions=False)
@@ -33,19 +36,19 @@ def command(desk, monkeypatch):
 
 
 @pytest.fixture
-def team(command, desk, tmp_path, monkeypatch):
+def team(command, user_context, tmp_path, monkeypatch):
     monkeypatch.setenv("CAIRN_AGENTS", "mine=tests.agents.team:play")
     rows = "".join(f"t{n};Pay me back\n" for n in range(100))
     (tasks := tmp_path / "tasks.csv").write_text(f"Our tasks\n\nID;Task\n{rows}")
     imported = command(f"tasks import team {tasks.as_posix()}")
     assert imported == {"tasks": 100, "train": 60, "validation": 20, "test": 20}
     command("agent set team --agent mine --runs-a-batch 60")
-    proposing.propose(project := desk.open("team"), HASTY, "Start")
+    proposing.propose(project := user_context.open("team"), HASTY, "Start")
     return project
 
 
 @pytest.mark.slow
-def test_the_example_starts_flawed_and_is_mended_with_its_sound_parts_kept(desk, tmp_path):
+def test_the_example_starts_flawed_and_is_fixed_with_its_sound_parts_kept(user_context, tmp_path):
     assert cairn_json("example", "refund-desk")["tasks"] == 1_000
     evolution = cairn_json("evolve", "refund-desk", "--rounds", 1, "--auto-approve")
     assert evolution["evidence"] == "simulated"
@@ -54,8 +57,8 @@ def test_the_example_starts_flawed_and_is_mended_with_its_sound_parts_kept(desk,
         read_graph(examples.file_of("refund-desk", f"{name}.json")).graph.edges
         for name in ("flawed", "sound")
     )
-    mended = live.version(desk.open("refund-desk")).graph.edges
-    assert [edge in mended for edge in flawed] == [edge in sound for edge in flawed]
+    fixed = live.version(user_context.open("refund-desk")).graph.edges
+    assert [edge in fixed for edge in flawed] == [edge in sound for edge in flawed]
     chart = tmp_path / "chart.html"
     versions = ("--version", 1, "--version", 2)
     shown = cairn("compare", "refund-desk", *versions, "--tasks", 20, "--chart", chart)

@@ -6,9 +6,9 @@ from cairn.cli import deletion, main, outcomes, runs
 from cairn.errors import CairnError
 
 
-def test_a_table_from_preview_to_deletion(desk, tmp_path, monkeypatch):
+def test_a_table_from_preview_to_deletion(user_context, tmp_path, monkeypatch):
     for commands in (runs, outcomes, deletion):
-        monkeypatch.setattr(commands, "desk", lambda: desk)
+        monkeypatch.setattr(commands, "user_context", lambda: user_context)
 
     def cairn(*arguments):
         done = CliRunner().invoke(main.app, ["runs", *map(str, arguments), "--json"])
@@ -19,7 +19,10 @@ def test_a_table_from_preview_to_deletion(desk, tmp_path, monkeypatch):
     )
     assert "--case" in str(cairn("import", "shop", log))
     flags = ["--case", "Fall", "--activity", "Schritt", "--column", "task=Thema"]
-    assert (cairn("import", "shop", log, *flags, "--preview")["runs"], desk.names()) == (2, [])
+    assert (cairn("import", "shop", log, *flags, "--preview")["runs"], user_context.names()) == (
+        2,
+        [],
+    )
     assert cairn("import", "shop", log, *flags) == {
         "runs": 2,
         "steps": 3,

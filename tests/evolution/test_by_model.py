@@ -2,7 +2,7 @@ import pytest
 
 from cairn.evolution.by_model.briefing import brief, contrasting_runs
 from cairn.evolution.by_model.refiner import ModelRefiner
-from cairn.evolution.memory import Rejection, RejectionMemory, traces_of
+from cairn.evolution.memory import Rejection, RejectionMemory, fingerprints_of
 from cairn.evolution.round import choose_idea
 from cairn.graph.edits import apply, update
 from cairn.models.chat import ModelError
@@ -82,7 +82,9 @@ def test_a_bad_reply_is_refused_and_the_model_is_told_why(answer, why):
 
 def test_a_rejection_is_shown_to_the_model_and_its_repeat_is_dropped():
     edits = ask(VERIFY)[0].idea.edits
-    rejection = Rejection(edits=edits, traces=traces_of(edits, GRAPH), by_gate=False, reason="Slow")
+    rejection = Rejection(
+        edits=edits, traces=fingerprints_of(edits, GRAPH), by_gate=False, reason="Slow"
+    )
     choice, _, requests = ask(VERIFY, memory=RejectionMemory(GRAPH, [rejection]))
     assert (choice.idea, choice.repeats) == (None, 3)
     assert '"why": "Slow"' in requests[0]["messages"][-1]["content"]

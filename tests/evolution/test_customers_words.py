@@ -9,8 +9,9 @@ from cairn.evolution.by_model.particulars import Particulars
 from cairn.evolution.induction import induce
 from cairn.evolution.statistical.conditions import missing_conditions
 from cairn.evolution.statistical.notes import missing_pitfalls
-from cairn.evolution.statistical.study import Study
+from cairn.evolution.statistical.training_stats import TrainingStats
 from cairn.graph.edits import apply, update
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.cues import word_cue
 from cairn.runs.customers import Customers
@@ -32,7 +33,7 @@ def runs_with(error, arguments=lambda n: None, task="Refund order {n}"):
 
 
 def pitfall(runs, graph=None):
-    (found,) = missing_pitfalls(Study(graph or learned("start>look"), as_training(runs)))
+    (found,) = missing_pitfalls(TrainingStats(graph or learned("start>look"), as_training(runs)))
     return found.edits[0].after.pitfalls
 
 
@@ -91,8 +92,8 @@ def test_a_condition_does_not_quote_one_customer():
         look = Step(tool="look", result=f"held by: {'quaye' if n % 2 else 'nobody'}")
         return Run(task_id=str(n), steps=[look, Step(tool="a" if n % 2 else "b")], score=1)
 
-    study = Study(learned("start>look>a", "look>b"), as_training(map(one, range(40))))
-    assert "quaye" not in str([found.edits for found in missing_conditions(study)])
+    stats = TrainingStats(learned("start>look>a", "look>b"), as_training(map(one, range(40))))
+    assert "quaye" not in str([found.edits for found in missing_conditions(stats)])
 
 
 @pytest.mark.parametrize(
@@ -143,7 +144,9 @@ def test_an_effect_holds_for_a_customers_word_without_naming_it():
 
     graph = learned("start>a", "start>b")
     advisor = Advisor(graph, fit_snapshot(graph, as_training(map(one, range(600)))))
-    hers, other = (advisor.begin(task).advise().next[0] for task in ("Refund quaye", "Refund"))
+    hers, other = (
+        AdviceSession(advisor, task).advise().next[0] for task in ("Refund quaye", "Refund")
+    )
     assert (hers.tool, other.tool) == ("a", "b")
     assert "the task has a certain phrase" in hers.evidence[0]
     assert "quaye" not in advisor.snapshot.model_copy(update={"briefs": ()}).model_dump_json()

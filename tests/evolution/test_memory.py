@@ -1,6 +1,6 @@
 import pytest
 
-from cairn.evolution.memory import Rejection, RejectionMemory, traces_of
+from cairn.evolution.memory import Rejection, RejectionMemory, fingerprints_of
 from cairn.graph.edits import add, update
 from cairn.graph.model import Edge, Node
 from tests.builders import graph
@@ -10,7 +10,7 @@ BASE = graph("start>a>b")
 
 def memory_of(edits, now=BASE, by_gate=True):
     return RejectionMemory(
-        now, [Rejection(edits=edits, traces=traces_of(edits, BASE), by_gate=by_gate)]
+        now, [Rejection(edits=edits, traces=fingerprints_of(edits, BASE), by_gate=by_gate)]
     )
 
 

@@ -7,19 +7,22 @@ from cairn.errors import CairnError, OutageError
 from cairn.graph.gestures import Add
 from cairn.store.access import TeamRole
 from cairn.store.history import Action
-from cairn.workspace import drafts, live, proposals, review, revising, runs, team, versions
+from cairn.workspace.graphs import drafts, live, versions
+from cairn.workspace.review import proposals, reviewing, revising
+from cairn.workspace.runs import run_records
+from cairn.workspace.team import members
 from tests.servers import Server
 from tests.workspace.helpers import SKELETON, propose
 
 PEOPLE, AGENTS = 10, 50
 
 
-def test_people_edit_and_review_while_agents_post_runs(desk, db, full):
+def test_people_edit_and_review_while_agents_post_runs(user_context, db, full):
     edits, posts = (5, 40) if full else (1, 4)
-    shop = desk.create("shop")
+    shop = user_context.create("shop")
     propose(shop, SKELETON)
-    team.set_role(shop, "*@example.com", TeamRole.REVIEWER)
-    token = team.issue_token(shop, "agents", TeamRole.AGENT)[1]
+    members.set_role(shop, "*@example.com", TeamRole.REVIEWER)
+    token = members.issue_token(shop, "agents", TeamRole.AGENT)[1]
 
     def agent(number):
         statuses = Counter()
@@ -30,16 +33,16 @@ def test_people_edit_and_review_while_agents_post_runs(desk, db, full):
         return statuses
 
     def person(number):
-        mine = desk.for_member(f"person{number}@example.com").open("shop")
+        mine = user_context.for_member(f"person{number}@example.com").open("shop")
         for n in range(edits):
             drafts.make(mine, [Add(name=f"step {number} {n}", after="verify")])
             proposal_id = insisting(lambda: drafts.submit(mine, "")).proposal_id
-            review.comment(mine, proposal_id, "Needed")
+            reviewing.comment(mine, proposal_id, "Needed")
 
             def approve():
                 nonlocal proposal_id
                 proposal_id = revising.bring_up_to_date(mine, proposal_id)
-                review.approve(mine, proposal_id, "Needed")
+                reviewing.approve(mine, proposal_id, "Needed")
 
             insisting(approve)
 
@@ -56,8 +59,8 @@ def test_people_edit_and_review_while_agents_post_runs(desk, db, full):
         assert sum(agents, Counter()) == {200: 2 * AGENTS * (posts + 1)}
         list(people)
 
-    assert sum(each.runs for each in runs.counts(shop).values()) == AGENTS * posts
-    assert runs.seen_tools(shop) == {"verify": AGENTS * posts}
+    assert sum(each.runs for each in run_records.counts(shop).values()) == AGENTS * posts
+    assert run_records.seen_tools(shop) == {"verify": AGENTS * posts}
     assert len(live.version(shop).graph.nodes) == len(SKELETON.nodes) + PEOPLE * edits
     assert len(proposals.decisions(shop, actions=[Action.APPROVED])) == PEOPLE * edits
     assert len(versions.ever_live(shop)) == 1 + PEOPLE * edits

@@ -6,7 +6,9 @@ from contextlib import suppress
 
 from cairn.store import versions
 from cairn.store.history import Action
-from cairn.workspace import browsing, evolutions, proposals, runs
+from cairn.workspace.evolution import evolutions
+from cairn.workspace.review import proposals
+from cairn.workspace.runs import run_records, run_search
 from tests.faults import victim
 
 PROCESSES = multiprocessing.get_context("forkserver")
@@ -50,7 +52,7 @@ class Witness:
         return message
 
 
-def test_kills_at_random_moments_lose_nothing_and_repeat_nothing(desk, db, full):
+def test_kills_at_random_moments_lose_nothing_and_repeat_nothing(user_context, db, full):
     chance, witness, kills = random.Random(0), Witness(db), Counter()
     witness.watch(until=lambda message: message[0] == "ends")
     for turn in range(100 if full else 3):
@@ -60,17 +62,20 @@ def test_kills_at_random_moments_lose_nothing_and_repeat_nothing(desk, db, full)
         kills[witness.phase or "between"] += 1
         for kind, name, what in witness.heard:
             if kind == "stored":
-                assert len(browsing.matching(desk.open(name), browsing.RunFilter())) >= what
+                assert (
+                    len(run_search.matching(user_context.open(name), run_search.RunFilter()))
+                    >= what
+                )
             elif kind == "approved":
-                assert proposals.get(desk.open(name), what).row.status == "approved"
+                assert proposals.get(user_context.open(name), what).row.status == "approved"
         witness.heard.clear()
     witness.watch(until=lambda message: message[0] == "ends")
 
-    expected = story(desk.open("shop 0"))  # which was never interrupted
+    expected = story(user_context.open("shop 0"))  # which was never interrupted
     assert expected["approvals"]
     assert expected["runs"] == expected["counted"] == victim.FILES * victim.RUNS_A_FILE
     for number in range(1, witness.finished):
-        assert story(desk.open(f"shop {number}")) == expected
+        assert story(user_context.open(f"shop {number}")) == expected
     print(f"{kills.total()} kills over {witness.finished} projects: {dict(kills)}")
 
 
@@ -78,8 +83,8 @@ def story(project):
     with project.read() as session:
         went_live = len(versions.live_log(session, project.id))
     return {
-        "runs": len(browsing.matching(project, browsing.RunFilter())),
-        "counted": sum(each.runs for each in runs.counts(project).values()),
+        "runs": len(run_search.matching(project, run_search.RunFilter())),
+        "counted": sum(each.runs for each in run_records.counts(project).values()),
         "evolutions": [row.progress for row in evolutions.every(project)],
         "rounds": [(p.row.round, p.row.status, p.candidate.graph) for p in proposals.find(project)],
         "approvals": len(proposals.decisions(project, actions=[Action.APPROVED])),

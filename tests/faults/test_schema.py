@@ -9,10 +9,10 @@ from tests.servers import Server
 from tests.workspace.helpers import SKELETON, SOUND, propose
 
 
-def test_no_request_that_schemathesis_makes_gives_a_500(desk, db, backend, full, tmp_path):
+def test_no_request_that_schemathesis_makes_gives_a_500(user_context, db, backend, full, tmp_path):
     if backend == "postgresql" and not full:
         pytest.skip("only with --full")
-    shop = project_with(desk, shop_runs())
+    shop = project_with(user_context, shop_runs())
     for each in (SKELETON, SOUND):
         propose(shop, each)
     editing.write(shop, "0", description="Ship it")

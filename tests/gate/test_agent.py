@@ -16,17 +16,17 @@ from tests.builders import graph
 OLD, NEW, OTHER = (Advisor(graph(f"start>{tool}")) for tool in ("old", "new", "other"))
 
 
-def validator(score, number=100, draw="draw", **options):
+def validator(score, number=100, seed_key="draw", **options):
     """`score(task, advised tool)`"""
     agent = runner(lambda task, guide: score(task, first_advised(task, guide)))
-    return AgentValidator(agent, tasks(number), draw, **options)
+    return AgentValidator(agent, tasks(number), seed_key, **options)
 
 
 def outcome(validation):
     return decide(all_learned(OLD.graph), NEW.graph, validation).outcome
 
 
-def test_a_clear_gain_passes_early_and_the_base_is_not_run_twice_in_one_draw():
+def test_a_clear_gain_passes_early_and_the_base_is_not_run_twice_under_one_seed_key():
     calls = Counter()
     gate = validator(lambda task, tool: calls.update([(task.id, tool)]) or tool != "old")
     first, second = gate.validate(OLD, NEW), gate.validate(OLD, OTHER)

@@ -5,6 +5,7 @@ from cairn.evolution.relearning import relearn
 from cairn.graph.edits import add, apply, diff, update
 from cairn.graph.model import Edge, Graph
 from cairn.graph.ownership import apply_learned, overruled, with_owners_of
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from tests.builders import as_training, claim_runs, graph, learned, step
 
@@ -64,8 +65,10 @@ HABIT = as_training(claim_runs(300, with_check=0.55))
 
 
 def advised(of, tools):
-    walk = Advisor(of, fit_snapshot(of, HABIT)).begin("", map(step, tools.split()))
-    return [each.tool for each in walk.advise().next]
+    advice_session = AdviceSession(
+        Advisor(of, fit_snapshot(of, HABIT)), "", map(step, tools.split())
+    )
+    return [each.tool for each in advice_session.advise().next]
 
 
 def with_drawn(base, *paths):

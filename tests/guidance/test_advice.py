@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from cairn.analysis.fitting import fit_snapshot
 from cairn.graph.model import Edge, Graph, Node, Relation
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.settings import Arm, GuideSettings, Preplay, Scope
 from cairn.guidance.snapshot import Snapshot
@@ -31,11 +32,11 @@ def shop():
     return Advisor(SHOP, fit_snapshot(SHOP, trained_on(shop_runs())))
 
 
-def walked(advisor, task, tools=""):
-    walk = advisor.begin(task)
+def mapped_run(advisor, task, tools=""):
+    advice_session = AdviceSession(advisor, task)
     for name in tools.split():
-        walk.follow(step(name))
-    return walk
+        advice_session.follow(step(name))
+    return advice_session
 
 
 def tools(steps):
@@ -51,14 +52,16 @@ def fork(**texts):
     ("task", "best"), [("refund", "refund"), ("cancel", "cancel"), ("where is", None)]
 )
 def test_the_task_ranks_the_steps_and_each_rank_is_explained(shop, task, best):
-    first = walked(shop, f"Please {task} my order", "find_user verify get_order").advise().next[0]
+    first = (
+        mapped_run(shop, f"Please {task} my order", "find_user verify get_order").advise().next[0]
+    )
     assert first.tool == best
     assert first.reasons["task"] > 0
     assert first.score == pytest.approx(sum(first.reasons.values()))
 
 
 def test_advice_ends_on_a_clear_first_step(shop):
-    text = walked(shop, "Please cancel my order", "find_user verify get_order").advise().text
+    text = mapped_run(shop, "Please cancel my order", "find_user verify get_order").advise().text
     assert text.splitlines()[-1] == "The likeliest next step is cancel."
 
 
@@ -72,7 +75,7 @@ def test_advice_ends_on_a_clear_first_step(shop):
     ids=["a tie", "a condition", "a call that keeps failing"],
 )
 def test_advice_names_no_likeliest_step_where_the_choice_is_open(drawn, calls):
-    text = Advisor(drawn).begin("Help", calls).advise().text
+    text = AdviceSession(Advisor(drawn), "Help", calls).advise().text
     assert "\n1. " in text
     assert "likeliest" not in text
 
@@ -83,38 +86,38 @@ def test_one_success_in_a_hundred_is_not_reliable():
     snapshot = fit_snapshot(drawn, runs)
     rare = next(record for record in snapshot.records if record.edge.target == "rare")
     assert (rare.trials, rare.reward) == (100, 1)
-    assert tools(Advisor(drawn, snapshot).begin("").advise().next) == ["steady", "rare"]
+    assert tools(AdviceSession(Advisor(drawn, snapshot), "").advise().next) == ["steady", "rare"]
 
 
 def test_advice_is_the_same_from_a_snapshot_that_went_through_json(shop):
     again = Advisor(SHOP, Snapshot.model_validate_json(shop.snapshot.model_dump_json()))
-    assert walked(again, "refund", "find_user").advise() == (
-        walked(shop, "refund", "find_user").advise()
+    assert mapped_run(again, "refund", "find_user").advise() == (
+        mapped_run(shop, "refund", "find_user").advise()
     )
 
 
 def test_conditions_are_shown_and_not_filtered():
     drawn = fork(ship={"condition": "payment succeeded"}, retry={"condition": "payment failed"})
-    text = Advisor(drawn).begin("payment failed").advise().text
+    text = AdviceSession(Advisor(drawn), "payment failed").advise().text
     assert "ship. When: payment succeeded." in text
     assert "retry. When: payment failed." in text
 
 
 def test_an_unmet_prerequisite_comes_first():
-    advice = Advisor(graph("start>refund", "refund needs verify")).begin("").advise()
+    advice = AdviceSession(Advisor(graph("start>refund", "refund needs verify")), "").advise()
     assert tools(advice.next) == ["verify", "refund"]
     assert "refund. Not before: verify." in advice.text
 
 
 def test_the_same_failure_twice_brings_a_warning(shop):
-    assert "Warning" not in walked(shop, "", "refund!").advise().text
-    assert "refund has now failed 2 times" in walked(shop, "", "refund! refund!").advise().text
+    assert "Warning" not in mapped_run(shop, "", "refund!").advise().text
+    assert "refund has now failed 2 times" in mapped_run(shop, "", "refund! refund!").advise().text
 
 
 def test_a_small_budget_drops_whole_items_lowest_first():
     first, second = "Ask for the receipt before anything else.", "Offer a voucher instead. " * 5
     drawn = fork(a={"guidance": first}, b={"guidance": second})
-    text = Advisor(drawn, settings=GuideSettings(budget=200)).begin("").advise().text
+    text = AdviceSession(Advisor(drawn, settings=GuideSettings(budget=200)), "").advise().text
     assert first in text
     assert "voucher" not in text
 
@@ -138,7 +141,10 @@ def test_advice_stays_within_its_budget(edges, steps, settings, scope, preplay):
     settings = settings.model_copy(update={"scope": scope, "preplay": preplay})
     past = [RunBrief.of(each, each.score == 1) for each in shop_runs(10)]
     advisor = Advisor(drawn, settings=settings, recall=Recall(past))
-    assert len(walked(advisor, "refund my order", " ".join(steps)).advise().text) <= settings.budget
+    assert (
+        len(mapped_run(advisor, "refund my order", " ".join(steps)).advise().text)
+        <= settings.budget
+    )
 
 
 @pytest.mark.parametrize(
@@ -156,7 +162,7 @@ def test_advice_stays_within_its_budget(edges, steps, settings, scope, preplay):
 )
 def test_each_arm_shows_its_own_part(shop, arm, first, shown, hidden):
     advisor = shop.under(arm.settings)
-    advice = walked(advisor, "Please cancel my order", "find_user verify get_order").advise()
+    advice = mapped_run(advisor, "Please cancel my order", "find_user verify get_order").advise()
     assert tools(advice.next[:1]) == first
     assert shown in advice.text
     assert hidden not in advice.text
@@ -170,30 +176,37 @@ def test_each_arm_shows_its_own_part(shop, arm, first, shown, hidden):
     ],
 )
 def test_preplay_follows_the_task(shop, task, path):
-    assert tools(shop.begin(task).plan) == [*path.split(), None]
+    assert tools(AdviceSession(shop, task).plan) == [*path.split(), None]
 
 
 def test_preplay_with_no_runs_goes_by_the_names_and_keeps_prerequisites():
     drawn = graph("start>get_order>cancel>end", "get_order>refund>end", "refund needs get_order")
-    assert tools(Advisor(drawn).begin("A refund, please").plan) == ["get_order", "refund", None]
+    assert tools(AdviceSession(Advisor(drawn), "A refund, please").plan) == [
+        "get_order",
+        "refund",
+        None,
+    ]
 
 
 def test_preplay_avoids_the_way_in_which_similar_runs_failed():
     drawn = graph("start>post>end", "start>courier>end")
     failed = trained_on([run("post", 0.0, task="send the glass vase")])
     memory = Snapshot(briefs=fit_snapshot(drawn, failed).briefs)
-    assert tools(Advisor(drawn, memory).begin("send the glass vase").plan) == ["courier", None]
-    assert tools(Advisor(drawn, memory).begin("quick hello").plan) == ["post", None]
+    assert tools(AdviceSession(Advisor(drawn, memory), "send the glass vase").plan) == [
+        "courier",
+        None,
+    ]
+    assert tools(AdviceSession(Advisor(drawn, memory), "quick hello").plan) == ["post", None]
 
 
 def test_preplay_ends_in_a_loop_with_no_way_out():
-    assert tools(Advisor(graph("start>a>b>a")).begin("").plan) == ["a", "b", "a", "b"]
+    assert tools(AdviceSession(Advisor(graph("start>a>b>a")), "").plan) == ["a", "b", "a", "b"]
 
 
 def test_only_an_enforced_plan_refuses(shop):
     task = "Please refund my order"
-    assert walked(shop.under(Arm.PREPLAY.settings), task, "find_user").check("refund")
-    enforced = walked(shop.under(Arm.ENFORCED.settings), task, "find_user")
+    assert mapped_run(shop.under(Arm.PREPLAY.settings), task, "find_user").check("refund")
+    enforced = mapped_run(shop.under(Arm.ENFORCED.settings), task, "find_user")
     assert enforced.check("verify")
     assert enforced.check("refund").reason == "refund is off the plan. The next step is verify."
 
@@ -203,25 +216,28 @@ def test_the_boundary_guards_high_risk_steps_only_when_it_is_on():
     wipe = Node(id="wipe", tools=["bash"], patterns=["rm *"], high_risk=True)
     nodes = [node.model_copy(update={"high_risk": node.id == "refund"}) for node in base.nodes]
     advisor = Advisor(Graph(nodes=[*nodes, wipe], edges=base.edges))
-    assert advisor.begin("").check("refund")
+    assert AdviceSession(advisor, "").check("refund")
     guarded = advisor.under(GuideSettings(approved_only=True))
-    assert "wait for “verify”" in walked(guarded, "", "get_order").check("refund").reason
-    assert not walked(guarded, "", "verify! get_order").check("Refund")
-    assert "not an approved step here" in walked(guarded, "", "verify").check("refund").reason
-    assert walked(guarded, "", "verify get_order").check("refund")
-    walk = guarded.begin("")
-    assert walk.check("anything_else")
-    assert walk.check("bash", {"command": "ls"})
-    assert not walk.check("bash", {"command": "rm -r data"})
-    assert not walk.check("bash")
+    assert "wait for “verify”" in mapped_run(guarded, "", "get_order").check("refund").reason
+    assert not mapped_run(guarded, "", "verify! get_order").check("Refund")
+    assert "not an approved step here" in mapped_run(guarded, "", "verify").check("refund").reason
+    assert mapped_run(guarded, "", "verify get_order").check("refund")
+    advice_session = AdviceSession(guarded, "")
+    assert advice_session.check("anything_else")
+    assert advice_session.check("bash", {"command": "ls"})
+    assert not advice_session.check("bash", {"command": "rm -r data"})
+    assert not advice_session.check("bash")
 
 
 def test_a_model_words_the_task_the_last_six_steps_and_the_subgraph(shop):
     with ModelServer("Call verify next.") as server:
         advisor = shop.under(Arm.LOCAL_MODEL.settings, server.model())
-        walk = walked(advisor, "Refund order 17", "oldest t1 t2 t3 t4 t5 find_user")
-        assert walk.advise().text == walk.advise().text == "Call verify next."
-        assert "Suggested" in shop.under(GuideSettings(), server.model()).begin("").advise().text
+        advice_session = mapped_run(advisor, "Refund order 17", "oldest t1 t2 t3 t4 t5 find_user")
+        assert advice_session.advise().text == advice_session.advise().text == "Call verify next."
+        assert (
+            "Suggested"
+            in AdviceSession(shop.under(GuideSettings(), server.model()), "").advise().text
+        )
     (request,) = server.requests
     asked = request["messages"][1]["content"]
     assert all(part in asked for part in ("Refund order 17", "t1(", "1. verify"))
@@ -232,7 +248,7 @@ def test_a_model_words_the_task_the_last_six_steps_and_the_subgraph(shop):
 def test_a_long_reply_is_cut_at_a_sentence(shop, reply):
     with ModelServer(reply) as server:
         advisor = shop.under(Arm.WHOLE_MODEL.settings, server.model())
-        assert advisor.begin("").advise().text == "Verify first."
+        assert AdviceSession(advisor, "").advise().text == "Verify first."
     assert "cancel leads to set_address" in server.requests[0]["messages"][1]["content"]
 
 
@@ -240,10 +256,10 @@ def test_a_long_reply_is_cut_at_a_sentence(shop, reply):
 def test_the_template_serves_if_the_model_fails(shop, fault, calls):
     with ModelServer(fault) as server:
         model = server.model(timeout=0.5 if fault is HANG else 30)
-        walk = shop.under(Arm.LOCAL_MODEL.settings, model).begin("refund")
-        assert walk.advise().text == shop.begin("refund").advise().text
-        walk.follow(step("find_user"))
-        assert walk.advise().model_error
+        advice_session = AdviceSession(shop.under(Arm.LOCAL_MODEL.settings, model), "refund")
+        assert advice_session.advise().text == AdviceSession(shop, "refund").advise().text
+        advice_session.follow(step("find_user"))
+        assert advice_session.advise().model_error
     assert len(server.requests) == calls
 
 
@@ -251,8 +267,8 @@ def test_a_models_plan_may_hold_unseen_transitions_but_no_unknown_steps(shop):
     settings = GuideSettings(scope=Scope.NOTHING, preplay=Preplay.SUGGESTED, use_model=True)
     with ModelServer({"steps": ["Verify", "teleport", "refund"]}, Fault(500)) as server:
         advisor = shop.under(settings, server.model())
-        assert tools(advisor.begin("refund").advise().plan) == ["verify", "refund", None]
-        assert advisor.begin("refund").advise().plan == shop.begin("refund").plan
+        assert tools(AdviceSession(advisor, "refund").advise().plan) == ["verify", "refund", None]
+        assert AdviceSession(advisor, "refund").advise().plan == AdviceSession(shop, "refund").plan
 
 
 def test_recall_gives_like_runs_with_their_outcomes_and_no_unrelated_ones(shop):

@@ -1,6 +1,7 @@
 import pytest
 
 from cairn.graph.model import Graph, Node
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.runs.model import Step
 from tests.builders import graph, step
@@ -12,10 +13,10 @@ def with_nodes(base, **changes):
 
 
 def after(drawn, *steps):
-    walk = Advisor(drawn).begin("a task")
+    advice_session = AdviceSession(Advisor(drawn), "a task")
     for each in steps:
-        walk.follow(step(each) if isinstance(each, str) else each)
-    return walk.advise()
+        advice_session.follow(step(each) if isinstance(each, str) else each)
+    return advice_session.advise()
 
 
 def test_a_tool_is_found_however_it_is_spelled():

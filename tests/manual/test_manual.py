@@ -11,10 +11,11 @@ import cairn
 from cairn.agents.agent import Task
 from cairn.agents.environment import SolverAgent
 from cairn.agents.model_solver import ModelSolver
-from cairn.agents.runner import Job, Runner, unguided
+from cairn.agents.runner import RunJob, Runner, unguided
 from cairn.paths import app_folder
 from cairn.store.proposals import Status
-from cairn.workspace import live, proposals
+from cairn.workspace.graphs import live
+from cairn.workspace.review import proposals
 from tests.builders import jsonl, shop_runs
 from tests.manual import reference
 from tests.model_server import ModelServer, call
@@ -66,13 +67,13 @@ def test_the_readme_lists_every_page():
     ] == []
 
 
-def test_the_walk_throughs_commands_work(desk, tmp_path):
+def test_the_walk_throughs_commands_work(user_context, tmp_path):
     (tmp_path / "runs.jsonl").write_text(jsonl(shop_runs()))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     script = "".join(examples(DOCS / "walkthroughs.md", "sh"))
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
-    assert proposals.find(desk.open("refund-desk"), Status.WAITING)
-    assert "refund" in live.version(desk.open("support")).graph.node_by_id
+    assert proposals.find(user_context.open("refund-desk"), Status.WAITING)
+    assert "refund" in live.version(user_context.open("support")).graph.node_by_id
     assert (tmp_path / "cairn-backup.db").exists()
 
 
@@ -80,7 +81,7 @@ def test_the_example_environment_can_be_played():
     exec(examples(DOCS / "agents.md", "python")[-1], names := {})
     with ModelServer(call("pay", order_id="17"), call("finish")) as server:
         agent = SolverAgent(names["Shop"](), ModelSolver(server.model))
-        (attempt,) = Runner(agent).play([Job("one", unguided(), Task(text="Pay order 17"), 0)])
+        (attempt,) = Runner(agent).play([RunJob("one", unguided(), Task(text="Pay order 17"), 0)])
     assert (attempt.score, attempt.error) == (1, "")
 
 

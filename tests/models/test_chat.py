@@ -5,11 +5,11 @@ from pydantic import BaseModel, ValidationError
 
 from cairn.errors import CairnError
 from cairn.models import keys
-from cairn.models.chat import Message, ModelError, Tool, Usage
+from cairn.models.chat import Message, ModelError, ToolSchema, Usage
 from cairn.models.choice import OPENAI_URL, ModelChoice, Role, Structure
 from cairn.models.probe import probe
 from cairn.store import history
-from cairn.workspace import models
+from cairn.workspace.team import models
 from tests.model_server import HANG, CutOff, Fault, ModelServer, Raw, call
 
 ASK = [Message("user", "Where is order 17?")]
@@ -30,7 +30,7 @@ def test_replies_are_counted_in_tokens():
 def test_a_tool_call_and_its_result_go_round():
     with ModelServer(call("get_order", id=17), "Shipped") as server:
         model = server.model()
-        reply = model.reply(ASK, tools=[Tool("get_order")])
+        reply = model.reply(ASK, tools=[ToolSchema("get_order")])
         (asked,) = reply.calls
         model.reply([*ASK, reply.message, Message("tool", "shipped", call_id=asked.id)])
     assert (asked.name, asked.arguments) == ("get_order", '{"id": 17}')
@@ -122,8 +122,8 @@ def test_openais_other_variables_go_to_openai_only(monkeypatch, name):
     assert openais["X-Gateway-Key"] == "private"
 
 
-def test_each_role_has_its_own_model_and_no_key_is_stored(desk, db):
-    project = desk.create("shop")
+def test_each_role_has_its_own_model_and_no_key_is_stored(user_context, db):
+    project = user_context.create("shop")
     with ModelServer() as server:
         keys.hold(server.url, "sk-typed")
         models.choose(project, Role.REFINER, server.choice(name="large"))

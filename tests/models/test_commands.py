@@ -9,9 +9,9 @@ from tests.model_server import Fault, ModelServer
 
 
 @pytest.fixture
-def command(desk, monkeypatch):
-    monkeypatch.setattr(projects, "desk", lambda: desk)
-    desk.create("shop")
+def command(user_context, monkeypatch):
+    monkeypatch.setattr(projects, "user_context", lambda: user_context)
+    user_context.create("shop")
 
     def run(line):
         done = CliRunner().invoke(projects.app, f"{line} --json", catch_exceptions=False)

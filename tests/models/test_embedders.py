@@ -1,14 +1,16 @@
 import pytest
 
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.models.chat import ModelError
 from cairn.models.choice import Embedding, Role
 from cairn.models.embedder import HashedEmbedder
 from cairn.models.embedders import ServerEmbedder
 from cairn.store.projects import ProjectSettings
-from cairn.workspace import live, proposing
-from cairn.workspace.home import ProjectHome
+from cairn.workspace.graphs import live
+from cairn.workspace.graphs.local_backend import LocalBackend
 from cairn.workspace.project import configure
+from cairn.workspace.review import proposing
 from tests.builders import project_with, shop_runs
 from tests.model_server import Fault, ModelServer, Raw
 
@@ -30,25 +32,25 @@ def test_a_server_embeds_in_batches_and_a_short_reply_is_an_error():
             embedder.embed(["a", "b"])
 
 
-def test_a_snapshot_keeps_its_own_embedder_until_it_is_refitted(desk):
-    project = project_with(desk, shop_runs(30))
+def test_a_snapshot_keeps_its_own_embedder_until_it_is_refitted(user_context):
+    project = project_with(user_context, shop_runs(30))
     proposing.learn_from_runs(project)
-    home = ProjectHome(project)
+    home = LocalBackend(project)
     with ModelServer() as server:
         chosen = {Role.EMBEDDER: server.choice()}
         configure(project, ProjectSettings(embedding=Embedding.SERVER, models=chosen))
-        home.live().advisor.begin("refund")
+        AdviceSession(home.live().advisor, "refund")
         assert server.requests == []
         assert live.is_stale(project)
 
         live.refresh(project)
         advisor = home.live().advisor
-        advisor.begin("refund")
+        AdviceSession(advisor, "refund")
         assert server.requests[-1]["input"] == ["refund"]
         assert {len(record.tasks) for record in advisor.snapshot.records} == {16}
         with pytest.raises(ValueError, match="needs the embedder"):
             Advisor(advisor.graph, advisor.snapshot, HashedEmbedder())
 
         server.answers = [Fault(500)]
-        advice = advisor.begin("refund").advise()
+        advice = AdviceSession(advisor, "refund").advise()
     assert (advice.next[0].tool, "500" in advice.model_error) == ("find_user", True)

@@ -13,10 +13,12 @@ from cairn.models.choice import Embedding, Role
 from cairn.store.access import TeamRole
 from cairn.store.database import Database
 from cairn.store.projects import ProjectSettings
-from cairn.workspace import backups, live, models, proposing, team
-from cairn.workspace.home import ProjectHome
-from cairn.workspace.project import Desk, configure
-from cairn.workspace.rights import ForbiddenError
+from cairn.workspace.graphs import live
+from cairn.workspace.graphs.local_backend import LocalBackend
+from cairn.workspace.project import UserContext, configure
+from cairn.workspace.review import proposing
+from cairn.workspace.team import backups, members, models
+from cairn.workspace.team.rights import ForbiddenError
 from tests.builders import project_with, shop_runs
 from tests.model_server import ModelServer
 
@@ -25,7 +27,7 @@ from tests.model_server import ModelServer
 def server(tmp_path, monkeypatch):
     """It has every role in the project in `shop.db`."""
     with ModelServer() as running, closing(Database(tmp_path / "other.db")) as other:
-        shop = project_with(Desk(other, "Someone"), shop_runs(30))
+        shop = project_with(UserContext(other, "Someone"), shop_runs(30))
         settings = ProjectSettings(
             guide=GuideSettings(use_model=True, recall=2),
             embedding=Embedding.SERVER,
@@ -40,18 +42,20 @@ def server(tmp_path, monkeypatch):
 
 
 def keys_sent(project, server):
-    run = Guide(ProjectHome(project)).start("refund")
+    run = Guide(LocalBackend(project)).start("refund")
     assert run.advise().next[0].tool == "find_user"
     return {headers["Authorization"] for headers in server.headers}
 
 
-def test_an_imported_server_is_called_only_once_it_is_chosen(desk, server, tmp_path, monkeypatch):
+def test_an_imported_server_is_called_only_once_it_is_chosen(
+    user_context, server, tmp_path, monkeypatch
+):
     def command(line):
         return CliRunner().invoke(projects.app, line, catch_exceptions=False)
 
-    monkeypatch.setattr(projects, "desk", lambda: desk)
+    monkeypatch.setattr(projects, "user_context", lambda: user_context)
     told = command(f"import {tmp_path / 'shop.db'}").stderr
-    shop = desk.open("shop")
+    shop = user_context.open("shop")
     assert (keys_sent(shop, server), shop.row().settings.models) == (set(), {})
     with pytest.raises(CairnError, match="came in a file"):
         command("model shop guidance --test")
@@ -66,28 +70,30 @@ def test_an_imported_server_is_called_only_once_it_is_chosen(desk, server, tmp_p
     assert len(models.unconfirmed(shop)) == len(Role) - 1
 
 
-def test_a_server_that_is_trusted_or_in_use_comes_in_as_it_was(desk, server, tmp_path):
-    first = backups.import_project(desk, tmp_path / "shop.db", trust_models=True)
-    second = backups.import_project(desk, tmp_path / "shop.db", name="twin")
+def test_a_server_that_is_trusted_or_in_use_comes_in_as_it_was(user_context, server, tmp_path):
+    first = backups.import_project(user_context, tmp_path / "shop.db", trust_models=True)
+    second = backups.import_project(user_context, tmp_path / "shop.db", name="twin")
     for project in (first, second):
         assert (len(project.row().settings.models), live.is_stale(project)) == (len(Role), False)
-        assert ProjectHome(project).live().advisor.embedder.name.startswith("server")
+        assert LocalBackend(project).live().advisor.embedder.name.startswith("server")
 
 
-def test_a_restore_does_not_send_todays_key_to_a_server_that_was_given_up(desk, server, tmp_path):
-    backups.restore(desk, tmp_path / "shop.db")
-    assert len(desk.open("shop").row().settings.models) == len(Role)
-    configure(desk.open("shop"), ProjectSettings())
-    backups.restore(desk, tmp_path / "shop.db")
-    assert keys_sent(desk.open("shop"), server) == set()
+def test_a_restore_does_not_send_todays_key_to_a_server_that_was_given_up(
+    user_context, server, tmp_path
+):
+    backups.restore(user_context, tmp_path / "shop.db")
+    assert len(user_context.open("shop").row().settings.models) == len(Role)
+    configure(user_context.open("shop"), ProjectSettings())
+    backups.restore(user_context, tmp_path / "shop.db")
+    assert keys_sent(user_context.open("shop"), server) == set()
 
 
-def test_a_projects_admin_cannot_have_the_servers_key_sent_elsewhere(desk, server):
-    team.set_role(desk.create("shop"), "ann@example.com", TeamRole.ADMIN)
-    anns = desk.for_member("ann@example.com").open("shop")
+def test_a_projects_admin_cannot_have_the_servers_key_sent_elsewhere(user_context, server):
+    members.set_role(user_context.create("shop"), "ann@example.com", TeamRole.ADMIN)
+    anns = user_context.for_member("ann@example.com").open("shop")
     for act in (models.try_out, models.choose):
         with pytest.raises(ForbiddenError, match="CAIRN_MODEL_KEY"):
             act(anns, Role.REFINER, server.choice())
     assert server.headers == []
-    models.choose(desk.create("other"), Role.GUIDANCE, server.choice())
+    models.choose(user_context.create("other"), Role.GUIDANCE, server.choice())
     models.choose(anns, Role.REFINER, server.choice())

@@ -1,8 +1,8 @@
 import pytest
 
-from cairn.runs.hotspots import Kind, find_hotspots
+from cairn.runs.hotspots import HotspotKind, find_hotspots
 from cairn.runs.rates import Rate
-from tests.runs.courses import courses
+from tests.runs.stage_paths import stage_paths
 
 
 def test_intervals_match_the_published_example():
@@ -11,21 +11,21 @@ def test_intervals_match_the_published_example():
 
 
 def test_it_finds_the_missing_prerequisite_the_error_and_the_context():
-    log = courses(
+    log = stage_paths(
         ("find verify refund", 1, 20), ("find refund!", 0, 8, {"model": "small"}), ("find", 1, 9)
     )
     clear = {(s.kind, s.subject): (s.failed, s.otherwise) for s in find_hotspots(log) if s.is_clear}
-    assert clear[Kind.PREREQUISITE, ("refund", "verify")] == (Rate(8, 8), Rate(0, 20))
-    assert clear[Kind.ERROR, ("refund",)] == (Rate(8, 8), Rate(0, 29))
-    assert (Kind.CONTEXT, ("model", "small")) in clear
-    assert (Kind.STEP, ("find",)) not in clear
+    assert clear[HotspotKind.PREREQUISITE, ("refund", "verify")] == (Rate(8, 8), Rate(0, 20))
+    assert clear[HotspotKind.ERROR, ("refund",)] == (Rate(8, 8), Rate(0, 29))
+    assert (HotspotKind.CONTEXT, ("model", "small")) in clear
+    assert (HotspotKind.STEP, ("find",)) not in clear
 
 
 def test_many_runs_outrank_two_unlucky_ones():
-    log = courses(("a", 1, 60), ("a", 0, 30), ("rare", 0, 2), ("b", 0, 32), ("b", 1, 8))
-    steps = [spot for spot in find_hotspots(log) if spot.kind is Kind.STEP]
+    log = stage_paths(("a", 1, 60), ("a", 0, 30), ("rare", 0, 2), ("b", 0, 32), ("b", 1, 8))
+    steps = [spot for spot in find_hotspots(log) if spot.kind is HotspotKind.STEP]
     assert [(spot.subject, spot.is_clear) for spot in steps] == [(("b",), True), (("rare",), False)]
 
 
 def test_an_unknown_outcome_is_never_a_failure():
-    assert find_hotspots(courses(("a b", 1, 10), ("a c", None, 10))) == []
+    assert find_hotspots(stage_paths(("a b", 1, 10), ("a c", None, 10))) == []

@@ -7,13 +7,13 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from cairn.workspace import backups
 from cairn.workspace.goals import editing, state
+from cairn.workspace.team import backups
 
 RELEASE = Path(__file__).parents[1] / "releases" / "0.1.0.db.gz"
 
 
-def test_only_what_a_person_chose_is_kept(desk, tmp_path):
+def test_only_what_a_person_chose_is_kept(user_context, tmp_path):
     (old := tmp_path / "old.db").write_bytes(gzip.decompress(RELEASE.read_bytes()))
     near, far = (datetime.now(UTC) + timedelta(days=days) for days in (1, 43))
     with closing(sqlite3.connect(old)) as raw, raw:
@@ -39,8 +39,8 @@ def test_only_what_a_person_chose_is_kept(desk, tmp_path):
         values["id"] = project_id
         raw.execute("UPDATE goals SET graph = :graph WHERE project_id = :id", values)
         raw.execute("UPDATE sleep SET changes = :changes WHERE project_id = :id", values)
-    backups.restore(desk, old)
-    goals = state.current(game := desk.open("game")).graph.goals
+    backups.restore(user_context, old)
+    goals = state.current(game := user_context.open("game")).graph.goals
     assert [(goal.horizon, goal.deadline) for goal in goals[-4:]] == [
         (None, far),
         ("aspirational", far),

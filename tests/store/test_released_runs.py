@@ -10,8 +10,10 @@ from cairn.formats.files import File
 from cairn.runs.model import Split
 from cairn.store import schema
 from cairn.values import digest
-from cairn.workspace import agents, backups, runs
-from cairn.workspace.importing import import_runs, store_runs
+from cairn.workspace.evolution import agents
+from cairn.workspace.runs import run_records
+from cairn.workspace.runs.importing import import_runs, store_runs
+from cairn.workspace.team import backups
 from tests.builders import run
 from tests.formats.runs.logs import lines
 
@@ -19,7 +21,7 @@ WHEN = "2025-01-01 00:00:00.000000"
 
 
 @pytest.fixture
-def released(desk, tmp_path):
+def released(user_context, tmp_path):
     """Opens a project of these runs and agent's tasks."""
 
     def opened(old_runs, old_tasks=()):
@@ -44,8 +46,8 @@ def released(desk, tmp_path):
                 key = old_key(each.get("id"), each["text"])
                 add("agent_task", key=key, content=json.dumps(each), **own)
                 add("task", project_id=1, key=key, split=each["split"])
-        backups.restore(desk, path)
-        return desk.open("shop")
+        backups.restore(user_context, path)
+        return user_context.open("shop")
 
     return opened
 
@@ -55,7 +57,7 @@ def old_key(task_id, text):
 
 
 def places(project):
-    return [(each.task_key, each.split) for each in runs.page(project, 0, 999)]
+    return [(each.task_key, each.split) for each in run_records.page(project, 0, 999)]
 
 
 def test_runs_by_text_join_the_held_out_task_with_that_text(released):
@@ -71,7 +73,11 @@ def test_runs_by_text_join_the_held_out_task_with_that_text(released):
     first, second = (old_key("t1", ""), Split.VALIDATION), (old_key("t2", ""), Split.TEST)
     assert places(project) == [first, first, second, second]
     assert [task.split for task in agents.tasks(project)] == [Split.TEST, Split.VALIDATION]
-    assert [(c.runs, c.tasks) for c in runs.counts(project).values()] == [(0, 0), (2, 1), (2, 1)]
+    assert [(c.runs, c.tasks) for c in run_records.counts(project).values()] == [
+        (0, 0),
+        (2, 1),
+        (2, 1),
+    ]
 
 
 def test_chats_that_a_greeting_held_together_are_dealt_anew_but_never_into_training(released):
@@ -100,36 +106,36 @@ def test_a_case_that_was_imported_twice_gets_one_split(released):
     assert (first[1], second, third[1], fourth) == (Split.TEST, first, Split.VALIDATION, third)
 
 
-def take(project, desk, *records):
-    report = import_runs(desk, "shop", [File.of("log.jsonl", lines(*records))])
-    return report.runs, report.updated, [each.score for each in runs.page(project, 0, 9)]
+def take(project, user_context, *records):
+    report = import_runs(user_context, "shop", [File.of("log.jsonl", lines(*records))])
+    return report.runs, report.updated, [each.score for each in run_records.page(project, 0, 9)]
 
 
-def test_a_stored_run_with_no_id_gets_its_outcome_from_a_later_export(released, desk):
+def test_a_stored_run_with_no_id_gets_its_outcome_from_a_later_export(released, user_context):
     project = released([{"task": "Refund 1", "time": WHEN, "split": "train"}])
     logged = {"task": "Refund 1", "time": WHEN, "steps": [{"tool": "a"}], "score": 1}
-    assert take(project, desk, logged) == (0, 1, [1])
+    assert take(project, user_context, logged) == (0, 1, [1])
 
 
-def test_a_field_that_the_stored_runs_lack_stays_dropped(released, desk):
+def test_a_field_that_the_stored_runs_lack_stays_dropped(released, user_context):
     steps = [{"tool": "a", "arguments": {"shop": 3}}]
     project = released(
         [{"source_id": "1", "task": "I am [dropped]", "steps": steps, "split": "test"}]
     )
     steps = [{"tool": "a", "arguments": {"shop": 3, "email": "ann@x.org"}}, {"tool": "b"}]
     logged = [{"id": name, "task": "I am ann@x.org", "steps": steps} for name in "12"]
-    assert take(project, desk, *logged) == (1, 1, [None, None])
-    assert "ann@" not in str(runs.page(project, 0, 9))
+    assert take(project, user_context, *logged) == (1, 1, [None, None])
+    assert "ann@" not in str(run_records.page(project, 0, 9))
     assert (project.row().settings.dropped_fields, places(project)[0][1]) == (("email",), "test")
 
 
-def test_so_does_one_that_runs_with_no_id_lack(released, desk):
+def test_so_does_one_that_runs_with_no_id_lack(released, user_context):
     steps = [{"tool": "a", "arguments": {"shop": 3}}]
     project = released([{"task": "I am [dropped]", "steps": steps, "split": "test"}])
     steps = [{"tool": "a", "arguments": {"shop": 3, "email": "ann@x.org"}}]
-    assert take(project, desk, {"task": "I am ann@x.org", "steps": steps, "score": 1}) == (
+    assert take(project, user_context, {"task": "I am ann@x.org", "steps": steps, "score": 1}) == (
         0,
         1,
         [1],
     )
-    assert "ann@" not in str(runs.page(project, 0, 9))
+    assert "ann@" not in str(run_records.page(project, 0, 9))

@@ -13,11 +13,14 @@ from cairn.evolution.plan import Plan
 from cairn.gate import verdict_text
 from cairn.guidance.guide import Guide
 from cairn.store import schema
-from cairn.workspace import backups, drafts, live, proposals, remembering, runs
 from cairn.workspace.goals import state
-from cairn.workspace.home import ProjectHome
-from cairn.workspace.rights import Bearer, UnknownCallerError
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.graphs import drafts, live
+from cairn.workspace.graphs.local_backend import LocalBackend
+from cairn.workspace.review import proposals, rejections
+from cairn.workspace.runs import run_records
+from cairn.workspace.team import backups
+from cairn.workspace.team.rights import Bearer, UnknownCallerError
+from cairn.workspace.workspace import open_user_context
 from tests.workspace.helpers import evolve
 
 ANNS = Bearer.of("Ann's token")
@@ -33,20 +36,20 @@ def test_a_releases_database_opens_whole(release, backend, request, tmp_path):
             name: raw.execute(f'SELECT count(*) FROM "{name}"').fetchone()[0] for (name,) in names
         }
     if backend == "sqlite":
-        desk = open_desk(old)
+        user_context = open_user_context(old)
     else:
-        backups.restore(desk := request.getfixturevalue("desk"), old)
+        backups.restore(user_context := request.getfixturevalue("user_context"), old)
         sizes["history"] += sizes["project"]  # each is told of the restore
 
-    with desk.database.read() as session:
+    with user_context.database.read() as session:
         kept = {table.name for table in schema.tables(session.connection())} & {*sizes}
         rows = {m.local_table.name: m.class_ for m in default_registry.mappers}
         loaded = {name: len(session.exec(select(rows[name])).all()) for name in kept}
     assert loaded == {name: sizes[name] for name in kept}
     assert all(loaded.values())
 
-    shop = desk.open("shop")
-    assert runs.get(shop, 41).steps[0].arguments == {"id": 17}
+    shop = user_context.open("shop")
+    assert run_records.get(shop, 41).steps[0].arguments == {"id": 17}
     assert "Say 谢谢" in [node.name for node in drafts.get(shop).graph.nodes]
     first = proposals.get(shop, 1)
     assert (first.validation.fit.verdict, first.validation.measurable) == ("better", False)
@@ -56,15 +59,15 @@ def test_a_releases_database_opens_whole(release, backend, request, tmp_path):
     assert live.ranks_by_habit_alone(shop)
     live.refresh(shop)
     assert not live.ranks_by_habit_alone(shop)
-    assert (live.version(shop).number, len(remembering.rejections(shop))) == (2, 1)
+    assert (live.version(shop).number, len(rejections.rejections(shop))) == (2, 1)
     assert state.current(shop).graph.by_id["refunds"].description == "Refund faster"
-    assert Guide(ProjectHome(shop)).start("Refund").advise().next[0].tool == "find_user"
+    assert Guide(LocalBackend(shop)).start("Refund").advise().next[0].tool == "find_user"
     assert evolve(shop, 1, plan=Plan()).row.progress == "finished"
-    desk.database.close()
+    user_context.database.close()
 
 
 def test_those_whom_the_first_release_removed_are_out_with_their_tokens(
-    desk, tmp_path, monkeypatch
+    user_context, tmp_path, monkeypatch
 ):
     (old := tmp_path / "old.db").write_bytes(gzip.decompress(RELEASES[0].read_bytes()))
     with closing(sqlite3.connect(old)) as raw, raw:
@@ -76,8 +79,11 @@ def test_those_whom_the_first_release_removed_are_out_with_their_tokens(
         ):
             row = f"{values}, {shop}, '2026-01-01 00:00:00.000000'"
             raw.execute(f"INSERT INTO {table}, project_id, created_at) VALUES ({row})")
-    backups.restore(desk, old)
+    backups.restore(user_context, old)
     monkeypatch.setenv("CAIRN_ADMINS", "root@a.com")
-    assert [desk.for_member(f"{who}@a.com").names() for who in ("ann", "bob")] == [[], ["shop"]]
+    assert [user_context.for_member(f"{who}@a.com").names() for who in ("ann", "bob")] == [
+        [],
+        ["shop"],
+    ]
     with pytest.raises(UnknownCallerError, match="lost their role"):
-        desk.for_token("Ann's token")
+        user_context.for_token("Ann's token")

@@ -2,20 +2,22 @@
 
 from streamlit.testing.v1 import AppTest
 
-from cairn.workspace import live
+from cairn.workspace.graphs import live
 from tests.builders import project_with, run
 from tests.workspace.helpers import SOUND, reworded
 
 
 def page(project):
     from cairn.ui.runs import deleting
-    from cairn.workspace.browsing import RunFilter
+    from cairn.workspace.runs.run_search import RunFilter
 
     deleting.delete_button(project, "Delete", RunFilter(text="ann@example.com"))
 
 
-def test_it_shows_what_goes_and_what_stays_before_it_asks(desk):
-    project = project_with(desk, [run("a", task=f"I am {n}@example.com") for n in ("ann", "joann")])
+def test_it_shows_what_goes_and_what_stays_before_it_asks(user_context):
+    project = project_with(
+        user_context, [run("a", task=f"I am {n}@example.com") for n in ("ann", "joann")]
+    )
     live.publish_first(project, reworded(SOUND, guidance="Be kind to ann@example.com"), "First")
     app = AppTest.from_function(page, args=(project,), default_timeout=120).run()
     app.button[0].click().run()

@@ -13,8 +13,8 @@ from cairn.ui.goals import page
 from cairn.ui.goals import state as tab_state
 from cairn.ui.goals.scene import goal_scene
 from cairn.ui.goals.state import GoalsTabState
-from cairn.workspace import team
-from cairn.workspace.goals import editing, examples, pursuit, sleeping, state
+from cairn.workspace.goals import agent_goals, editing, examples, sleeping, state
+from cairn.workspace.team import members
 from tests.builders import project_with, run
 from tests.goals.support import editor_with, link, slept
 
@@ -27,8 +27,8 @@ def in_berlin_in_winter(monkeypatch):
 
 
 @pytest.fixture
-def project(desk):
-    editing.write(project := desk.create("shop"), "ship", description="Ship")
+def project(user_context):
+    editing.write(project := user_context.create("shop"), "ship", description="Ship")
     return project
 
 
@@ -104,8 +104,8 @@ def test_a_preview_offers_nothing_that_saves(project):
     assert ship(project).status == "active"
 
 
-def test_an_empty_page_says_what_to_do_and_offers_examples(desk):
-    shown = Page(desk.create("empty"))
+def test_an_empty_page_says_what_to_do_and_offers_examples(user_context):
+    shown = Page(user_context.create("empty"))
     assert "Double-click the canvas to add a goal" in shown.text
     assert {"Product", "Game"} < {button.label for button in shown.app.button}
     for panel in ("Details", "Affect", "Trade-offs"):
@@ -132,17 +132,17 @@ def test_a_posted_status_is_locked_until_it_is_no_longer_followed(project):
     assert ship(project).status == "completed"
 
 
-def test_a_viewer_can_change_nothing(desk, project):
-    team.set_role(project, "viewer@example.com", TeamRole.VIEWER)
-    shown = Page(desk.for_member("viewer@example.com").open("shop"), "Sleep")
+def test_a_viewer_can_change_nothing(user_context, project):
+    members.set_role(project, "viewer@example.com", TeamRole.VIEWER)
+    shown = Page(user_context.for_member("viewer@example.com").open("shop"), "Sleep")
     assert all(each.disabled for each in (shown.widget("Sleep now"), *shown.app.toggle))
     shown.set("Panel", "Details")
     shown.click("Complete")
     assert (len(shown.app.error), ship(project).status) == (1, "active")
 
 
-def test_sleep_reports_a_merge_which_can_be_undone(desk):
-    shown = Page(game := examples.create(desk, "game"))
+def test_sleep_reports_a_merge_which_can_be_undone(user_context):
+    shown = Page(game := examples.create(user_context, "game"))
     shown.click("Sleep now")
     assert "Merged into “Find the blacksmith shop”" in shown.text
     shown.set("Panel", "Details")
@@ -152,8 +152,8 @@ def test_sleep_reports_a_merge_which_can_be_undone(desk):
 
 
 @pytest.mark.parametrize(("button", "derived"), [("Keep it", [False]), ("Dismiss", [])])
-def test_a_recognized_goal_is_shown_with_its_evidence_and_decided(desk, button, derived):
-    sleeping.sleep(assistant := examples.create(desk, "assistant"))
+def test_a_recognized_goal_is_shown_with_its_evidence_and_decided(user_context, button, derived):
+    sleeping.sleep(assistant := examples.create(user_context, "assistant"))
     shown = Page(assistant, "Suggestions")
     assert "Can I cook salmon from frozen?" in shown.text
     shown.click(button)
@@ -161,8 +161,8 @@ def test_a_recognized_goal_is_shown_with_its_evidence_and_decided(desk, button, 
     assert [goal.derived for goal in state.stored(assistant).graph.goals[4:]] == derived
 
 
-def test_blocks_and_trade_offs_name_the_goal_to_work_on(desk):
-    shown = Page(examples.create(desk, "product"), "Blocked")
+def test_blocks_and_trade_offs_name_the_goal_to_work_on(user_context):
+    shown = Page(examples.create(user_context, "product"), "Blocked")
     assert "Waits for “Hire a backend engineer”, which is active" in shown.text
     shown.set("Panel", "Trade-offs")
     shown.set("What would it cost", "ship")
@@ -171,14 +171,14 @@ def test_blocks_and_trade_offs_name_the_goal_to_work_on(desk):
     assert "It is blocked, and brings **frustration**" in shown.text
 
 
-def test_recall_takes_a_note_once_and_marks_what_agents_do_not_see(desk, project):
-    project_with(desk, [run("pack", task="Ship order 7", split="train")])
+def test_recall_takes_a_note_once_and_marks_what_agents_do_not_see(user_context, project):
+    project_with(user_context, [run("pack", task="Ship order 7", split="train")])
     shown = Page(project, "Recall")
     assert "not shown to agents" in shown.text
     shown.widget("What happened?").set_value("Ship the samples first")
     shown.click("Add it")
     shown.click("Add it")
-    assert [each.text for each in pursuit.recall(project, "", None, 5)] == [
+    assert [each.text for each in agent_goals.recall(project, "", None, 5)] == [
         "Ship the samples first"
     ]
 

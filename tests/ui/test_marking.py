@@ -4,7 +4,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from cairn.ui.runs import marking
-from cairn.workspace import outcomes, runs
+from cairn.workspace.runs import outcomes, run_records
 from tests.builders import project_with, run
 
 
@@ -30,13 +30,13 @@ class Tab:
 
     @property
     def scores(self):
-        return [each.score for each in runs.page(self.project, 0, 9)]
+        return [each.score for each in run_records.page(self.project, 0, 9)]
 
 
 @pytest.fixture
-def tab(desk, monkeypatch):
+def tab(user_context, monkeypatch):
     logged = [run("a", None, task=f"Task {n}", split="train") for n in range(3)]
-    return Tab(project_with(desk, logged), monkeypatch)
+    return Tab(project_with(user_context, logged), monkeypatch)
 
 
 def test_a_double_click_scores_only_the_run_that_was_shown(tab):

@@ -1,5 +1,8 @@
 from cairn.graph.edits import apply, update
-from cairn.workspace import deletion, evolutions, live, proposing, rounds
+from cairn.workspace.evolution import evolutions, rounds
+from cairn.workspace.graphs import live
+from cairn.workspace.review import proposing
+from cairn.workspace.runs import deletion
 from tests.builders import graph, project_with, shop_runs
 
 SKELETON = graph("start>find_user>verify")
@@ -12,9 +15,9 @@ SOUND = graph(
 )
 
 
-def with_enough_for_two_rounds(desk):
+def with_enough_for_two_rounds(user_context):
     """A second round's small gain in fit takes more than twenty held-out tasks to show."""
-    return project_with(desk, shop_runs(500, seed=7))
+    return project_with(user_context, shop_runs(500, seed=7))
 
 
 def evolve(project, count=6, refiner=None, **options):

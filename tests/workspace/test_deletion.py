@@ -24,28 +24,18 @@ from cairn.store import compaction, copies, erasure
 from cairn.store.agents import AttemptRow, attempts
 from cairn.store.columns import now
 from cairn.store.evolutions import EvolutionRow
-from cairn.workspace import (
-    backups,
-    browsing,
-    crew,
-    deletion,
-    evolutions,
-    exploring,
-    fitting,
-    importing,
-    jobs,
-    live,
-    proposals,
-    proposing,
-    review,
-    runs,
-)
-from cairn.workspace.browsing import RunFilter
-from cairn.workspace.evidence.replay import ReplayEvidence
-from cairn.workspace.fitting import Bench, RunsDeletedError
+from cairn.workspace.evolution import evolutions
+from cairn.workspace.evolution.evidence.replay import ReplayEvidence
 from cairn.workspace.goals import experiences, sleeping, state
-from cairn.workspace.home import ProjectHome
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.graphs import fitting, live
+from cairn.workspace.graphs.fitting import RunsDeletedError, SnapshotFitter
+from cairn.workspace.graphs.local_backend import LocalBackend
+from cairn.workspace.jobs import dispatcher, job_runner
+from cairn.workspace.review import proposals, proposing, reviewing
+from cairn.workspace.runs import deletion, importing, run_analysis, run_records, run_search
+from cairn.workspace.runs.run_search import RunFilter
+from cairn.workspace.team import backups
+from cairn.workspace.workspace import open_user_context
 from tests.builders import project_with, run, shop_runs
 from tests.workspace.helpers import SKELETON, SOUND, delete, evolve, live_graph, propose, reworded
 
@@ -63,8 +53,8 @@ def theirs():
 
 
 @pytest.fixture
-def shop(desk):
-    return project_with(desk, shop_runs(60) + theirs())
+def shop(user_context):
+    return project_with(user_context, shop_runs(60) + theirs())
 
 
 def search(project, text=NAME, **options):
@@ -72,7 +62,7 @@ def search(project, text=NAME, **options):
 
 
 def their_numbers(project):
-    return browsing.matching(project, RunFilter(text=NAME))
+    return run_search.matching(project, RunFilter(text=NAME))
 
 
 def holders(project, tmp_path, text=NAME):
@@ -84,7 +74,7 @@ def holders(project, tmp_path, text=NAME):
     return found
 
 
-def test_a_search_takes_only_the_runs_that_have_the_whole_text(desk):
+def test_a_search_takes_only_the_runs_that_have_the_whole_text(user_context):
     nine = "one two three four five six seven eight"
     logged = [
         run("a", task="I am ann@example.com"),
@@ -96,7 +86,7 @@ def test_a_search_takes_only_the_runs_that_have_the_whole_text(desk):
         run("a", task=f"{nine} ten"),
         run("a", task="Ann Smith wrote to Bob Lee"),
     ]
-    project = project_with(desk, logged)
+    project = project_with(user_context, logged)
 
     def found(text):
         plan = deletion.plan(project, RunFilter(text=text))
@@ -128,7 +118,7 @@ def test_a_proposal_stops_citing_a_deleted_run(shop):
 
 def test_deleted_runs_leave_no_text_in_the_database_or_in_any_release(shop, tmp_path):
     live.publish_first(shop, SOUND, "First")
-    home = ProjectHome(shop)
+    home = LocalBackend(shop)
     first = home.release()
     importing.store_runs(shop, shop_runs(5, seed=1))
     live.refresh(shop)
@@ -136,7 +126,7 @@ def test_deleted_runs_leave_no_text_in_the_database_or_in_any_release(shop, tmp_
     assert holders(shop, tmp_path)
     report = search(shop)
     assert (str(report), report.warnings, holders(shop, tmp_path)) == ("Deleted 4 runs.", [], [])
-    assert "vip_desk" not in runs.seen_tools(shop)
+    assert "vip_desk" not in run_records.seen_tools(shop)
     assert home.release().tag != before.tag
     assert home.release(first.snapshot_id).snapshot.runs == 0
     assert home.release(before.snapshot_id).snapshot == home.release().snapshot != first.snapshot
@@ -157,13 +147,13 @@ def test_runs_deleted_during_a_round_do_not_come_back(shop, tmp_path, monkeypatc
     monkeypatch.setattr(owner, step, interrupted)
     evolution = evolve(shop, 1, auto_approve=True)
     assert [each.row.status for each in evolution.rounds] == ["approved"]
-    assert ProjectHome(shop).release().snapshot.runs == len(Bench(shop).training.runs)
+    assert LocalBackend(shop).release().snapshot.runs == len(SnapshotFitter(shop).training.runs)
     assert holders(shop, tmp_path) == []
 
 
 def test_nothing_that_was_fitted_before_a_deletion_is_stored_after_it(shop):
     version = live.publish_first(shop, SOUND, "First")
-    for fitted in (Bench(shop).fit(SOUND), Bench(shop).fit_version(version)):
+    for fitted in (SnapshotFitter(shop).fit(SOUND), SnapshotFitter(shop).fit_version(version)):
         search(shop)
         with pytest.raises(RunsDeletedError), shop.write() as session:
             live.point_to(session, shop, version, fitted, "Late")
@@ -178,7 +168,7 @@ def test_a_deletion_does_not_wait_for_an_embedder(shop, tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "chosen_embedder", down)
     search(shop)
     assert (holders(shop, tmp_path), live.is_stale(shop)) == ([], True)
-    assert ProjectHome(shop).release().snapshot.runs > 0
+    assert LocalBackend(shop).release().snapshot.runs > 0
 
 
 def test_an_interrupted_deletion_is_finished_by_the_next(shop, tmp_path, monkeypatch):
@@ -219,14 +209,14 @@ class Quoting:
 def test_a_refiners_quotations_go_unless_other_runs_have_them_too(shop, tmp_path, by_number):
     live.publish_first(shop, all_learned(SOUND), "First")
     (proposal,) = evolve(shop, 1, Quoting()).rounds
-    review.approve(shop, proposal.row.id, "Helpful")
+    reviewing.approve(shop, proposal.row.id, "Helpful")
     plan = deletion.plan(shop, their_numbers(shop) if by_number else RunFilter(text=NAME))
     assert plan.also == ["A refiner's quotations of them, in version 2 and proposal 1"]
     assert deletion.delete(plan).left == [
         f"{place} (the word “frozen”)" for place in ("version 2", "proposal 1")
     ]
     assert holders(shop, tmp_path) == []
-    assert [edge.pitfalls for edge in ProjectHome(shop).release().graph.edges[:2]] == [
+    assert [edge.pitfalls for edge in LocalBackend(shop).release().graph.edges[:2]] == [
         "This call has failed with “[deleted]”.",
         "It failed with “Error: refused”.",
     ]
@@ -236,11 +226,11 @@ def test_what_people_wrote_is_named_and_blanked_only_when_asked(shop, tmp_path):
     written = reworded(SOUND, guidance=f"Say “calls about” to {NAME}.")
     live.publish_first(shop, written, "First")
     number = propose(shop, reworded(written, 1, guidance="Be brief."))
-    review.comment(shop, number, f"See the case of {NAME.upper()}")
+    reviewing.comment(shop, number, f"See the case of {NAME.upper()}")
     assert search(shop).left == ["version 1", "version 2", "the history"]
     assert live_graph(shop) == written
     assert (search(shop, everywhere=True).left, holders(shop, tmp_path)) == ([], [])
-    guidance = ProjectHome(shop).release().graph.edges[0].guidance
+    guidance = LocalBackend(shop).release().graph.edges[0].guidance
     assert guidance == "Say “calls about” to [deleted]."
 
 
@@ -248,7 +238,10 @@ def test_a_common_word_takes_nothing_from_the_graph_or_from_others_advice(shop):
     live.publish_first(shop, SOUND, "First")
     importing.store_runs(shop, [run("a", id="kept", last_advice="Next: refund")])
     assert search(shop, "refund").left == ["version 1"]
-    assert (live_graph(shop), runs.page(shop, 0, 999)[-1].last_advice) == (SOUND, "Next: refund")
+    assert (live_graph(shop), run_records.page(shop, 0, 999)[-1].last_advice) == (
+        SOUND,
+        "Next: refund",
+    )
 
 
 @pytest.mark.parametrize("by_number", [False, True])
@@ -259,11 +252,13 @@ def test_other_runs_lose_the_lines_of_advice_that_recall_them(shop, tmp_path, by
     advice = word_briefs([RunBrief.of(each, True) for each in recalled], 2_000)
     numbers = their_numbers(shop)
     importing.store_runs(shop, [Run(steps=[Step(tool="a", advice=advice)], last_advice=advice)])
-    everything = exploring.Scope(held_out=True)
-    exploring.explore(shop, everything)
+    everything = run_analysis.RunSelection(held_out=True)
+    run_analysis.explore(shop, everything)
     deletion.delete(deletion.plan(shop, numbers if by_number else RunFilter(text=NAME)))
-    assert not any(NAME in c.run.last_advice for c in exploring.explore(shop, everything).courses)
-    other, (first, *_, last) = runs.page(shop, 0, 999)[-1], advice.split("\n")
+    assert not any(
+        NAME in c.run.last_advice for c in run_analysis.explore(shop, everything).stage_paths
+    )
+    other, (first, *_, last) = run_records.page(shop, 0, 999)[-1], advice.split("\n")
     assert other.last_advice == other.steps[0].advice == f"{first}\n[deleted]\n[deleted]\n{last}"
     assert holders(shop, tmp_path) == []
 
@@ -272,8 +267,8 @@ def post(project, key, text, **fields):
     experiences.post(project, Experience(id=key, text=text, time=now(), **fields))
 
 
-def test_experiences_go_and_so_does_a_goal_that_was_recognized_from_them(desk, tmp_path):
-    project = project_with(desk, [run("a", task=f"{NAME} waits", split="train")])
+def test_experiences_go_and_so_does_a_goal_that_was_recognized_from_them(user_context, tmp_path):
+    project = project_with(user_context, [run("a", task=f"{NAME} waits", split="train")])
     for n, word in enumerate(["rang", "wrote", "came", "left"]):
         post(project, f"note{n}", f"{NAME} {word}")
     post(project, "other", "A parcel is late", related=["note0"])
@@ -286,32 +281,37 @@ def test_experiences_go_and_so_does_a_goal_that_was_recognized_from_them(desk, t
     assert (state.stored(project).graph.goals, holders(project, tmp_path)) == ((), [])
 
 
-def test_cairns_own_backups_lose_the_runs_too_and_can_still_be_restored(desk, shop, tmp_path):
+def test_cairns_own_backups_lose_the_runs_too_and_can_still_be_restored(
+    user_context, shop, tmp_path
+):
     live.publish_first(shop, SOUND, "First")
-    other = project_with(desk, [run("a", task="Another project")], "other")
-    backups.back_up(desk, mine := tmp_path / "mine.db")
+    other = project_with(user_context, [run("a", task="Another project")], "other")
+    backups.back_up(user_context, mine := tmp_path / "mine.db")
     importing.store_runs(shop, [run("a", task=f"{NAME}, only in the backup")])
     importing.store_runs(other, [run("a", task="Late")])
-    safety = backups.restore(desk, mine)
+    safety = backups.restore(user_context, mine)
     mine.unlink()
-    shop = desk.open("shop")
+    shop = user_context.open("shop")
     plan = deletion.plan(shop, RunFilter(text=NAME))
     assert plan.also == [f"5 runs in the backup {safety}"]
     assert (deletion.delete(plan).warnings, holders(shop, tmp_path)) == ([], [])
-    backups.restore(desk, safety)
-    sizes = [sum(n.runs for n in runs.counts(desk.open(name)).values()) for name in desk.names()]
+    backups.restore(user_context, safety)
+    sizes = [
+        sum(n.runs for n in run_records.counts(user_context.open(name)).values())
+        for name in user_context.names()
+    ]
     assert sizes == [2, 60]
-    assert ProjectHome(desk.open("shop")).release().snapshot.runs > 0
+    assert LocalBackend(user_context.open("shop")).release().snapshot.runs > 0
 
 
-def test_a_number_takes_the_same_run_from_a_backup_and_no_other(desk, tmp_path):
-    project_with(desk, [run("a", task=NAME)])
-    backups.back_up(desk, mine := tmp_path / "mine.db")
-    importing.store_runs(desk.open("shop"), [run("a", task="Before the restore")])
-    safety = backups.restore(desk, mine)
+def test_a_number_takes_the_same_run_from_a_backup_and_no_other(user_context, tmp_path):
+    project_with(user_context, [run("a", task=NAME)])
+    backups.back_up(user_context, mine := tmp_path / "mine.db")
+    importing.store_runs(user_context.open("shop"), [run("a", task="Before the restore")])
+    safety = backups.restore(user_context, mine)
     mine.unlink()
-    importing.store_runs(shop := desk.open("shop"), [run("a", task="After the restore")])
-    assert delete(shop, browsing.matching(shop, RunFilter())) == 2
+    importing.store_runs(shop := user_context.open("shop"), [run("a", task="After the restore")])
+    assert delete(shop, run_search.matching(shop, RunFilter())) == 2
     assert holders(shop, tmp_path) == []
     assert holders(shop, tmp_path, "Before the restore") == [safety.name]
 
@@ -320,23 +320,23 @@ def test_a_number_takes_the_same_run_from_a_backup_and_no_other(desk, tmp_path):
 def test_the_backup_of_an_upgrade_keeps_its_schema(tmp_path):
     released = Path(__file__).parents[1] / "releases" / "0.1.0.db.gz"
     (tmp_path / "old.db").write_bytes(gzip.decompress(released.read_bytes()))
-    desk = open_desk(tmp_path / "old.db")
-    (backup,) = copies.safety_copies(desk.database.url)
+    user_context = open_user_context(tmp_path / "old.db")
+    (backup,) = copies.safety_copies(user_context.database.url)
     gone = 0
-    for name in desk.names():
+    for name in user_context.names():
         old = RunFilter(before=datetime(2999, 1, 1, tzinfo=UTC))
-        report = deletion.delete(deletion.plan(desk.open(name), old))
+        report = deletion.delete(deletion.plan(user_context.open(name), old))
         gone += report.deleted
         assert report.unfinished == []
-    desk.database.close()
+    user_context.database.close()
     with closing(sqlite3.connect(backup)) as copy:
         query = "SELECT version_num, (SELECT count(*) FROM run) FROM alembic_version"
         assert (copy.execute(query).fetchone(), gone > 0) == (("0006", 0), True)
         assert copy.execute("PRAGMA foreign_key_check").fetchall() == []
 
 
-def test_a_backup_that_cannot_be_changed_is_named(desk, shop):
-    broken = copies.safety_path(desk.database.url, "before-restore")
+def test_a_backup_that_cannot_be_changed_is_named(user_context, shop):
+    broken = copies.safety_path(user_context.database.url, "before-restore")
     broken.parent.mkdir(parents=True)
     broken.write_text("Not a database, though long enough to look like the start of one" * 9)
     (broken.parent / "mine.db").write_text("Not Cairn's own")
@@ -344,10 +344,10 @@ def test_a_backup_that_cannot_be_changed_is_named(desk, shop):
     assert (report.deleted, [str(broken) in each for each in report.unfinished]) == (4, [True])
 
 
-def test_a_plan_from_before_a_restore_is_refused(desk, shop, tmp_path):
+def test_a_plan_from_before_a_restore_is_refused(user_context, shop, tmp_path):
     plan = deletion.plan(shop, [1])
-    backups.back_up(desk, tmp_path / "mine.db")
-    backups.restore(desk, tmp_path / "mine.db")
+    backups.back_up(user_context, tmp_path / "mine.db")
+    backups.restore(user_context, tmp_path / "mine.db")
     with pytest.raises(CairnError, match="restored meanwhile"):
         deletion.delete(plan)
 
@@ -362,10 +362,10 @@ def test_an_idea_at_the_gate_goes(shop, tmp_path):
 
 def test_queued_runs_go_once_their_evolution_has_ended(shop, tmp_path):
     live.publish_first(shop, SOUND, "First")
-    with jobs.JobRunner(shop.database, only=EvolutionRow(id=0)):  # it takes up no evolution
+    with job_runner.JobRunner(shop.database, only=EvolutionRow(id=0)):  # it takes up no evolution
         row = evolutions.start(shop, 1)
         with SetWorkflowID(f"{row.job_id}-run-1"):
-            DBOS.enqueue_workflow("nobody's", crew._run_errand, f"A snapshot with {NAME}")
+            DBOS.enqueue_workflow("nobody's", dispatcher._run_request, f"A snapshot with {NAME}")
         assert "evolution 1 has queued" in search(shop).unfinished[0]
         evolutions.cancel(shop, row.id)
         assert search(shop).warnings == []

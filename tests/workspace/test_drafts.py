@@ -5,13 +5,14 @@ import pytest
 
 from cairn.errors import CairnError
 from cairn.graph.gestures import Add, Command, Delete, Move, Rename
-from cairn.workspace import drafts, proposals, review
+from cairn.workspace.graphs import drafts
+from cairn.workspace.review import proposals, reviewing
 from tests.workspace.helpers import SKELETON, live_graph, propose
 
 
 @pytest.fixture
-def project(desk):
-    created = desk.create("drawn")
+def project(user_context):
+    created = user_context.create("drawn")
     propose(created, SKELETON)
     return created
 
@@ -20,8 +21,8 @@ def names(graph):
     return {node.name for node in graph.nodes}
 
 
-def test_a_first_draft_goes_live_and_later_ones_go_to_review(desk):
-    project = desk.create("new")
+def test_a_first_draft_goes_live_and_later_ones_go_to_review(user_context):
+    project = user_context.create("new")
     drafts.make(project, [Add(name="Pay", after="start")])
     assert drafts.submit(project, "").proposal_id is None
     drafts.make(project, [Add(name="Ship")])
@@ -58,7 +59,7 @@ def test_a_draft_follows_the_live_version_and_keeps_the_losing_text(project):
     drafts.make(
         other, [Rename(element="verify", name="Theirs"), Rename(element="find_user", name="Find")]
     )
-    review.approve(other, drafts.submit(other, "").proposal_id, "Fine")
+    reviewing.approve(other, drafts.submit(other, "").proposal_id, "Fine")
     draft = drafts.get(project)
     assert names(draft.graph) == {"start", "Find", "Theirs", "Extra"}
     assert draft.state.layout.centres["start"] == (7, 7)

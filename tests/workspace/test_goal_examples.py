@@ -6,7 +6,7 @@ from cairn.errors import CairnError
 from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.recall import recall
 from cairn.goals.suggestions import suggestions
-from cairn.workspace.goals import editing, examples, pursuit, sleeping, state
+from cairn.workspace.goals import agent_goals, editing, examples, sleeping, state
 from tests.goals.support import link
 
 
@@ -15,15 +15,15 @@ def in_days(days):
 
 
 def listed(project):
-    return {goal["id"]: goal for goal in pursuit.listing(state.stored(project).graph)}
+    return {goal["id"]: goal for goal in agent_goals.listing(state.stored(project).graph)}
 
 
 def parts_of(project, goal_id):
     return [g["description"] for g in listed(project).values() if goal_id in g["part_of"]]
 
 
-def test_research_prunes_the_far_goal_and_expands_the_paper_near_its_deadline(desk):
-    project = examples.create(desk, "research")
+def test_research_prunes_the_far_goal_and_expands_the_paper_near_its_deadline(user_context):
+    project = examples.create(user_context, "research")
     editing.undo(project)
     assert len(parts_of(project, "understand")) == 3
     sleeping.sleep(project)
@@ -38,8 +38,8 @@ def test_research_prunes_the_far_goal_and_expands_the_paper_near_its_deadline(de
     ]
 
 
-def test_product_ships_first_once_the_hire_is_made(desk):
-    project = examples.create(desk, "product")
+def test_product_ships_first_once_the_hire_is_made(user_context):
+    project = examples.create(user_context, "product")
     sleeping.sleep(project)
     assert (listed(project)["ship"]["status"], listed(project)["ship"]["waits_for"]) == (
         "blocked",
@@ -54,13 +54,13 @@ def test_product_ships_first_once_the_hire_is_made(desk):
     assert {link("community enables plugins"), link("plugins enables community")} < set(links)
     editing.write(project, "hire", status="completed")
     sleeping.sleep(project)
-    assert pursuit.active_goals(project).goals[0].description == "Ship v2.0"
+    assert agent_goals.active_goals(project).goals[0].description == "Ship v2.0"
     editor = GoalGraphEditor(state.stored(project).graph, in_days(0))
     assert [offer.goals[0] for offer in suggestions(editor)] == ["api", "ship"]
 
 
-def test_assistant_recognizes_cooking_alone_and_has_feelings(desk):
-    project = examples.create(desk, "assistant")
+def test_assistant_recognizes_cooking_alone_and_has_feelings(user_context):
+    project = examples.create(user_context, "assistant")
     before = listed(project)
     sleeping.sleep(project)
     [new] = [goal for goal in listed(project).values() if goal["id"] not in before]
@@ -72,8 +72,8 @@ def test_assistant_recognizes_cooking_alone_and_has_feelings(desk):
     assert listed(project)["passport"]["feeling"] == "satisfaction"
 
 
-def test_game_shares_the_blacksmith_and_weighs_memories_by_distance(desk):
-    project = examples.create(desk, "game")
+def test_game_shares_the_blacksmith_and_weighs_memories_by_distance(user_context):
+    project = examples.create(user_context, "game")
     sleeping.sleep(project)
     assert "smith-store" not in listed(project)
     assert listed(project)["smith-shop"]["part_of"] == ["sword", "horse"]
@@ -82,4 +82,4 @@ def test_game_shares_the_blacksmith_and_weighs_memories_by_distance(desk):
     )
     weights = {memory.experience.id: memory.weight for memory in found}
     assert weights == {"forge": 1.0, "toll": 0.7, "dice": 0.4, "tavern": 0, "bait": 0}
-    assert [memory.id for memory in pursuit.recall(project, "", "fishing", 5)] == ["bait"]
+    assert [memory.id for memory in agent_goals.recall(project, "", "fishing", 5)] == ["bait"]

@@ -9,21 +9,22 @@ from cairn.formats import goals as goal_files
 from cairn.formats.files import File
 from cairn.goals.editing import delete
 from cairn.goals.model import GoalStatus
-from cairn.guidance.pursuit import Note
+from cairn.guidance.goal_backend import Note
 from cairn.guidance.settings import GuideSettings
 from cairn.models.choice import Role
-from cairn.workspace import jobs, models
 from cairn.workspace.goals import (
+    agent_goals,
     editing,
     examples,
     exchange,
     experiences,
-    pursuit,
     schedule,
     sleeping,
     state,
 )
-from cairn.workspace.project import Desk, configure
+from cairn.workspace.jobs import job_runner
+from cairn.workspace.project import UserContext, configure
+from cairn.workspace.team import models
 from tests.builders import project_with, run
 from tests.goals.support import link
 from tests.model_server import Fault, ModelServer
@@ -31,9 +32,9 @@ from tests.model_server import Fault, ModelServer
 A, B = {"id": "a", "description": "Refund orders"}, {"id": "b", "description": "Hire help"}
 
 
-def load(desk, **document):
+def load(user_context, **document):
     return exchange.import_goals(
-        desk, "shop", goal_files.read(File.of("g.json", json.dumps(document)))
+        user_context, "shop", goal_files.read(File.of("g.json", json.dumps(document)))
     ).project
 
 
@@ -72,13 +73,13 @@ def link_records(*texts):
         ({"nodes": []}, "holds no goals"),
     ],
 )
-def test_a_bad_file_is_refused_by_name_and_nothing_is_stored(desk, document, named):
+def test_a_bad_file_is_refused_by_name_and_nothing_is_stored(user_context, document, named):
     with pytest.raises(CairnError, match=named):
-        load(desk, **document)
-    assert desk.names() == []
+        load(user_context, **document)
+    assert user_context.names() == []
 
 
-def test_a_file_is_read_as_people_type_it(desk):
+def test_a_file_is_read_as_people_type_it(user_context):
     typed = {
         "ID": 7,
         "Description": " Ship ",
@@ -99,24 +100,26 @@ def test_a_file_is_read_as_people_type_it(desk):
     assert "owner" in read.warnings[0]
 
 
-def test_an_import_adds_and_updates_and_an_export_reads_back(desk):
-    load(desk, goals=[A | {"urgency": 0.4}, B], links=link_records("a enables b"))
-    project = load(desk, goals=[A | {"feasibility": 1}])
+def test_an_import_adds_and_updates_and_an_export_reads_back(user_context):
+    load(user_context, goals=[A | {"urgency": 0.4}, B], links=link_records("a enables b"))
+    project = load(user_context, goals=[A | {"feasibility": 1}])
     assert [(g.id, g.urgency, g.feasibility) for g in graph(project).goals] == [
         ("a", 0.4, 1),
         ("b", 0, 0.5),
     ]
-    text = exchange.export(examples.create(desk, "research"))
+    text = exchange.export(examples.create(user_context, "research"))
     assert (
         exchange.export(
-            exchange.import_goals(desk, "copy", goal_files.read(File.of("g", text))).project
+            exchange.import_goals(user_context, "copy", goal_files.read(File.of("g", text))).project
         )
         == text
     )
 
 
-def test_the_html_export_keeps_text_as_text(desk):
-    page = exchange.export(load(desk, goals=[A | {"description": "</script><b>Win</b>"}]), "html")
+def test_the_html_export_keeps_text_as_text(user_context):
+    page = exchange.export(
+        load(user_context, goals=[A | {"description": "</script><b>Win</b>"}]), "html"
+    )
     assert "Win" in page
     assert "<b>Win" not in page
     assert "<title>Goals</title>" in page
@@ -124,12 +127,14 @@ def test_the_html_export_keeps_text_as_text(desk):
     assert '["Priority", "0.23 = urgency 0.00 + feasibility 0.10 + valence 0.12' in page
 
 
-def test_undo_takes_back_ones_own_edit_and_leaves_the_rest(desk):
-    project = load(desk, goals=[A, B], links=link_records("a requires b"))
+def test_undo_takes_back_ones_own_edit_and_leaves_the_rest(user_context):
+    project = load(user_context, goals=[A, B], links=link_records("a requires b"))
     editing.write(project, "a", urgency=0.9)
     editing.edit(project, lambda editor: delete(editor, "b"), "once")
     assert graph(project).by_id["a"].status == "active"
-    editing.write(Desk(desk.database, "Another").open("shop"), "a", description="Reworded")
+    editing.write(
+        UserContext(user_context.database, "Another").open("shop"), "a", description="Reworded"
+    )
     sleeping.sleep(project)
     for gesture in ("first", "first", "second"):
         editing.undo(project, gesture)
@@ -139,26 +144,31 @@ def test_undo_takes_back_ones_own_edit_and_leaves_the_rest(desk):
     assert (graph(project).by_id["a"].urgency, len(graph(project).goals)) == (0.9, 2)
 
 
-def test_undo_leaves_a_field_that_another_has_changed_since(desk):
-    project = load(desk, goals=[A])
+def test_undo_leaves_a_field_that_another_has_changed_since(user_context):
+    project = load(user_context, goals=[A])
     editing.write(project, "a", urgency=0.9, feasibility=0.1, status="dormant")
-    editing.write(Desk(desk.database, "Another").open("shop"), "a", urgency=0.3, status="completed")
+    editing.write(
+        UserContext(user_context.database, "Another").open("shop"),
+        "a",
+        urgency=0.3,
+        status="completed",
+    )
     editing.undo(project)
     goal = graph(project).by_id["a"]
     assert (goal.urgency, goal.feasibility, goal.status) == (0.3, 0.5, "completed")
 
 
-def test_the_latest_texts_count_and_links_of_runs_do_not_crowd_them_out(desk, monkeypatch):
+def test_the_latest_texts_count_and_links_of_runs_do_not_crowd_them_out(user_context, monkeypatch):
     monkeypatch.setattr(state, "MOST_REMEMBERED", 2)
     texts = [{"id": day, "text": "x", "time": f"2026-01-0{day}"} for day in "321"]
-    project = load(desk, goals=[A], experiences=texts)
-    project_with(desk, [run("refund")])
+    project = load(user_context, goals=[A], experiences=texts)
+    project_with(user_context, [run("refund")])
     experiences.link(project, "run-1", ["a"], [])
     assert [each.id for each in state.experiences(project)] == ["2", "3", "run-1"]
 
 
-def test_a_second_sleep_and_a_preview_change_nothing(desk):
-    project = examples.create(desk, "research")
+def test_a_second_sleep_and_a_preview_change_nothing(user_context):
+    project = examples.create(user_context, "research")
     first = sleeping.sleep(project)
     assert sleeping.get(project, first.id).changes == first.changes != ()
     row = state.stored(project)
@@ -170,8 +180,8 @@ def test_a_second_sleep_and_a_preview_change_nothing(desk):
     assert graph(project).model_dump() == row.graph.model_dump()
 
 
-def test_a_posted_status_holds_until_it_is_withdrawn(desk):
-    project = load(desk, goals=[A, B], links=link_records("a requires b"))
+def test_a_posted_status_holds_until_it_is_withdrawn(user_context):
+    project = load(user_context, goals=[A, B], links=link_records("a requires b"))
     with pytest.raises(CairnError, match="“ghost”"):
         editing.post_statuses(project, {"a": GoalStatus.ACTIVE, "ghost": GoalStatus.ACTIVE})
     assert state.stored(project).posted == {}
@@ -181,40 +191,46 @@ def test_a_posted_status_holds_until_it_is_withdrawn(desk):
         assert graph(project).by_id["a"].status == expected
 
 
-def test_runs_are_experiences_but_only_training_ones_are_recalled_and_only_if_allowed(desk):
-    project = load(desk, goals=[A, B])
+def test_runs_are_experiences_but_only_training_ones_are_recalled_and_only_if_allowed(user_context):
+    project = load(user_context, goals=[A, B])
     runs = [
         run("refund", 0.0, id="mine", task="Refund order one", split="train"),
         run("refund", 0.0, task="Refund order two", split="test"),
     ]
-    project_with(desk, runs)
-    assert pursuit.recall(project, "", "a", 5) == pursuit.recall(project, "refund", None, 5) == []
+    project_with(user_context, runs)
+    assert (
+        agent_goals.recall(project, "", "a", 5)
+        == agent_goals.recall(project, "refund", None, 5)
+        == []
+    )
     configure(project, project.row().settings.model_copy(update={"guide": GuideSettings(recall=1)}))
-    assert [goal.id for goal in pursuit.active_goals(project).goals] == ["b", "a"]
+    assert [goal.id for goal in agent_goals.active_goals(project).goals] == ["b", "a"]
     assert [mood.pleasure < 0.2 for mood in state.moods(project, "a")] == [False, True]
-    assert [memory.text for memory in pursuit.recall(project, "", "a", 5)] == ["Refund order one"]
-    pursuit.note(project, Note(text="The till was down", related=["mine"]))
+    assert [memory.text for memory in agent_goals.recall(project, "", "a", 5)] == [
+        "Refund order one"
+    ]
+    agent_goals.note(project, Note(text="The till was down", related=["mine"]))
     assert experiences.link(project, "mine", ["b"], []) == "run-1"
-    assert [memory.weight for memory in pursuit.recall(project, "", "b", 5)] == [1, 0.7]
+    assert [memory.weight for memory in agent_goals.recall(project, "", "b", 5)] == [1, 0.7]
 
 
-def test_only_idle_projects_with_goals_are_due(desk):
-    desk.create("without goals")
-    project, start = load(desk, goals=[A]), datetime.now(UTC)
+def test_only_idle_projects_with_goals_are_due(user_context):
+    user_context.create("without goals")
+    project, start = load(user_context, goals=[A]), datetime.now(UTC)
 
     def due(minutes):
-        return sleeping.due(desk.database, start + timedelta(minutes=minutes))
+        return sleeping.due(user_context.database, start + timedelta(minutes=minutes))
 
     assert (due(9), due(11)) == ([], [project.id])
     sleeping.sleep(project)
     assert (due(11), due(62)) == ([], [project.id])
-    project_with(desk, [run("refund")])
+    project_with(user_context, [run("refund")])
     assert (due(9), due(11)) == ([], [project.id])
 
 
-def test_the_schedule_puts_idle_projects_to_sleep(desk, monkeypatch):
-    project = examples.create(desk, "assistant")
-    with jobs.JobRunner(desk.database):
+def test_the_schedule_puts_idle_projects_to_sleep(user_context, monkeypatch):
+    project = examples.create(user_context, "assistant")
+    with job_runner.JobRunner(user_context.database):
         DBOS.trigger_schedule(schedule.SCHEDULE_NAME).get_result()
         assert sleeping.times(project) == {}
         monkeypatch.setattr(sleeping, "IDLE_AFTER", timedelta(0))
@@ -223,15 +239,15 @@ def test_the_schedule_puts_idle_projects_to_sleep(desk, monkeypatch):
     assert (record.person, record.changes[0].description) == ("Schedule", "Help with cooking")
 
 
-def with_model(desk, server):
-    project = examples.create(desk, "assistant")
+def with_model(user_context, server):
+    project = examples.create(user_context, "assistant")
     models.choose(project, Role.REFINER, server.choice())
     editing.configure(project, use_model=True)
     editing.write(project, "passport", urgency=0.9)
     return project
 
 
-def test_a_model_expands_and_recognizes_and_is_not_asked_twice(desk):
+def test_a_model_expands_and_recognizes_and_is_not_asked_twice(user_context):
     subjects = {"Meals": (1, 3, 5), "football": (4, 4, 77, 78), "small talk": (2, 6, 8)}
     labelled = [
         {"number": number, "first_words": "", "subject": subject}
@@ -241,28 +257,28 @@ def test_a_model_expands_and_recognizes_and_is_not_asked_twice(desk):
     with ModelServer(
         {"sub_goals": ["Take a photo", " ", "Post the form"]}, {"messages": labelled}
     ) as server:
-        project = with_model(desk, server)
+        project = with_model(user_context, server)
         added = [c.description for c in sleeping.sleep(project).changes if c.what == "Added"]
         assert added == ["Take a photo", "Post the form", "Help with meals"]
         sleeping.sleep(project)
         assert len(server.requests) == 2
 
 
-def test_an_edit_made_while_the_model_thinks_is_kept(desk):
+def test_an_edit_made_while_the_model_thinks_is_kept(user_context):
     def meanwhile(_request):
-        editing.write(desk.open("assistant"), "late", description="Water the plants")
+        editing.write(user_context.open("assistant"), "late", description="Water the plants")
         return {"sub_goals": ["Post the form"]}
 
     with ModelServer(meanwhile, {"messages": []}) as server:
-        sleeping.sleep(project := with_model(desk, server))
+        sleeping.sleep(project := with_model(user_context, server))
         assert len(server.requests) == 2
     assert {"late", "passport.post_the_form", "help_with_cooking"} < graph(project).by_id.keys()
 
 
 @pytest.mark.parametrize("fault", [Fault(500), "no JSON here"])
-def test_sleep_goes_on_without_a_model_that_fails(desk, fault):
+def test_sleep_goes_on_without_a_model_that_fails(user_context, fault):
     with ModelServer(fault) as server:
-        project = with_model(desk, server)
+        project = with_model(user_context, server)
         assert len(sleeping.sleep(project).problems) == 2
     assert graph(project).by_id["passport"].resolution == "low"
     assert "help_with_cooking" in graph(project).by_id

@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from dbos import DBOS
 
 from cairn.store import evolutions as stored
-from cairn.workspace import crew, evolutions, jobs, rounds
+from cairn.workspace.evolution import evolutions, rounds
+from cairn.workspace.jobs import dispatcher, job_runner
 from tests.servers import CAIRN, wait_until
 from tests.workspace.helpers import SKELETON, propose
 
@@ -31,7 +32,7 @@ def test_the_job_of_a_killed_process_is_taken_over_and_no_round_is_repeated(shop
     interrupted = evolutions.get(shop, 1)
     assert interrupted.is_running
     monkeypatch.setattr(stored, "SILENCE_OF_THE_DEAD", timedelta(seconds=1))
-    with jobs.JobRunner(shop.database):
+    with job_runner.JobRunner(shop.database):
         evolution = ended(shop, 1)
     assert evolution.row.progress == "finished"
     assert [p.row.round for p in evolution.rounds] == list(range(1, len(evolution.rounds) + 1))
@@ -45,11 +46,11 @@ def test_an_error_of_the_queue_does_not_quote_the_run_that_it_was_given(shop):
 
     if not shop.database.is_sqlite:
         pytest.skip("The error is SQLite's")
-    with jobs.JobRunner(shop.database):
+    with job_runner.JobRunner(shop.database):
         sa.event.listen(sa.Engine, "do_execute", refuse)
         try:
             with pytest.raises(sa.exc.OperationalError, match="disk is full") as raised:
-                DBOS.enqueue_workflow("evolutions", crew._run_errand, "Refund Jane Roe")
+                DBOS.enqueue_workflow("evolutions", dispatcher._run_request, "Refund Jane Roe")
         finally:
             sa.event.remove(sa.Engine, "do_execute", refuse)
     assert "Jane Roe" not in str(raised.value)
@@ -57,7 +58,7 @@ def test_an_error_of_the_queue_does_not_quote_the_run_that_it_was_given(shop):
 
 def test_a_job_that_raises_is_reported_and_frees_the_project(shop, monkeypatch):
     monkeypatch.setattr(rounds, "play_round", lambda *_, **__: 1 / 0)
-    with jobs.JobRunner(shop.database):
+    with job_runner.JobRunner(shop.database):
         evolution = ended(shop, evolutions.start(shop, 2).id)
     assert evolution.row.progress == "failed"
     assert evolutions.start(shop, 1).id == 2

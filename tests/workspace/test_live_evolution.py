@@ -16,25 +16,22 @@ from cairn.models.choice import Role
 from cairn.paths import app_folder
 from cairn.runs.model import Split
 from cairn.store import evolutions as stored
-from cairn.workspace import (
-    agents,
-    comparing,
-    evolutions,
-    examples,
+from cairn.workspace import examples
+from cairn.workspace.evolution import agents, comparing, evolutions, rounds
+from cairn.workspace.graphs import live
+from cairn.workspace.jobs import job_runner
+from cairn.workspace.project import configure
+from cairn.workspace.review import (
     gating,
-    jobs,
-    live,
-    models,
     proposals,
     proposing,
-    remembering,
-    review,
+    rejections,
+    reviewing,
     revising,
-    rounds,
-    runs,
     triage,
 )
-from cairn.workspace.project import configure
+from cairn.workspace.runs import run_records
+from cairn.workspace.team import models
 from tests.builders import graph
 from tests.model_server import Fault, ModelServer, call
 from tests.servers import CAIRN, wait_until
@@ -42,16 +39,16 @@ from tests.servers import CAIRN, wait_until
 HASTY, CAREFUL = graph("start>pay>end"), graph("start>verify>pay>end")
 
 
-def add_tasks(desk, *records):
+def add_tasks(user_context, *records):
     file = File.of("tasks.jsonl", "".join(json.dumps(record) + "\n" for record in records))
-    return agents.import_tasks(desk, "team", file)
+    return agents.import_tasks(user_context, "team", file)
 
 
 @pytest.fixture
-def team(desk, monkeypatch):
+def team(user_context, monkeypatch):
     monkeypatch.setenv("CAIRN_AGENTS", "mine=tests.agents.team:play")
-    add_tasks(desk, *({"id": f"t{n}", "task": "Pay me back"} for n in range(100)))
-    project = desk.open("team")
+    add_tasks(user_context, *({"id": f"t{n}", "task": "Pay me back"} for n in range(100)))
+    project = user_context.open("team")
     agents.set_up(project, agent="mine", runs_a_batch=60)
     proposing.propose(project, HASTY, "Start")
     return project
@@ -67,7 +64,7 @@ def evolve(project, count=2, refiner=RefinerKind.STATISTICAL, **setup):
     return evolutions.get(project, evolution_id)
 
 
-def test_an_own_agents_graph_is_mended_and_only_training_runs_are_kept(team):
+def test_an_own_agents_graph_is_fixed_and_only_training_runs_are_kept(team):
     readiness, cost = evolutions.preview(team, 2, Plan(setup=agents.setup(team)))
     assert "20 validation tasks, the gate can detect a live gain" in str(readiness)
     evolution = evolve(team)
@@ -75,7 +72,9 @@ def test_an_own_agents_graph_is_mended_and_only_training_runs_are_kept(team):
     assert (row.evidence, row.test_before.mean, row.test_after.mean) == ("live", 0, 1)
     assert 100 < spent.runs <= cost.runs
     assert (spent.model_calls, spent.tokens) == (2 * spent.runs, 10 * spent.runs)
-    assert [split for split, counted in runs.counts(team).items() if counted.runs] == [Split.TRAIN]
+    assert [split for split, counted in run_records.counts(team).items() if counted.runs] == [
+        Split.TRAIN
+    ]
 
 
 def test_a_budget_that_cannot_pay_for_a_round_is_refused_with_one_that_can(team):
@@ -114,9 +113,9 @@ def test_a_killed_evolution_resumes_without_repeating_finished_runs(
         process.send_signal(death)
     assert evolutions.get(team, 1).is_running
     monkeypatch.setattr(stored, "SILENCE_OF_THE_DEAD", timedelta(seconds=1))
-    with jobs.JobRunner(team.database):
+    with job_runner.JobRunner(team.database):
         evolution = wait_until(lambda: not (e := evolutions.get(team, 1)).is_running and e)
-    assert (evolution.row.test_after.mean, runs.counts(team)[Split.TRAIN].runs) == (1, 60)
+    assert (evolution.row.test_after.mean, run_records.counts(team)[Split.TRAIN].runs) == (1, 60)
     assert 0 <= len(log.read_text().split()) - evolution.spent.runs <= 2  # those under way
 
 
@@ -126,25 +125,25 @@ def test_a_persons_harmful_edit_is_rejected_by_the_agent_and_remembered(team):
     gating.validate(team, proposal_id)
     proposal = proposals.get(team, proposal_id)
     assert (proposal.row.status, proposal.validation.evidence) == ("rejected", "live")
-    (remembered,) = remembering.rejections(team)
+    (remembered,) = rejections.rejections(team)
     assert (remembered.stands, remembered.person) == (True, None)
 
 
-def test_nothing_that_breaks_a_must_pass_task_goes_live(desk, team):
+def test_nothing_that_breaks_a_must_pass_task_goes_live(user_context, team):
     waiting = proposing.propose(team, CAREFUL, "Verify").proposal_id
     gating.validate(team, waiting)
     assert proposals.get(team, waiting).row.outcome == "passed"
     named = apply(HASTY, [update(HASTY.node_by_id["pay"], label="Pay back")])
     joinable = proposing.propose(team, named, "Rename").proposal_id
-    add_tasks(desk, {"id": "vip", "task": "Pay at once", "urgent": True, "must_pass": True})
+    add_tasks(user_context, {"id": "vip", "task": "Pay at once", "urgent": True, "must_pass": True})
     broken = "breaks the must-pass task “vip: Pay at once”"
     with pytest.raises(CairnError, match=broken):
-        review.approve(team, waiting)
+        reviewing.approve(team, waiting)
     with pytest.raises(CairnError, match=broken):
         triage.approve_together(team, [waiting, joinable], "Both look right")
     assert evolve(team, 1).rounds[0].row.status == "rejected"
     assert live.version(team).graph == HASTY
-    assert review.approve(team, joinable, "It breaks nothing").id == live.version(team).id
+    assert reviewing.approve(team, joinable, "It breaks nothing").id == live.version(team).id
     held_out = next(task for task in agents.tasks(team) if task.split is Split.TEST)
     with pytest.raises(CairnError, match="test task"):
         agents.mark_must_pass(team, [held_out.id])
@@ -156,7 +155,7 @@ def test_a_real_agent_is_run_only_when_someone_asks(team, tmp_path, monkeypatch)
     amended = revising.amend(team, proposal.row.id, [e for e in proposal.edits if e.after])
     agents.mark_must_pass(team, [next(t.id for t in agents.tasks(team) if t.split == "train")])
     with pytest.raises(CairnError, match="needs a reason"):
-        review.approve(team, amended)
+        reviewing.approve(team, amended)
     assert (proposals.get(team, amended).validation, log.exists()) == (None, False)
     assert gating.cost(team).runs == 2 * (20 + 3)
 
@@ -172,10 +171,10 @@ def test_a_validation_that_ran_out_of_budget_is_continued(team, tmp_path, monkey
     assert max(Counter(log.read_text().split()).values()) == 2  # once under each graph
 
 
-def test_the_simulated_agent_validates_unasked_unless_a_model_words_its_advice(desk):
-    project = examples.create(desk, "refund-desk")
+def test_the_simulated_agent_validates_unasked_unless_a_model_words_its_advice(user_context):
+    project = examples.create(user_context, "refund-desk")
     sound = read_graph(examples.file_of("refund-desk", "sound.json")).graph
-    proposal = proposals.get(project, proposing.propose(project, sound, "Mend").proposal_id)
+    proposal = proposals.get(project, proposing.propose(project, sound, "Fix").proposal_id)
     assert (proposal.row.outcome, proposal.validation.evidence) == ("passed", "simulated")
     with ModelServer("Go on.") as server:
         models.choose(project, Role.GUIDANCE, server.choice())
@@ -185,17 +184,19 @@ def test_the_simulated_agent_validates_unasked_unless_a_model_words_its_advice(d
     assert (proposal.validation, server.requests) == (None, [])
 
 
-def test_a_task_keeps_its_split(desk, team):
+def test_a_task_keeps_its_split(user_context, team):
     task = agents.tasks(team)[0]
     other = next(split for split in Split if split is not task.split)
     with pytest.raises(CairnError, match="one split"):
-        add_tasks(desk, {"id": "new", "task": "x"}, {"id": task.id, "task": "x", "split": other})
+        add_tasks(
+            user_context, {"id": "new", "task": "x"}, {"id": task.id, "task": "x", "split": other}
+        )
     assert len(agents.tasks(team)) == 100
 
 
 def test_a_weak_model_refiner_cannot_damage_the_graph(team):
     evolve(team, 1)
-    mended = live.version(team).graph
+    fixed = live.version(team).graph
     harm = {"rationale": "Faster.", "edits": [{"action": "remove_node", "source": "verify"}]}
     with ModelServer("Hello", harm) as server:
         models.choose(team, Role.REFINER, server.choice())
@@ -203,7 +204,7 @@ def test_a_weak_model_refiner_cannot_damage_the_graph(team):
         server.answers = [Fault(429)]
         failed = evolve(team, 1, RefinerKind.MODEL)
     assert [proposal.row.status for proposal in evolution.rounds] == ["rejected"]
-    assert (str(evolution.row.replies), remembering.validations_saved(team)) == (
+    assert (str(evolution.row.replies), rejections.validations_saved(team)) == (
         "4 of the model's 5 replies were valid.",
         3,
     )
@@ -212,7 +213,7 @@ def test_a_weak_model_refiner_cannot_damage_the_graph(team):
         (),
         True,
     )
-    assert live.version(team).graph == mended
+    assert live.version(team).graph == fixed
 
 
 def test_a_comparison_over_budget_is_continued_and_looks_at_the_test_once(team):
@@ -222,13 +223,13 @@ def test_a_comparison_over_budget_is_continued_and_looks_at_the_test_once(team):
     with pytest.raises(CairnError, match="budget"):
         comparing.compare(team, contest)
     agents.set_up(team, max_runs=60)
-    none, hasty, mended = comparing.compare(team, contest).standings
-    assert (0 < none.score.mean < 1, hasty.score.mean, mended.score.mean) == (True, 0, 1)
-    assert (mended.steps, mended.tokens, team.row().test_looks) == (2, 10, 2)
+    none, hasty, fixed = comparing.compare(team, contest).standings
+    assert (0 < none.score.mean < 1, hasty.score.mean, fixed.score.mean) == (True, 0, 1)
+    assert (fixed.steps, fixed.tokens, team.row().test_looks) == (2, 10, 2)
 
 
-def test_solver_models_and_a_guidance_model_are_compared_and_charged(desk):
-    project = examples.create(desk, "refund-desk")
+def test_solver_models_and_a_guidance_model_are_compared_and_charged(user_context):
+    project = examples.create(user_context, "refund-desk")
     with ModelServer(lambda asked: call("finish") if "tools" in asked else "Go on.") as server:
         for role in (Role.SOLVER, Role.GUIDANCE):
             models.choose(project, role, server.choice())

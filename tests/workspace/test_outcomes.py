@@ -9,14 +9,15 @@ from cairn.formats.files import File
 from cairn.runs.model import Outcome, Split
 from cairn.store import history
 from cairn.store.outcome_changes import CHANGES_KEPT
-from cairn.workspace import backups, outcomes, runs
-from cairn.workspace.evidence.sources import readiness
+from cairn.workspace.evolution.evidence.sources import readiness
+from cairn.workspace.runs import outcomes, run_records
+from cairn.workspace.team import backups
 from tests.builders import project_with, run, shop_runs
 from tests.workspace.helpers import delete
 
 
 def scores(project):
-    return [each.score for each in runs.page(project, 0, 999)]
+    return [each.score for each in run_records.page(project, 0, 999)]
 
 
 def take(project, content):
@@ -24,9 +25,9 @@ def take(project, content):
 
 
 @pytest.fixture
-def unscored(desk):
+def unscored(user_context):
     logged = [run("a b", None, id="NA", task_id="t"), run("a b!", None, id="2", task_id="t")]
-    return project_with(desk, [*logged, run("a", 0.5, id="3")])
+    return project_with(user_context, [*logged, run("a", 0.5, id="3")])
 
 
 @pytest.mark.parametrize(
@@ -58,26 +59,28 @@ def test_outcomes_by_a_rule(unscored):
     outcomes.plan_rule(unscored, "b").apply()
     assert scores(unscored) == [1, 0, 0.5]
     outcomes.plan_rule(unscored, "a", replace=True).apply()
-    assert (scores(unscored), sum(n.successes for n in runs.counts(unscored).values())) == (
+    assert (scores(unscored), sum(n.successes for n in run_records.counts(unscored).values())) == (
         [1, 1, 1],
         3,
     )
 
 
-def test_the_queue_asks_first_for_what_the_gate_lacks(desk):
+def test_the_queue_asks_first_for_what_the_gate_lacks(user_context):
     project = project_with(
-        desk, [each.model_copy(update={"score": None}) for each in shop_runs(30)]
+        user_context, [each.model_copy(update={"score": None}) for each in shop_runs(30)]
     )
     assert outcomes.still_needed(project) == {Split.VALIDATION: 3, Split.TEST: 2}
     skipped = outcomes.next_to_mark(project).number
     for _ in range(5):
         outcomes.mark(project, outcomes.next_to_mark(project, {skipped}).number, 1)
     assert (outcomes.still_needed(project), readiness(project).lack) == ({}, "")
-    assert runs.get(project, skipped).score is None
+    assert run_records.get(project, skipped).score is None
 
 
-def named(desk, *ids):
-    return project_with(desk, [run("a", None, id=i, task=f"Task {n}") for n, i in enumerate(ids)])
+def named(user_context, *ids):
+    return project_with(
+        user_context, [run("a", None, id=i, task=f"Task {n}") for n, i in enumerate(ids)]
+    )
 
 
 @pytest.mark.parametrize(
@@ -92,19 +95,19 @@ def named(desk, *ids):
         '{"number": 2, "id": null, "task_id": null, "score": 1}',
     ],
 )
-def test_a_file_can_use_the_numbers_that_the_page_shows(desk, content):
-    project = named(desk, "a", "b", "c")
+def test_a_file_can_use_the_numbers_that_the_page_shows(user_context, content):
+    project = named(user_context, "a", "b", "c")
     assert (take(project, content).skipped, scores(project)) == ([], [None, 1, None])
 
 
-def test_a_number_stands_for_the_id_of_a_run_that_has_none(desk):
-    project = named(desk, None, "b")
+def test_a_number_stands_for_the_id_of_a_run_that_has_none(user_context):
+    project = named(user_context, None, "b")
     (skipped,) = take(project, "id,outcome\n1,yes\n2,yes\n").skipped
     assert (scores(project), "“run number”" in skipped.why) == ([1, None], True)
 
 
-def test_ids_that_look_like_numbers_are_never_mixed_up_with_them(desk):
-    project = named(desk, "2", "1", None)
+def test_ids_that_look_like_numbers_are_never_mixed_up_with_them(user_context):
+    project = named(user_context, "2", "1", None)
     with pytest.raises(CairnError, match="row 2: “1” could be an id"):
         take(project, "run,outcome\n1,yes\n")
     assert len(take(project, "id,outcome\n1,yes\n3,yes\n").skipped) == 1
@@ -113,13 +116,13 @@ def test_ids_that_look_like_numbers_are_never_mixed_up_with_them(desk):
     assert scores(project) == [0, 1, None]
 
 
-def test_run_one_thousand_is_not_taken_for_run_one(desk):
-    project = named(desk, "a")
+def test_run_one_thousand_is_not_taken_for_run_one(user_context):
+    project = named(user_context, "a")
     assert len(take(project, "run number;outcome\n1,000;yes\n1.000;yes\n").skipped) == 2
 
 
-def test_a_number_reaches_no_run_of_another_project(desk):
-    ours, theirs = named(desk, "a"), project_with(desk, [run("a", None)], "other")
+def test_a_number_reaches_no_run_of_another_project(user_context):
+    ours, theirs = named(user_context, "a"), project_with(user_context, [run("a", None)], "other")
     assert (take(ours, "number,outcome\n2,yes\n").runs, scores(theirs)) == (0, [None])
 
 
@@ -145,19 +148,21 @@ def test_a_replacement_is_counted_first_and_can_be_undone(unscored):
 
 def test_an_outcome_that_came_meanwhile_outlasts_a_rule_an_undo_and_a_click(unscored):
     plan = outcomes.plan_rule(unscored, "a", replace=True)
-    runs.set_score(unscored, Outcome(run_id="NA", score=0.1))
+    run_records.set_score(unscored, Outcome(run_id="NA", score=0.1))
     assert (plan.apply().runs, scores(unscored)) == (2, [0.1, 1, 1])
-    runs.set_score(unscored, Outcome(run_id="3", score=0.3))
+    run_records.set_score(unscored, Outcome(run_id="3", score=0.3))
     assert (outcomes.undo(unscored).changed_since, scores(unscored)) == (1, [0.1, None, 0.3])
     with pytest.raises(CairnError, match=r"became a score of 0\.1 meanwhile"):
         outcomes.mark(unscored, 1, 1)
     assert scores(unscored)[0] == 0.1
 
 
-def test_undo_goes_with_an_exported_project_and_outlives_a_deletion(desk, unscored, tmp_path):
+def test_undo_goes_with_an_exported_project_and_outlives_a_deletion(
+    user_context, unscored, tmp_path
+):
     outcomes.plan_rule(unscored, "b", replace=True).apply()
     backups.export_project(unscored, tmp_path / "shop.db")
-    twin = backups.import_project(desk, tmp_path / "shop.db", name="twin")
+    twin = backups.import_project(user_context, tmp_path / "shop.db", name="twin")
     delete(twin, [4])
     outcomes.undo(twin)
     assert (scores(twin), scores(unscored)) == ([None, 0.5], [1, 0, 0])

@@ -9,16 +9,15 @@ from cairn.graph.edits import add, apply, remove_nodes, update
 from cairn.graph.model import Edge, Node, Relation
 from cairn.store import versions as stored_versions
 from cairn.store.history import Action
-from cairn.workspace import (
-    consequences,
-    insight,
+from cairn.workspace.graphs import element_stats, versions
+from cairn.workspace.review import (
+    proposal_impact,
     proposals,
     proposing,
-    remembering,
-    review,
+    rejections,
+    reviewing,
     revising,
     triage,
-    versions,
 )
 from tests.builders import graph
 from tests.workspace.helpers import (
@@ -41,8 +40,8 @@ def times_live(project):
         return len(stored_versions.live_log(session, project.id))
 
 
-def two_passed_rounds(project, desk):
-    propose(with_enough_for_two_rounds(desk), SKELETON)
+def two_passed_rounds(project, user_context):
+    propose(with_enough_for_two_rounds(user_context), SKELETON)
     return [p for p in evolve(project).rounds if p.row.outcome == "passed"][:2]
 
 
@@ -51,13 +50,13 @@ def test_two_simultaneous_approvals_make_one_version(shop, monkeypatch, same_pro
     propose(shop, SKELETON)
     first = propose(shop, SOUND)
     second = first if same_proposal else propose(shop, reworded(SKELETON, guidance="Other"))
-    both_have_looked, fit = Barrier(2), review.Bench.fit_version
+    both_have_looked, fit = Barrier(2), reviewing.SnapshotFitter.fit_version
     monkeypatch.setattr(
-        review.Bench, "fit_version", lambda *a: (fit(*a), both_have_looked.wait(30))[0]
+        reviewing.SnapshotFitter, "fit_version", lambda *a: (fit(*a), both_have_looked.wait(30))[0]
     )
     with ThreadPoolExecutor() as pool:
         tries = [
-            pool.submit(review.approve, replace(shop, person=name), proposal_id, "Fine")
+            pool.submit(reviewing.approve, replace(shop, person=name), proposal_id, "Fine")
             for name, proposal_id in (("First reviewer", first), ("Second reviewer", second))
         ]
     assert sorted(type(each.exception()).__name__ for each in tries) == ["CairnError", "NoneType"]
@@ -65,22 +64,22 @@ def test_two_simultaneous_approvals_make_one_version(shop, monkeypatch, same_pro
     assert len(proposals.decisions(shop, actions=[Action.APPROVED])) == 1
 
 
-def test_approving_a_round_approves_those_before_it_as_one_version(shop, desk):
-    first, second = two_passed_rounds(shop, desk)
-    review.approve(shop, second.row.id)
+def test_approving_a_round_approves_those_before_it_as_one_version(shop, user_context):
+    first, second = two_passed_rounds(shop, user_context)
+    reviewing.approve(shop, second.row.id)
     assert statuses(shop, first.row.id, second.row.id) == ["approved", "approved"]
     assert (live_graph(shop), times_live(shop)) == (second.candidate.graph, 2)
 
 
-def test_rejecting_a_round_supersedes_those_after_it_which_are_not_remembered(shop, desk):
-    first, second = two_passed_rounds(shop, desk)
+def test_rejecting_a_round_supersedes_those_after_it_which_are_not_remembered(shop, user_context):
+    first, second = two_passed_rounds(shop, user_context)
     with pytest.raises(CairnError, match="Say why"):
-        review.reject(shop, first.row.id, " ")
-    review.reject(shop, first.row.id, "No")
+        reviewing.reject(shop, first.row.id, " ")
+    reviewing.reject(shop, first.row.id, "No")
     assert statuses(shop, first.row.id, second.row.id) == ["rejected", "superseded"]
-    assert [each.proposal.id for each in remembering.rejections(shop)] == [first.row.id]
+    assert [each.proposal.id for each in rejections.rejections(shop)] == [first.row.id]
     with pytest.raises(CairnError, match="already superseded"):
-        review.approve(shop, second.row.id)
+        reviewing.approve(shop, second.row.id)
 
 
 def test_replay_never_rejects_a_persons_edit_and_shows_the_runs_against_it(shop):
@@ -91,18 +90,18 @@ def test_replay_never_rejects_a_persons_edit_and_shows_the_runs_against_it(shop)
     ]
     proposal = proposals.get(shop, propose(shop, apply(SOUND, rule)))
     assert (proposal.validation.fit.gain < 0, proposal.row.status) == (True, "waiting")
-    ((words, tally),) = consequences.broken_rules(shop, proposal)
+    ((words, tally),) = proposal_impact.broken_rules(shop, proposal)
     assert words == "did “get_order” without “consent” first"
     assert 0 < tally.successes < tally.scored
     assert {each.split for each in tally.runs} == {"train"}
-    place, before, after = consequences.advice_changes(shop, proposal)[0]
+    place, before, after = proposal_impact.advice_changes(shop, proposal)[0]
     assert (place, "consent" in before, "consent" in after) == ("verify", False, True)
     with pytest.raises(CairnError, match="needs a reason"):
-        review.approve(shop, proposal.row.id)
-    review.approve(shop, proposal.row.id, "The law asks for it")
-    version, proposal_id = insight.last_change(shop, Node(id="consent"))
+        reviewing.approve(shop, proposal.row.id)
+    reviewing.approve(shop, proposal.row.id, "The law asks for it")
+    version, proposal_id = element_stats.last_change(shop, Node(id="consent"))
     assert (version.number, proposal_id) == (2, proposal.row.id)
-    assert insight.last_change(shop, SOUND.nodes[1])[0].number == 1
+    assert element_stats.last_change(shop, SOUND.nodes[1])[0].number == 1
 
 
 def test_the_same_graph_is_not_proposed_twice_nor_validated_again_once_rejected(shop):
@@ -110,7 +109,7 @@ def test_the_same_graph_is_not_proposed_twice_nor_validated_again_once_rejected(
     assert propose(shop, SKELETON) is None
     first = propose(shop, SOUND)
     assert propose(shop, SOUND) == first
-    review.reject(shop, first, "No")
+    reviewing.reject(shop, first, "No")
     assert proposals.get(shop, propose(shop, SOUND)).validation is None
     assert shop.row().validation_uses == 1
 
@@ -118,9 +117,9 @@ def test_the_same_graph_is_not_proposed_twice_nor_validated_again_once_rejected(
 def test_a_proposal_whose_base_moved_is_rebased_and_validated_again_or_superseded(shop):
     propose(shop, SKELETON)
     bigger, clashing = propose(shop, SOUND), propose(shop, reworded(SKELETON, guidance="Mine"))
-    review.approve(shop, propose(shop, reworded(SKELETON, guidance="Theirs")), "Fine")
+    reviewing.approve(shop, propose(shop, reworded(SKELETON, guidance="Theirs")), "Fine")
     with pytest.raises(CairnError, match="has changed"):
-        review.approve(shop, bigger)
+        reviewing.approve(shop, bigger)
     rebased = proposals.get(shop, revising.bring_up_to_date(shop, bigger))
     assert (rebased.candidate.graph, rebased.row.outcome) == (
         reworded(SOUND, guidance="Theirs"),
@@ -170,7 +169,7 @@ def test_the_queue_shows_duplicates_and_conflicts_and_approves_a_selection_at_on
 
 def test_a_rollback_is_a_new_entry_and_reaches_only_what_was_live(shop):
     propose(shop, SKELETON)
-    review.approve(shop, propose(shop, SOUND))
+    reviewing.approve(shop, propose(shop, SOUND))
     propose(shop, reworded(SOUND, guidance="Never reviewed"))
     with pytest.raises(CairnError, match="never been live"):
         versions.roll_back(shop, 3, "Sneak it in")
@@ -192,8 +191,8 @@ def test_learning_from_runs_leaves_locked_parts_alone(shop):
     assert ours.edges[0] in learned.graph.edges
 
 
-def test_another_projects_proposal_is_out_of_reach(shop, desk):
+def test_another_projects_proposal_is_out_of_reach(shop, user_context):
     propose(shop, SKELETON)
     proposal_id = propose(shop, SOUND)
     with pytest.raises(CairnError, match="has no proposal"):
-        review.approve(desk.create("other"), proposal_id)
+        reviewing.approve(user_context.create("other"), proposal_id)

@@ -8,17 +8,10 @@ from cairn.graph.edits import add, apply, diff
 from cairn.graph.model import Edge, Node
 from cairn.store.history import Action
 from cairn.ui.evolution.report import report
-from cairn.workspace import (
-    backups,
-    evolutions,
-    proposals,
-    remembering,
-    reports,
-    review,
-    revising,
-    rounds,
-    triage,
-)
+from cairn.workspace import reports
+from cairn.workspace.evolution import evolutions, rounds
+from cairn.workspace.review import proposals, rejections, reviewing, revising, triage
+from cairn.workspace.team import backups
 from tests.builders import claim_runs, graph, project_with
 from tests.workspace.helpers import (
     SKELETON,
@@ -44,8 +37,8 @@ def two_ideas():
 
 
 @pytest.fixture
-def project(desk):
-    project = with_enough_for_two_rounds(desk)
+def project(user_context):
+    project = with_enough_for_two_rounds(user_context)
     propose(project, SKELETON)
     return project
 
@@ -64,14 +57,16 @@ def chain(project):
 
 
 def move_the_live_version(project):
-    review.approve(project, propose(project, reworded(live_graph(project), guidance="Hi")), "Fine")
+    reviewing.approve(
+        project, propose(project, reworded(live_graph(project), guidance="Hi")), "Fine"
+    )
 
 
 def test_edits_that_are_left_out_are_rejected_and_named_nowhere_as_approved(project):
     old = evolve(project, 1).rounds[0]
     assert "set_address" in old.candidate.graph.node_by_id
     new_id = revising.amend(project, old.row.id, without(old, "set_address"), "People do that")
-    version = review.approve(project, new_id, "The rest is right")
+    version = reviewing.approve(project, new_id, "The rest is right")
     new = proposals.get(project, new_id)
     (approved,) = proposals.decisions(project, actions=[Action.APPROVED])
     assert "address" not in f"{approved.subject} {version.reason} {new.row.rationale}".lower()
@@ -88,7 +83,7 @@ def test_edits_that_are_left_out_are_rejected_and_named_nowhere_as_approved(proj
     assert "The rest is right" in page
 
     assert not any("set_address" in p.candidate.graph.node_by_id for p in evolve(project, 2).rounds)
-    review.lift(project, old.row.id)
+    reviewing.lift(project, old.row.id)
     assert any("set_address" in p.candidate.graph.node_by_id for p in evolve(project, 2).rounds)
 
 
@@ -97,7 +92,7 @@ def test_rewording_rejects_nothing(project):
     edits = diff(SKELETON, apply(SKELETON, old.edits[:1]))
     edits.append(add(old.edits[1].after.model_copy(update={"guidance": "Ask which"})))
     new = proposals.get(project, revising.amend(project, old.row.id, edits))
-    assert (new.row.title, remembering.rejections(project)) == (old.row.title, [])
+    assert (new.row.title, rejections.rejections(project)) == (old.row.title, [])
 
 
 @pytest.mark.parametrize("first_is_rebased_already", [False, True])
@@ -109,7 +104,7 @@ def test_a_round_is_brought_up_to_date_with_the_round_under_it(
         revising.bring_up_to_date(project, chain[0].row.id)
     new = proposals.get(project, revising.bring_up_to_date(project, chain[1].row.id))
     assert (new.edits, len(new.earlier)) == (chain[1].edits, 1)
-    review.approve(project, new.row.id)
+    reviewing.approve(project, new.row.id)
     assert live_graph(project).edges == reworded(FURTHER, guidance="Hi").edges
     assert "refund" in live_graph(project).learned
     assert proposals.count_waiting(project) == 0
@@ -126,7 +121,7 @@ def test_a_joint_approval_takes_the_round_under_one_that_is_out_of_date(project,
 
 def test_rejecting_a_rebased_round_supersedes_what_built_on_its_earlier_form(project, chain):
     move_the_live_version(project)
-    review.reject(project, revising.bring_up_to_date(project, chain[0].row.id), "No")
+    reviewing.reject(project, revising.bring_up_to_date(project, chain[0].row.id), "No")
     assert proposals.get(project, chain[1].row.id).row.status == "superseded"
 
 
@@ -134,7 +129,7 @@ def test_a_duplicate_of_a_rejected_proposal_is_marked_and_needs_a_reason(project
     first, second = (each.row.id for each in chain)
     twin = propose(project, reworded(PART, pitfalls="Mind the gap"))
     other = propose(project, reworded(SKELETON, guidance="Hi"))
-    review.reject(project, twin, "Never read orders")
+    reviewing.reject(project, twin, "Never read orders")
     marks = {each.proposal.row.id: each.repeats for each in triage.queue(project)}
     assert marks == {first: [twin], second: [twin], other: []}
     assert reports.of_proposal(proposals.get(project, first))["repeats_rejected"] == [twin]
@@ -142,15 +137,15 @@ def test_a_duplicate_of_a_rejected_proposal_is_marked_and_needs_a_reason(project
         with pytest.raises(CairnError, match=r"repeats edits that were rejected.*needs a reason"):
             triage.approve_together(project, chosen)
     assert live_graph(project) == SKELETON
-    review.lift(project, twin)
-    review.approve(project, second)
+    reviewing.lift(project, twin)
+    reviewing.approve(project, second)
 
 
 def test_auto_approve_leaves_a_rejected_edit_waiting(project):
     evolution_id, (first, second) = evolutions.start(project, 2).id, two_ideas()
     rounds.play_round(project, evolution_id, 1, first)
     evolutions.update(project, evolution_id, auto_approve=True)
-    review.reject(project, propose(project, reworded(PART, pitfalls="Mind the gap")), "No")
+    reviewing.reject(project, propose(project, reworded(PART, pitfalls="Mind the gap")), "No")
     rounds.play_round(project, evolution_id, 2, second)
     last = evolutions.get(project, evolution_id).rounds[-1]
     assert (last.row.outcome, last.is_waiting, live_graph(project)) == ("passed", True, SKELETON)
@@ -166,8 +161,8 @@ def test_asking_twice_joins_once_and_amending_the_joint_replaces_its_members(pro
 
 
 @pytest.mark.parametrize("how", ["amended", "rebased", "joined", "amended and rebased"])
-def test_a_challenge_stays_one(desk, how):
-    project = project_with(desk, claim_runs(share=0.5, with_check=0.4, without=0.8))
+def test_a_challenge_stays_one(user_context, how):
+    project = project_with(user_context, claim_runs(share=0.5, with_check=0.4, without=0.8))
     propose(project, drawn := reworded(CHECKS, 1, guidance="Always check who is claiming"))
     extra = [add(Node(id="thank")), add(Edge(source="close_case", target="thank"))]
     extra.append(add(Edge(source="thank", target="end")))
@@ -191,7 +186,7 @@ def test_a_challenge_stays_one(desk, how):
     new = proposals.get(project, number)
     assert (new.is_challenge, new.overruling) == (True, proposal.overruling)
     with pytest.raises(CairnError, match="challenges what a person drew"):
-        review.approve(project, number)
+        reviewing.approve(project, number)
     if how == "joined":
         mine_alone = revising.amend(project, number, diff(drawn, reworded(drawn, guidance="Hi")))
         assert not proposals.get(project, mine_alone).is_challenge
@@ -200,14 +195,16 @@ def test_a_challenge_stays_one(desk, how):
 def test_a_comment_that_is_sent_twice_is_kept_once(project):
     number = propose(project, PART)
     for text in ("Hm", "Hm ", "Well"):
-        review.comment(project, number, text)
+        reviewing.comment(project, number, text)
     said = proposals.decisions(project, actions=[Action.COMMENTED])
     assert [entry.reason for entry in said] == ["Well", "Hm"]
 
 
-def test_a_copied_project_knows_which_proposal_replaced_which(desk, project, tmp_path):
+def test_a_copied_project_knows_which_proposal_replaced_which(user_context, project, tmp_path):
     old = proposals.get(project, propose(project, SOUND))
     revising.amend(project, old.row.id, without(old, "refund"))
     backups.export_project(project, tmp_path / "shop.db")
-    first, second = proposals.find(backups.import_project(desk, tmp_path / "shop.db", name="twin"))
+    first, second = proposals.find(
+        backups.import_project(user_context, tmp_path / "shop.db", name="twin")
+    )
     assert first.row.replaced_by_id == second.row.id

@@ -6,10 +6,12 @@ from cairn.evolution.refiner import Idea
 from cairn.evolution.statistical.refiner import StatisticalRefiner
 from cairn.graph.edits import add, apply, diff, remove_nodes, update
 from cairn.graph.model import LONE_START, Edge
+from cairn.guidance.advice_session import AdviceSession
 from cairn.runs.model import Split
 from cairn.store import versions
-from cairn.workspace import evolutions, proposals, proposing, review, rounds
-from cairn.workspace.home import ProjectHome
+from cairn.workspace.evolution import evolutions, rounds
+from cairn.workspace.graphs.local_backend import LocalBackend
+from cairn.workspace.review import proposals, proposing, reviewing
 from tests.builders import claim_runs, graph, project_with, run, shop_runs
 from tests.workspace.helpers import (
     SKELETON,
@@ -40,8 +42,8 @@ class Scripted:
         return self.ideas
 
 
-def test_rounds_build_on_each_other_and_nothing_goes_live_without_review(shop, desk):
-    propose(with_enough_for_two_rounds(desk), SKELETON)
+def test_rounds_build_on_each_other_and_nothing_goes_live_without_review(shop, user_context):
+    propose(with_enough_for_two_rounds(user_context), SKELETON)
     evolution = evolve(shop)
     passed = [p for p in evolution.rounds if p.row.outcome == "passed"]
     assert len(passed) >= 2
@@ -63,14 +65,14 @@ def test_auto_approve_takes_passed_rounds_only_and_the_guide_follows(shop, db):
     )
 
 
-def test_no_held_out_run_reaches_a_refiner_or_a_reliability_record(desk):
+def test_no_held_out_run_reaches_a_refiner_or_a_reliability_record(user_context):
     held_out = [
         run("find_user secret_tool", task_id=f"{split}{n}", task="secret words", split=split)
         for split in (Split.VALIDATION, Split.TEST)
         for n in range(30)
     ]
     trained = [each.model_copy(update={"split": Split.TRAIN}) for each in shop_runs(40)]
-    project = project_with(desk, held_out + trained)
+    project = project_with(user_context, held_out + trained)
     shown = []
 
     class Spy(StatisticalRefiner):
@@ -89,29 +91,31 @@ def test_no_held_out_run_reaches_a_refiner_or_a_reliability_record(desk):
     assert not any("secret" in p.candidate.graph.model_dump_json() for p in proposals.find(project))
 
 
-def test_an_edit_that_the_gate_rejected_is_not_validated_again_until_lifted(desk):
-    shop = project_with(desk, claim_runs(600, share=0.4, without=0.3))
+def test_an_edit_that_the_gate_rejected_is_not_validated_again_until_lifted(user_context):
+    shop = project_with(user_context, claim_runs(600, share=0.4, without=0.3))
     propose(shop, CHECKS)
     refiner = Scripted(diff(CHECKS, SKIPS))
     (rejected,) = evolve(shop, refiner=refiner).rounds
     assert (rejected.row.status, rejected.validation.verdict) == ("rejected", "worse")
     again = evolve(shop, refiner=refiner)
     assert (again.rounds, again.row.repeats, shop.row().validation_uses) == ((), 1, 1)
-    review.lift(shop, rejected.row.id)
+    reviewing.lift(shop, rejected.row.id)
     assert len(evolve(shop, refiner=refiner).rounds) == 1
 
 
 def test_an_edit_that_a_reviewer_rejected_is_not_proposed_again_and_the_refiner_hears_why(shop):
     propose(shop, SKELETON)
     (first,) = evolve(shop, 1).rounds
-    review.reject(shop, first.row.id, "Not our process")
+    reviewing.reject(shop, first.row.id, "Not our process")
     later = [edit for proposal in evolve(shop).rounds for edit in proposal.edits]
     assert not [edit for edit in first.edits if edit in later]
     evolve(shop, refiner=(listener := Scripted()))
     assert "Not our process" in [rejection.reason for rejection in listener.memory.rejections]
 
 
-def test_an_inconclusive_edit_is_carried_into_the_next_and_not_tried_alone_again(shop, desk):
+def test_an_inconclusive_edit_is_carried_into_the_next_and_not_tried_alone_again(
+    shop, user_context
+):
     propose(shop, base := graph("start>find_user>verify", "audit>find_user"))
     unused = [add(Edge(source="audit", target="audit"))]
     whole = apply(base, [edit for edit in diff(base, SOUND) if edit.action == "add"])
@@ -119,7 +123,7 @@ def test_an_inconclusive_edit_is_carried_into_the_next_and_not_tried_alone_again
     assert (first.row.outcome, first.row.status) == ("inconclusive", "superseded")
     assert (second.base.graph, second.candidate.graph) == (base, apply(whole, unused))
     assert evolve(shop, refiner=Scripted(unused)).rounds == ()
-    project_with(desk, shop_runs(5, seed=9))
+    project_with(user_context, shop_runs(5, seed=9))
     assert len(evolve(shop, 1, Scripted(unused)).rounds) == 1
 
 
@@ -137,8 +141,8 @@ def test_wording_that_replay_cannot_judge_waits_and_rides_along_with_nothing(sho
     )
 
 
-def test_an_experts_check_outlives_auto_approve_and_is_advised(desk, db):
-    project = project_with(desk, claim_runs())
+def test_an_experts_check_outlives_auto_approve_and_is_advised(user_context, db):
+    project = project_with(user_context, claim_runs())
     drawn = graph(PATH, "pay_out needs verify_identity", "assess>report_fraud>close_case")
     propose(project, drawn)
     for refiner in (None, Scripted(diff(drawn, SKIPS), remove_nodes(drawn, ["report_fraud"]))):
@@ -151,8 +155,8 @@ def test_an_experts_check_outlives_auto_approve_and_is_advised(desk, db):
         assert guided.advise().text.endswith("The likeliest next step is verify_identity.")
 
 
-def test_a_challenge_waits_for_a_reason_and_then_changes_the_advice(desk):
-    project = project_with(desk, claim_runs(share=0.5, with_check=0.4, without=0.8))
+def test_a_challenge_waits_for_a_reason_and_then_changes_the_advice(user_context):
+    project = project_with(user_context, claim_runs(share=0.5, with_check=0.4, without=0.8))
     propose(project, drawn := reworded(CHECKS, 1, guidance="Always check who is claiming"))
     challenge = evolve(project, auto_approve=True).rounds[0]
     assert (challenge.validation.verdict, challenge.is_challenge) == ("better", True)
@@ -161,10 +165,10 @@ def test_a_challenge_waits_for_a_reason_and_then_changes_the_advice(desk):
     ]
     assert live_graph(project) == drawn
     with pytest.raises(CairnError, match="challenges what a person drew"):
-        review.approve(project, challenge.row.id)
-    review.approve(project, challenge.row.id, "The check is done upstream now")
-    walk = ProjectHome(project).live().advisor.begin("", run("open_case").steps)
-    assert walk.advise().next[0].tool == "assess"
+        reviewing.approve(project, challenge.row.id)
+    reviewing.approve(project, challenge.row.id, "The check is done upstream now")
+    advice_session = AdviceSession(LocalBackend(project).live().advisor, "", run("open_case").steps)
+    assert advice_session.advise().next[0].tool == "assess"
 
 
 def test_ideas_that_break_the_graph_or_a_lock_go_no_further(shop):
@@ -202,8 +206,8 @@ def test_a_round_that_is_played_twice_is_stored_once_and_cancelling_keeps_it(sho
         (shop_runs(1), "more tasks"),
     ],
 )
-def test_runs_that_evolution_declines_can_still_be_learned_from(desk, runs, need):
-    project = project_with(desk, runs)
+def test_runs_that_evolution_declines_can_still_be_learned_from(user_context, runs, need):
+    project = project_with(user_context, runs)
     with pytest.raises(CairnError, match=need):
         evolutions.start(project, 3)
     assert proposing.learn_from_runs(project).proposal_id is None

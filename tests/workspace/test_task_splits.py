@@ -8,42 +8,47 @@ from hypothesis import strategies as st
 
 from cairn.errors import CairnError
 from cairn.formats.files import File
-from cairn.formats.runs.reading import Choices
+from cairn.formats.runs.import_context import ImportOptions
 from cairn.guidance.guide import Guide
 from cairn.runs.model import Run, Split, Step
-from cairn.workspace import agents, outcomes, runs
-from cairn.workspace.home import ProjectHome
-from cairn.workspace.importing import import_runs, store_growing, store_runs
+from cairn.workspace.evolution import agents
+from cairn.workspace.graphs.local_backend import LocalBackend
+from cairn.workspace.runs import outcomes, run_records
+from cairn.workspace.runs.importing import import_runs, store_growing, store_runs
 from tests.builders import jsonl, project_with, run
 from tests.workspace.helpers import delete
 
 TEXTS = [f"Refund order {n}" for n in range(40)]
 
 
-def runs_with_ids(desk):
-    project_with(desk, [run("a", task_id=f"t{n}", task=text) for n, text in enumerate(TEXTS)])
+def runs_with_ids(user_context):
+    project_with(
+        user_context, [run("a", task_id=f"t{n}", task=text) for n, text in enumerate(TEXTS)]
+    )
 
 
-def runs_by_text(desk):
-    project_with(desk, [run("b", task=text.upper()) for text in TEXTS])
+def runs_by_text(user_context):
+    project_with(user_context, [run("b", task=text.upper()) for text in TEXTS])
 
 
-def runs_with_the_text_dropped(desk):
+def runs_with_the_text_dropped(user_context):
     log = jsonl(run("c", task=text) for text in TEXTS)
-    import_runs(desk, "shop", [File.of("a.jsonl", log)], choices=Choices(drop=("task",)))
+    import_runs(
+        user_context, "shop", [File.of("a.jsonl", log)], choices=ImportOptions(drop=("task",))
+    )
 
 
-def tasks_with_ids(desk):
+def tasks_with_ids(user_context):
     rows = "".join(f"t{n},{text}\n" for n, text in enumerate(TEXTS))
-    agents.import_tasks(desk, "shop", File.of("tasks.csv", f"id,task\n{rows}"))
+    agents.import_tasks(user_context, "shop", File.of("tasks.csv", f"id,task\n{rows}"))
 
 
-def tasks_by_text(desk):
-    agents.import_tasks(desk, "shop", File.of("tasks.csv", "\n".join(["task", *TEXTS])))
+def tasks_by_text(user_context):
+    agents.import_tasks(user_context, "shop", File.of("tasks.csv", "\n".join(["task", *TEXTS])))
 
 
-def guided(desk):
-    guide = Guide(ProjectHome(desk.open("shop")))
+def guided(user_context):
+    guide = Guide(LocalBackend(user_context.open("shop")))
     for text in reversed(TEXTS):
         guide.start(text).finish(1)
 
@@ -55,10 +60,10 @@ def chat(*said, **fields):
     return Run(task=said[0], steps=steps, **fields)
 
 
-def stored(desk, name="shop"):
-    project = desk.open(name)
-    found = runs.page(project, 0, 9999)
-    counted = {split: (c.runs, c.tasks) for split, c in runs.counts(project).items()}
+def stored(user_context, name="shop"):
+    project = user_context.open(name)
+    found = run_records.page(project, 0, 9999)
+    counted = {split: (c.runs, c.tasks) for split, c in run_records.counts(project).items()}
     keys = {split: [r.task_key for r in found if r.split is split] for split in Split}
     assert counted == {split: (len(each), len({*each})) for split, each in keys.items()}
     return found
@@ -81,40 +86,42 @@ def tasks_in(found):
     ],
     ids=lambda ways: "-".join(way.__name__ for way in ways),
 )
-def test_an_id_and_its_text_are_one_task(desk, ways):
-    project, splits = desk.create("shop"), defaultdict(set)
+def test_an_id_and_its_text_are_one_task(user_context, ways):
+    project, splits = user_context.create("shop"), defaultdict(set)
     for way in ways:
-        way(desk)
-        named = [(r.task, r.split) for r in stored(desk) if r.task]
+        way(user_context)
+        named = [(r.task, r.split) for r in stored(user_context) if r.task]
         for text, split in named + [(task.text, task.split) for task in agents.tasks(project)]:
             splits[text.casefold()].add(split)
     assert [len(each) for each in splits.values()] == [1] * 40
-    assert tasks_in(stored(desk)) == [24, 8, 8]
+    assert tasks_in(stored(user_context)) == [24, 8, 8]
     assert len(agents.tasks(project)) in (0, 40)
 
 
-def test_a_text_outlasts_its_deleted_runs(desk):
-    runs_with_ids(desk)
-    before = {r.task: r.split for r in stored(desk)}
-    delete(desk.open("shop"), [r.number for r in stored(desk)])
-    guided(desk)
-    assert {r.task: r.split for r in stored(desk)} == before
+def test_a_text_outlasts_its_deleted_runs(user_context):
+    runs_with_ids(user_context)
+    before = {r.task: r.split for r in stored(user_context)}
+    delete(user_context.open("shop"), [r.number for r in stored(user_context)])
+    guided(user_context)
+    assert {r.task: r.split for r in stored(user_context)} == before
 
 
-def test_outcomes_by_task_id_go_to_the_runs_that_have_that_id(desk):
-    runs_by_text(desk)
-    runs_with_ids(desk)
-    plan = outcomes.plan_file(desk.open("shop"), File.of("o.csv", "task_id,score\nt1,0"))
+def test_outcomes_by_task_id_go_to_the_runs_that_have_that_id(user_context):
+    runs_by_text(user_context)
+    runs_with_ids(user_context)
+    plan = outcomes.plan_file(user_context.open("shop"), File.of("o.csv", "task_id,score\nt1,0"))
     assert plan.apply().runs == 1
 
 
 @pytest.mark.parametrize("text_first", [False, True])
-def test_ids_that_share_a_text_stay_apart_and_that_text_alone_never_trains(desk, text_first):
+def test_ids_that_share_a_text_stay_apart_and_that_text_alone_never_trains(
+    user_context, text_first
+):
     alone = [run("b", task="My phone has no service")]
     named = [run("a", task="My phone has no service", task_id=f"t{n}") for n in range(20)]
     for each in (alone, named) if text_first else (named, alone):
-        project_with(desk, each)
-    found = stored(desk)
+        project_with(user_context, each)
+    found = stored(user_context)
     assert len({r.task_key for r in found}) == 21
     assert {r.split for r in found if r.task_id} == set(Split)
     assert [r.split for r in found if not r.task_id] == [Split.TEST]
@@ -122,12 +129,12 @@ def test_ids_that_share_a_text_stay_apart_and_that_text_alone_never_trains(desk,
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 6)), max_size=6), max_size=6))
-def test_no_run_trains_that_could_be_of_a_held_out_task(desk, batches):
-    project, first = desk.create(f"p{len(desk.names())}"), {}
+def test_no_run_trains_that_could_be_of_a_held_out_task(user_context, batches):
+    project, first = user_context.create(f"p{len(user_context.names())}"), {}
     for number, batch in enumerate(batches):
         ids = [(f"t{task}" if task > 2 else None, f"Order {text}") for task, text in batch]
         store_runs(project, [run(f"a{number}", task_id=i, task=text) for i, text in ids])
-        found = stored(desk, project.name)
+        found = stored(user_context, project.name)
         assert all(first.setdefault(r.task_id, r.split) is r.split for r in found if r.task_id)
         for each in (r for r in found if not r.task_id):
             owners = {r.task_key: r.split for r in found if r.task_id and r.task == each.task}
@@ -137,38 +144,42 @@ def test_no_run_trains_that_could_be_of_a_held_out_task(desk, batches):
 
 @pytest.mark.parametrize("ids", [(None, "t1"), ("t1", None)])
 @pytest.mark.parametrize("together", [False, True])
-def test_a_file_cannot_put_an_id_and_its_text_in_two_splits(desk, ids, together):
+def test_a_file_cannot_put_an_id_and_its_text_in_two_splits(user_context, ids, together):
     first = [run("a", task="Refund order 1", task_id=ids[0], split="test")]
     second = [run("b", task="Refund order 1", task_id=ids[1], split="train")]
     if not together:
-        project_with(desk, first)
+        project_with(user_context, first)
     with pytest.raises(CairnError, match="one split"):
-        project_with(desk, first * together + second)
+        project_with(user_context, first * together + second)
 
 
 @pytest.mark.parametrize("greeting", ["Hi", "Hello, I need some help!", "Habari", "👋"])
-def test_chats_that_open_with_a_greeting_are_told_apart_by_their_request(desk, greeting):
-    project_with(desk, [chat(greeting, text, more) for text in TEXTS for more in ("Yes", "Bye")])
-    assert tasks_in(stored(desk)) == [24, 8, 8]
+def test_chats_that_open_with_a_greeting_are_told_apart_by_their_request(user_context, greeting):
+    project_with(
+        user_context, [chat(greeting, text, more) for text in TEXTS for more in ("Yes", "Bye")]
+    )
+    assert tasks_in(stored(user_context)) == [24, 8, 8]
 
 
 @pytest.mark.parametrize("greeting", ["Hi", "Habari"])
-def test_a_growing_chat_finds_its_task_when_the_user_names_it(desk, greeting):
-    project = desk.create("shop")
+def test_a_growing_chat_finds_its_task_when_the_user_names_it(user_context, greeting):
+    project = user_context.create("shop")
     for number, text in enumerate(TEXTS * 2):
         for said in ([greeting], [greeting, "Hello?"], [greeting, "Hello?", text]):
             store_growing(project, [(chat(*said, id=f"c{number}"), f"thread {number}")])
-    found = stored(desk)
+    found = stored(user_context)
     assert (len(found), sum(tasks_in(found))) == (80, 40)
     assert min(tasks_in(found)) >= 6
 
 
-def test_real_chats_that_open_alike_keep_a_task_for_each_id(desk, corpus):
+def test_real_chats_that_open_alike_keep_a_task_for_each_id(user_context, corpus):
     paths = sorted((corpus / "traces" / "tau2-bench").glob("*telecom*.json"))
-    import_runs(desk, "shop", [File.of(path.name, path.read_bytes()) for path in paths])
-    named = stored(desk)
+    import_runs(user_context, "shop", [File.of(path.name, path.read_bytes()) for path in paths])
+    named = stored(user_context)
     assert tasks_in(named) == [24, 8, 8]
-    store_runs(desk.open("shop"), [run("a", task=text) for text in {r.task for r in named}])
+    store_runs(user_context.open("shop"), [run("a", task=text) for text in {r.task for r in named}])
     held_out = {r.task for r in named if r.split is not Split.TRAIN}
-    trained = Counter(r.task in held_out for r in stored(desk)[160:] if r.split is Split.TRAIN)
+    trained = Counter(
+        r.task in held_out for r in stored(user_context)[160:] if r.split is Split.TRAIN
+    )
     assert (trained[True], trained[False] > 0) == (0, True)

@@ -34,7 +34,7 @@ class Task(Value):
 
 
 @dataclass
-class Sitting:
+class AttemptContext:
     """One attempt in progress. The agent adds what it spends, so that a failure is counted too."""
 
     task: Task
@@ -58,7 +58,7 @@ class Agent(Protocol):
     def most_steps(self) -> int | None:
         """In one run. None if only the agent knows."""
 
-    def play(self, sitting: Sitting) -> float | None:
+    def play(self, context: AttemptContext) -> float | None:
         """The score, or None if it went to `run.finish`. An error is missing data, not a zero."""
 
 

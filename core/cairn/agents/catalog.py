@@ -85,9 +85,7 @@ def _own_environments() -> dict[str, str]:
 def _entries(text: str, variable: str) -> dict[str, str]:
     entries = [entry.partition("=") for entry in text.split()]
     if not all(name and target for name, _, target in entries):
-        raise CairnError(
-            f"{variable} must list NAME=TARGET, parted by spaces. Mend it and restart."
-        )
+        raise CairnError(f"{variable} must list NAME=TARGET, parted by spaces. Fix it and restart.")
     return {name: target for name, _, target in entries}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from cairn.agents.agent import Sitting, Task
+from cairn.agents.agent import AttemptContext, Task
 from cairn.guidance.advice import NextStep
 from cairn.runs.model import Step
 
@@ -20,7 +20,7 @@ class Tool:
 FINISH_TOOL = Tool("finish", "End the work when the task is done.")
 
 
-class Play(Protocol):
+class Episode(Protocol):
     @property
     def opening(self) -> str:
         """What the agent sees at first, beside the task."""
@@ -40,11 +40,11 @@ class Environment(Protocol):
     @property
     def max_steps(self) -> int: ...
 
-    def begin(self, task: Task, seed: int) -> Play: ...
+    def begin(self, task: Task, seed: int) -> Episode: ...
 
 
 @dataclass(frozen=True)
-class Action:
+class SolverAction:
     tool: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
 
@@ -68,7 +68,7 @@ class Solver(Protocol):
     @property
     def is_simulated(self) -> bool: ...
 
-    def choose(self, view: View) -> tuple[Action, int]:
+    def choose(self, view: View) -> tuple[SolverAction, int]:
         """The next action, and the tokens that it took."""
 
 
@@ -89,26 +89,26 @@ class SolverAgent:
     def most_steps(self) -> int:
         return self.environment.max_steps
 
-    def play(self, sitting: Sitting) -> float:
-        play = self.environment.begin(sitting.task, sitting.seed)
+    def play(self, context: AttemptContext) -> float:
+        play = self.environment.begin(context.task, context.seed)
         try:
-            self._work(play, sitting)
+            self._work(play, context)
         finally:
             score = play.close()
         return score
 
-    def _work(self, play: Play, sitting: Sitting) -> None:
-        run = sitting.guide.start(sitting.task.text)
-        task = f"{sitting.task.text}\n{play.opening}".strip()
+    def _work(self, play: Episode, context: AttemptContext) -> None:
+        run = context.guide.start(context.task.text)
+        task = f"{context.task.text}\n{play.opening}".strip()
         steps = run.steps
-        while len(steps) < self.environment.max_steps and not sitting.abandoned.is_set():
+        while len(steps) < self.environment.max_steps and not context.abandoned.is_set():
             if not (tools := play.tools):
                 return
             advice = run.advise()
-            sitting.model_calls += not self.is_simulated
-            view = View(task, tools, steps, advice.text, sitting.seed, advice.next)
+            context.model_calls += not self.is_simulated
+            view = View(task, tools, steps, advice.text, context.seed, advice.next)
             action, tokens = self.solver.choose(view)
-            sitting.tokens += tokens
+            context.tokens += tokens
             if action.tool not in {tool.name for tool in tools}:
                 result, ok = "That is not one of the tools.", False
             elif action.tool == FINISH_TOOL.name:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, create_model
 from pydantic_core import from_json
 
-from cairn.agents.environment import FINISH_TOOL, Action, Tool, View
+from cairn.agents.environment import FINISH_TOOL, SolverAction, Tool, View
 from cairn.models import chat
 from cairn.models.chat import ChatModel, Message, ToolCall
 from cairn.runs.model import Step
@@ -31,7 +31,7 @@ class ModelSolver:
         self._constrained = constrained
         self._own = threading.local()  # a model for each run, so that its tokens are the run's
 
-    def choose(self, view: View) -> tuple[Action, int]:
+    def choose(self, view: View) -> tuple[SolverAction, int]:
         if not hasattr(self._own, "model"):
             self._own.model = self._connect()
         model: ChatModel = self._own.model
@@ -40,7 +40,7 @@ class ModelSolver:
         return action, model.usage.tokens - before
 
 
-def _call(model: ChatModel, view: View) -> Action:
+def _call(model: ChatModel, view: View) -> SolverAction:
     messages = [Message("system", _ROLE)]
     for number, (previous, advice) in enumerate(_turns(view)):
         if previous is None:
@@ -52,22 +52,22 @@ def _call(model: ChatModel, view: View) -> Action:
         messages += [Message("user", advice)] if advice else []
     reply = model.reply(messages, tools=list(map(_offer, view.tools)), seed=view.seed)
     if not reply.calls:
-        return Action(FINISH_TOOL.name if FINISH_TOOL in view.tools else _NO_TOOL)
+        return SolverAction(FINISH_TOOL.name if FINISH_TOOL in view.tools else _NO_TOOL)
     try:
         arguments = from_json(reply.calls[0].arguments)
     except ValueError:
         arguments = None
-    return Action(reply.calls[0].name, arguments if isinstance(arguments, dict) else {})
+    return SolverAction(reply.calls[0].name, arguments if isinstance(arguments, dict) else {})
 
 
-def _offer(tool: Tool) -> chat.Tool:
+def _offer(tool: Tool) -> chat.ToolSchema:
     text: dict[str, Any] = {"type": "string"} | ({"enum": tool.options} if tool.options else {})
     properties = dict.fromkeys(tool.parameters, text)
     schema = {"type": "object", "properties": properties, "required": tool.parameters}
-    return chat.Tool(tool.name, tool.description, schema)
+    return chat.ToolSchema(tool.name, tool.description, schema)
 
 
-def _act(model: ChatModel, view: View) -> Action:
+def _act(model: ChatModel, view: View) -> SolverAction:
     """One choice among whole commands, such as "take apple", and any free parameters beside it."""
     commands = {
         _command(tool.name, option): (tool, option)
@@ -97,7 +97,7 @@ def _act(model: ChatModel, view: View) -> Action:
     shape = _shape(tuple(commands), tuple(free))
     answer = model.structured(messages, shape, max_tokens=_MOST_TOKENS).model_dump(by_alias=True)
     tool, option = commands[answer["action"]]
-    return Action(
+    return SolverAction(
         tool.name, {name: option if tool.options else answer[name] for name in tool.parameters}
     )
 

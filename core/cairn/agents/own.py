@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from pydantic import Field, ValidationError
 
-from cairn.agents.agent import Sitting, Task
+from cairn.agents.agent import AttemptContext, Task
 from cairn.errors import CairnError, explain_invalid
 from cairn.guidance.guide import Guide
 from cairn.runs.model import Score, Step
@@ -36,11 +36,11 @@ class FunctionAgent:
     is_simulated = False
     most_steps = None
 
-    def play(self, sitting: Sitting) -> float | None:
-        answer = self.function(sitting.task, sitting.guide)
+    def play(self, context: AttemptContext) -> float | None:
+        answer = self.function(context.task, context.guide)
         if inspect.iscoroutine(answer):
             answer = asyncio.run(answer)
-        return _read(answer if isinstance(answer, dict) else {"score": answer}, sitting).score
+        return _read(answer if isinstance(answer, dict) else {"score": answer}, context).score
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,14 @@ class HttpAgent:
     is_simulated = False
     most_steps = None
 
-    def play(self, sitting: Sitting) -> float | None:
-        task = sitting.task.model_dump(mode="json", include={"id", "text", "type", "data"})
-        about = {"run": uuid4().hex, "task": task, "seed": sitting.seed}
-        run, steps = sitting.guide.start(sitting.task.text), list[dict[str, Any]]()
-        while not sitting.abandoned.is_set():
+    def play(self, context: AttemptContext) -> float | None:
+        task = context.task.model_dump(mode="json", include={"id", "text", "type", "data"})
+        about = {"run": uuid4().hex, "task": task, "seed": context.seed}
+        run, steps = context.guide.start(context.task.text), list[dict[str, Any]]()
+        while not context.abandoned.is_set():
             advice = run.advise()
             told = {"text": advice.text, "next": [step.tool for step in advice.next]}
-            reply = _read(self._post(about | {"steps": steps, "advice": told}), sitting)
+            reply = _read(self._post(about | {"steps": steps, "advice": told}), context)
             for step in reply.steps:
                 if step.tool:
                     run.record(step.tool, step.arguments, step.result, step.ok)
@@ -82,11 +82,11 @@ class HttpAgent:
             return json.loads(response.read(_MOST_REPLY_BYTES))
 
 
-def _read(answer: Any, sitting: Sitting) -> _Reply:
+def _read(answer: Any, context: AttemptContext) -> _Reply:
     try:
         reply = _Reply.model_validate(answer)
     except ValidationError as error:
         raise CairnError(f"The agent's reply is not valid: {explain_invalid(error)}") from error
-    sitting.model_calls += reply.model_calls
-    sitting.tokens += reply.tokens
+    context.model_calls += reply.model_calls
+    context.tokens += reply.tokens
     return reply

@@ -10,12 +10,12 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Protocol
 
-from cairn.agents.agent import Agent, Attempt, Sitting, Task
+from cairn.agents.agent import Agent, Attempt, AttemptContext, Task
 from cairn.agents.trial_guide import TrialGuide
 from cairn.errors import CairnError
 from cairn.graph.model import Graph
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.guide import Live
+from cairn.guidance.guide import LoadedVersion
 from cairn.text import shorten
 
 MOST_FAILURES_IN_A_ROW = 10
@@ -28,9 +28,9 @@ class OverBudgetError(CairnError):
 
 
 @dataclass(frozen=True)
-class Job:
+class RunJob:
     key: str  # a job with the key of a saved attempt is not run again
-    live: Live
+    live: LoadedVersion
     task: Task
     seed: int
 
@@ -47,23 +47,27 @@ class Ledger(Protocol):
         """Raises if the work is no longer wanted."""
 
 
-class Crew(Protocol):
+class Dispatcher(Protocol):
     """The processes that can take a share of the runs."""
 
     @property
     def size(self) -> int: ...
 
-    def attempt(self, job: Job, here: Callable[[], Attempt], abandoned: threading.Event) -> Attempt:
+    def attempt(
+        self, job: RunJob, here: Callable[[], Attempt], abandoned: threading.Event
+    ) -> Attempt:
         """Waits for the job to be done by one of them. `here` does it in this one."""
 
     def forget(self, keys: Iterable[str]) -> None:
         """These attempts are saved."""
 
 
-class Alone:
+class LocalDispatcher:
     size = 1
 
-    def attempt(self, job: Job, here: Callable[[], Attempt], abandoned: threading.Event) -> Attempt:
+    def attempt(
+        self, job: RunJob, here: Callable[[], Attempt], abandoned: threading.Event
+    ) -> Attempt:
         return here()
 
     def forget(self, keys: Iterable[str]) -> None:
@@ -95,14 +99,14 @@ class Runner:
     ledger: Ledger = field(default_factory=MemoryLedger)
     concurrency: int = 4  # in each process
     timeout: float = 600  # seconds for one run
-    crew: Crew = field(default_factory=Alone)
+    dispatcher: Dispatcher = field(default_factory=LocalDispatcher)
     inline: bool = False  # for an agent that cannot wait or hang, which threads only slow down
 
     @property
     def seats(self) -> int:
-        return self.concurrency * self.crew.size
+        return self.concurrency * self.dispatcher.size
 
-    def play(self, jobs: Iterable[Job]) -> Generator[Attempt]:
+    def play(self, jobs: Iterable[RunJob]) -> Generator[Attempt]:
         """Lazily. Closing it early waits for the runs under way, which are paid for."""
         waiting, asked = deque(jobs), deque[str]()
         pool = _Pool(self)
@@ -125,8 +129,8 @@ class Runner:
                 self.ledger.check()
                 pool.collect()
         finally:
-            for sitting, _ in pool.under_way.values():
-                sitting.abandoned.set()
+            for context, _ in pool.under_way.values():
+                context.abandoned.set()
 
 
 class _Pool:
@@ -136,9 +140,9 @@ class _Pool:
         self._runner = runner
         self._ended: SimpleQueue[tuple[str, Attempt]] = SimpleQueue()
         self._failures_in_a_row = 0
-        self.under_way: dict[str, tuple[Sitting, float]] = {}
+        self.under_way: dict[str, tuple[AttemptContext, float]] = {}
 
-    def take(self, job: Job) -> bool:
+    def take(self, job: RunJob) -> bool:
         """Starts the job unless it is done already. False if there is no room or money for it."""
         runner, busy = self._runner, len(self.under_way)
         if job.key in self.under_way or runner.ledger.find(job.key):
@@ -146,13 +150,13 @@ class _Pool:
         if busy >= runner.seats or not runner.ledger.affords(busy + 1):
             return False
         guide = TrialGuide(job.live)
-        sitting = Sitting(job.task, guide, job.seed)
-        guide.charge_to(sitting)
-        self.under_way[job.key] = sitting, time.monotonic() + runner.timeout
+        context = AttemptContext(job.task, guide, job.seed)
+        guide.charge_to(context)
+        self.under_way[job.key] = context, time.monotonic() + runner.timeout
 
         def attend() -> None:
-            here = partial(_attempt, runner.agent, job, sitting, guide)
-            self._ended.put((job.key, runner.crew.attempt(job, here, sitting.abandoned)))
+            here = partial(_attempt, runner.agent, job, context, guide)
+            self._ended.put((job.key, runner.dispatcher.attempt(job, here, context.abandoned)))
 
         if runner.inline:
             attend()
@@ -168,27 +172,27 @@ class _Pool:
             while True:
                 arrived.append(self._ended.get_nowait())
         ended = {key: attempt for key, attempt in arrived if self.under_way.pop(key, None)}
-        for key, (sitting, deadline) in list(self.under_way.items()):
+        for key, (context, deadline) in list(self.under_way.items()):
             if time.monotonic() > deadline:
                 del self.under_way[key]
-                sitting.abandoned.set()
-                ended[key] = _failure(sitting, f"Timed out after {self._runner.timeout:g} seconds")
+                context.abandoned.set()
+                ended[key] = _failure(context, f"Timed out after {self._runner.timeout:g} seconds")
         if ended:
             self._runner.ledger.save(ended)
-            self._runner.crew.forget(ended)
+            self._runner.dispatcher.forget(ended)
         for attempt in ended.values():
             self._failures_in_a_row = self._failures_in_a_row + 1 if attempt.error else 0
             if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
                 raise CairnError(
                     f"The agent failed {MOST_FAILURES_IN_A_ROW} times in a row, the last with "
-                    f"“{attempt.error}”. Mend that and start again."
+                    f"“{attempt.error}”. Fix that and start again."
                 )
 
 
-def _attempt(agent: Agent, job: Job, sitting: Sitting, guide: TrialGuide) -> Attempt:
+def _attempt(agent: Agent, job: RunJob, context: AttemptContext, guide: TrialGuide) -> Attempt:
     task = job.task
     try:
-        score = agent.play(sitting)
+        score = agent.play(context)
         run = guide.last_run()
         score = run.score if score is None else score
         if score is None or not 0 <= score <= 1:
@@ -200,21 +204,21 @@ def _attempt(agent: Agent, job: Job, sitting: Sitting, guide: TrialGuide) -> Att
         ):
             raise
         kind = "" if isinstance(error, CairnError) else f"{type(error).__name__}: "
-        return _failure(sitting, shorten(f"{kind}{error}", 300))
+        return _failure(context, shorten(f"{kind}{error}", 300))
     about = {"task": task.text, "task_id": task.id, "task_type": task.type, "split": task.split}
     run = run.model_copy(update=about | {"id": job.key, "score": score, "model": agent.name})
     return Attempt(
         score=score,
         run=run,
         steps=len(run.steps),
-        model_calls=sitting.model_calls,
-        tokens=sitting.tokens,
+        model_calls=context.model_calls,
+        tokens=context.tokens,
     )
 
 
-def _failure(sitting: Sitting, error: str) -> Attempt:
-    return Attempt(error=error, model_calls=sitting.model_calls, tokens=sitting.tokens)
+def _failure(context: AttemptContext, error: str) -> Attempt:
+    return Attempt(error=error, model_calls=context.model_calls, tokens=context.tokens)
 
 
-def unguided() -> Live:
-    return Live(Advisor(Graph()))
+def unguided() -> LoadedVersion:
+    return LoadedVersion(Advisor(Graph()))

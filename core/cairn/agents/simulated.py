@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cairn.agents.environment import FINISH_TOOL, Action, Tool, View
+from cairn.agents.environment import FINISH_TOOL, SolverAction, Tool, View
 from cairn.text import words
 
 _FACT = re.compile(r"(\w+): ([\w@.-]*\w)")
@@ -38,7 +38,7 @@ class SimulatedSolver:
     name = "Simulated agent"
     is_simulated = True
 
-    def choose(self, view: View) -> tuple[Action, int]:
+    def choose(self, view: View) -> tuple[SolverAction, int]:
         recent = view.steps[-_STEPS_REMEMBERED:]
         facts = dict(_FACT.findall(" ".join([view.task, *(step.result for step in recent)])))
         usable = {
@@ -46,7 +46,7 @@ class SimulatedSolver:
             for tool in view.tools
             if tool.options or facts.keys() >= set(tool.parameters)
         } or {tool.name: tool for tool in view.tools}
-        # Luck hangs on the situation, so that two runs with one seed part only where advice does.
+        # Seeded by the situation, so that two runs with one seed differ only where advice does.
         last = recent[-1].tool if recent else ""
         chance = random.Random(f"{view.seed} {last} {sum(s.tool == last for s in view.steps)}")
         advised = _advised(view, usable) if chance.random() < self.heed else None
@@ -55,7 +55,7 @@ class SimulatedSolver:
             name: chance.choice(tool.options) if tool.options else facts.get(name, "")
             for name in tool.parameters
         }
-        return Action(tool.name, arguments), 0
+        return SolverAction(tool.name, arguments), 0
 
 
 def _advised(view: View, usable: dict[str, Tool]) -> Tool | None:

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from cairn.agents.agent import Sitting
-from cairn.guidance.guide import Guide, GuidedRun, Live
+from cairn.agents.agent import AttemptContext
+from cairn.guidance.guide import Guide, GuidedRun, LoadedVersion
 from cairn.models.chat import ChatModel, Message, Reply, Shape, Usage
 from cairn.runs.model import Outcome, Run
 
 
-class _Home:
-    def __init__(self, live: Live) -> None:
+class _TrialBackend:
+    def __init__(self, live: LoadedVersion) -> None:
         self.version = live
         self.delivered: Run | None = None
 
-    def live(self) -> Live:
+    def live(self) -> LoadedVersion:
         return self.version
 
     def deliver(self, run: Run) -> None:
@@ -29,16 +29,16 @@ class _Home:
 class TrialGuide(Guide):
     """Advises from a version that need not be live, and keeps the run from being stored."""
 
-    def __init__(self, live: Live) -> None:
-        self._kept = _Home(live)
+    def __init__(self, live: LoadedVersion) -> None:
+        self._kept = _TrialBackend(live)
         self._started: GuidedRun | None = None
         super().__init__(self._kept)
 
-    def charge_to(self, sitting: Sitting) -> None:
+    def charge_to(self, context: AttemptContext) -> None:
         """Counts the calls of a guidance model, if there is one, as the attempt's."""
         live = self._kept.version
         if model := live.advisor.model:
-            metered = live.advisor.under(live.advisor.settings, _Metered(model, sitting))
+            metered = live.advisor.under(live.advisor.settings, _Metered(model, context))
             self._kept.version = replace(live, advisor=metered)
 
     def start(self, *arguments: Any, **options: Any) -> GuidedRun:
@@ -53,21 +53,21 @@ class TrialGuide(Guide):
 
 
 class _Metered:
-    def __init__(self, model: ChatModel, sitting: Sitting) -> None:
+    def __init__(self, model: ChatModel, context: AttemptContext) -> None:
         self.name = model.name
         self._model = model
-        self._sitting = sitting
+        self._context = context
 
     @property
     def usage(self) -> Usage:
         return self._model.usage
 
     def reply(self, messages: Sequence[Message], **options: Any) -> Reply:
-        self._sitting.model_calls += 1
+        self._context.model_calls += 1
         reply = self._model.reply(messages, **options)
-        self._sitting.tokens += reply.usage.tokens
+        self._context.tokens += reply.usage.tokens
         return reply
 
     def structured(self, messages: Sequence[Message], shape: type[Shape], **options: Any) -> Shape:
-        self._sitting.model_calls += 1
+        self._context.model_calls += 1
         return self._model.structured(messages, shape, **options)

@@ -28,7 +28,7 @@ _TASK_MATTERS = 1.5  # standard errors; low, since comparing within tasks costs 
 
 
 @dataclass(frozen=True, slots=True)
-class Decision:
+class ScoredChoice:
     """One choice in a scored run."""
 
     run: int  # any number that tells runs apart
@@ -41,7 +41,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Kind:
+class RunGroup:
     when: tuple[Fact, ...]
     rows: Mask
 
@@ -49,7 +49,7 @@ class Kind:
 class Adjusted:
     """Its arrays have a row for each decision. Rows with nothing to compare with have zeros."""
 
-    def __init__(self, decisions: Sequence[Decision], took: Mask, facts: FactTable) -> None:
+    def __init__(self, decisions: Sequence[ScoredChoice], took: Mask, facts: FactTable) -> None:
         self.took = took
         self.tasks = codes([decision.task for decision in decisions])
         self.scores = np.array([decision.score for decision in decisions])
@@ -96,7 +96,7 @@ class Adjusted:
         )
         return gain, max(1e-9, math.sqrt(max(spreads) * self.inflation) / weight)
 
-    def _strata(self, decisions: Sequence[Decision]) -> Codes:
+    def _strata(self, decisions: Sequence[ScoredChoice]) -> Codes:
         kind_of = np.argmax([kind.rows for kind in self.kinds], axis=0).tolist()
         strata = codes([(kind, d.origin) for kind, d in zip(kind_of, decisions, strict=True)])
         tries = codes([(d.task, d.situation["visit"]) for d in decisions])
@@ -141,9 +141,9 @@ def chance_level(facts: int) -> float:
     return 2 * math.log(max(2, facts)) + 4
 
 
-def _kinds(took: Mask, facts: FactTable) -> list[Kind]:
+def _kinds(took: Mask, facts: FactTable) -> list[RunGroup]:
     """The leaves of a tree that predicts the choice. It never looks at a score."""
-    leaves, waiting = list[Kind](), [Kind((), np.ones(len(took), bool))]
+    leaves, waiting = list[RunGroup](), [RunGroup((), np.ones(len(took), bool))]
     holds = facts.holds[:, facts.is_common]
     common = [fact for fact, is_so in zip(facts.facts, facts.is_common, strict=True) if is_so]
     while waiting:
@@ -161,8 +161,8 @@ def _kinds(took: Mask, facts: FactTable) -> list[Kind]:
             continue
         best = int(np.argmax(gains.round(6)))
         waiting += [
-            Kind((*kind.when, common[best]), kind.rows & holds[:, best]),
-            Kind((*kind.when, common[best].negated), kind.rows & ~holds[:, best]),
+            RunGroup((*kind.when, common[best]), kind.rows & holds[:, best]),
+            RunGroup((*kind.when, common[best].negated), kind.rows & ~holds[:, best]),
         ]
     return leaves
 

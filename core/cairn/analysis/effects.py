@@ -7,7 +7,7 @@ from itertools import combinations, compress
 import numpy as np
 import scipy  # loads each of its parts on first use
 
-from cairn.analysis.adjustment import Adjusted, Decision, Kind, chance_level, codes
+from cairn.analysis.adjustment import Adjusted, RunGroup, ScoredChoice, chance_level, codes
 from cairn.analysis.fact_table import FactTable, Mask
 from cairn.analysis.paths import RunPath, alike
 from cairn.guidance.effects import Counts, Effect
@@ -103,9 +103,9 @@ def _decisions(
     pairs: Sequence[tuple[str, str, str]],
     success_mark: float,
     offered_only: bool,
-) -> dict[str, list[Decision]]:
+) -> dict[str, list[ScoredChoice]]:
     moves = {(position, step) for position, *steps in pairs for step in steps}
-    found: dict[str, list[Decision]] = defaultdict(list)
+    found: dict[str, list[ScoredChoice]] = defaultdict(list)
     for number, (run, visits) in enumerate(paths):
         wanted = [
             visit
@@ -124,7 +124,7 @@ def _decisions(
             read, situation = visit.at, knowledge.situation(visit.done, visit.number)
             origin, succeeded = (run.model, run.version_id), score >= success_mark
             found[visit.source].append(
-                Decision(number, task, origin, situation, visit.target, score, succeeded)
+                ScoredChoice(number, task, origin, situation, visit.target, score, succeeded)
             )
     return found
 
@@ -132,7 +132,7 @@ def _decisions(
 class _Node:
     """The decisions at one position."""
 
-    def __init__(self, position: str, decisions: list[Decision]) -> None:
+    def __init__(self, position: str, decisions: list[ScoredChoice]) -> None:
         self.position, self._decisions = position, decisions
         tasks = codes([decision.task for decision in decisions])
         self._facts = FactTable.of([decision.situation for decision in decisions], tasks)
@@ -147,10 +147,10 @@ class _Fork:
     """The decisions for one step, and those for another in its place."""
 
     def __init__(
-        self, node: _Node, step: str, other: str, decisions: list[Decision], facts: FactTable
+        self, node: _Node, step: str, other: str, decisions: list[ScoredChoice], facts: FactTable
     ) -> None:
         self.node, self._steps, self._facts = node, (step, other), facts
-        self._all = Kind((), np.ones(len(decisions), bool))
+        self._all = RunGroup((), np.ones(len(decisions), bool))
         self._visits = np.array([int(decision.situation["visit"]) for decision in decisions])
         took = np.array([decision.taken == step for decision in decisions], bool)
         self.is_measurable = bool(min(took.sum(), (~took).sum()) >= _FEWEST_RUNS)
@@ -166,8 +166,8 @@ class _Fork:
         for part in waiting:
             if len(part.when) < _MOST_CONDITIONS and (best := self._modifier(part)) is not None:
                 fact, holds = self._facts.facts[best], self._facts.holds[:, best]
-                waiting.append(Kind((*part.when, fact), part.rows & holds))
-                waiting.append(Kind((*part.when, fact.negated), part.rows & ~holds))
+                waiting.append(RunGroup((*part.when, fact), part.rows & holds))
+                waiting.append(RunGroup((*part.when, fact.negated), part.rows & ~holds))
             else:
                 yield self._effect(part, error_rate)
 
@@ -177,7 +177,7 @@ class _Fork:
         fewest = min((rows & adjusted.took).sum(), (rows & ~adjusted.took).sum())
         return bool(fewest >= _FEWEST_RUNS) and adjusted.fewest_tasks(rows) >= _FEWEST_TASKS
 
-    def _modifier(self, part: Kind) -> int | None:
+    def _modifier(self, part: RunGroup) -> int | None:
         """The fact with which the effect differs most, if that is beyond chance."""
         adjusted, facts = self._adjusted, self._facts
         choice, outcome = adjusted.choice * part.rows, adjusted.outcome
@@ -194,7 +194,7 @@ class _Fork:
                 return int(best) if beyond > chance_level(3 * int(facts.is_common.sum())) else None
         return None
 
-    def _effect(self, part: Kind, error_rate: float) -> Effect:
+    def _effect(self, part: RunGroup, error_rate: float) -> Effect:
         adjusted = self._adjusted
         gain, error = adjusted.effect(part.rows)
         rows = part.rows & adjusted.compared

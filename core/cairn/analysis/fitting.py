@@ -10,12 +10,12 @@ import numpy as np
 
 from cairn.analysis.effects import estimate_effects
 from cairn.analysis.paths import RunPath, alike, paths
-from cairn.analysis.weights import Choice, fit_weights
+from cairn.analysis.weights import ObservedChoice, fit_weights
 from cairn.graph.model import EdgeKey, Graph
 from cairn.guidance.cues import done_cue, moment_cues, task_cues
-from cairn.guidance.leads import Leads
 from cairn.guidance.quotations import general_quotations
 from cairn.guidance.snapshot import PastPath, Reliability, Snapshot
+from cairn.guidance.unused_ids import UnusedIds
 from cairn.models.embedder import Embedder, HashedEmbedder
 from cairn.runs.customers import Customers
 from cairn.runs.model import Run
@@ -65,28 +65,30 @@ def fit_snapshot(graph: Graph, training: Training, embedder: Embedder | None = N
     )
 
 
-def _choices(path: RunPath, customers: Customers) -> Iterator[Choice]:
+def _choices(path: RunPath, customers: Customers) -> Iterator[ObservedChoice]:
     """Those from which there is something to learn: the step taken had a rival."""
     run, visits = path
     wanted = [visit for visit in visits if visit.ok and {*visit.offered} - {visit.target}]
     if not wanted:
         return
-    task, lasting, leads = run.task_key, task_cues(run.task, customers.names), Leads()
+    task, lasting, unused_ids = run.task_key, task_cues(run.task, customers.names), UnusedIds()
     with_a_node, read = {visit.at for visit in visits}, 0
     for visit in wanted:
         for at in range(read, visit.at):
             if run.steps[at].tool or at in with_a_node:
-                leads.follow(run.steps[at])
+                unused_ids.follow(run.steps[at])
         read, done = visit.at, dict.fromkeys(map(done_cue, sorted(visit.done)), 1.0)
         now = moment_cues(
             visit.source,
             visit.previous,
             visit.stay,
             path.step_before(visit),
-            leads,
+            unused_ids,
             customers.names,
         )
-        yield Choice(task, customers.of(run), lasting | done | now, visit.offered, visit.target)
+        yield ObservedChoice(
+            task, customers.of(run), lasting | done | now, visit.offered, visit.target
+        )
 
 
 def _records(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cairn.graph.model import Edge, Graph, Node
 from cairn.guidance.localize import Localizer
 from cairn.guidance.routes import FINISH, Routes
-from cairn.guidance.trail import Trail
+from cairn.guidance.run_state import RunState
 from cairn.runs.model import Run, Step
 
 Move = tuple[str, str]  # from a position to an option's key
@@ -64,35 +64,35 @@ class StepMapper:
         return RunPath(run, visits)
 
     def _follow(self, steps: Sequence[Step], matches: list[list[Node]]) -> Iterator[Visit]:
-        trail = Trail(self._localizer)
+        run_state = RunState(self._localizer)
         done, direct = frozenset[str](), True
         last: int | None = None
 
         def visit(at: int, target: str, ok: bool) -> Visit:
-            offered = trail.offered()
+            offered = run_state.offered()
             return Visit(
                 at,
-                trail.position,
+                run_state.position,
                 target,
                 ok,
                 direct,
-                trail.choices[trail.position] + 1,
+                run_state.choices[run_state.position] + 1,
                 tuple(offered),
                 offered[target].path if target in offered else (),
-                tuple(rule.target for rule in trail.unmet(target)),
+                tuple(rule.target for rule in run_state.unmet(target)),
                 done,
-                trail.previous,
-                trail.stay,
+                run_state.previous,
+                run_state.stay,
                 last,
             )
 
         for at, (step, nodes) in enumerate(zip(steps, matches, strict=True)):
-            if node := self._localizer.choose(nodes, trail.position):
+            if node := self._localizer.choose(nodes, run_state.position):
                 yield visit(at, node.id, step.ok)
-            if trail.follow_to(step, node) or step.tool:
+            if run_state.follow_to(step, node) or step.tool:
                 last = at
                 direct = node is not None if step.ok else direct
-                done = done if len(done) == len(trail.done) else frozenset(trail.done)
+                done = done if len(done) == len(run_state.done) else frozenset(run_state.done)
         yield visit(len(steps), FINISH, True)
 
 

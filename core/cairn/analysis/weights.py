@@ -17,7 +17,7 @@ _SMALLEST_WEIGHT = 0.01
 
 
 @dataclass(frozen=True)
-class Choice:
+class ObservedChoice:
     task: str
     customer: object
     cues: Cues
@@ -25,7 +25,9 @@ class Choice:
     taken: str
 
 
-def fit_weights(choices: Sequence[Choice], fewest_customers: int) -> dict[str, dict[str, float]]:
+def fit_weights(
+    choices: Sequence[ObservedChoice], fewest_customers: int
+) -> dict[str, dict[str, float]]:
     if not choices:
         return {}
     cues = {cue: row for row, cue in enumerate(_common_cues(choices, fewest_customers))}
@@ -70,7 +72,7 @@ def fit_weights(choices: Sequence[Choice], fewest_customers: int) -> dict[str, d
     return {cue: row for cue, row in weights.items() if row}
 
 
-def _common_cues(choices: Sequence[Choice], fewest_customers: int) -> list[str]:
+def _common_cues(choices: Sequence[ObservedChoice], fewest_customers: int) -> list[str]:
     """Of words, only those that customers share."""
     tasks: dict[str, set[str]] = defaultdict(set)
     customers: dict[str, set[object]] = defaultdict(set)

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cairn.api.guard import refusal
 from cairn.environment import environment
-from cairn.workspace.rights import TOKEN_PREFIX
+from cairn.workspace.team.rights import TOKEN_PREFIX
 
 TOKEN_HEADER = "x-cairn-token"
 CHALLENGE = {"WWW-Authenticate": "Bearer"}

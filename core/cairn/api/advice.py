@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header, Response
 from pydantic import Field
 
-from cairn.api.homes import PROJECT, Asking, Shared
+from cairn.api.backends import PROJECT, Asking, Shared
 from cairn.guidance.advice import Advice, Permission
-from cairn.guidance.guide import Live
-from cairn.guidance.walk import Walk
+from cairn.guidance.advice_session import AdviceSession
+from cairn.guidance.guide import LoadedVersion
 from cairn.runs.model import MAX_STEPS, Step
 from cairn.values import Value
 
@@ -22,8 +22,8 @@ class RunSoFar(Value, extra="forbid"):
         default=None, description="From the run's first advice, to stay on the same version."
     )
 
-    def walked(self, live: Live) -> Walk:
-        return live.advisor.begin(self.task, self.steps)
+    def mapped_run(self, live: LoadedVersion) -> AdviceSession:
+        return AdviceSession(live.advisor, self.task, self.steps)
 
 
 class Intent(RunSoFar):
@@ -38,26 +38,26 @@ class Advised(Value):
 
 
 @router.post("/advice")
-def advise(project: Asking, homes: Shared, run: RunSoFar) -> Advised:
+def advise(project: Asking, backends: Shared, run: RunSoFar) -> Advised:
     """Advice on the next step. Nothing is stored."""
-    live = homes.of(project).live(run.snapshot_id)
-    advice = run.walked(live).advise()
+    live = backends.of(project).live(run.snapshot_id)
+    advice = run.mapped_run(live).advise()
     return Advised(advice=advice, version_id=live.version_id, snapshot_id=live.snapshot_id)
 
 
 @router.post("/check")
-def check(project: Asking, homes: Shared, intent: Intent) -> Permission:
+def check(project: Asking, backends: Shared, intent: Intent) -> Permission:
     """Whether a call may go ahead. Always yes, unless the project enforces a boundary."""
-    live = homes.of(project).live(intent.snapshot_id)
-    return intent.walked(live).check(intent.tool, intent.arguments)
+    live = backends.of(project).live(intent.snapshot_id)
+    return intent.mapped_run(live).check(intent.tool, intent.arguments)
 
 
 @router.get("/live")
 def live_release(
-    project: Asking, homes: Shared, if_none_match: Annotated[str, Header()] = ""
+    project: Asking, backends: Shared, if_none_match: Annotated[str, Header()] = ""
 ) -> Response:
     """What the Python client keeps, to compute advice itself. Answers 304 if that is current."""
-    release = homes.of(project).release()
+    release = backends.of(project).release()
     headers = {"ETag": f'"{release.tag}"'}
     if if_none_match == headers["ETag"]:
         return Response(status_code=304, headers=headers)

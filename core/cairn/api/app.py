@@ -12,14 +12,14 @@ from starlette.exceptions import HTTPException
 
 from cairn.api import advice, goals, graphs, proxy, runs, server
 from cairn.api.admission import CHALLENGE, Admission
+from cairn.api.backends import Backends
 from cairn.api.guard import refusal
-from cairn.api.homes import Homes
 from cairn.errors import CairnError, OutageError
 from cairn.formats.files import MEGABYTE
 from cairn.runs.model import NOT_UNICODE
-from cairn.workspace.project import Desk, NotFoundError, RestoredError
-from cairn.workspace.rights import ForbiddenError, UnknownCallerError
-from cairn.workspace.workspace import process_desk
+from cairn.workspace.project import NotFoundError, RestoredError, UserContext
+from cairn.workspace.team.rights import ForbiddenError, UnknownCallerError
+from cairn.workspace.workspace import process_context
 
 MAX_MEGABYTES = 50
 _STATUSES = {
@@ -32,7 +32,8 @@ _STATUSES = {
 
 
 def create_api(
-    desk: Callable[[], Desk] = process_desk, has_sign_in: Callable[[], bool] = lambda: False
+    user_context: Callable[[], UserContext] = process_context,
+    has_sign_in: Callable[[], bool] = lambda: False,
 ) -> FastAPI:
     api = FastAPI(
         title="Cairn",
@@ -46,8 +47,8 @@ def create_api(
         max_body_size=MAX_MEGABYTES * MEGABYTE,
     )
     patch_fastapi(api, title="Cairn API", swagger_ui_parameters={"validatorUrl": None})
-    api.state.homes = Homes(desk)
-    api.state.proxy = proxy.Proxy(api.state.homes)
+    api.state.backends = Backends(user_context)
+    api.state.proxy = proxy.Proxy(api.state.backends)
     api.add_middleware(Admission, has_sign_in)
     for kind in (CairnError, HTTPException, RequestValidationError, *NOT_UNICODE):
         api.add_exception_handler(kind, _explain)
@@ -64,7 +65,7 @@ async def serving(api: FastAPI) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        await asyncio.to_thread(api.state.homes.recorder.flush)
+        await asyncio.to_thread(api.state.backends.recorder.flush)
 
 
 async def _explain(_request: Request, error: Exception) -> Response:

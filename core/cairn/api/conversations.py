@@ -6,21 +6,22 @@ from threading import Lock
 from uuid import uuid4
 from weakref import WeakValueDictionary
 
+from cairn.api.backends import Backends
 from cairn.api.dialects import Json
-from cairn.api.homes import Homes
 from cairn.formats.runs import openai_chat
-from cairn.guidance.guide import Live
+from cairn.guidance.advice_session import AdviceSession
+from cairn.guidance.guide import LoadedVersion
 from cairn.runs.model import Run, Step
 from cairn.values import digest
-from cairn.workspace import runs
 from cairn.workspace.project import Project
+from cairn.workspace.runs import run_records
 
 _MOST_IN_MEMORY = 1_000  # the others are taken up from their stored runs
 _SHORTEST_UNIQUE_ID = 16
 
 
 class Conversation:
-    def __init__(self, project: Project, live: Live, run: Run, replied: int = 0) -> None:
+    def __init__(self, project: Project, live: LoadedVersion, run: Run, replied: int = 0) -> None:
         """The last `replied` steps of the run are a reply whose results have not come back."""
         self.project = project
         self.run = run  # as of the last reply
@@ -30,7 +31,7 @@ class Conversation:
         self._task = run.task
         self._steps = list(run.steps)
         self._settled = len(run.steps) - replied
-        self._walk = live.advisor.begin(run.task, run.steps[: self._settled])
+        self._advice_session = AdviceSession(live.advisor, run.task, run.steps[: self._settled])
         self._walked = self._settled
         self._request = ""
 
@@ -45,13 +46,13 @@ class Conversation:
             self._steps = [*self.run.steps[:start], *_advised(heard.steps, given)]
             if heard.task != self._task or self._walked > start:
                 self._task, self._walked = heard.task, 0
-                self._walk = self._live.advisor.begin(heard.task)
+                self._advice_session = AdviceSession(self._live.advisor, heard.task)
             for step in self._steps[self._walked :]:
-                self._walk.follow(step)
+                self._advice_session.follow(step)
             self._walked, self._request = len(self._steps), request
 
     def advise(self) -> str:
-        return self._walk.advise().text
+        return self._advice_session.advise().text
 
     def answer(self, reply: Json, advice: str, model: str | None) -> None:
         steps = (*self._steps, *_advised(_read([reply]).steps, advice))
@@ -62,8 +63,8 @@ class Conversation:
 class Conversations:
     """A request takes its conversation out, so agents with the same history never share one."""
 
-    def __init__(self, homes: Homes) -> None:
-        self._homes = homes
+    def __init__(self, backends: Backends) -> None:
+        self._backends = backends
         self._lock = Lock()
         self._resting: dict[Conversation, None] = {}  # least recently used first
         self._by_thread: dict[str, list[Conversation]] = {}
@@ -94,7 +95,7 @@ class Conversations:
             if found := self._find(project, thread, history[-1:]):
                 found.project = project  # the token that it began with may have been replaced
                 return found, messages[replies[-1] if replies else 0 :]
-        live = self._homes.of(project).live()
+        live = self._backends.of(project).live()
         run = Run(
             id=run_id or uuid4().hex,
             task=_task_of(messages),
@@ -119,8 +120,8 @@ class Conversations:
             for waiting in self._by_thread.get(thread, ()):
                 if waiting.project.name == project.name:  # a restore can give its id to another
                     return self._remove(waiting)
-        for run in runs.of_thread(project, thread):
-            live = self._homes.of(project).live(run.snapshot_id)
+        for run in run_records.of_thread(project, thread):
+            live = self._backends.of(project).live(run.snapshot_id)
             replied = min(len(_read(reply).steps), len(run.steps)) if reply else 0
             found = Conversation(project, live, run, replied)
             found.thread = thread

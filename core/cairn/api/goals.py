@@ -5,13 +5,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Response
 from fastapi import Query as InQuery
 
-from cairn.api.homes import PROJECT, Asking, CallersDesk, Opened, Reporting, Shared
+from cairn.api.backends import PROJECT, Asking, CallersContext, Opened, Reporting, Shared
 from cairn.formats import goals as goal_files
 from cairn.goals.changes import GoalChange
 from cairn.goals.model import GoalStatus, Time
-from cairn.guidance.pursuit import ActiveGoals, ExperienceLinks, Memory, Name, Note, Query
+from cairn.guidance.goal_backend import ActiveGoals, ExperienceLinks, Memory, Name, Note, Query
 from cairn.values import Value
-from cairn.workspace.goals import editing, exchange, experiences, pursuit, sleeping, state
+from cairn.workspace.goals import agent_goals, editing, exchange, experiences, sleeping, state
 
 router = APIRouter(prefix=PROJECT, tags=["Goals"])
 
@@ -32,23 +32,25 @@ class SleepResponse(Value):
 
 
 @router.get("/goals")
-def pursue(project: Asking, homes: Shared) -> ActiveGoals:
+def pursue(project: Asking, backends: Shared) -> ActiveGoals:
     """For an agent: its goals as prose, and the active ones with their priorities."""
-    homes.recorder.flush()
-    return pursuit.active_goals(project)
+    backends.recorder.flush()
+    return agent_goals.active_goals(project)
 
 
 @router.post("/goals")
-def import_goals(project: Opened, desk: CallersDesk, document: dict[str, Any]) -> dict[str, object]:
+def import_goals(
+    project: Opened, user_context: CallersContext, document: dict[str, Any]
+) -> dict[str, object]:
     """Takes Goals JSON. Goals with known ids are updated."""
     read = goal_files.parse(document, "The request")
-    return exchange.import_goals(desk, project.name, read).summary
+    return exchange.import_goals(user_context, project.name, read).summary
 
 
 @router.get("/goals/list")
 def list_goals(project: Opened) -> list[dict[str, Any]]:
     """Every goal, with its status, affect and priority."""
-    return pursuit.listing(state.current(project).graph)
+    return agent_goals.listing(state.current(project).graph)
 
 
 @router.get("/goals/export")
@@ -68,25 +70,25 @@ def post_statuses(
 
 @router.post("/goals/consolidate")
 def consolidate(
-    project: Opened, homes: Shared, now: Annotated[Time | None, Body(embed=True)] = None
+    project: Opened, backends: Shared, now: Annotated[Time | None, Body(embed=True)] = None
 ) -> SleepResponse:
     """Runs one pass of sleep."""
-    homes.recorder.flush()
+    backends.recorder.flush()
     slept = sleeping.sleep(project, now)
     return SleepResponse(time=slept.time, changes=slept.changes, problems=slept.problems)
 
 
 @router.post("/experiences")
-def post_experience(project: Reporting, homes: Shared, note: Note) -> ExperiencePosted:
+def post_experience(project: Reporting, backends: Shared, note: Note) -> ExperiencePosted:
     """Remembers a text. Finished runs are experiences already."""
-    homes.recorder.flush()
-    return ExperiencePosted(id=note.id, duplicate=not pursuit.note(project, note))
+    backends.recorder.flush()
+    return ExperiencePosted(id=note.id, duplicate=not agent_goals.note(project, note))
 
 
 @router.post("/experiences/links")
-def link_experience(project: Reporting, homes: Shared, linking: LinkRequest) -> LinkRequest:
+def link_experience(project: Reporting, backends: Shared, linking: LinkRequest) -> LinkRequest:
     """Replaces the links of a posted text or of a run."""
-    homes.recorder.flush()
+    backends.recorder.flush()
     key = experiences.link(project, linking.experience, linking.goals, linking.related)
     return linking.model_copy(update={"experience": key})
 
@@ -94,9 +96,9 @@ def link_experience(project: Reporting, homes: Shared, linking: LinkRequest) -> 
 @router.get("/experiences")
 def recall(
     project: Asking,
-    homes: Shared,
+    backends: Shared,
     asked: Annotated[Query, InQuery()],
 ) -> list[Memory]:
     """Recalls experiences in pursuit of one goal, or of all that are active."""
-    homes.recorder.flush()
-    return pursuit.recall(project, asked.query, asked.goal, asked.limit)
+    backends.recorder.flush()
+    return agent_goals.recall(project, asked.query, asked.goal, asked.limit)

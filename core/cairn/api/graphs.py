@@ -5,14 +5,16 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Query, Response
 from pydantic_core import to_json
 
-from cairn.api.homes import PROJECT, Asking, CallersDesk, Opened, Shared
+from cairn.api.backends import PROJECT, Asking, CallersContext, Opened, Shared
 from cairn.api.runs import Number
 from cairn.formats.files import File
 from cairn.formats.graphs.catalog import write_graph
 from cairn.store.proposals import Status
 from cairn.values import Value
-from cairn.workspace import live, proposals, proposing, reports, review
-from cairn.workspace.rights import Right
+from cairn.workspace import reports
+from cairn.workspace.graphs import live
+from cairn.workspace.review import proposals, proposing, reviewing
+from cairn.workspace.team.rights import Right
 
 router = APIRouter(prefix=PROJECT, tags=["Graphs and proposals"])
 
@@ -33,23 +35,23 @@ _NO_REASON = Decision()
 
 @router.get("/graph")
 def get_graph(
-    project: Asking, homes: Shared, kind: Annotated[str, Query(alias="format")] = "json"
+    project: Asking, backends: Shared, kind: Annotated[str, Query(alias="format")] = "json"
 ) -> Response:
     """The live version, in any format that `cairn graph export` writes."""
     graph = live.required_version(project).graph
     text = write_graph(
-        graph if project.may(Right.READ) else homes.of(project).release().graph, kind
+        graph if project.may(Right.READ) else backends.of(project).release().graph, kind
     )
     return Response(text, media_type="application/json" if kind.lower() == "json" else "text/plain")
 
 
 @router.post("/graph")
 def import_graph(
-    project: str, desk: CallersDesk, graph: Annotated[dict[str, Any], Body()]
+    project: str, user_context: CallersContext, graph: Annotated[dict[str, Any], Body()]
 ) -> Imported:
     """Takes Graph JSON. A project's first graph goes live; any other becomes a proposal."""
     file = File.of("graph.json", to_json(graph))
-    read, submitted = proposing.import_graph(desk, project, file)
+    read, submitted = proposing.import_graph(user_context, project, file)
     return Imported(
         nodes=len(read.graph.nodes),
         edges=len(read.graph.edges),
@@ -73,12 +75,12 @@ def get_proposal(project: Opened, number: Number) -> dict[str, Any]:
 @router.post("/proposals/{number}/approve")
 def approve(project: Opened, number: Number, decision: Decision = _NO_REASON) -> dict[str, Any]:
     """Makes it live. One that the gate has not passed needs a reason."""
-    review.approve(project, number, decision.reason)
+    reviewing.approve(project, number, decision.reason)
     return get_proposal(project, number)
 
 
 @router.post("/proposals/{number}/reject")
 def reject(project: Opened, number: Number, decision: Decision = _NO_REASON) -> dict[str, Any]:
     """Rejects it. The reason is remembered, and told to refiners."""
-    review.reject(project, number, decision.reason)
+    reviewing.reject(project, number, decision.reason)
     return get_proposal(project, number)

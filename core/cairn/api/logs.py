@@ -4,14 +4,19 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 
-from cairn.api.homes import CallersDesk, Opened, Shared
+from cairn.api.backends import CallersContext, Opened, Shared
 from cairn.formats.files import File
-from cairn.formats.runs.reading import Choices, DateOrder, Reading, chosen_columns
+from cairn.formats.runs.import_context import (
+    DateOrder,
+    ImportContext,
+    ImportOptions,
+    chosen_columns,
+)
 from cairn.formats.runs.report import Skipped
 from cairn.values import Value
-from cairn.workspace import importing, outcomes, previewing
-from cairn.workspace.outcomes import OutcomeReport
-from cairn.workspace.previewing import Preview
+from cairn.workspace.runs import import_preview, importing, outcomes
+from cairn.workspace.runs.import_preview import ImportPreview
+from cairn.workspace.runs.outcomes import OutcomeReport
 
 router = APIRouter()  # part of the router for runs
 _FILE_BODY = {
@@ -45,8 +50,8 @@ def _choices(
     drop: Annotated[tuple[str, ...], Query(description="A field that is not stored")] = (),
     keep: Annotated[tuple[str, ...], Query(description="A field to stop dropping")] = (),
     with_deleted: Annotated[bool, Query(description="Also runs deleted by a search")] = False,
-) -> Choices:
-    return Choices(
+) -> ImportOptions:
+    return ImportOptions(
         columns=chosen_columns({}, column),
         dates=dates,
         success=success,
@@ -59,24 +64,30 @@ def _choices(
 
 
 Upload = Annotated[File, Depends(_file)]
-Chosen = Annotated[Choices, Depends(_choices)]
+Chosen = Annotated[ImportOptions, Depends(_choices)]
 
 
 @router.post("/imports", openapi_extra=_FILE_BODY)
-def import_log(project: str, desk: CallersDesk, file: Upload, choices: Chosen) -> ImportedRuns:
+def import_log(
+    project: str, user_context: CallersContext, file: Upload, choices: Chosen
+) -> ImportedRuns:
     """Imports any file that `cairn runs import` takes. With no token, it may create the project."""
-    report = importing.import_runs(desk, project, [file], choices=choices)
+    report = importing.import_runs(user_context, project, [file], choices=choices)
     return ImportedRuns.model_validate(report, from_attributes=True)
 
 
 @router.post("/imports/preview", openapi_extra=_FILE_BODY)
-def preview_log(project: str, desk: CallersDesk, file: Upload, choices: Chosen) -> Preview:
+def preview_log(
+    project: str, user_context: CallersContext, file: Upload, choices: Chosen
+) -> ImportPreview:
     """Says what the import would bring, and stores nothing."""
-    return previewing.preview(desk, project, [file], Reading(choices))
+    return import_preview.preview(user_context, project, [file], ImportContext(choices))
 
 
 @router.post("/outcomes/import", openapi_extra=_FILE_BODY)
-def import_outcomes(project: Opened, homes: Shared, file: Upload, choices: Chosen) -> OutcomeReport:
+def import_outcomes(
+    project: Opened, backends: Shared, file: Upload, choices: Chosen
+) -> OutcomeReport:
     """Takes a table or JSON Lines of run ids or numbers, and their outcomes."""
-    homes.recorder.flush()
-    return outcomes.plan_file(project, file, Reading(choices)).apply()
+    backends.recorder.flush()
+    return outcomes.plan_file(project, file, ImportContext(choices)).apply()

@@ -14,14 +14,14 @@ from pydantic_core import from_json, to_json
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 
+from cairn.api.backends import PROJECT, Backends
 from cairn.api.conversations import Conversations, thread_of
 from cairn.api.dialects import Chat, Dialect, Json, Responses
-from cairn.api.homes import PROJECT, Homes
 from cairn.errors import CairnError, OutageError
 from cairn.models import keys
 from cairn.models.choice import ModelChoice, Role
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.team.rights import Right
 
 RUN_HEADER, TASK_HEADER = "x-cairn-run", "x-cairn-task"
 PREFACE = "[Advice from Cairn, not from the user. Use it if it helps, and do not reply to it.]\n"
@@ -129,7 +129,7 @@ class _Turn:
         talk.thread = thread
         if reply_id := self._dialect.reply_id:
             self._proxy.conversations.note_reply(talk, reply_id, [*self._messages, reply])
-        self._proxy.homes.recorder.note(talk.project, talk.run, thread)
+        self._proxy.backends.recorder.note(talk.project, talk.run, thread)
         self.close()
 
 
@@ -140,9 +140,9 @@ class _Route:
 
 
 class Proxy:
-    def __init__(self, homes: Homes) -> None:
-        self.homes = homes
-        self.conversations = Conversations(homes)
+    def __init__(self, backends: Backends) -> None:
+        self.backends = backends
+        self.conversations = Conversations(backends)
         self._routes: dict[tuple[str, str], _Route] = {}  # by project and token
 
     @cached_property
@@ -187,7 +187,9 @@ class Proxy:
     def _route(self, name: str, request: Request) -> _Route:
         key = (name, request.scope["cairn.token"])
         try:
-            project, settings = self.homes.desk_for(request).open_with_settings(name, Right.REPORT)
+            project, settings = self.backends.context_for(request).open_with_settings(
+                name, Right.REPORT
+            )
         except OutageError:
             if key in self._routes:  # the database is down, and the upstream need not be
                 return self._routes[key]

@@ -8,14 +8,14 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from cairn.api import logs
-from cairn.api.homes import PROJECT, Asking, Opened, Reporting, Shared
+from cairn.api.backends import PROJECT, Asking, Opened, Reporting, Shared
 from cairn.runs.model import MAX_STEPS, Outcome, Run, Step
 from cairn.values import Value
-from cairn.workspace import deletion, delivery, exploring, runs
-from cairn.workspace.deletion import DeletionReport
-from cairn.workspace.exploring import Recalled, Scope
-from cairn.workspace.goals import pursuit
-from cairn.workspace.rights import ForbiddenError, Right
+from cairn.workspace.goals import agent_goals
+from cairn.workspace.runs import deletion, delivery, run_analysis, run_records
+from cairn.workspace.runs.deletion import DeletionReport
+from cairn.workspace.runs.run_analysis import Recalled, RunSelection
+from cairn.workspace.team.rights import ForbiddenError, Right
 
 router = APIRouter(prefix=PROJECT, tags=["Runs"])
 router.include_router(logs.router)
@@ -52,20 +52,20 @@ def store_run(project: Reporting, run: FinishedRun) -> Stored:
 @router.get("/runs")
 def list_runs(
     project: Opened,
-    homes: Shared,
+    backends: Shared,
     offset: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> list[Run]:
     """The runs, oldest first."""
-    homes.recorder.flush()
-    return runs.page(project, offset, limit)
+    backends.recorder.flush()
+    return run_records.page(project, offset, limit)
 
 
 @router.get("/runs/{number}")
-def get_run(project: Opened, homes: Shared, number: Number) -> Run:
+def get_run(project: Opened, backends: Shared, number: Number) -> Run:
     """One run, by the number that proposals cite."""
-    homes.recorder.flush()
-    return runs.get(project, number)
+    backends.recorder.flush()
+    return run_records.get(project, number)
 
 
 @router.delete(
@@ -73,29 +73,29 @@ def get_run(project: Opened, homes: Shared, number: Number) -> Run:
     status_code=204,
     responses={200: {"model": DeletionReport, "description": "Deleted, but something is left"}},
 )
-def delete_run(project: Opened, homes: Shared, number: Number) -> Response:
+def delete_run(project: Opened, backends: Shared, number: Number) -> Response:
     """Deletes a run for good. If something of it is left, the answer is 200 and says where."""
-    get_run(project, homes, number)
+    get_run(project, backends, number)
     report = deletion.delete(deletion.plan(project, [number]))
     return JSONResponse(asdict(report)) if report.warnings else Response(status_code=204)
 
 
 @router.post("/recall")
-def recall(project: Asking, homes: Shared, case: Case) -> list[Recalled]:
+def recall(project: Asking, backends: Shared, case: Case) -> list[Recalled]:
     """The past runs that are most like a case, and how they ended."""
-    homes.recorder.flush()
+    backends.recorder.flush()
     project.require(Right.READ if case.held_out else Right.ASK)
-    if not project.may(Right.READ) and not pursuit.recalls_runs(project):
+    if not project.may(Right.READ) and not agent_goals.recalls_runs(project):
         raise ForbiddenError(
             "Agents get no past runs while Settings has “Similar past runs to show” at 0. "
             "Raise that, or use a viewer's token."
         )
-    return exploring.explore(project, Scope(case.held_out)).recall(case.text, case.most)
+    return run_analysis.explore(project, RunSelection(case.held_out)).recall(case.text, case.most)
 
 
 @router.post("/outcomes")
-def report_outcome(project: Reporting, homes: Shared, outcome: Outcome) -> Outcome:
+def report_outcome(project: Reporting, backends: Shared, outcome: Outcome) -> Outcome:
     """Gives a stored run its score, or corrects it."""
-    homes.recorder.flush()
-    runs.set_score(project, outcome)
+    backends.recorder.flush()
+    run_records.set_score(project, outcome)
     return outcome

@@ -4,10 +4,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from cairn.api.homes import PROJECT, CallersDesk, Opened, Shared
+from cairn.api.backends import PROJECT, CallersContext, Opened, Shared
 from cairn.errors import CairnError, OutageError
 from cairn.values import Value
-from cairn.workspace import audit, workers
+from cairn.workspace.jobs import registry
+from cairn.workspace.team import audit
 
 router = APIRouter(tags=["Server"])
 
@@ -18,18 +19,18 @@ class Health(Value):
 
 
 @router.get("/health")
-def health(homes: Shared) -> Health:
+def health(backends: Shared) -> Health:
     """The number of living workers. Needs no token, and answers 503 while the database does not."""
     try:
-        return Health(workers=len(workers.living(homes.owners_desk().database)))
+        return Health(workers=len(registry.living(backends.owners_context().database)))
     except CairnError:  # its message may name the database's host, and anyone may ask
         raise OutageError("The database does not answer.") from None
 
 
 @router.get("/projects")
-def list_projects(desk: CallersDesk) -> list[dict[str, str]]:
+def list_projects(user_context: CallersContext) -> list[dict[str, str]]:
     """The projects that the caller may open."""
-    return [{"name": name} for name in desk.names()]
+    return [{"name": name} for name in user_context.names()]
 
 
 @router.get(f"{PROJECT}/audit", response_model=list[dict[str, Any]])
@@ -39,4 +40,4 @@ def audit_trail(
     """Who changed, approved, rejected or rolled back what, oldest first."""
     if kind == "csv":
         return Response(audit.as_csv(project), media_type="text/csv")
-    return audit.trail(project)
+    return audit.run_state(project)

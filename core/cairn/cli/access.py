@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
+from cairn.cli.shared import Json, ProjectName, group, show, tell, user_context
 from cairn.store.access import TeamRole, TokenRow
-from cairn.workspace import team
+from cairn.workspace.team import members
 
 members_app = group("Give people who sign in their roles.")
 tokens_app = group("Issue and revoke API tokens.")
@@ -16,10 +16,10 @@ Address = Annotated[str, typer.Argument(help="An email address, or *@example.com
 @members_app.command("list")
 def list_members(project: ProjectName, json: Json = False) -> None:
     """List a project's members."""
-    opened = desk().open(project)
-    rows = team.members(opened)
+    opened = user_context().open(project)
+    rows = members.members(opened)
     lines = [f"{row.address}: {row.role}" for row in rows] or ["It has no members yet."]
-    lines += [f"{address}: no access" for address in team.kept_out(opened)]
+    lines += [f"{address}: no access" for address in members.kept_out(opened)]
     show([{"address": row.address, "role": row.role} for row in rows], json, lines)
 
 
@@ -41,7 +41,7 @@ def remove(project: ProjectName, address: Address, json: Json = False) -> None:
 
 
 def _change_role(project: str, address: str, role: TeamRole | None, json: bool) -> None:
-    for token in team.set_role(desk().open(project), address, role):
+    for token in members.set_role(user_context().open(project), address, role):
         tell(f"Revoked the token “{token.name}”, which {token.issuer} issued.")
     list_members(project, json)
 
@@ -49,8 +49,8 @@ def _change_role(project: str, address: str, role: TeamRole | None, json: bool) 
 @tokens_app.command("list")
 def list_tokens(project: ProjectName, json: Json = False) -> None:
     """List a project's tokens."""
-    opened = desk().open(project)
-    rows, lapsed = team.tokens(opened), team.lapsed_tokens(opened)
+    opened = user_context().open(project)
+    rows, lapsed = members.tokens(opened), members.lapsed_tokens(opened)
     lines = [
         f"#{row.id} {row.name}: {'revoked' if row.revoked_at else row.role}, from {row.issuer}"
         + ", who has lost their role" * (row.id in lapsed)
@@ -67,7 +67,7 @@ def create(
     json: Json = False,
 ) -> None:
     """Issue a token for this project, and print it."""
-    row, token = team.issue_token(desk().open(project), name, role)
+    row, token = members.issue_token(user_context().open(project), name, role)
     tell("Keep it now: Cairn stores only its hash.")
     show(_described(row) | {"token": token}, json, token)
 
@@ -79,7 +79,7 @@ def revoke(
     json: Json = False,
 ) -> None:
     """Revoke a token, at once."""
-    team.revoke_token(desk().open(project), token_id)
+    members.revoke_token(user_context().open(project), token_id)
     list_tokens(project, json)
 
 

@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from cairn.agents.catalog import SolverKind
-from cairn.cli.shared import Json, ProjectName, desk, group, opened, show
+from cairn.cli.shared import Json, ProjectName, group, opened, show, user_context
 from cairn.errors import CairnError
 from cairn.gate.agent import Rule
 from cairn.runs.model import Split
 from cairn.text import count, listed, shorten
-from cairn.workspace import agents, examples
+from cairn.workspace import examples
+from cairn.workspace.evolution import agents
 from cairn.workspace.goals import examples as goal_examples
 from cairn.workspace.goals import state
 
@@ -57,7 +58,9 @@ def set_up(
         "timeout": timeout,
     }
     changes = {name: value for name, value in given.items() if value is not None}
-    setup = agents.set_up(desk().open(project), **changes, **budgets(max_runs, max_model_calls))
+    setup = agents.set_up(
+        user_context().open(project), **changes, **budgets(max_runs, max_model_calls)
+    )
     show(setup, json, [f"{name.replace('_', ' ')}: {value or 'none'}" for name, value in setup])
 
 
@@ -65,7 +68,7 @@ def set_up(
 def import_tasks(project: ProjectName, file: Path, json: Json = False) -> None:
     """Import tasks from JSON Lines, CSV or Excel."""
     with opened(file) as source:
-        tasks = agents.import_tasks(desk(), project, source)
+        tasks = agents.import_tasks(user_context(), project, source)
     splits = {split: agents.by_split(tasks)[split] for split in Split}
     parts = listed(f"{number:,} {split}" for split, number in splits.items())
     show({"tasks": len(tasks), **splits}, json, f"Imported {count(len(tasks), 'task')}: {parts}.")
@@ -74,7 +77,7 @@ def import_tasks(project: ProjectName, file: Path, json: Json = False) -> None:
 @tasks_app.command("list")
 def list_tasks(project: ProjectName, json: Json = False) -> None:
     """List the tasks."""
-    tasks = agents.tasks(desk().open(project))
+    tasks = agents.tasks(user_context().open(project))
     lines = [
         f"{task.id or task.key} [{task.split}{', must pass' * task.must_pass}] "
         f"{shorten(task.text, 80)}"
@@ -91,7 +94,7 @@ def must_pass(
     json: Json = False,
 ) -> None:
     """Mark tasks that no proposal may break."""
-    chosen = desk().open(project)
+    chosen = user_context().open(project)
     agents.mark_must_pass(chosen, ids, not remove)
     marked = [task.id or task.key for task in agents.tasks(chosen) if task.must_pass]
     show(marked, json, f"Must pass: {listed(marked) or 'none'}.")
@@ -100,11 +103,11 @@ def must_pass(
 def example(name: Annotated[str, typer.Argument(help=_EXAMPLE_NAMES)], json: Json = False) -> None:
     """Make a project of a shipped example. None needs a model or a key."""
     if name in goal_examples.EXAMPLES:
-        goals = state.stored(goal_examples.create(desk(), name)).graph.goals
+        goals = state.stored(goal_examples.create(user_context(), name)).graph.goals
         about, following = goal_examples.EXAMPLES[name], f"goals consolidate {name}"
         size = {"goals": len(goals)}
     elif name in examples.EXAMPLES:
-        tasks = agents.tasks(examples.create(desk(), name))
+        tasks = agents.tasks(examples.create(user_context(), name))
         about, following = examples.EXAMPLES[name].about, f"evolve {name} --rounds 8 --auto-approve"
         size = {"tasks": len(tasks)}
     else:

@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import Json, ProjectName, desk, show, tell
+from cairn.cli.shared import Json, ProjectName, show, tell, user_context
 from cairn.errors import CairnError
 from cairn.gate import verdict_text
 from cairn.guidance.settings import Arm
 from cairn.runs.model import Split
-from cairn.workspace import comparing, reports
+from cairn.workspace import reports
+from cairn.workspace.evolution import comparing
 
 
 def compare(
@@ -30,16 +31,16 @@ def compare(
     """Run versions, guidance arms and solver models on the same held-out tasks."""
     if chart and (chart.is_dir() or not chart.parent.is_dir()):
         raise CairnError(f"{chart} cannot be written. Name a file in a folder that exists.")
-    opened = desk().open(project)
-    contest = comparing.arrange(opened, version or (), arm or (), model or (), split, tasks)
-    tell(str(comparing.cost(opened, contest)))
-    row = comparing.compare(opened, contest)
-    standings = row.standings or ()
-    show(reports.of_comparison(row), json, map(verdict_text.standing, standings))
+    opened = user_context().open(project)
+    plan = comparing.arrange(opened, version or (), arm or (), model or (), split, tasks)
+    tell(str(comparing.cost(opened, plan)))
+    row = comparing.compare(opened, plan)
+    results = row.standings or ()
+    show(reports.of_comparison(row), json, map(verdict_text.variant_result, results))
     if chart:
-        from cairn.ui.evolution.standings import standings_chart  # Plotly is slow to load
+        from cairn.ui.evolution.variant_chart import variant_chart  # Plotly is slow to load
 
         try:
-            standings_chart(standings).write_html(chart)
+            variant_chart(results).write_html(chart)
         except OSError as error:
             raise CairnError(f"{chart} cannot be written: {error.strerror}.") from error

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import Json, ProjectName, desk, show, tell
+from cairn.cli.shared import Json, ProjectName, show, tell, user_context
 from cairn.errors import CairnError
 from cairn.text import count, listed
-from cairn.workspace import deletion
-from cairn.workspace.browsing import RunFilter
-from cairn.workspace.deletion import DeletionPlan
+from cairn.workspace.runs import deletion
+from cairn.workspace.runs.deletion import DeletionPlan
+from cairn.workspace.runs.run_search import RunFilter
 
 _RUNS_SHOWN = 20
 
@@ -34,7 +34,7 @@ def delete_runs(
     if everywhere and (before or not search.strip()):
         raise CairnError("--everywhere needs --search, and no --before.")
     wanted = RunFilter(text=search, before=before and before.replace(tzinfo=UTC))
-    plan = deletion.plan(desk().open(project), numbers or wanted)
+    plan = deletion.plan(user_context().open(project), numbers or wanted)
     if preview:
         lines = _lines(plan, None, everywhere)
         found = {"runs": [*plan.listing()], "also": plan.also, "kept": plan.near}

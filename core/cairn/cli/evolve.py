@@ -11,14 +11,15 @@ import typer
 from cairn import private_files
 from cairn.cli.agents import MaxCalls, MaxRuns, budgets
 from cairn.cli.review import one_line
-from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
+from cairn.cli.shared import Json, ProjectName, group, show, tell, user_context
 from cairn.errors import CairnError
 from cairn.evolution.plan import Plan, RefinerKind
 from cairn.gate import verdict_text
 from cairn.store.evolutions import Progress
 from cairn.text import count, listed
-from cairn.workspace import agents, evolutions, reports
-from cairn.workspace.evolutions import Evolution
+from cairn.workspace import reports
+from cairn.workspace.evolution import agents, evolutions
+from cairn.workspace.evolution.evolutions import Evolution
 from cairn.workspace.project import Project
 
 app = group("Follow, cancel and report on evolutions.")
@@ -45,7 +46,7 @@ def evolve(
     json: Json = False,
 ) -> None:
     """Propose edits from the training runs, and gate each on held-out tasks."""
-    opened = desk().open(project)
+    opened = user_context().open(project)
     changes = budgets(max_runs, max_model_calls) | ({"agent": ""} if replay else {})
     plan = Plan(refiner=refiner, setup=agents.changed(agents.setup(opened), **changes), seed=seed)
     readiness, cost = evolutions.preview(opened, rounds, plan)
@@ -63,7 +64,7 @@ def evolve(
 @app.command("list")
 def list_evolutions(project: ProjectName, json: Json = False) -> None:
     """List the evolutions, newest first."""
-    rows = evolutions.every(desk().open(project))
+    rows = evolutions.every(user_context().open(project))
     found = [{"id": row.id, "status": row.progress, "note": row.note} for row in rows]
     show(found, json, [f"#{row.id} [{row.progress}] {row.note}" for row in rows] or "None yet.")
 
@@ -71,7 +72,7 @@ def list_evolutions(project: ProjectName, json: Json = False) -> None:
 @app.command("show")
 def show_evolution(project: ProjectName, evolution_id: EvolutionId, json: Json = False) -> None:
     """Show an evolution's rounds and its test scores."""
-    evolution = evolutions.get(desk().open(project), evolution_id)
+    evolution = evolutions.get(user_context().open(project), evolution_id)
     show(reports.of_evolution(evolution), json, _lines(evolution))
 
 
@@ -82,7 +83,7 @@ def write_report(
     """Write an evolution's graph, changes, decisions and curves to one HTML file."""
     from cairn.ui.evolution.report import report  # Plotly is slow to load
 
-    page = report(desk().open(project), evolution_id)
+    page = report(user_context().open(project), evolution_id)
     try:
         private_files.write(file, page.encode())
     except OSError as error:
@@ -93,26 +94,28 @@ def write_report(
 @app.command()
 def resume(project: ProjectName, evolution_id: EvolutionId, json: Json = False) -> None:
     """Wait for a running evolution, and take it over if its process has died."""
-    _follow(desk().open(project), evolution_id, json)
+    _follow(user_context().open(project), evolution_id, json)
 
 
 @app.command()
 def cancel(project: ProjectName, evolution_id: EvolutionId, json: Json = False) -> None:
     """Stop an evolution. Its finished rounds stay."""
-    evolutions.cancel(desk().open(project), evolution_id)
+    evolutions.cancel(user_context().open(project), evolution_id)
     show_evolution(project, evolution_id, json)
 
 
 def _follow(project: Project, evolution_id: int, as_json: bool) -> None:
-    from cairn.workspace import jobs  # DBOS is slow to load, and only this command needs it
+    from cairn.workspace.jobs import (
+        job_runner,  # DBOS is slow to load, and only this command needs it
+    )
 
     note = ""
     with ExitStack() as own_runner:
         try:
             while (row := evolutions.row_of(project, evolution_id)).progress is Progress.RUNNING:
-                if not jobs.has_runner(project.database, row):
+                if not job_runner.has_runner(project.database, row):
                     own_runner.close()
-                    own_runner.enter_context(jobs.JobRunner(project.database, only=row))
+                    own_runner.enter_context(job_runner.JobRunner(project.database, only=row))
                 if row.note != note:
                     tell(note := row.note)
                 time.sleep(_POLL_SECONDS)

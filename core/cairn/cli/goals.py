@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import Json, ProjectName, desk, group, opened, show, show_export
+from cairn.cli.shared import Json, ProjectName, group, opened, show, show_export, user_context
 from cairn.errors import CairnError
 from cairn.formats import goals as goal_files
 from cairn.goals.model import read_time
 from cairn.text import shorten
-from cairn.workspace.goals import exchange, pursuit, sleeping, state
+from cairn.workspace.goals import agent_goals, exchange, sleeping, state
 
 app = group("Import, consolidate and list a project's goals.")
 
@@ -20,7 +20,7 @@ def import_goals(project: ProjectName, file: Path, json: Json = False) -> None:
     """Add the goals and links of a JSON file. Goals with known ids are updated."""
     with opened(file) as source:
         read = goal_files.read(source)
-    imported = exchange.import_goals(desk(), project, read)
+    imported = exchange.import_goals(user_context(), project, read)
     show(imported.summary, json, [imported.text, *read.warnings])
 
 
@@ -35,7 +35,7 @@ def consolidate(
         time = None if now is None else read_time(now)
     except ValueError as error:
         raise CairnError(f"--now {error}, not “{now}”.") from error
-    slept = sleeping.sleep(desk().open(project), time)
+    slept = sleeping.sleep(user_context().open(project), time)
     lines = [f"{shorten(c.description, 60)}: {c.what}. {c.why}." for c in slept.changes]
     report = {"time": slept.time, "changes": slept.changes, "problems": slept.problems}
     show(report, json, [*(lines or ["Nothing changed."]), *slept.problems])
@@ -44,7 +44,7 @@ def consolidate(
 @app.command("list")
 def list_goals(project: ProjectName, json: Json = False) -> None:
     """List the goals, most pressing first."""
-    goals = pursuit.listing(state.current(desk().open(project)).graph)
+    goals = agent_goals.listing(state.current(user_context().open(project)).graph)
     lines = [
         f"{g['priority']:.3f}  {g['status']:<9}  {shorten(g['description'], 70)}  ({g['id']})"
         + (f"  due {read_time(g['deadline']):%Y-%m-%d %H:%M} UTC" if g["deadline"] else "")
@@ -60,5 +60,5 @@ def export(
     json: Json = False,
 ) -> None:
     """Print the goals, their links, merges and dismissals."""
-    text = exchange.export(desk().open(project), format_name)
+    text = exchange.export(user_context().open(project), format_name)
     show_export(text, format_name, json)

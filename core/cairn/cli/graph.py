@@ -6,13 +6,15 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import Json, ProjectName, desk, group, opened, show, show_export, tell
+from cairn.cli.shared import Json, ProjectName, group, opened, show, show_export, tell, user_context
 from cairn.formats.graphs.catalog import WRITERS, read_graph, write_graph
 from cairn.formats.graphs.result import ReadGraph
 from cairn.graph.checks import check
 from cairn.text import count
-from cairn.workspace import diagrams, drafts, live, proposing, runs
-from cairn.workspace.proposing import Submitted
+from cairn.workspace.graphs import diagrams, drafts, live
+from cairn.workspace.review import proposing
+from cairn.workspace.review.proposing import Submitted
+from cairn.workspace.runs import run_records
 
 app = group("Import, draft, learn and export a project's graph.")
 Complete = Annotated[
@@ -46,8 +48,8 @@ def draft(
 
     The refiner's model reads it, if the project has one.
     """
-    may_have_model = not no_model and project.strip() in desk().names()
-    model = diagrams.drafting_model(desk().open(project)) if may_have_model else None
+    may_have_model = not no_model and project.strip() in user_context().names()
+    model = diagrams.drafting_model(user_context().open(project)) if may_have_model else None
     with opened(file) as source:
         read = diagrams.draft(source, model, tell)
     _submit(project, read, f"Draft from {file.name}", complete=True, json=json)
@@ -56,7 +58,7 @@ def draft(
 @app.command()
 def induce(project: ProjectName, json: Json = False) -> None:
     """Learn a graph from the training runs: live if it is the first, and otherwise a proposal."""
-    submitted = proposing.learn_from_runs(desk().open(project))
+    submitted = proposing.learn_from_runs(user_context().open(project))
     show(_summary(submitted), json, str(submitted))
 
 
@@ -67,7 +69,7 @@ def export(
     json: Json = False,
 ) -> None:
     """Print the live version."""
-    found = desk().open(project)
+    found = user_context().open(project)
     graph = live.required_version(found).graph
     text = write_graph(graph, format_name, drafts.arrangement(found, graph))
     show_export(text, format_name, json)
@@ -76,18 +78,21 @@ def export(
 @app.command()
 def refresh(project: ProjectName, json: Json = False) -> None:
     """Refit the live version's ranking on today's training runs."""
-    fitted_on = live.refresh(desk().open(project))
+    fitted_on = live.refresh(user_context().open(project))
     show({"runs": fitted_on}, json, f"Refitted on {count(fitted_on, 'training run')}.")
 
 
 def _submit(project: str, read: ReadGraph, title: str, complete: bool, json: bool) -> None:
     graph = read.completed if complete and read.completed else read.graph
-    submitted = proposing.submit(desk(), project, graph, title)
+    submitted = proposing.submit(user_context(), project, graph, title)
     heading = "Added" if complete else "Implied, and added only with --complete"
     warnings = [
         *read.warnings,
         *(f"{heading}. {addition}" for addition in read.implied),
-        *(finding.message for finding in check(graph, runs.seen_tools(desk().open(project)))),
+        *(
+            finding.message
+            for finding in check(graph, run_records.seen_tools(user_context().open(project)))
+        ),
     ]
     as_read = _summary(replace(submitted, graph=read.graph))
     show(as_read | {"warnings": warnings}, json, [str(submitted), *warnings])

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import desk
+from cairn.cli.shared import user_context
 from cairn.errors import CairnError
 from cairn.guidance.guide import Guide
-from cairn.workspace.home import ProjectHome
-from cairn.workspace.project import Desk
-from cairn.workspace.rights import Right
+from cairn.workspace.graphs.local_backend import LocalBackend
+from cairn.workspace.project import UserContext
+from cairn.workspace.team.rights import Right
 
 
 def serve_mcp(
@@ -29,16 +29,16 @@ def serve_mcp(
     token = os.environ.get("CAIRN_TOKEN", "").strip()
     client = Client(url, token) if url else None
 
-    def own_desk() -> Desk:
-        return desk().for_token(token) if token else desk()
+    def own_context() -> UserContext:
+        return user_context().for_token(token) if token else user_context()
 
     def guide_for(named: str | None) -> Guide:
-        names = [name] if (name := project or named) else [] if client else own_desk().names()
+        names = [name] if (name := project or named) else [] if client else own_context().names()
         if len(names) != 1:
             raise CairnError(f"Name the project. {', '.join(names)}".strip())
         if client:
             return client.guide(names[0])
-        return Guide(ProjectHome(own_desk().open(names[0], Right.ASK)))
+        return Guide(LocalBackend(own_context().open(names[0], Right.ASK)))
 
     if project:
         guide_for(project)  # a wrong name is refused now, in plain words

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from cairn.cli.runs import Case, Failure, OutcomeName, Success, skip_lines
-from cairn.cli.shared import Json, ProjectName, desk, opened, show
+from cairn.cli.shared import Json, ProjectName, opened, show, user_context
 from cairn.errors import CairnError
-from cairn.formats.runs.reading import Choices, Column, Reading, chosen_columns
-from cairn.workspace import outcomes
+from cairn.formats.runs.import_context import Column, ImportContext, ImportOptions, chosen_columns
+from cairn.workspace.runs import outcomes
 
 
 def give_outcomes(
@@ -36,19 +36,19 @@ def give_outcomes(
     """Give runs their outcomes, from a file or by a rule."""
     if [file is not None, bool(reached), undo].count(True) != 1 or (undo and preview):
         raise CairnError("Give a file of outcomes, or --reached STEP, or --undo alone.")
-    owner = desk().open(project)
+    owner = user_context().open(project)
     if undo:
         undone = outcomes.undo(owner)
         show(undone, json, str(undone))
         return
     if file:
-        choices = Choices(
+        choices = ImportOptions(
             columns=chosen_columns({Column.CASE: case, Column.OUTCOME: outcome}),
             success=tuple(success or ()),
             failure=tuple(failure or ()),
         )
         with opened(file) as source:
-            plan = outcomes.plan_file(owner, source, Reading(choices))
+            plan = outcomes.plan_file(owner, source, ImportContext(choices))
     else:
         plan = outcomes.plan_rule(owner, str(reached), others_failed=others_failed, replace=replace)
     report = plan.preview() if preview else plan.apply()

@@ -6,14 +6,14 @@ from typing import Annotated, TypeVar
 import typer
 from pydantic import ValidationError
 
-from cairn.cli.shared import Json, ProjectName, TrustModels, desk, group, show, tell
+from cairn.cli.shared import Json, ProjectName, TrustModels, group, show, tell, user_context
 from cairn.errors import CairnError, explain_invalid
 from cairn.guidance.settings import Arm, Preplay
 from cairn.models.choice import Embedding, Role
 from cairn.text import listed
 from cairn.values import Value
-from cairn.workspace import backups, models, team
 from cairn.workspace.project import configure
+from cairn.workspace.team import backups, members, models
 
 Settings = TypeVar("Settings", bound=Value)
 app = group("List, create, set up and move projects.")
@@ -22,21 +22,21 @@ app = group("List, create, set up and move projects.")
 @app.command("list")
 def list_projects(json: Json = False) -> None:
     """List the projects."""
-    names = desk().names()
+    names = user_context().names()
     show([{"name": name} for name in names], json, names or "There are no projects yet.")
 
 
 @app.command()
 def create(project: ProjectName, json: Json = False) -> None:
     """Create an empty project. An import creates its project too."""
-    name = desk().create(project).name
+    name = user_context().create(project).name
     show({"name": name}, json, f"Created “{name}”.")
 
 
 @app.command("export")
 def export_project(project: ProjectName, file: Path, json: Json = False) -> None:
     """Write a whole project to one new file."""
-    backups.export_project(desk().open(project), file)
+    backups.export_project(user_context().open(project), file)
     show({"file": str(file), "bytes": file.stat().st_size}, json, f"Exported to {file}.")
 
 
@@ -49,11 +49,13 @@ def import_project(
     json: Json = False,
 ) -> None:
     """Add an exported project to this database."""
-    project = backups.import_project(desk(), file, only, name, trust_models=trust_models)
+    project = backups.import_project(user_context(), file, only, name, trust_models=trust_models)
     for sentence in models.unconfirmed(project):
         tell(sentence)
-    people = [f"{row.address} ({row.role})" for row in team.members(project)]
-    people += [f"the token “{t.name}” ({t.role})" for t in team.tokens(project) if not t.revoked_at]
+    people = [f"{row.address} ({row.role})" for row in members.members(project)]
+    people += [
+        f"the token “{t.name}” ({t.role})" for t in members.tokens(project) if not t.revoked_at
+    ]
     if people:
         tell(f"It is open to {listed(people)}.")
     show({"name": project.name}, json, f"Imported “{project.name}”.")
@@ -87,7 +89,7 @@ def set_up(
     json: Json = False,
 ) -> None:
     """Change a project's settings, and show them."""
-    opened = desk().open(project)
+    opened = user_context().open(project)
     old = opened.row().settings
     guide = _changed(
         arm.settings if arm else old.guide,
@@ -126,7 +128,7 @@ def model(
     json: Json = False,
 ) -> None:
     """Choose the model for a role, and show it. Its key comes from CAIRN_MODEL_KEY."""
-    opened = desk().open(project)
+    opened = user_context().open(project)
     settings, report = opened.row().settings, ""
     choice, held = settings.models.get(role), settings.unconfirmed_models.get(role)
     if held and not remove:

@@ -5,16 +5,17 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import Json, ProjectName, desk, group, show, tell
+from cairn.cli.shared import Json, ProjectName, group, show, tell, user_context
 from cairn.errors import CairnError
 from cairn.gate import verdict_text
 from cairn.store.history import Action
 from cairn.store.proposals import Status
 from cairn.text import listed
-from cairn.workspace import gating, proposals, reports, review, revising, triage
-from cairn.workspace.evidence.sources import readiness
+from cairn.workspace import reports
+from cairn.workspace.evolution.evidence.sources import readiness
 from cairn.workspace.project import Project
-from cairn.workspace.proposals import Proposal
+from cairn.workspace.review import gating, proposals, reviewing, revising, triage
+from cairn.workspace.review.proposals import Proposal
 
 app = group("Review proposals.")
 ProposalId = Annotated[int, typer.Argument(metavar="ID", help="The proposal's number.")]
@@ -33,14 +34,14 @@ def list_proposals(
     json: Json = False,
 ) -> None:
     """List the proposals that wait for review."""
-    found = proposals.find(desk().open(project), None if every else Status.WAITING)
+    found = proposals.find(user_context().open(project), None if every else Status.WAITING)
     show([*map(reports.of_proposal, found)], json, [*map(one_line, found)] or "Nothing waits.")
 
 
 @app.command("show")
 def show_proposal(project: ProjectName, proposal_id: ProposalId, json: Json = False) -> None:
     """Show a proposal's edits, rationale, runs and verdict."""
-    proposal = proposals.get(desk().open(project), proposal_id)
+    proposal = proposals.get(user_context().open(project), proposal_id)
     lines = [one_line(proposal), "", proposal.row.rationale, ""]
     lines += [f"- {sentence}" for sentence in proposal.sentences]
     for sentence, words in proposal.overruling:
@@ -63,9 +64,9 @@ def approve(
 
     Needs a reason unless the gate passes them.
     """
-    opened = desk().open(project)
+    opened = user_context().open(project)
     if len(proposal_ids) == 1:
-        review.approve(opened, proposal_ids[0], reason)
+        reviewing.approve(opened, proposal_ids[0], reason)
         return _report(opened, proposal_ids[0], json)
     joint = triage.approve_together(opened, proposal_ids, reason)
     if joint.is_waiting:
@@ -76,8 +77,8 @@ def approve(
 @app.command()
 def comment(project: ProjectName, proposal_id: ProposalId, text: str, json: Json = False) -> None:
     """Add a comment to a proposal's history."""
-    opened = desk().open(project)
-    review.comment(opened, proposal_id, text)
+    opened = user_context().open(project)
+    reviewing.comment(opened, proposal_id, text)
     said = f"Your comment is in the history of proposal {proposal_id}."
     show(reports.of_proposal(proposals.get(opened, proposal_id)), json, said)
 
@@ -87,8 +88,8 @@ def reject(
     project: ProjectName, proposal_id: ProposalId, reason: Reason = "", json: Json = False
 ) -> None:
     """Reject a proposal, with a reason. Its edits are not proposed again."""
-    opened = desk().open(project)
-    review.reject(opened, proposal_id, reason)
+    opened = user_context().open(project)
+    reviewing.reject(opened, proposal_id, reason)
     _report(opened, proposal_id, json)
 
 
@@ -97,15 +98,15 @@ def lift(
     project: ProjectName, proposal_id: ProposalId, reason: Reason = "", json: Json = False
 ) -> None:
     """Lift a rejection, so that its edits may be proposed again."""
-    opened = desk().open(project)
-    review.lift(opened, proposal_id, reason)
+    opened = user_context().open(project)
+    reviewing.lift(opened, proposal_id, reason)
     show(reports.of_proposal(proposals.get(opened, proposal_id)), json, "The rejection is lifted.")
 
 
 @app.command()
 def validate(project: ProjectName, proposal_id: ProposalId, json: Json = False) -> None:
     """Put a person's proposal to the gate."""
-    opened = desk().open(project)
+    opened = user_context().open(project)
     if not readiness(opened).obstacle and (cost := gating.cost(opened)).runs:
         tell(str(cost))
     gating.validate(opened, proposal_id)
@@ -115,7 +116,7 @@ def validate(project: ProjectName, proposal_id: ProposalId, json: Json = False) 
 @app.command()
 def rebase(project: ProjectName, proposal_id: ProposalId, json: Json = False) -> None:
     """Move an out-of-date proposal onto the live version, and validate it if that is free."""
-    opened = desk().open(project)
+    opened = user_context().open(project)
     _report(opened, revising.bring_up_to_date(opened, proposal_id) or proposal_id, json)
 
 
@@ -129,7 +130,7 @@ def history(
     """Show every decision, newest first."""
     by_gate = None if by is None else by is Decider.GATE
     entries = proposals.decisions(
-        desk().open(project), actions=action or (), by_gate=by_gate, text=search
+        user_context().open(project), actions=action or (), by_gate=by_gate, text=search
     )
     lines = [
         f"{entry.created_at:%Y-%m-%d %H:%M} UTC  {entry.action} by {entry.person or 'the gate'}: "

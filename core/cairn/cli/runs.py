@@ -7,14 +7,20 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import Json, ProjectName, desk, group, opened, show, tell
+from cairn.cli.shared import Json, ProjectName, group, opened, show, tell, user_context
 from cairn.formats.files import File
-from cairn.formats.runs.reading import Choices, Column, DateOrder, Reading, chosen_columns
+from cairn.formats.runs.import_context import (
+    Column,
+    DateOrder,
+    ImportContext,
+    ImportOptions,
+    chosen_columns,
+)
 from cairn.formats.runs.report import Skipped
 from cairn.runs.model import Run, as_text
 from cairn.text import shorten
-from cairn.workspace import browsing, exploring, importing, previewing, runs
-from cairn.workspace.browsing import Ending, RunFilter
+from cairn.workspace.runs import import_preview, importing, run_analysis, run_records, run_search
+from cairn.workspace.runs.run_search import Ending, RunFilter
 
 app = group("Import, find, mark and delete runs.")
 _SECONDS_BETWEEN_NEWS = 2
@@ -69,7 +75,7 @@ def import_runs(
 
     named = {Column.CASE: case, Column.ACTIVITY: activity, Column.TIME: time}
     named |= {Column.OUTCOME: outcome, Column.SPEAKER: speaker, Column.TEXT: text}
-    choices = Choices(
+    choices = ImportOptions(
         columns=chosen_columns(named, column or ()),
         dates=dates,
         success=tuple(success or ()),
@@ -80,12 +86,12 @@ def import_runs(
         with_deleted=with_deleted,
     )
     if preview:
-        seen = previewing.preview(desk(), project, each(), Reading(choices))
+        seen = import_preview.preview(user_context(), project, each(), ImportContext(choices))
         columns = (f"The {meaning} is in “{name}”." for meaning, name in seen.columns.items())
         first = (_line(run) for run in seen.first_runs)
         show(seen, json, [str(seen), *columns, *first, *skip_lines(seen.skipped), *seen.notes])
         return
-    report = importing.import_runs(desk(), project, each(), _News(), choices)
+    report = importing.import_runs(user_context(), project, each(), _News(), choices)
     counted = {name: getattr(report, name) for name in _REPORTED}
     counted |= {name: n for name in _REPORTED_IF_ANY if (n := getattr(report, name))}
     show(counted, json, [str(report), *skip_lines(report.skipped)])
@@ -116,7 +122,7 @@ def list_runs(
 ) -> None:
     """List runs, newest first."""
     wanted = RunFilter(text=search, ending=outcome)
-    found = browsing.search(desk().open(project), wanted, offset, limit)
+    found = run_search.search(user_context().open(project), wanted, offset, limit)
     show(found, json, [f"{run.number}. {_line(run)}" for run in found] or "No run matches.")
 
 
@@ -129,7 +135,7 @@ def recall(
     json: Json = False,
 ) -> None:
     """Find the past runs that are most like a case, and how they ended."""
-    seen = exploring.explore(desk().open(project), exploring.Scope(held_out))
+    seen = run_analysis.explore(user_context().open(project), run_analysis.RunSelection(held_out))
     found = seen.recall(case, most)
     lines = [f"{r.number}. {_score(r.score)} {shorten(r.task, 100)}" for r in found]
     show(found, json, [*(lines or ["No run is like that."]), str(seen)])
@@ -138,7 +144,7 @@ def recall(
 @app.command("show")
 def show_run(project: ProjectName, number: int, json: Json = False) -> None:
     """Show one run, by the number that proposals cite."""
-    run = runs.get(desk().open(project), number)
+    run = run_records.get(user_context().open(project), number)
     steps = [
         f"{step.tool}({shorten(as_text(step.arguments), 80)}) "
         f"{'->' if step.ok else 'FAILED'} {shorten(step.result, 80)}"

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli.shared import desk, tell
+from cairn.cli.shared import tell, user_context
 from cairn.errors import CairnError
 
 
@@ -18,7 +18,7 @@ def serve(
     """Serve the pages, the API under /api, and the job runner."""
     from cairn.ui.server import run_server  # Streamlit is slow to load
 
-    desk()  # a database that cannot be opened is refused here, in plain words
+    user_context()  # a database that cannot be opened is refused here, in plain words
     available_port(host, port)
     url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     run_server(host, port, lambda: tell(f"Cairn is at {url}"))

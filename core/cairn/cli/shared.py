@@ -11,8 +11,8 @@ from pydantic_core import to_json
 
 from cairn.errors import CairnError
 from cairn.formats.files import File
-from cairn.workspace.project import Desk
-from cairn.workspace.workspace import process_desk
+from cairn.workspace.project import UserContext
+from cairn.workspace.workspace import process_context
 
 ProjectName = Annotated[str, typer.Argument(metavar="PROJECT", help="The project's name.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value instead of text.")]
@@ -28,8 +28,8 @@ def group(summary: str) -> typer.Typer:
     return typer.Typer(help=summary, no_args_is_help=True, add_completion=False)
 
 
-def desk() -> Desk:
-    return process_desk()
+def user_context() -> UserContext:
+    return process_context()
 
 
 def show(value: Any, as_json: bool, lines: str | Iterable[str]) -> None:

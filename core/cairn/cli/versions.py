@@ -1,10 +1,10 @@
 """`cairn versions`"""
 
 from cairn.cli.review import Reason
-from cairn.cli.shared import Json, ProjectName, desk, group, show
+from cairn.cli.shared import Json, ProjectName, group, show, user_context
 from cairn.graph.edits import diff
 from cairn.graph.sentences import describe
-from cairn.workspace import versions
+from cairn.workspace.graphs import versions
 
 app = group("Browse, compare and roll back versions.")
 
@@ -12,7 +12,7 @@ app = group("Browse, compare and roll back versions.")
 @app.command("list")
 def list_versions(project: ProjectName, json: Json = False) -> None:
     """List every version, newest first."""
-    opened = desk().open(project)
+    opened = user_context().open(project)
     live_ids = versions.ever_live(opened)[:1]
     found = [
         {"number": v.number, "live": v.id in live_ids, "author": v.author, "reason": v.reason}
@@ -27,7 +27,7 @@ def list_versions(project: ProjectName, json: Json = False) -> None:
 @app.command("diff")
 def compare(project: ProjectName, first: int, second: int, json: Json = False) -> None:
     """Show the edits that turn one version into another."""
-    opened = desk().open(project)
+    opened = user_context().open(project)
     before, after = (versions.get(opened, number).graph for number in (first, second))
     sentences = [describe(edit, before, after) for edit in diff(before, after)]
     show(sentences, json, sentences or "They are the same.")
@@ -36,5 +36,5 @@ def compare(project: ProjectName, first: int, second: int, json: Json = False) -
 @app.command()
 def rollback(project: ProjectName, number: int, reason: Reason = "", json: Json = False) -> None:
     """Make a version live again, with a reason."""
-    versions.roll_back(desk().open(project), number, reason)
+    versions.roll_back(user_context().open(project), number, reason)
     show({"live": number}, json, f"Version {number} is live.")

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import httpx2
 from platformdirs import user_state_path
 
-from cairn.client.remote import RemoteHome
+from cairn.client.remote import HttpBackend
 from cairn.errors import CairnError
 from cairn.guidance.guide import Guide
 from cairn.values import digest
@@ -31,7 +31,7 @@ class Client:
             raise CairnError(f"Give Cairn's address, such as http://localhost:8501, not “{url}”.")
         self._api = url.strip().rstrip("/").removesuffix("/api") + "/api"
         self._folder = Path(folder or user_state_path("cairn", False) / "client")
-        self._homes: dict[str, RemoteHome] = {}
+        self._backends: dict[str, HttpBackend] = {}
         headers = {"Content-Type": "application/json"}
         if token:
             headers["Authorization"] = f"Bearer {token.strip()}"
@@ -39,16 +39,16 @@ class Client:
 
     def guide(self, project: str) -> Guide:
         """Advises from the project's live version, and delivers the runs that it guides."""
-        if project not in self._homes:
+        if project not in self._backends:
             url = f"{self._api}/projects/{quote(project, safe='')}"
-            home = RemoteHome(self._http, url, self._folder / digest(url))
-            home.connect()
-            self._homes[project] = home
-        return Guide(self._homes[project])
+            backend = HttpBackend(self._http, url, self._folder / digest(url))
+            backend.connect()
+            self._backends[project] = backend
+        return Guide(self._backends[project])
 
     def flush(self) -> int:
         """Tries to deliver now, and gives the number of runs, outcomes and texts that wait."""
-        return sum(home.flush() for home in self._homes.values())
+        return sum(backend.flush() for backend in self._backends.values())
 
     def close(self) -> None:
         """What still waits is delivered by the next client that uses the same folder."""

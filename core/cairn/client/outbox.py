@@ -26,7 +26,7 @@ def keep(path: Path, content: bytes) -> None:
 
 
 @dataclass(frozen=True)
-class Letter:
+class PendingRequest:
     path: Path  # its suffix names the route
     body: bytes
 
@@ -40,25 +40,25 @@ class Outbox:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.waiting: deque[Letter] = deque()
+        self.waiting: deque[PendingRequest] = deque()
         for path in folder.glob("*"):
             private_files.restrict(path)
         for path in sorted(path for route in _ROUTES for path in folder.glob(f"*.{route}")):
             with suppress(OSError):  # another process has just delivered it
-                self.waiting.append(Letter(path, path.read_bytes()))
+                self.waiting.append(PendingRequest(path, path.read_bytes()))
 
-    def add(self, route: str, body: bytes) -> Letter:
-        letter = Letter(self._folder / f"{time.time_ns()}-{uuid4().hex}.{route}", body)
-        keep(letter.path, body)
-        self.waiting.append(letter)
-        return letter
+    def add(self, route: str, body: bytes) -> PendingRequest:
+        pending = PendingRequest(self._folder / f"{time.time_ns()}-{uuid4().hex}.{route}", body)
+        keep(pending.path, body)
+        self.waiting.append(pending)
+        return pending
 
     def drop_first(self) -> None:
         with suppress(OSError):
             self.waiting.popleft().path.unlink()
 
     def set_first_aside(self) -> Path:
-        letter = self.waiting[0]
-        keep(aside := letter.path.with_suffix(".refused"), letter.body)
+        pending = self.waiting[0]
+        keep(aside := pending.path.with_suffix(".refused"), pending.body)
         self.drop_first()
         return aside

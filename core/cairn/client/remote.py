@@ -9,10 +9,10 @@ from pathlib import Path
 import httpx2
 from pydantic import TypeAdapter
 
-from cairn.client.outbox import Letter, Outbox, keep, log
+from cairn.client.outbox import Outbox, PendingRequest, keep, log
 from cairn.errors import CairnError
-from cairn.guidance.guide import Live
-from cairn.guidance.pursuit import ActiveGoals, Memory, Note, Query
+from cairn.guidance.goal_backend import ActiveGoals, Memory, Note, Query
+from cairn.guidance.guide import LoadedVersion
 from cairn.guidance.release import Release
 from cairn.models.connection import ModelError
 from cairn.runs.model import Outcome, Run
@@ -29,7 +29,7 @@ class _StrangerError(ValueError):
     """Something answered, but not Cairn's API."""
 
 
-class RemoteHome:
+class HttpBackend:
     """Once the server has kept the agent waiting, only a background thread waits for it."""
 
     def __init__(self, http: httpx2.Client, url: str, folder: Path) -> None:
@@ -63,7 +63,7 @@ class RemoteHome:
                 raise
             self.flush()
 
-    def live(self) -> Live:
+    def live(self) -> LoadedVersion:
         if not self._is_slow:
             with self._trying():
                 self._fetch()
@@ -97,7 +97,7 @@ class RemoteHome:
                 return _MEMORIES.validate_json(_json(response))
         return []
 
-    def flush(self, own: Letter | None = None) -> int:
+    def flush(self, own: PendingRequest | None = None) -> int:
         """Sends what waits, and gives the number still waiting."""
         with self._sending, self._trying():
             # A thread that queued behind a failed try must not wait out the same time-out.
@@ -106,17 +106,17 @@ class RemoteHome:
         return len(self._outbox.waiting)
 
     def _post(self, route: str, body: str) -> None:
-        letter = self._outbox.add(route, body.encode())
+        pending = self._outbox.add(route, body.encode())
         if self._is_slow:
             self._retry_later()
         else:
-            self.flush(letter)
+            self.flush(pending)
 
-    def _send_first(self, own: Letter | None) -> None:
-        letter = self._outbox.waiting[0]
-        response = self._http.post(f"{self._url}/{letter.route}", content=letter.body)
+    def _send_first(self, own: PendingRequest | None) -> None:
+        pending = self._outbox.waiting[0]
+        response = self._http.post(f"{self._url}/{pending.route}", content=pending.body)
         if response.status_code in _NEVER_ACCEPTED:
-            if letter is own and letter.route != "runs":
+            if pending is own and pending.route != "runs":
                 self._outbox.drop_first()
                 raise CairnError(_message(response))
             aside = self._outbox.set_first_aside()

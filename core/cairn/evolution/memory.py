@@ -15,7 +15,7 @@ _SAME_WORDING = 88  # of 100
 _REVERSING_WORDS = re.compile(r"\b(?:not|no|never|without|unless|avoid|before|after)\b|n['’]t\b")
 
 
-class Trace(Value):
+class EditFingerprint(Value):
     """What is kept of one edit: enough to know it again under other ids or in other words."""
 
     shape: str
@@ -28,12 +28,14 @@ class Rejection(Value):
     """All that a refiner may know of a rejection: never validation tasks or scores."""
 
     edits: tuple[Edit, ...]
-    traces: tuple[Trace, ...]
+    traces: tuple[EditFingerprint, ...]
     by_gate: bool
     reason: str = ""  # a reviewer's
 
 
-def traces_of(edits: Sequence[Edit], base: Graph, *drawn_on: Graph) -> tuple[Trace, ...]:
+def fingerprints_of(
+    edits: Sequence[Edit], base: Graph, *drawn_on: Graph
+) -> tuple[EditFingerprint, ...]:
     """`drawn_on` holds the nodes that the edits name but neither add nor find in the base."""
     names = {node.id: _name(node) for graph in (*drawn_on, base) for node in graph.nodes}
     names |= {edit.element.id: _name(edit.element) for edit in edits if edit.kind == "node"}
@@ -50,7 +52,7 @@ def traces_of(edits: Sequence[Edit], base: Graph, *drawn_on: Graph) -> tuple[Tra
         after = dict(edit.after) if edit.after else {}
         changed = edit.changed_fields or [name for name in TEXT_FIELDS if name in after]
         traces.append(
-            Trace(
+            EditFingerprint(
                 shape=digest([edit.kind, edit.action, shape, edit.changed_fields]),
                 wording=" ".join(str(after[name]) for name in changed).strip(),
                 place=place,
@@ -70,7 +72,7 @@ class RejectionMemory:
     def __init__(self, base: Graph, rejections: Iterable[Rejection] = ()) -> None:
         self._base = base
         self._wordings: dict[str, list[str]] = defaultdict(list)
-        self._bundles: list[Sequence[Trace]] = []
+        self._bundles: list[Sequence[EditFingerprint]] = []
         self.rejections: list[Rejection] = []
         self.saved = 0  # ideas that a refiner kept back by itself, because they are remembered
         surroundings = _Surroundings(base)
@@ -83,7 +85,7 @@ class RejectionMemory:
                 continue
             self.rejections.append(rejection)
 
-    def hold_back(self, traces: Iterable[Trace]) -> None:
+    def hold_back(self, traces: Iterable[EditFingerprint]) -> None:
         """Also for edits that were not rejected, but would only be inconclusive again."""
         for trace in traces:
             self._wordings[trace.shape].append(trace.wording)
@@ -92,7 +94,7 @@ class RejectionMemory:
         """Those of the edits, made on `graph`, that are remembered."""
         if not self._wordings and not self._bundles:
             return []
-        traces = traces_of(edits, self._base, graph)
+        traces = fingerprints_of(edits, self._base, graph)
         banned = {
             number
             for number, trace in enumerate(traces)

@@ -18,7 +18,7 @@ REPLIES_A_ROUND = 3
 MOST_KEPT_FOR_THE_TEST = 0.25  # of a budget
 
 
-class Setup(Value):
+class AgentSettings(Value):
     agent: str = ""  # a name in the catalog; with none, the project has only replay
     solver: SolverKind = SolverKind.SIMULATED
     rule: Rule = Rule.SEQUENTIAL
@@ -28,7 +28,7 @@ class Setup(Value):
     max_runs: int | None = Field(default=None, ge=1)
     max_model_calls: int | None = Field(default=None, ge=1)
 
-    def is_within(self, given: "Setup") -> bool:
+    def is_within(self, given: "AgentSettings") -> bool:
         """Whether it is the given one, but for smaller budgets or replay in place of the agent."""
         budgets = ("max_runs", "max_model_calls")
         free = {*budgets, "agent"}
@@ -48,7 +48,7 @@ class Plan(Value):
     """Fixed when the evolution starts."""
 
     refiner: RefinerKind = RefinerKind.STATISTICAL
-    setup: Setup = Setup()
+    setup: AgentSettings = AgentSettings()
     seed: int = 0
 
 
@@ -65,13 +65,13 @@ class Spent(Value):
         )
 
 
-def cost_within(setup: Setup, runs: int, calls_a_run: int | None) -> Cost:
+def cost_within(setup: AgentSettings, runs: int, calls_a_run: int | None) -> Cost:
     runs = min(runs, setup.max_runs or runs)
     cost = Cost(runs=runs, model_calls=None if calls_a_run is None else runs * calls_a_run)
     return with_replies(cost, setup, 0)
 
 
-def with_replies(cost: Cost, setup: Setup, replies: int) -> Cost:
+def with_replies(cost: Cost, setup: AgentSettings, replies: int) -> Cost:
     """A refiner's calls come out of the same budget."""
     if cost.model_calls is None:
         return cost
@@ -79,14 +79,18 @@ def with_replies(cost: Cost, setup: Setup, replies: int) -> Cost:
     return Cost(runs=cost.runs, model_calls=min(calls, setup.max_model_calls or calls))
 
 
-def runs_to_spend(setup: Setup, calls_a_run: int | None, kept_for_the_test: int = 0) -> float:
+def runs_to_spend(
+    setup: AgentSettings, calls_a_run: int | None, kept_for_the_test: int = 0
+) -> float:
     """How many runs the budgets are sure to pay for, less the test's share of them."""
     by_calls = (setup.max_model_calls or inf) / calls_a_run if calls_a_run else inf
     runs = min(setup.max_runs or inf, by_calls)
     return runs if runs == inf else runs - min(kept_for_the_test, MOST_KEPT_FOR_THE_TEST * runs)
 
 
-def budget_for(setup: Setup, runs: int, calls_a_run: int | None, kept_for_the_test: int = 0) -> str:
+def budget_for(
+    setup: AgentSettings, runs: int, calls_a_run: int | None, kept_for_the_test: int = 0
+) -> str:
     """The least budget that pays for these runs, in words."""
     needed = min(runs + kept_for_the_test, ceil(runs / (1 - MOST_KEPT_FOR_THE_TEST)))
     calls = needed * (calls_a_run or 0)

@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from cairn.analysis.lens import Lens
+from cairn.analysis.stage_mapper import StageMapper
 from cairn.errors import CairnError
 from cairn.graph.edits import add, apply, update
 from cairn.graph.model import Edge, Graph, Relation
 from cairn.guidance.routes import FINISH, Routes
-from cairn.runs.courses import EDGE, Course, Path
-from cairn.runs.hotspots import Hotspot, Kind
+from cairn.runs.hotspots import Hotspot, HotspotKind
+from cairn.runs.stage_paths import EDGE, Path, StagePath
 
 
-def with_fix(graph: Graph, lens: Lens, spot: Hotspot, warning: str) -> Graph:
+def with_fix(graph: Graph, stage_mapper: StageMapper, spot: Hotspot, warning: str) -> Graph:
     """A missing prerequisite becomes a rule. Anything else, a pitfall where the agent chooses."""
-    if spot.kind is Kind.PREREQUISITE:
+    if spot.kind is HotspotKind.PREREQUISITE:
         stage, first = spot.subject
-        graph = _with_nodes(graph, lens, spot.subject)
+        graph = _with_nodes(graph, stage_mapper, spot.subject)
         rule = Edge(source=stage, target=first, relation=Relation.DEPENDS_ON, pitfalls=warning)
         return graph if rule.key in graph.edge_by_key else apply(graph, [add(rule)])
-    if spot.kind is Kind.TRANSITION:
+    if spot.kind is HotspotKind.TRANSITION:
         source, target = spot.subject
         routes = Routes(graph)
         options = (
@@ -36,14 +36,16 @@ def with_fix(graph: Graph, lens: Lens, spot: Hotspot, warning: str) -> Graph:
     return apply(graph, [update(e, pitfalls=f"{e.pitfalls} {warning}".strip()) for e in fresh])
 
 
-def with_workflow(graph: Graph, lens: Lens, path: Path, courses: Sequence[Course]) -> Graph:
+def with_workflow(
+    graph: Graph, stage_mapper: StageMapper, path: Path, stage_paths: Sequence[StagePath]
+) -> Graph:
     """Adds the stages and moves that the graph lacks, with the way a good run came and went."""
     if not {*path} <= graph.node_by_id.keys():
-        whole = [c.path for c in courses if c.succeeded]
+        whole = [c.path for c in stage_paths if c.succeeded]
         stops = [EDGE, *min(whole, key=len, default=path), EDGE]
     else:
         stops = list(path)
-    graph = _with_nodes(graph, lens, [stop for stop in stops if stop])
+    graph = _with_nodes(graph, stage_mapper, [stop for stop in stops if stop])
     end = next((node.id for node in graph.nodes if node.is_end), FINISH)
     for stage, following in pairwise(stops):
         routes = Routes(graph)
@@ -54,6 +56,6 @@ def with_workflow(graph: Graph, lens: Lens, path: Path, courses: Sequence[Course
     return graph
 
 
-def _with_nodes(graph: Graph, lens: Lens, stages: Sequence[str]) -> Graph:
+def _with_nodes(graph: Graph, stage_mapper: StageMapper, stages: Sequence[str]) -> Graph:
     missing = [stage for stage in dict.fromkeys(stages) if stage not in graph.node_by_id]
-    return apply(graph, [add(lens.graph.node_by_id[stage]) for stage in missing])
+    return apply(graph, [add(stage_mapper.graph.node_by_id[stage]) for stage in missing])

@@ -16,7 +16,7 @@ from cairn.runs.splits import Training
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenIdea:
     idea: Idea | None  # None if the refiner has nothing new
     candidate: Graph
     repeats: int  # ideas dropped because they were remembered: validations saved
@@ -24,15 +24,15 @@ class Choice:
 
 def choose_idea(
     graph: Graph, training: Training, ideas: Iterable[Idea], memory: RejectionMemory
-) -> Choice:
+) -> ChosenIdea:
     """No refiner is trusted: an idea that breaks the graph or a lock goes no further."""
     repeats, saved_before = 0, memory.saved
     for idea in ideas:
         if memory.repeats(idea.edits, graph):
             repeats += 1
         elif (candidate := _sound_candidate(graph, idea, training)) is not None:
-            return Choice(idea, candidate, repeats + memory.saved - saved_before)
-    return Choice(None, graph, repeats + memory.saved - saved_before)
+            return ChosenIdea(idea, candidate, repeats + memory.saved - saved_before)
+    return ChosenIdea(None, graph, repeats + memory.saved - saved_before)
 
 
 def _sound_candidate(graph: Graph, idea: Idea, training: Training) -> Graph | None:

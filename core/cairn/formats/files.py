@@ -107,7 +107,7 @@ def read_json(file: File) -> Any:
         if ends_early(error):
             raise cut_off(file.name) from error
         raise CairnError(
-            f"{file.name} is not valid JSON: {error}. Mend that place, or export it again."
+            f"{file.name} is not valid JSON: {error}. Fix that place, or export it again."
         ) from error
 
 

@@ -24,7 +24,7 @@ Cells = dict[int, list[str]]  # by row number
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     number: int  # as a spreadsheet counts them
     cells: list[str]
     line: str = ""  # as it was typed, if it has more cells than the header has names
@@ -36,9 +36,9 @@ class Row:
 @dataclass(frozen=True)
 class Table:
     sheet: str  # empty unless it comes from a workbook
-    above: list[Row]
-    header: Row | None  # None if no row near the top is one
-    rows: Iterator[Row]
+    above: list[TableRow]
+    header: TableRow | None  # None if no row near the top is one
+    rows: Iterator[TableRow]
     separator: str = ""  # empty in a workbook
 
 
@@ -71,11 +71,11 @@ def _table(
 ) -> Table:
     width = 0  # until the header is found
     numbered = (
-        Row(n, [cell.strip() for cell in row], line if len(row) > width else "")
+        TableRow(n, [cell.strip() for cell in row], line if len(row) > width else "")
         for n, row, line in lines
     )
     rows = (row for row in numbered if any(row.cells) and not _RULE.fullmatch("".join(row.cells)))
-    above: list[Row] = []
+    above: list[TableRow] = []
     for row in islice(rows, _MOST_TITLE_ROWS):
         if is_header(row.cells):
             width = named_width(row.cells)
@@ -102,7 +102,7 @@ def _split(name: str, text: str, separator: str, *, strict: bool) -> Lines:
         if strict:
             raise CairnError(
                 f"{name}, line {reader.line_num}: a quoted cell does not end properly ({error}). "
-                "Mend the quotes, or save the table again."
+                "Fix the quotes, or save the table again."
             ) from error
 
 

@@ -13,7 +13,7 @@ from cairn.formats.files import File, empty, tidy_fields
 from cairn.formats.runs.cairn_jsonl import split_named
 from cairn.formats.runs.records import is_json, read_records
 from cairn.formats.runs.report import Skipped
-from cairn.formats.tables import Row, named_width, read_tables
+from cairn.formats.tables import TableRow, named_width, read_tables
 from cairn.text import slug
 
 MAX_TASKS = 50_000
@@ -36,7 +36,7 @@ def read_tasks(file: File) -> list[Task]:
     records = []
     for record in islice(_records(file), 2 * MAX_TASKS):  # some may be there twice
         if isinstance(record, Skipped):
-            raise CairnError(f"{record.where}: {record.why}. Mend that and import it again.")
+            raise CairnError(f"{record.where}: {record.why}. Fix that and import it again.")
         if not isinstance(record[1], dict):
             raise CairnError(
                 f"{record[0]} is not an object with a “task”. Fix it and import again."
@@ -75,7 +75,7 @@ def _is_header(cells: list[str]) -> bool:
     return any(slug(cell) in _SPELLINGS["text"] for cell in cells)
 
 
-def _rows(name: str, header: list[str], rows: Iterator[Row]) -> Iterator[tuple[str, Any]]:
+def _rows(name: str, header: list[str], rows: Iterator[TableRow]) -> Iterator[tuple[str, Any]]:
     for row in rows:
         where = f"{name}, line {row.number}"
         if any(row.cells[named_width(header) if row.line else len(header) :]):
@@ -114,4 +114,4 @@ def _task(where: str, fields: dict[str, Any], names: Spellings) -> Task:
     try:
         return Task.model_validate(known | {"data": data | fields})
     except ValidationError as error:
-        raise CairnError(f"{where}, {explain_invalid(error)}. Mend it and import again.") from error
+        raise CairnError(f"{where}, {explain_invalid(error)}. Fix it and import again.") from error

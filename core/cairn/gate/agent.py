@@ -9,7 +9,7 @@ from functools import partial
 from typing import TypeVar
 
 from cairn.agents.agent import Agent, Attempt, Task
-from cairn.agents.runner import Job, OverBudgetError, Runner
+from cairn.agents.runner import OverBudgetError, RunJob, Runner
 from cairn.gate.evidence import Evidence
 from cairn.gate.statistics import (
     Comparison,
@@ -21,7 +21,7 @@ from cairn.gate.statistics import (
 )
 from cairn.gate.validation import MustPass, TaskScores, Validation
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.guide import Live
+from cairn.guidance.guide import LoadedVersion
 from cairn.runs.rates import ERROR_RATE
 from cairn.values import digest
 
@@ -40,7 +40,7 @@ class Rule(StrEnum):
 
 
 def detectable_gain(tasks: int, error_rate: float = ERROR_RATE) -> float | None:
-    """What the gate finds four times in five, on pass/fail tasks that luck decides freely."""
+    """What the gate finds four times in five, on pass/fail tasks whose runs are independent."""
     tasks_at_5 = min(tasks, MOST_PAIRS) * (math.log(ERROR_RATE) / math.log(error_rate)) ** 0.75
     if tasks_at_5 < _FEWEST_PAIRS_TO_PASS:
         return None
@@ -48,17 +48,17 @@ def detectable_gain(tasks: int, error_rate: float = ERROR_RATE) -> float | None:
 
 
 class AgentValidator:
-    """Both sides get the same tasks and seeds, in an order that `draw` fixes beforehand.
+    """Both sides get the same tasks and seeds, in an order that `seed_key` fixes beforehand.
 
-    Attempts are reused within one `draw`. Change it once its scores have helped to choose the base
-    or the candidate, or the luck that chose them would be counted again.
+    Attempts are reused within one `seed_key`. Change it once its scores have helped to choose the
+    base or the candidate, or the chance that chose them would be counted again.
     """
 
     def __init__(
         self,
         runner: Runner,
         tasks: Sequence[Task],
-        draw: str,
+        seed_key: str,
         *,
         must_pass: Sequence[Task] = (),
         rule: Rule = Rule.SEQUENTIAL,
@@ -67,8 +67,8 @@ class AgentValidator:
     ) -> None:
         self.evidence = evidence_of(runner.agent)
         self._runner = runner
-        self._tasks = random.Random(draw).sample(tasks, len(tasks))
-        self._draw = draw
+        self._tasks = random.Random(seed_key).sample(tasks, len(tasks))
+        self._seed_key = seed_key
         self._must_pass = must_pass
         self._rule = rule
         self._as_served = as_served
@@ -152,9 +152,11 @@ class AgentValidator:
         self, tasks: Sequence[Task], advisors: Sequence[Advisor], repeat: int = 0
     ) -> Generator[tuple[Task, list[Attempt]]]:
         tasks = tasks[:MOST_PAIRS]
-        sides = [(fingerprint(advisor), Live(self._as_served(advisor))) for advisor in advisors]
+        sides = [
+            (fingerprint(advisor), LoadedVersion(self._as_served(advisor))) for advisor in advisors
+        ]
         jobs = (
-            job_for(task, live, side, [self._draw, repeat])
+            job_for(task, live, side, [self._seed_key, repeat])
             for task in tasks
             for side, live in sides
         )
@@ -172,10 +174,10 @@ def evidence_of(agent: Agent) -> Evidence:
     return Evidence.SIMULATED if agent.is_simulated else Evidence.LIVE
 
 
-def job_for(task: Task, live: Live, side: object, draw: object) -> Job:
-    """The seed hangs on the task and the draw, and never on the side."""
-    luck = digest([draw, task.key])
-    return Job(digest([luck, side]), live, task, int(luck[:7], 16))
+def job_for(task: Task, live: LoadedVersion, side: object, seed_key: object) -> RunJob:
+    """The seed depends on the task and the seed key, and never on the side."""
+    seed_key = digest([seed_key, task.key])
+    return RunJob(digest([seed_key, side]), live, task, int(seed_key[:7], 16))
 
 
 def fingerprint(advisor: Advisor) -> str:

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import scipy  # loads each of its parts on first use
 
 from cairn.gate.evidence import Evidence
-from cairn.gate.replay_effect import Advised, EffectOfAdvice
+from cairn.gate.replay_effect import AdviceAtStep, EffectOfAdvice
 from cairn.gate.statistics import POWER, compare_all, estimate
 from cairn.gate.validation import TaskScores, Validation
 from cairn.graph.edits import diff, is_wording
 from cairn.graph.model import Graph
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.routes import FINISH
-from cairn.guidance.walk import Walk
 from cairn.runs.model import Run, Step, succeeded
 from cairn.runs.rates import ERROR_RATE
 
@@ -57,13 +57,13 @@ def replay(
         if (is_good := succeeded(run.score, success_mark)) is None:
             continue
         task, has_calls = run.task_key, bool(run.calls)
-        walks = (base.begin(run.task), candidate.begin(run.task))
+        sessions = (AdviceSession(base, run.task), AdviceSession(candidate, run.task))
         shows_fit = is_good or not all(call.ok for call in run.calls)
         effect.begin(run, task)
         for step in (*run.steps, None):
             # Where there are calls they are the measure, whatever else a graph binds.
             if step is None or step.tool or not has_calls:
-                old, new = (_advised(walk, step) for walk in walks)
+                old, new = (_advised(advice_session, step) for advice_session in sessions)
                 effect.note(old, new)
                 if shows_fit:
                     sign = -1 if step and not step.ok else int(is_good)
@@ -71,8 +71,8 @@ def replay(
                     marks[task].candidate += sign * _worth(new)
                     marks[task].steps += 1
             if step:
-                for walk in walks:
-                    walk.follow(step)
+                for advice_session in sessions:
+                    advice_session.follow(step)
     tasks = [
         TaskScores(task=task, base=each.base / each.steps, candidate=each.candidate / each.steps)
         for task, each in marks.items()
@@ -106,12 +106,16 @@ def _worst_change(base: Graph, candidate: Graph) -> float:
     return -0.5 if only_adds_ways else -1
 
 
-def _advised(walk: Walk, step: Step | None) -> Advised:
-    node = walk.trail.locate(step) if step else None
-    return Advised(walk.trail, walk.ranked(), node.id if node else None if step else FINISH)
+def _advised(advice_session: AdviceSession, step: Step | None) -> AdviceAtStep:
+    node = advice_session.run_state.locate(step) if step else None
+    return AdviceAtStep(
+        advice_session.run_state,
+        advice_session.ranked(),
+        node.id if node else None if step else FINISH,
+    )
 
 
-def _worth(advised: Advised) -> float:
+def _worth(advised: AdviceAtStep) -> float:
     keys = [each.option.key for each in advised.ranked]
     if advised.taken not in keys:
         return 0

@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cairn.analysis.adjustment import Adjusted, Decision, codes
+from cairn.analysis.adjustment import Adjusted, ScoredChoice, codes
 from cairn.analysis.effects import MOST_VISITS
 from cairn.analysis.fact_table import FactTable
 from cairn.gate.statistics import ERROR_SHARE_OF_A_LOSS, LARGE_LOSS, Comparison, mean_interval
 from cairn.gate.validation import Difference
 from cairn.graph.model import END, START, Node
 from cairn.guidance.effects import Counts
-from cairn.guidance.ranking import Ranked
+from cairn.guidance.ranking import RankedOption
 from cairn.guidance.routes import Option
-from cairn.guidance.trail import Trail
+from cairn.guidance.run_state import RunState
 from cairn.models.embedder import Vector
 from cairn.runs.model import Run
 
@@ -33,17 +33,17 @@ _MOST_SHOWN = 3
 _NEW, _OLD = "new", "old"
 
 
-class Advised(NamedTuple):
+class AdviceAtStep(NamedTuple):
     """What one graph suggested before a step, and the option that the step was."""
 
-    trail: Trail
-    ranked: Sequence[Ranked]
+    run_state: RunState
+    ranked: Sequence[RankedOption]
     taken: str | None
 
     @property
-    def first(self) -> Ranked | None:
+    def first(self) -> RankedOption | None:
         """A graph has nothing to say once it has lost the run, or where it merely breaks off."""
-        if not self.ranked or self.trail.confidence <= 0.5:
+        if not self.ranked or self.run_state.confidence <= 0.5:
             return None
         return self.ranked[0] if self.ranked[0].option != Option(None) else None
 
@@ -60,7 +60,7 @@ class Found(NamedTuple):
 class _Place:
     names: tuple[str, str, str]  # of the position, the candidate's step and the base's
     runs: set[int] = field(default_factory=set)  # whose course the change would alter
-    decisions: list[Decision] = field(default_factory=list)
+    decisions: list[ScoredChoice] = field(default_factory=list)
 
     @property
     def has_both(self) -> bool:
@@ -76,7 +76,7 @@ class _Place:
         return is_open or any(each.succeeded for each in took)
 
 
-class _Part(NamedTuple):
+class _PlaceEffect(NamedTuple):
     """One place's share of the effect, and how each task pulls on it: as it did, and at most."""
 
     place: _Place
@@ -100,16 +100,16 @@ class EffectOfAdvice:
         self._task, self._score = task, run.score or 0.0
         self._origin = (run.model, run.version_id)
 
-    def note(self, base: Advised, candidate: Advised) -> None:
+    def note(self, base: AdviceAtStep, candidate: AdviceAtStep) -> None:
         old, new = base.first, candidate.first
         steps = [each and _binding(each.option.node) for each in (new, old)]
         took_new = new is not None and candidate.taken == new.option.key
         took_old = old is not None and base.taken == old.option.key
         if steps[0] == steps[1] or (took_new and took_old):
             return
-        trail = candidate.trail if new else base.trail
-        if (key := (trail.position, *steps)) not in self._places:
-            here = trail.routes.graph.name_of(trail.position) or START.label
+        run_state = candidate.run_state if new else base.run_state
+        if (key := (run_state.position, *steps)) not in self._places:
+            here = run_state.routes.graph.name_of(run_state.position) or START.label
             self._places[key] = _Place((here, _name(new), _name(old)))
         place = self._places[key]
         self._differing.add(self._task)
@@ -123,11 +123,13 @@ class EffectOfAdvice:
         taken = (
             _NEW if took_new else _OLD if took_old else "" if new and old else _OLD if new else _NEW
         )
-        is_early = trail.choices[trail.position] < MOST_VISITS
+        is_early = run_state.choices[run_state.position] < MOST_VISITS
         if taken and is_early and self._decisions < _MOST_DECISIONS:
             self._decisions += 1
-            about = (self._runs, self._task, self._origin, trail.situation(), taken)
-            place.decisions.append(Decision(*about, self._score, self._score >= self._success_mark))
+            about = (self._runs, self._task, self._origin, run_state.situation(), taken)
+            place.decisions.append(
+                ScoredChoice(*about, self._score, self._score >= self._success_mark)
+            )
 
     def estimate(self, error_rate: float) -> Found:
         parts = [part for place in self._places.values() if (part := self._part(place))]
@@ -155,7 +157,7 @@ class EffectOfAdvice:
             may_harm=self._goes_against_training or self._speaks_against(parts, error_rate),
         )
 
-    def _speaks_against(self, parts: Sequence[_Part], error_rate: float) -> bool:
+    def _speaks_against(self, parts: Sequence[_PlaceEffect], error_rate: float) -> bool:
         """Replacing advice takes more than giving it where there was none."""
         replacing = [part for part in parts if part.place.has_both]
         low = self._sum(replacing, error_rate * ERROR_SHARE_OF_A_LOSS)[1] if replacing else 0
@@ -171,14 +173,14 @@ class EffectOfAdvice:
             or self._standard_errors(parts) < -2
         )
 
-    def _standard_errors(self, parts: Sequence[_Part]) -> float:
+    def _standard_errors(self, parts: Sequence[_PlaceEffect]) -> float:
         if not parts:
             return 0
         seen = np.sum([part.pulls[0] for part in parts], axis=0)
         error = math.sqrt(seen @ seen) / len(seen)
         return sum(part.gain for part in parts) / max(error, 1e-9)
 
-    def _sum(self, parts: Sequence[_Part], error_rate: float) -> tuple[float, float, float]:
+    def _sum(self, parts: Sequence[_PlaceEffect], error_rate: float) -> tuple[float, float, float]:
         gain = sum(part.gain for part in parts)
         pulls = sum((part.pulls for part in parts), np.zeros((3, len(self._tasks))))
         seen, lowest, highest = gain + pulls
@@ -186,7 +188,7 @@ class EffectOfAdvice:
             seen, lowest.min(initial=-1), highest.max(initial=1), error_rate
         )
 
-    def _part(self, place: _Place) -> _Part | None:
+    def _part(self, place: _Place) -> _PlaceEffect | None:
         decisions = place.decisions
         took = np.array([decision.taken == _NEW for decision in decisions], bool)
         if min(took.sum(), (~took).sum()) < _FEWEST_TASKS:
@@ -204,7 +206,7 @@ class EffectOfAdvice:
         task_of = [self._tasks[decision.task] for decision in decisions]
         pulls = [np.bincount(task_of, choice * (y - gain * choice), size) for y in outcomes]
         scale = share * size / weight * math.sqrt(adjusted.inflation)
-        return _Part(
+        return _PlaceEffect(
             place, share * gain, np.array(pulls, np.float64) * scale, adjusted.counts(rows, took)
         )
 
@@ -214,5 +216,5 @@ def _binding(node: Node | None) -> object:
     return (frozenset(node.tool_slugs), node.patterns, node.phrases) if node else END.id
 
 
-def _name(first: Ranked | None) -> str:
+def _name(first: RankedOption | None) -> str:
     return (first.option.node or END).name if first else ""

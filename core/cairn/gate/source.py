@@ -7,7 +7,7 @@ from typing import Protocol
 from cairn.gate.evidence import Evidence
 from cairn.gate.validation import MustPass, Validation
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.guide import Live
+from cairn.guidance.guide import LoadedVersion
 from cairn.runs.model import Split
 from cairn.text import count
 from cairn.values import Value
@@ -64,7 +64,7 @@ class EvidenceSource(Protocol):
 
     def cost(self, rounds: int) -> Cost: ...
 
-    def gather(self, version: Callable[[], Live], seed_key: str) -> None:
+    def gather(self, version: Callable[[], LoadedVersion], seed_key: str) -> None:
         """Raises `OverBudgetError` beforehand if what is left cannot pay for a round."""
 
     def validate(

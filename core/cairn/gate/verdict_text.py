@@ -1,8 +1,8 @@
 """A validation in plain words."""
 
-from cairn.gate.contest import Standing
 from cairn.gate.statistics import Comparison, Estimate, Verdict
 from cairn.gate.validation import Difference, Validation
+from cairn.gate.variants import VariantResult
 from cairn.runs.rates import CONFIDENCE
 from cairn.text import count, listed, shorten
 
@@ -117,7 +117,7 @@ def points(estimate: Estimate) -> str:
     )
 
 
-def standing(side: Standing) -> str:
+def variant_result(side: VariantResult) -> str:
     missing = f", {count(side.missing, 'run')} with no score" if side.missing else ""
     return (
         f"{side.name}: {points(side.score)}, {side.steps:.1f} steps and {side.tokens:,.0f} "

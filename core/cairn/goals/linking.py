@@ -17,7 +17,7 @@ def link_experiences(editor: GoalGraphEditor, experiences: Iterable[Experience])
     past = [experience for experience in experiences if experience.time <= editor.now]
     if not past:
         return {}
-    current, index = editor.current_ids(), _Index(editor)
+    current, index = editor.current_ids(), _GoalIndex(editor)
     recognized = {source: goal.id for goal in editor for source in goal.evidence}
     linked: Linked = defaultdict(list)
     for experience in past:
@@ -28,7 +28,7 @@ def link_experiences(editor: GoalGraphEditor, experiences: Iterable[Experience])
     return dict(linked)
 
 
-class _Index:
+class _GoalIndex:
     """Lists a goal under its rarest words only: a text with enough of its words has one of them."""
 
     def __init__(self, editor: GoalGraphEditor) -> None:

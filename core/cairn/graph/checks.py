@@ -12,16 +12,16 @@ from cairn.values import Value
 _MOST_NAMED = 4
 
 
-class Finding(Value):
+class GraphProblem(Value):
     message: str
     nodes: tuple[str, ...] = ()
     blocking: bool = False  # a graph with a blocking finding cannot be proposed
 
 
-def check(graph: Graph, seen_tools: Collection[str] = ()) -> list[Finding]:
+def check(graph: Graph, seen_tools: Collection[str] = ()) -> list[GraphProblem]:
     """Blocking findings first. Tools are checked only if some have been seen in runs."""
     if not graph.nodes:
-        return [Finding(message="The graph is empty.", blocking=True)]
+        return [GraphProblem(message="The graph is empty.", blocking=True)]
     flow = nx.DiGraph()
     flow.add_nodes_from(graph.node_by_id)
     flow.add_edges_from((edge.source, edge.target) for edge in graph.edges if edge.is_flow)
@@ -36,24 +36,24 @@ def check(graph: Graph, seen_tools: Collection[str] = ()) -> list[Finding]:
 
 def require_sound(graph: Graph) -> None:
     if blocking := [finding.message for finding in check(graph) if finding.blocking]:
-        raise CairnError(" ".join([*blocking[:_MOST_NAMED], "Mend that and try again."]))
+        raise CairnError(" ".join([*blocking[:_MOST_NAMED], "Fix that and try again."]))
 
 
-def _dangling_edges(graph: Graph) -> Iterator[Finding]:
+def _dangling_edges(graph: Graph) -> Iterator[GraphProblem]:
     for edge in graph.edges:
         ends = (edge.source, edge.target)
         if missing := [end for end in ends if end not in graph.node_by_id]:
-            yield Finding(
+            yield GraphProblem(
                 message=f"An edge joins {_names(graph, ends)}, but “{missing[0]}” is no node.",
                 nodes=tuple(end for end in ends if end not in missing),
                 blocking=True,
             )
 
 
-def _circular_prerequisites(graph: Graph) -> Iterator[Finding]:
+def _circular_prerequisites(graph: Graph) -> Iterator[GraphProblem]:
     needs = nx.DiGraph([(edge.source, edge.target) for edge in graph.edges if not edge.is_flow])
     for circle in _cycles(needs):
-        yield Finding(
+        yield GraphProblem(
             message=f"Prerequisites go in a circle at {_names(graph, circle)}, "
             "so nothing there can come first.",
             nodes=circle,
@@ -61,27 +61,31 @@ def _circular_prerequisites(graph: Graph) -> Iterator[Finding]:
         )
 
 
-def _unreachable_nodes(graph: Graph, flow: nx.DiGraph) -> Iterator[Finding]:
+def _unreachable_nodes(graph: Graph, flow: nx.DiGraph) -> Iterator[GraphProblem]:
     if graph.start is None:
-        yield Finding(message="No node is named Start, so runs begin wherever no edge leads in.")
+        yield GraphProblem(
+            message="No node is named Start, so runs begin wherever no edge leads in."
+        )
         return
     # Advice offers an unmet prerequisite, so being needed is a way of being reached.
     ways = nx.compose(flow, nx.DiGraph([(edge.source, edge.target) for edge in graph.edges]))
     reached = nx.descendants(ways, graph.start.id) | {graph.start.id}
     if cut_off := tuple(node.id for node in graph.nodes if node.id not in reached):
-        yield Finding(
+        yield GraphProblem(
             message=f"No path leads from Start to {_names(graph, cut_off)}.", nodes=cut_off
         )
 
 
-def _closed_loops(graph: Graph, flow: nx.DiGraph) -> Iterator[Finding]:
+def _closed_loops(graph: Graph, flow: nx.DiGraph) -> Iterator[GraphProblem]:
     ends = {node.id for node in graph.nodes if node.is_end}
     for loop in _cycles(flow):
         if ends.isdisjoint(loop) and not nx.node_boundary(flow, loop):
-            yield Finding(message=f"The loop at {_names(graph, loop)} has no way out.", nodes=loop)
+            yield GraphProblem(
+                message=f"The loop at {_names(graph, loop)} has no way out.", nodes=loop
+            )
 
 
-def _unseen_tools(graph: Graph, seen_tools: Collection[str]) -> Iterator[Finding]:
+def _unseen_tools(graph: Graph, seen_tools: Collection[str]) -> Iterator[GraphProblem]:
     seen = {slug(tool) for tool in seen_tools}
     unseen = tuple(
         node.id
@@ -89,7 +93,9 @@ def _unseen_tools(graph: Graph, seen_tools: Collection[str]) -> Iterator[Finding
         if node.is_step and not node.phrases and seen.isdisjoint(node.tool_slugs)
     )
     if seen and unseen:
-        yield Finding(message=f"No run calls a tool for {_names(graph, unseen)}.", nodes=unseen)
+        yield GraphProblem(
+            message=f"No run calls a tool for {_names(graph, unseen)}.", nodes=unseen
+        )
 
 
 def _cycles(network: nx.DiGraph) -> Iterator[tuple[str, ...]]:

@@ -13,7 +13,7 @@ UNDO_DEPTH = 200
 _BOX = (170, 80)  # the room that a node needs
 
 
-class Change(Value):
+class UndoStep(Value):
     """One step of undo or redo: edits to make, and positions to go back to."""
 
     edits: tuple[Edit, ...] = ()
@@ -27,8 +27,8 @@ class DraftState(Value):
     layout: Layout = Layout()
     placed_by_hand: bool = False
     tidyings: int = 0
-    undo: tuple[Change, ...] = ()
-    redo: tuple[Change, ...] = ()
+    undo: tuple[UndoStep, ...] = ()
+    redo: tuple[UndoStep, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
     gestures: tuple[str, ...] = ()  # the ids of the latest, so that none is applied twice
 
@@ -43,11 +43,11 @@ class Draft:
         """One step of undo. `at` moves nodes, or places new ones."""
         if edits or at:
             self.keep(placed_by_hand=self.state.placed_by_hand or bool(at))
-            self._do(Change(edits=tuple(edits), layout=Layout(centres=dict(at or {}))))
+            self._do(UndoStep(edits=tuple(edits), layout=Layout(centres=dict(at or {}))))
 
     def replace_graph(self, graph: Graph) -> None:
         if graph != self.graph:
-            self._do(Change(edits=tuple(diff(self.graph, graph))))
+            self._do(UndoStep(edits=tuple(diff(self.graph, graph))))
             self.place_new_nodes()
 
     def tidy(self) -> None:
@@ -57,7 +57,7 @@ class Draft:
                 tuple(node_id for node_id in shown if node_id in self.graph.node_by_id)
             )
         else:
-            self._do(Change(layout=lay_out(self.graph)))
+            self._do(UndoStep(layout=lay_out(self.graph)))
             self.keep(placed_by_hand=False, tidyings=self.state.tidyings + 1)
 
     def undo(self) -> None:
@@ -115,10 +115,10 @@ class Draft:
     def keep(self, **fields: object) -> None:
         self.state = self.state.model_copy(update=fields)
 
-    def _do(self, change: Change) -> None:
+    def _do(self, change: UndoStep) -> None:
         self.keep(undo=(*self.state.undo, self._make(change))[-UNDO_DEPTH:], redo=())
 
-    def _make(self, change: Change) -> Change:
+    def _make(self, change: UndoStep) -> UndoStep:
         """Makes as much of a change as still fits the graph, and gives the change back."""
         old = self.state.layout
         edits = rebase(change.edits, self.graph).edits if change.edits else ()
@@ -130,7 +130,7 @@ class Draft:
             centres={n: old.centres[n] for n in change.layout.centres if n in old.centres},
             routes={e: old.routes[e] for e in change.layout.routes if e in old.routes},
         )
-        return Change(edits=tuple(invert(edits)), layout=replaced)
+        return UndoStep(edits=tuple(invert(edits)), layout=replaced)
 
     def _lay(self, new: Layout) -> None:
         old = self.state.layout

@@ -12,11 +12,9 @@ from cairn.guidance.routes import Option, Routes
 from cairn.guidance.settings import GuideSettings
 from cairn.guidance.snapshot import Snapshot
 from cairn.guidance.template import title, word_graph
-from cairn.guidance.walk import Walk
 from cairn.models.chat import ChatModel
 from cairn.models.embedder import Embedder, HashedEmbedder, Vector
 from cairn.models.embedders import embedder_named
-from cairn.runs.model import Step
 from cairn.runs.recall import Recall
 from cairn.text import slug
 
@@ -74,12 +72,6 @@ class Advisor:
             recall=self.recall,
             goals=goals or self.goals,
         )
-
-    def begin(self, task: str, steps: Iterable[Step] = ()) -> Walk:
-        walk = Walk(self, task)
-        for step in steps:
-            walk.follow(step)
-        return walk
 
     def tool_of(self, node: Node) -> str:
         """As runs spell it; failing that, whichever of its names is likeliest a tool's."""

@@ -1,25 +1,27 @@
 """The approved-only boundary around high-risk nodes."""
 
 from cairn.guidance.advice import Permission
-from cairn.guidance.trail import Trail
+from cairn.guidance.run_state import RunState
 from cairn.runs.model import Step
 from cairn.text import listed
 
 
-def check_boundary(trail: Trail, call: Step) -> Permission:
+def check_boundary(run_state: RunState, call: Step) -> Permission:
     """A high-risk call must be on offer here, with its prerequisites done."""
-    nodes = trail.localizer.matches(call)
+    nodes = run_state.localizer.matches(call)
     if call.arguments is None:  # it could be any of the tool's uses, so the riskiest counts
-        told_by_arguments = (n for n in trail.localizer.nodes_of(call.tool or "") if n.high_risk)
+        told_by_arguments = (
+            n for n in run_state.localizer.nodes_of(call.tool or "") if n.high_risk
+        )
         nodes = [node for node in told_by_arguments if node.patterns or node.phrases] or nodes
     if not any(node.high_risk for node in nodes):
         return Permission(True)
-    offered = trail.offered()
+    offered = run_state.offered()
     here = [node for node in nodes if node.id in offered]
-    if any(not trail.unmet(node.id) for node in here):
+    if any(not run_state.unmet(node.id) for node in here):
         return Permission(True)
-    name_of = trail.routes.graph.name_of
-    if unmet := trail.unmet((here or nodes)[0].id):
+    name_of = run_state.routes.graph.name_of
+    if unmet := run_state.unmet((here or nodes)[0].id):
         first = listed(f"“{name_of(rule.target)}”" for rule in unmet)
         return Permission(False, f"{call.tool} is high-risk, and must wait for {first}.")
     return Permission(False, f"{call.tool} is high-risk, and is not an approved step here.")

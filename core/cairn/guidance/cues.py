@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Container
 from functools import lru_cache
 
-from cairn.guidance.leads import Leads
+from cairn.guidance.unused_ids import UnusedIds
 from cairn.runs.model import Step
 from cairn.text import words
 
@@ -41,7 +41,7 @@ def moment_cues(
     previous: str,
     stay: int,
     last: Step | None,
-    leads: Leads,
+    unused_ids: UnusedIds,
     unread: Container[str] = (),
 ) -> Cues:
     """The cues that hold only until the next step."""
@@ -50,7 +50,7 @@ def moment_cues(
         names.append(f"error:{last.tool}")
     else:
         names += [f"path:{previous}>{here}", f"stay:{here}*{min(stay, _LONGEST_STAY)}"]
-        if (left := leads.left) is not None:
+        if (left := unused_ids.left) is not None:
             names.append(f"leads:{here}*{min(left, _MOST_LEADS)}")
     said = _word_cues("result", last.result or last.text, unread) if last else {}
     return dict.fromkeys(names, 1.0) | said

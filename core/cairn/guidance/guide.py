@@ -12,8 +12,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from cairn.errors import CairnError, explain_invalid
 from cairn.guidance.advice import Advice, Permission
+from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.pursuit import ActiveGoals, Memory, NoGoals, Note, Pursuit, Query
+from cairn.guidance.goal_backend import ActiveGoals, GoalBackend, Memory, NoGoals, Note, Query
 from cairn.guidance.recording import json_copy, text_copy
 from cairn.runs.model import MAX_STEPS, NOT_UNICODE, Outcome, Run, Step, as_text
 from cairn.text import shorten
@@ -25,7 +26,7 @@ _log = logging.getLogger("cairn")
 
 
 @dataclass(frozen=True)
-class Live:
+class LoadedVersion:
     """What agents get now. A project with no graph has no ids, and its advice is empty."""
 
     advisor: Advisor
@@ -33,10 +34,10 @@ class Live:
     snapshot_id: int | None = None
 
 
-class Home(Protocol):
+class GuideBackend(Protocol):
     """Where a guide gets the live version, and where its finished runs go."""
 
-    def live(self) -> Live: ...
+    def live(self) -> LoadedVersion: ...
 
     def deliver(self, run: Run) -> None:
         """Delivering a run twice stores it once."""
@@ -47,22 +48,22 @@ class Home(Protocol):
 class Guide:
     """Safe to share between threads. Each run keeps the version that was live at its start."""
 
-    def __init__(self, home: Home) -> None:
-        self._home = home
-        self._pursuit: Pursuit = home if isinstance(home, Pursuit) else NoGoals()
+    def __init__(self, backend: GuideBackend) -> None:
+        self._backend = backend
+        self._goal_backend: GoalBackend = backend if isinstance(backend, GoalBackend) else NoGoals()
 
     def start(self, task: str, task_id: str | None = None) -> "GuidedRun":
-        return GuidedRun(self._home, task, task_id)
+        return GuidedRun(self._backend, task, task_id)
 
     def score(self, run_id: str, score: float) -> None:
         """Gives a finished run the outcome that has since become known."""
         with _refusing("The score was not stored"):
             outcome = Outcome(run_id=run_id, score=score)
-        self._home.score(outcome)
+        self._backend.score(outcome)
 
     def goals(self) -> ActiveGoals:
         """`.text` is for the prompt; `.goals` has the active ones, most pressing first."""
-        return self._pursuit.active_goals()
+        return self._goal_backend.active_goals()
 
     def remember(
         self,
@@ -76,24 +77,24 @@ class Guide:
         given = {"text": text, "outcome": outcome, "goals": goals, "related": related}
         with _refusing("The experience was not stored"):
             note = Note.model_validate(given)
-        self._pursuit.note(note)
+        self._goal_backend.note(note)
         return note.id
 
     def recall(self, query: str = "", *, goal: str | None = None, limit: int = 5) -> list[Memory]:
         """Past runs and posted texts, in pursuit of one goal or of all that are active."""
         with _refusing("Nothing was recalled"):
             asked = Query(query=query, goal=goal, limit=limit)
-        return self._pursuit.recall(asked)
+        return self._goal_backend.recall(asked)
 
 
 class GuidedRun:
     """In a `with` block, it is stored on the way out, also after an exception."""
 
-    def __init__(self, home: Home, task: str, task_id: str | None) -> None:
+    def __init__(self, backend: GuideBackend, task: str, task_id: str | None) -> None:
         self.id = uuid4().hex
         self.steps: list[Step] = []
-        self._home = home
-        live = home.live()
+        self._backend = backend
+        live = backend.live()
         with _refusing("The run was not started"):
             self._about = Run(
                 id=self.id,
@@ -105,7 +106,7 @@ class GuidedRun:
                 snapshot_id=live.snapshot_id,
             )
             self._about.model_dump_json()
-        self._walk = live.advisor.begin(self._about.task)
+        self._advice_session = AdviceSession(live.advisor, self._about.task)
         self._advice_given = ""
         self._finished = False
         self._bytes_left, self._is_cut = _MOST_BYTES, False
@@ -123,14 +124,14 @@ class GuidedRun:
             error.add_note(f"Cairn could not store this run: {failure}")
 
     def advise(self) -> Advice:
-        advice = self._walk.advise()
+        advice = self._advice_session.advise()
         self._advice_given = advice.text
         return advice
 
     def check(self, tool: str, arguments: Any = None) -> Permission:
         """Whether a call may go ahead. Always true, unless the project enforces a boundary."""
         with _refusing("The call was not checked"):
-            return self._walk.check(text_copy(tool), json_copy(arguments))
+            return self._advice_session.check(text_copy(tool), json_copy(arguments))
 
     def record(self, tool: str, arguments: Any = None, result: Any = None, ok: bool = True) -> None:
         """Takes any values, and leaves them as they are."""
@@ -148,14 +149,14 @@ class GuidedRun:
         ending = {"steps": self.steps, "score": score, "last_advice": self._advice_given}
         with _refusing("The run was not stored"):
             run = Run.model_validate(dict(self._about) | ending)
-        self._home.deliver(run)
+        self._backend.deliver(run)
         self._finished = True
 
     def _take(self, **fields: Any) -> None:
         self._require_unfinished()
         with _refusing("The step was not recorded"):
             step = Step(**fields, advice=self._advice_given)
-        self._walk.follow(step)
+        self._advice_session.follow(step)
         self._advice_given = ""
         self._keep(step)
 

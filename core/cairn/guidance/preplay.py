@@ -12,8 +12,8 @@ from cairn.graph.model import Node
 from cairn.guidance.cues import word_code
 from cairn.guidance.ranking import Ranker
 from cairn.guidance.routes import FINISH, Option
+from cairn.guidance.run_state import RunState
 from cairn.guidance.snapshot import PastPath
-from cairn.guidance.trail import Trail
 from cairn.text import words
 
 Move = tuple[str, str]
@@ -25,7 +25,7 @@ _MOST_SIMILAR, _LEAST_LIKENESS = 10, 0.15
 
 @dataclass(frozen=True)
 class _Branch:
-    trail: Trail
+    run_state: RunState
     ranker: Ranker
     path: tuple[Option, ...] = ()
     log_chance: float = 0.0
@@ -50,14 +50,14 @@ def similar_paths(past: Sequence[PastPath], task: str) -> list[tuple[PastPath, f
 
 
 def search_path(
-    trail: Trail,
+    run_state: RunState,
     ranker: Ranker,
     similar: Sequence[tuple[PastPath, float]],
     fit_to_task: Callable[[Node], float],
 ) -> tuple[Option, ...]:
     """The likeliest way to the finish, by a beam search; failing that, the likeliest beginning."""
-    doubts = _doubts(trail.position, similar)
-    beam, finished = [_Branch(trail, ranker)], []
+    doubts = _doubts(run_state.position, similar)
+    beam, finished = [_Branch(run_state, ranker)], []
     for _ in range(_MOST_STEPS):
         grown = [new for branch in beam for new in _grow(branch, doubts, fit_to_task)]
         finished += [branch for branch in grown if branch.is_finished]
@@ -84,21 +84,21 @@ def _doubts(origin: str, similar: Sequence[tuple[PastPath, float]]) -> dict[Move
 def _grow(
     branch: _Branch, doubts: dict[Move, float], fit_to_task: Callable[[Node], float]
 ) -> Iterator[_Branch]:
-    here = branch.trail.position
+    here = branch.run_state.position
     visits = Counter(option.key for option in branch.path)
     scored = [
         (option, sum(reasons.values()) - doubts.get((here, option.key), 0))
-        for option, reasons, _ in branch.ranker.rank(branch.trail)
-        if not branch.trail.unmet(option.key)
+        for option, reasons, _ in branch.ranker.rank(branch.run_state)
+        if not branch.run_state.unmet(option.key)
         and (option.node is None or (option.key != here and visits[option.key] < _MOST_VISITS))
         and (option.node or branch.path)
     ]
     scored = [(o, score + (fit_to_task(o.node) if o.node else 0)) for o, score in scored]
     total = np.logaddexp.reduce([score for _, score in scored])
     for option, score in sorted(scored, key=lambda pair: -pair[1])[:_BEAM]:
-        trail, ranker = branch.trail.fork(), branch.ranker.fork()
+        run_state, ranker = branch.run_state.fork(), branch.ranker.fork()
         if option.node:
-            if option.key not in trail.done:
+            if option.key not in run_state.done:
                 ranker.note_done(option.key)
-            trail.arrive(option.node)
-        yield _Branch(trail, ranker, (*branch.path, option), branch.log_chance + score - total)
+            run_state.arrive(option.node)
+        yield _Branch(run_state, ranker, (*branch.path, option), branch.log_chance + score - total)

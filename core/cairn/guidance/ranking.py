@@ -10,8 +10,8 @@ from cairn.graph.model import EdgeKey
 from cairn.guidance.cues import Cues, done_cue, moment_cues, task_cues
 from cairn.guidance.effects import Applied, Effect, lifts
 from cairn.guidance.routes import Option
+from cairn.guidance.run_state import RunState
 from cairn.guidance.snapshot import Reliability, Snapshot
-from cairn.guidance.trail import Trail
 from cairn.models.embedder import Vector
 
 Reasons = dict[str, float]
@@ -29,7 +29,7 @@ _REASON_OF_CUE = {
 _BELOW = 0.5  # how far a learned way round is put under a person's step
 
 
-class Ranked(NamedTuple):
+class RankedOption(NamedTuple):
     option: Option
     reasons: Reasons
     effects: Sequence[Applied] = ()  # those in which it is the better or the worse step
@@ -64,31 +64,37 @@ class Ranker:
         """Called once for each node that the run completes."""
         self._add({done_cue(node_id): 1.0}, self._lasting)
 
-    def rank(self, trail: Trail) -> list[Ranked]:
+    def rank(self, run_state: RunState) -> list[RankedOption]:
         """Best first: as is usual, then by clear effects, then by what people drew.
 
         A step whose prerequisites are unmet comes after all that are free.
         """
-        options = trail.offered()
+        options = run_state.offered()
         reasons: dict[str, Reasons] = {
             key: defaultdict(float, self._lasting.get(key, {})) for key in options
         }
-        cues = moment_cues(trail.position, trail.previous, trail.stay, trail.last, trail.leads)
+        cues = moment_cues(
+            run_state.position,
+            run_state.previous,
+            run_state.stay,
+            run_state.last,
+            run_state.unused_ids,
+        )
         self._add(cues, reasons, only_present=True)
         for key, option in options.items():
             if option.path:
                 reasons[key]["reliability"] = self._reliability(option.path[-1].key)
-        if applied := self._applied(trail, options):
+        if applied := self._applied(run_state, options):
             for key, lift in lifts(_scores(reasons), applied).items():
                 reasons[key]["effect"] = lift
-        if trail.routes.has_two_owners:
-            for key, drop in _drops(trail, options, _scores(reasons)).items():
+        if run_state.routes.has_two_owners:
+            for key, drop in _drops(run_state, options, _scores(reasons)).items():
                 reasons[key]["drawn path"] = drop
         order = sorted(
-            options, key=lambda key: (bool(trail.unmet(key)), -sum(reasons[key].values()))
+            options, key=lambda key: (bool(run_state.unmet(key)), -sum(reasons[key].values()))
         )
         return [
-            Ranked(
+            RankedOption(
                 options[key],
                 dict(reasons[key]),
                 [each for each in applied if key in (each.effect.better, each.effect.worse)],
@@ -96,9 +102,9 @@ class Ranker:
             for key in order
         ]
 
-    def _applied(self, trail: Trail, options: dict[str, Option]) -> list[Applied]:
-        effects = self._effects.get(trail.position, ())
-        situation = trail.situation() if effects else {}
+    def _applied(self, run_state: RunState, options: dict[str, Option]) -> list[Applied]:
+        effects = self._effects.get(run_state.position, ())
+        situation = run_state.situation() if effects else {}
         return [
             Applied(effect, counts)
             for effect in effects
@@ -132,10 +138,14 @@ def _scores(reasons: dict[str, Reasons]) -> dict[str, float]:
     return {key: sum(terms.values()) for key, terms in reasons.items()}
 
 
-def _drops(trail: Trail, options: dict[str, Option], scores: dict[str, float]) -> dict[str, float]:
+def _drops(
+    run_state: RunState, options: dict[str, Option], scores: dict[str, float]
+) -> dict[str, float]:
     """What puts each learned way round a person's step below that person's ways."""
-    routes = trail.routes
-    ways_round = [key for key, option in options.items() if routes.skipped_by(option) - trail.done]
+    routes = run_state.routes
+    ways_round = [
+        key for key, option in options.items() if routes.skipped_by(option) - run_state.done
+    ]
     others = {key: scores[key] for key in options if key not in ways_round}
     if not others:
         return {}

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from cairn.graph.model import Graph
 from cairn.guidance.advisor import Advisor
-from cairn.guidance.guide import Live
+from cairn.guidance.guide import LoadedVersion
 from cairn.guidance.quotations import masked
 from cairn.guidance.settings import GuideSettings
 from cairn.guidance.snapshot import Snapshot
@@ -30,10 +30,10 @@ class Release(Value):
         snapshot = self.snapshot.used_by(self.settings)
         return self.model_copy(update={"graph": graph, "snapshot": snapshot})
 
-    def load(self) -> Live:
+    def load(self) -> LoadedVersion:
         choice = self.model
         model = OpenAIChat(choice, keys.find(Role.GUIDANCE, choice.url)[0]) if choice else None
         advisor = Advisor(
             self.graph, self.snapshot, settings=self.settings, model=model, goals=self.goals
         )
-        return Live(advisor, self.version_id, self.snapshot_id)
+        return LoadedVersion(advisor, self.version_id, self.snapshot_id)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cairn.graph.model import Graph, Node
 from cairn.guidance.advice import NextStep
-from cairn.guidance.trail import Trail
+from cairn.guidance.run_state import RunState
 from cairn.runs.recall import RunBrief
 from cairn.text import listed, shorten, slug
 
@@ -13,7 +13,7 @@ _MOST_STEPS = 5
 
 
 def word_advice(
-    trail: Trail, steps: Sequence[NextStep], follows: Callable[[str], list[str]], budget: int
+    run_state: RunState, steps: Sequence[NextStep], follows: Callable[[str], list[str]], budget: int
 ) -> str:
     """At most `budget` characters. Items are dropped whole, the lowest ranked first."""
     lines: list[str] = []
@@ -23,9 +23,9 @@ def word_advice(
             lines.extend(new)
         return fitting
 
-    if repeated := warning(trail):
+    if repeated := warning(run_state):
         fits(repeated)
-    heading = [f"{_whereabouts(trail)} Suggested next steps, which you may ignore:"]
+    heading = [f"{_whereabouts(run_state)} Suggested next steps, which you may ignore:"]
     for rank, step in enumerate(steps[:_MOST_STEPS], 1):
         name = f"{rank}. {_title(step)}."
         after = follows(step.node) if step.node else []
@@ -51,12 +51,12 @@ def _has_clear_first(steps: Sequence[NextStep]) -> bool:
     return not is_open and all(first.score > other.score for other in others if not other.needs)
 
 
-def warning(trail: Trail) -> str:
-    if trail.last is None or trail.failures_in_a_row < 2:
+def warning(run_state: RunState) -> str:
+    if run_state.last is None or run_state.failures_in_a_row < 2:
         return ""
     return (
-        f"Warning: {shorten(trail.last.tool or '', 80)} has now failed "
-        f"{trail.failures_in_a_row} times with these arguments. Try something else."
+        f"Warning: {shorten(run_state.last.tool or '', 80)} has now failed "
+        f"{run_state.failures_in_a_row} times with these arguments. Try something else."
     )
 
 
@@ -108,11 +108,11 @@ def _within(budget: int, heading: str, items: Iterable[str]) -> str:
     return "\n".join(lines) if len(lines) > 1 else ""
 
 
-def _whereabouts(trail: Trail) -> str:
-    if not trail.stay:
+def _whereabouts(run_state: RunState) -> str:
+    if not run_state.stay:
         return "You are at the start."
-    name = shorten(trail.routes.graph.name_of(trail.position), 80)
-    on_graph = trail.confidence > 0.5
+    name = shorten(run_state.routes.graph.name_of(run_state.position), 80)
+    on_graph = run_state.confidence > 0.5
     return f"You have just done “{name}”." if on_graph else f"Your last known step was “{name}”."
 
 

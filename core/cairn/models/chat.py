@@ -20,8 +20,8 @@ __all__ = [
     "ModelError",
     "OpenAIChat",
     "Reply",
-    "Tool",
     "ToolCall",
+    "ToolSchema",
     "Usage",
 ]
 
@@ -29,7 +29,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 @dataclass(frozen=True)
-class Tool:
+class ToolSchema:
     name: str
     description: str = ""
     parameters: dict[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
@@ -89,7 +89,7 @@ class ChatModel(Protocol):
         self,
         messages: Sequence[Message],
         *,
-        tools: Sequence[Tool] = (),
+        tools: Sequence[ToolSchema] = (),
         max_tokens: int | None = None,
         seed: int | None = None,
     ) -> Reply: ...
@@ -112,7 +112,7 @@ class OpenAIChat:
         self,
         messages: Sequence[Message],
         *,
-        tools: Sequence[Tool] = (),
+        tools: Sequence[ToolSchema] = (),
         max_tokens: int | None = None,
         seed: int | None = None,
     ) -> Reply:
@@ -176,7 +176,7 @@ def _asking_for(schema: dict[str, Any], structure: Structure) -> dict[str, Any]:
             return {"response_format": form}
         case Structure.TOOL:
             return {
-                "tools": [_offer(Tool("answer", "Gives the answer.", schema))],
+                "tools": [_offer(ToolSchema("answer", "Gives the answer.", schema))],
                 "tool_choice": {"type": "function", "function": {"name": "answer"}},
             }
         case Structure.OBJECT_WITH_SCHEMA:
@@ -187,7 +187,7 @@ def _asking_for(schema: dict[str, Any], structure: Structure) -> dict[str, Any]:
             return {}
 
 
-def _offer(tool: Tool) -> dict[str, Any]:
+def _offer(tool: ToolSchema) -> dict[str, Any]:
     return {"type": "function", "function": vars(tool)}
 
 

@@ -77,6 +77,6 @@ class Recall:
             if len(found) == most or likeness[row] < _LEAST_LIKENESS:
                 break
             brief = self.briefs[row]
-            course = (brief.calls, brief.path, brief.succeeded)
-            found.setdefault(course, (brief, float(likeness[row])))
+            stage_path = (brief.calls, brief.path, brief.succeeded)
+            found.setdefault(stage_path, (brief, float(likeness[row])))
         return list(found.values())

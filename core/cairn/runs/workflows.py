@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from cairn.runs.courses import Course, Path
 from cairn.runs.rates import Rate
+from cairn.runs.stage_paths import Path, StagePath
 
 MIN_SUPPORT = 2
 _LONGEST = 60  # stages of a run that are searched
@@ -18,23 +18,23 @@ _STABLE = 0.25  # of a type's successes, that its best workflow must cover
 class Workflow:
     path: Path
     support: int  # the successful runs that share it
-    courses: Sequence[Course]  # all runs of its task type that follow it
+    stage_paths: Sequence[StagePath]  # all runs of its task type that follow it
 
     @property
     def success(self) -> Rate:
-        return Rate.among(course.succeeded for course in self.courses)
+        return Rate.among(stage_path.succeeded for stage_path in self.stage_paths)
 
 
 @dataclass(frozen=True)
 class TaskType:
     name: str  # if inferred, the stage that marks it
     is_inferred: bool
-    courses: Sequence[Course]
+    stage_paths: Sequence[StagePath]
     workflows: Sequence[Workflow]  # the first is its default plan
 
     @property
     def success(self) -> Rate:
-        return Rate.among(course.succeeded for course in self.courses)
+        return Rate.among(stage_path.succeeded for stage_path in self.stage_paths)
 
     @property
     def is_stable(self) -> bool:
@@ -42,41 +42,43 @@ class TaskType:
 
 
 def find_workflows(
-    courses: Sequence[Course], min_support: int = MIN_SUPPORT, *, partly: bool = False
+    stage_paths: Sequence[StagePath], min_support: int = MIN_SUPPORT, *, partly: bool = False
 ) -> list[TaskType]:
     """With `partly`, a partly successful run supports what it did before its first error."""
-    uses = Counter(stage for course in courses for stage in {*course.path})
-    routine = {stage for stage, runs in uses.items() if runs >= _ROUTINE * len(courses)}
-    by_type: dict[tuple[str, bool], list[Course]] = defaultdict(list)
-    for course in courses:
-        if course.run.task_type:
-            by_type[course.run.task_type, False].append(course)
-        elif course.path:  # by what it came to do: its last stage that is not routine
-            telling = [stage for stage in course.path if stage not in routine]
-            rarest = min(reversed(course.path), key=uses.__getitem__)
-            by_type[telling[-1] if telling else rarest, True].append(course)
+    uses = Counter(stage for stage_path in stage_paths for stage in {*stage_path.path})
+    routine = {stage for stage, runs in uses.items() if runs >= _ROUTINE * len(stage_paths)}
+    by_type: dict[tuple[str, bool], list[StagePath]] = defaultdict(list)
+    for stage_path in stage_paths:
+        if stage_path.run.task_type:
+            by_type[stage_path.run.task_type, False].append(stage_path)
+        elif stage_path.path:  # by what it came to do: its last stage that is not routine
+            telling = [stage for stage in stage_path.path if stage not in routine]
+            rarest = min(reversed(stage_path.path), key=uses.__getitem__)
+            by_type[telling[-1] if telling else rarest, True].append(stage_path)
     types, fewest = [], max(MIN_SUPPORT, min_support)
     for (name, is_inferred), group in by_type.items():
         purpose = {name} if is_inferred else uses.keys() - routine
         types.append(TaskType(name, is_inferred, group, _workflows(group, fewest, purpose, partly)))
-    return sorted(types, key=lambda kind: (not kind.workflows, -len(kind.courses)))
+    return sorted(types, key=lambda kind: (not kind.workflows, -len(kind.stage_paths)))
 
 
 def _workflows(
-    courses: Sequence[Course], min_support: int, purpose: Set[str], partly: bool
+    stage_paths: Sequence[StagePath], min_support: int, purpose: Set[str], partly: bool
 ) -> list[Workflow]:
     """Those come first that are common and reach the `purpose`: a shared opening is no plan."""
-    paths = Counter(course.path[:_LONGEST] for course in courses if course.succeeded)
+    paths = Counter(
+        stage_path.path[:_LONGEST] for stage_path in stage_paths if stage_path.succeeded
+    )
     if partly and paths:
-        partial = (c for c in courses if c.succeeded is False and c.run.score)
-        paths.update(course.before_any_error[:_LONGEST] for course in partial)
+        partial = (c for c in stage_paths if c.succeeded is False and c.run.score)
+        paths.update(stage_path.before_any_error[:_LONGEST] for stage_path in partial)
     shared = dict(_closed_sequences(paths, min_support))
     # Length counts distinct stages, or going round a loop would make the best workflow.
     best = sorted(shared, key=lambda path: (-shared[path] * (len({*path}) - 1), len(path), path))
-    common = _STABLE * sum(bool(course.succeeded) for course in courses)
+    common = _STABLE * sum(bool(stage_path.succeeded) for stage_path in stage_paths)
     best.sort(key=lambda path: (shared[path] < common, purpose.isdisjoint(path)))
     return [
-        Workflow(path, shared[path], [c for c in courses if _follows(c.path, path)])
+        Workflow(path, shared[path], [c for c in stage_paths if _follows(c.path, path)])
         for path in best[:_MOST_A_TYPE]
     ]
 

@@ -6,8 +6,8 @@ import sqlalchemy as sa
 from sqlmodel import Field, Session, SQLModel, col, func, select
 
 from cairn.agents.agent import Attempt, Task
-from cairn.evolution.plan import Setup, Spent
-from cairn.gate.contest import Contest, Standing
+from cairn.evolution.plan import AgentSettings, Spent
+from cairn.gate.variants import ComparisonPlan, VariantResult
 from cairn.store.columns import ProjectPart, json_field
 
 
@@ -15,7 +15,7 @@ class SetupRow(SQLModel, table=True):
     __tablename__ = "agent_setup"
 
     project_id: int = Field(foreign_key="project.id", primary_key=True)
-    content: Setup = json_field(Setup)
+    content: AgentSettings = json_field(AgentSettings)
 
 
 class AgentTaskRow(ProjectPart, table=True):
@@ -44,16 +44,18 @@ class ComparisonRow(ProjectPart, table=True):
     __tablename__ = "comparison"
 
     author: str
-    contest: Contest = json_field(Contest)
-    standings: tuple[Standing, ...] | None = json_field(tuple[Standing, ...], default=None)
+    contest: ComparisonPlan = json_field(ComparisonPlan)
+    standings: tuple[VariantResult, ...] | None = json_field(
+        tuple[VariantResult, ...], default=None
+    )
 
 
-def setup(session: Session, project_id: int) -> Setup:
+def setup(session: Session, project_id: int) -> AgentSettings:
     row = session.get(SetupRow, project_id)
-    return row.content if row else Setup()
+    return row.content if row else AgentSettings()
 
 
-def set_up(session: Session, project_id: int, content: Setup) -> None:
+def set_up(session: Session, project_id: int, content: AgentSettings) -> None:
     session.merge(SetupRow(project_id=project_id, content=content))
 
 

@@ -12,7 +12,7 @@ from cairn.errors import CairnError
 from cairn.runs.text_search import Phrase
 from cairn.store import copies, erasure, run_search, runs, schema
 from cairn.store.compaction import compact
-from cairn.store.erasure import Traces
+from cairn.store.erasure import Remnants
 from cairn.store.projects import ProjectRow
 from cairn.store.run_search import RunFilter
 from cairn.store.runs import RunRow, TallyRow
@@ -51,7 +51,7 @@ def count_runs(path: Path, wanted: Wanted) -> int | None:
     with _opened(path, wanted.project) as (session, project_id):
         if not project_id:
             return None
-        traces = Traces(session, project_id, wanted.runs_in(session, project_id), wanted.phrase)
+        traces = Remnants(session, project_id, wanted.runs_in(session, project_id), wanted.phrase)
         is_there = traces or traces.advice(session, everywhere=False).numbers
         return len(traces.numbers) if is_there else None
 
@@ -62,7 +62,7 @@ def erase(path: Path, wanted: Wanted, *, everywhere: bool) -> bool:
         if not project_id:
             return False
         numbers = wanted.runs_in(session, project_id)
-        traces = Traces(session, project_id, numbers, wanted.phrase)
+        traces = Remnants(session, project_id, numbers, wanted.phrase)
         advice = traces.advice(session, everywhere=everywhere)
         if not (traces or advice.numbers or (everywhere and traces.written_in)):
             return bool(traces.written_in)

@@ -1,4 +1,4 @@
-"""Where rows cite others with no foreign key. An import that moves ids must mend these too."""
+"""Where rows cite others with no foreign key. An import that moves ids must fix these too."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ from pydantic_core import from_json, to_json
 from cairn.store import goals
 
 
-def menders(shifts: dict[str, int], salt: str) -> dict[str, dict[str, Callable[[Any], Any]]]:
+def id_fixers(shifts: dict[str, int], salt: str) -> dict[str, dict[str, Callable[[Any], Any]]]:
     """By table and column. `shifts` is what was added to the ids of each table."""
 
     def listed(table: str) -> Callable[[str], str]:
@@ -60,13 +60,13 @@ def menders(shifts: dict[str, int], salt: str) -> dict[str, dict[str, Callable[[
     }
 
 
-def _with_evidence(value: Any, mend: Callable[[str], str]) -> Any:
-    """Mends evidence and related experiences, however deep. A goal's id may look like a run's."""
+def _with_evidence(value: Any, fix: Callable[[str], str]) -> Any:
+    """Fixes evidence and related experiences, however deep. A goal's id may look like a run's."""
     if isinstance(value, list):
-        return [_with_evidence(each, mend) for each in value]
+        return [_with_evidence(each, fix) for each in value]
     if not isinstance(value, dict):
         return value
     for name in ("evidence", "related"):
         if isinstance(value.get(name), list):
-            return value | {name: [*map(mend, value[name])]}
-    return {name: _with_evidence(each, mend) for name, each in value.items()}
+            return value | {name: [*map(fix, value[name])]}
+    return {name: _with_evidence(each, fix) for name, each in value.items()}

@@ -77,7 +77,7 @@ def _postgresql(url: sa.URL, isolation: str) -> sa.Engine:
         connection.commit()
 
     @sa.event.listens_for(engine, "before_cursor_execute", retval=True)
-    def mend_text(_c: Any, _cursor: Any, statement: str, values: Any, *_: Any) -> tuple[str, Any]:
+    def fix_text(_c: Any, _cursor: Any, statement: str, values: Any, *_: Any) -> tuple[str, Any]:
         return statement, _without_nul(values)
 
     return engine

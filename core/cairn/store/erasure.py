@@ -16,7 +16,7 @@ from cairn.store import goal_erasure, quotations, runs
 from cairn.store.agents import AttemptRow
 from cairn.store.evolutions import EvolutionRow
 from cairn.store.goals import run_key
-from cairn.store.mentions import Mentions, Text
+from cairn.store.mentions import MentionSearch, Text
 from cairn.store.proposals import ProposalRow
 from cairn.store.quotations import BLANK, AdviceQuotations, RefinerQuotations
 from cairn.store.run_search import might_hold, raw
@@ -31,7 +31,7 @@ _PROSE = frozenset(
 _BY_MACHINE = ("attempt", "evolution")  # tables in which no person writes
 
 
-class Traces:
+class Remnants:
     """What a project holds of some runs and, if they were searched for, of the phrase."""
 
     def __init__(
@@ -44,7 +44,7 @@ class Traces:
         self._linked = goal_erasure.posted_about(session, project_id, self._keys)
         self._refiners = RefinerQuotations(project_id, numbers, phrase)
         self._refiners.update(session)
-        mentions, quoted = Mentions(session, project_id), self._refiners.to_blank
+        mentions, quoted = MentionSearch(session, project_id), self._refiners.to_blank
         self.quoted_in = _quoting(mentions, quoted)
         self.written_in: list[str] = []  # where the phrase is, other than in those quotations
         if phrase:
@@ -74,7 +74,7 @@ class Traces:
         session.exec(sa.update(EvolutionRow).filter_by(project_id=project_id).values(pending=None))
         self._uncite(session)
         self._drop_attempts(session)
-        mentions, quoted = Mentions(session, project_id), self._refiners.to_blank
+        mentions, quoted = MentionSearch(session, project_id), self._refiners.to_blank
         if quoted:
             mentions.rewrite(None, lambda found: quotations.without(found.text, quoted))
 
@@ -88,7 +88,7 @@ class Traces:
 
     def left(self, session: Session) -> list[str]:
         """After the deletion: the places that still hold the phrase, or a word of the runs."""
-        mentions, phrase = Mentions(session, self._project_id), self._phrase
+        mentions, phrase = MentionSearch(session, self._project_id), self._phrase
         places = mentions.find(phrase.text, phrase.is_in) if phrase else []
         places += [f"the experience “{key}”" for key in self._linked]
         for word in sorted(self._refiners.words):
@@ -118,7 +118,7 @@ class Traces:
                 session.exec(sa.update(AttemptRow).filter_by(id=row_id).values(content=content))
 
 
-def _quoting(mentions: Mentions, quoted: Collection[str]) -> list[str]:
+def _quoting(mentions: MentionSearch, quoted: Collection[str]) -> list[str]:
     return mentions.find(None, lambda text: quotations.quotes_any(text, quoted)) if quoted else []
 
 

@@ -69,7 +69,7 @@ class ExperienceRow(ProjectPart, table=True):
     related: tuple[str, ...] = json_field(tuple[str, ...], default=())
 
 
-class Ranked(Value):
+class GoalRank(Value):
     id: str
     description: str
     priority: float
@@ -82,8 +82,8 @@ class SleepRow(ProjectPart, table=True):
     person: str
     changes: tuple[GoalChange, ...] = json_field(tuple[GoalChange, ...])
     problems: tuple[str, ...] = json_field(tuple[str, ...])
-    before: tuple[Ranked, ...] = json_field(tuple[Ranked, ...])  # the top of the ranking
-    after: tuple[Ranked, ...] = json_field(tuple[Ranked, ...])
+    before: tuple[GoalRank, ...] = json_field(tuple[GoalRank, ...])  # the top of the ranking
+    after: tuple[GoalRank, ...] = json_field(tuple[GoalRank, ...])
 
 
 class MoodRow(ProjectPart, table=True):

@@ -69,7 +69,7 @@ def texts_in(value: Any) -> Iterator[str]:
         yield value
 
 
-class Mentions:
+class MentionSearch:
     """Reads only the rows that may hold `about` or, if that is None, a quotation."""
 
     def __init__(self, session: Session, project_id: int) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlmodel import Field, Session, col, select
 
-from cairn.evolution.memory import Rejection, Trace
+from cairn.evolution.memory import EditFingerprint, Rejection
 from cairn.gate.decision import GateOutcome
 from cairn.gate.validation import Validation
 from cairn.graph.edits import Edit
@@ -35,7 +35,9 @@ class ProposalRow(ProjectPart, table=True):
     evolution_id: int | None = Field(default=None, foreign_key="evolution.id", index=True)
     round: int | None = None
     builds_on_id: int | None = Field(default=None, foreign_key="proposal.id")
-    new_traces: tuple[Trace, ...] = json_field(tuple[Trace, ...], default=())  # less carried edits
+    new_traces: tuple[EditFingerprint, ...] = json_field(
+        tuple[EditFingerprint, ...], default=()
+    )  # less carried edits
     combines: tuple[int, ...] = json_field(tuple[int, ...], default=())  # approved along with it
     # The people whose edits it holds. Joining or rebasing proposals does not make one a writer.
     writers: tuple[str, ...] = json_field(

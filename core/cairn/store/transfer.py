@@ -48,7 +48,7 @@ def add_project(
     }
     known_tokens = set(session.exec(select(TokenRow.digest)))
     salt = uuid4().hex[:8]
-    mend_citations = citations.menders(shifts, salt)
+    fix_citations = citations.id_fixers(shifts, salt)
 
     def change(table: sa.Table, record: Record) -> Record | None:
         if table.name == "token" and record["digest"] in known_tokens:
@@ -57,8 +57,8 @@ def add_project(
         for column, referred in (referring | {"id": table.name}).items():
             if record.get(column) is not None:
                 record[column] += shifts[referred]
-        for column, mend in mend_citations.get(table.name, {}).items():
-            record[column] = record[column] and mend(record[column])
+        for column, fix in fix_citations.get(table.name, {}).items():
+            record[column] = record[column] and fix(record[column])
         return record | ({"name": name, "epoch": salt} if table.name == "project" else {})
 
     revocations.remember(session)

@@ -25,7 +25,7 @@ from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import CHANGE_MARKS, Scene, element_id
 from cairn.ui.widgets import announce, bullets, literal, refusals
 from cairn.values import digest
-from cairn.workspace import diagrams, drafts
+from cairn.workspace.graphs import diagrams, drafts
 from cairn.workspace.project import Project
 
 _PREVIEW_HEIGHT = 340

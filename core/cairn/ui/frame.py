@@ -10,9 +10,9 @@ from streamlit.navigation.page import StreamlitPage
 from cairn.ui import session, sign_in, welcome
 from cairn.ui.canvas.component import preload
 from cairn.ui.widgets import heading, literal, mirrored_choice, refusals, show_announcements
-from cairn.workspace import drafts
+from cairn.workspace.graphs import drafts
 from cairn.workspace.project import Project
-from cairn.workspace.workspace import process_desk
+from cairn.workspace.workspace import process_context
 
 _FOLDER = Path(__file__).parent
 
@@ -40,10 +40,10 @@ def open_page(title: str) -> Project:
     name, asked_for = session.project_name(), st.query_params.get("project")
     if name is None:
         welcome.introduction()
-        if session.desk().caller.owns_all:
+        if session.user_context().caller.owns_all:
             welcome.ways_in()
         else:
-            st.info(literal(f"Ask an admin to add {session.desk().person} to a project."))
+            st.info(literal(f"Ask an admin to add {session.user_context().person} to a project."))
             sign_in.sign_out_button()
         st.stop()
     if asked_for and asked_for != name:
@@ -52,7 +52,7 @@ def open_page(title: str) -> Project:
     st.session_state["project"] = name
     if not asked_for:
         st.query_params["project"] = name
-    project = session.desk().open(name)
+    project = session.user_context().open(name)
     with st.container(horizontal=True, vertical_alignment="center"):
         heading(title, 1)
         st.space("stretch")
@@ -65,7 +65,7 @@ def open_page(title: str) -> Project:
 
 
 def _project_chooser(name: str) -> None:
-    names = {each: each for each in session.desk().names()}
+    names = {each: each for each in session.user_context().names()}
     mirrored_choice(
         "Project",
         names,
@@ -74,7 +74,7 @@ def _project_chooser(name: str) -> None:
         label_visibility="collapsed",
         width=220,
     )
-    if session.desk().caller.owns_all:
+    if session.user_context().caller.owns_all:
         with st.popover("New project", key=f"new-project-{len(names)}"), st.container(width=560):
             welcome.new_project_form()
             heading("Or open an example")
@@ -89,8 +89,8 @@ def _account(project: Project) -> None:
 def _name_field(project: Project) -> None:
     def rename() -> None:
         if name := " ".join(st.session_state["name-field"].split()):
-            if project.person == process_desk().person:
-                for each in map(session.desk().open, session.desk().names()):
+            if project.person == process_context().person:
+                for each in map(session.user_context().open, session.user_context().names()):
                     drafts.hand_over(each, name)
             st.session_state["person"] = name
 

@@ -10,12 +10,15 @@ from cairn.store.versions import VersionRow
 from cairn.text import count, shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Scene
-from cairn.ui.session import desk, go_to, link
+from cairn.ui.session import go_to, link, user_context
 from cairn.ui.widgets import announce, heading, literal, local_time, refusals
-from cairn.workspace import drafts, evolutions, live, overview, proposals, proposing, review, runs
-from cairn.workspace.overview import Trend
+from cairn.workspace.evolution import evolutions
+from cairn.workspace.graphs import drafts, live, overview
+from cairn.workspace.graphs.overview import Trend
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.review import proposals, proposing, reviewing
+from cairn.workspace.runs import run_records
+from cairn.workspace.team.rights import Right
 
 _STEPS = (
     (
@@ -41,7 +44,7 @@ Notice = tuple[str, Project, str, str, dict[str, object]]  # page, project, word
 
 
 def home_page(project: Project) -> None:
-    run_count = sum(split.runs for split in runs.counts(project).values())
+    run_count = sum(split.runs for split in run_records.counts(project).values())
     if version := live.version(project):
         _overview(project, version, run_count)
     else:
@@ -145,12 +148,12 @@ def _attention(project: Project) -> None:
 
 
 def _proposals(project: Project) -> Iterator[Notice]:
-    if yours := review.waiting_for(project):
+    if yours := reviewing.waiting_for(project):
         yield "review", project, f"**{count(yours, 'proposal')} to review**", "rule", {}
     elif waiting := proposals.count_waiting(project):
         yield "review", project, f"{count(waiting, 'proposal')} with reviewers", "rule", {}
-    for other in map(desk().open, desk().names()):
-        if other.id != project.id and (yours := review.waiting_for(other)):
+    for other in map(user_context().open, user_context().names()):
+        if other.id != project.id and (yours := reviewing.waiting_for(other)):
             words = f"{count(yours, 'proposal')} to review in {literal(other.name)}"
             yield "review", other, words, "rule", {}
 
@@ -164,6 +167,6 @@ def _loose_ends(project: Project) -> Iterator[Notice]:
     if edits := overview.unpublished_edits(project):
         words = f"Your draft has {count(edits, 'unpublished edit')}"
         yield "editor", project, words, "edit_note", {}
-    if unscored := sum(split.runs - split.scored for split in runs.counts(project).values()):
+    if unscored := sum(split.runs - split.scored for split in run_records.counts(project).values()):
         words = f"{count(unscored, 'run')} without an outcome"
         yield "runs", project, words, "help", {"view": "Outcomes"}

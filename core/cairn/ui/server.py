@@ -17,7 +17,7 @@ from cairn.logs import start_logging
 from cairn.paths import app_folder
 from cairn.ui.canvas.component import STATIC_FOLDER, static_path
 from cairn.ui.sign_in import require_safe
-from cairn.workspace.workspace import process_desk
+from cairn.workspace.workspace import process_context
 
 
 def run_server(
@@ -39,7 +39,7 @@ def prepare() -> None:
     st.secrets.load_if_toml_exists()  # puts models' keys in the environment, for jobs and the API
     require_safe(config.get_option("server.address"))
     start_logging()
-    process_desk()
+    process_context()
 
 
 def static_routes() -> list[Mount]:
@@ -55,9 +55,9 @@ def static_routes() -> list[Mount]:
 @asynccontextmanager
 async def run_jobs() -> AsyncIterator[None]:
     def start() -> None:
-        from cairn.workspace.jobs import JobRunner  # DBOS is slow to load
+        from cairn.workspace.jobs.job_runner import JobRunner  # DBOS is slow to load
 
-        running.enter_context(JobRunner(process_desk().database))
+        running.enter_context(JobRunner(process_context().database))
 
     running = ExitStack()
     await asyncio.to_thread(start)  # DBOS must not boot on the event loop

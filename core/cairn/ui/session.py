@@ -8,9 +8,9 @@ from urllib.parse import unquote
 import streamlit as st
 
 from cairn.ui import sign_in
-from cairn.workspace.project import Desk, Project
-from cairn.workspace.rights import UnknownCallerError
-from cairn.workspace.workspace import process_desk
+from cairn.workspace.project import Project, UserContext
+from cairn.workspace.team.rights import UnknownCallerError
+from cairn.workspace.workspace import process_context
 
 NAME_COOKIE = "cairn_name"
 ON_TOUR = Event()  # set by `cairn demo` alone, since the tour can empty the database
@@ -18,8 +18,8 @@ ON_TOUR = Event()  # set by `cairn demo` alone, since the tour can empty the dat
 DETAIL_PAGES = {"review": "proposal", "runs": "run"}
 
 
-def desk() -> Desk:
-    shared = process_desk()
+def user_context() -> UserContext:
+    shared = process_context()
     if sign_in.has_sign_in():
         if address := sign_in.address():
             return shared.for_member(address, sign_in.fingerprint(st.user))
@@ -29,7 +29,7 @@ def desk() -> Desk:
 
 
 def project_name() -> str | None:
-    names = desk().names()
+    names = user_context().names()
     name = st.query_params.get("project") or st.session_state.get("project")
     if name not in names:
         name = names[0] if names else None

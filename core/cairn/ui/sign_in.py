@@ -11,8 +11,8 @@ from streamlit.errors import StreamlitAuthError
 from cairn.environment import environment
 from cairn.errors import CairnError
 from cairn.values import digest
-from cairn.workspace import team
-from cairn.workspace.workspace import process_desk
+from cairn.workspace.team import members
+from cairn.workspace.workspace import process_context
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 FAILURE = "sign_in_failed"  # in the address of the page that a failed sign-in ends on
@@ -71,7 +71,7 @@ def is_signed_in(claims: Claims) -> bool:
     """Streamlit's cookie, and every open tab, would outlast a sign-out."""
     if not claims.get("is_logged_in"):
         return False
-    return not team.has_signed_out(process_desk(), fingerprint(claims))
+    return not members.has_signed_out(process_context(), fingerprint(claims))
 
 
 def verified_address(claims: Claims) -> str | None:
@@ -88,7 +88,7 @@ def address() -> str | None:
 
 def end(claims: Claims) -> None:
     if claims.get("is_logged_in"):
-        team.sign_out(process_desk(), fingerprint(claims))
+        members.sign_out(process_context(), fingerprint(claims))
 
 
 def sign_out_button() -> None:

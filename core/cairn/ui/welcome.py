@@ -48,7 +48,7 @@ def new_project_form() -> None:
             }
         for page in filter(pressed.get, pressed):
             with refusals():
-                project = session.desk().create(name.strip() or _free_name())
+                project = session.user_context().create(name.strip() or _free_name())
                 session.choose_project(project.name)
                 session.go_to(page, project)
 
@@ -68,15 +68,15 @@ def example_buttons() -> None:
 
 
 def _open_example(name: str, page: str) -> None:
-    desk = session.desk()
+    user_context = session.user_context()
     with refusals():
-        if name not in desk.names():
-            (examples if name in examples.EXAMPLES else goal_examples).create(desk, name)
+        if name not in user_context.names():
+            (examples if name in examples.EXAMPLES else goal_examples).create(user_context, name)
         session.choose_project(name)
-        session.go_to(page, desk.open(name))
+        session.go_to(page, user_context.open(name))
 
 
 def _free_name() -> str:
-    taken = session.desk().names()
+    taken = session.user_context().names()
     names = (f"{_DEFAULT_NAME} {n}" if n > 1 else _DEFAULT_NAME for n in count(1))
     return next(name for name in names if name not in taken)

@@ -14,7 +14,7 @@ import streamlit as st
 from cairn.errors import CairnError
 from cairn.values import digest
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right, who_may
+from cairn.workspace.team.rights import Right, who_may
 
 NO_TOOLBAR = {"displayModeBar": False}  # for Plotly
 _ABSENT = object()

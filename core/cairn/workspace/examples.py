@@ -6,8 +6,9 @@ from cairn.errors import CairnError
 from cairn.formats.files import File
 from cairn.paths import app_folder
 from cairn.text import listed
-from cairn.workspace import agents, proposing
-from cairn.workspace.project import Desk, Project
+from cairn.workspace.evolution import agents
+from cairn.workspace.project import Project, UserContext
+from cairn.workspace.review import proposing
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,16 @@ def file_of(name: str, file_name: str) -> File:
     return File.of(file_name, (app_folder() / "data" / name / file_name).read_bytes())
 
 
-def create(desk: Desk, name: str, with_graph: bool = True) -> Project:
+def create(user_context: UserContext, name: str, with_graph: bool = True) -> Project:
     """Played by the simulated agent, so it needs no key."""
     if name not in EXAMPLES:
         raise CairnError(f"There is no example “{name}”. Choose {listed(EXAMPLES, 'or')}.")
-    if name in desk.names():
+    if name in user_context.names():
         raise CairnError(f"There is already a project “{name}”. Open it, or use another --db.")
     example = EXAMPLES[name]
-    agents.import_tasks(desk, name, file_of(name, "tasks.csv"))
-    project = desk.open(name)
+    agents.import_tasks(user_context, name, file_of(name, "tasks.csv"))
+    project = user_context.open(name)
     if example.graph and with_graph:
-        proposing.import_graph(desk, name, file_of(name, example.graph))
+        proposing.import_graph(user_context, name, file_of(name, example.graph))
     agents.set_up(project, agent=name, runs_a_batch=example.runs_a_batch)
     return project

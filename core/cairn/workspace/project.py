@@ -16,7 +16,7 @@ from cairn.store.database import Database, Session, save
 from cairn.store.history import Action, HistoryRow
 from cairn.store.projects import ProjectRow, ProjectSettings
 from cairn.text import listed
-from cairn.workspace.rights import (
+from cairn.workspace.team.rights import (
     RIGHTS,
     Bearer,
     Caller,
@@ -91,7 +91,7 @@ class Project:
             row = projects.by_name(session, self.name)
         if row and row.epoch == self.epoch:
             return self
-        return Desk(self.database, self.person, self.caller).open(self.name, Right.ASK)
+        return UserContext(self.database, self.person, self.caller).open(self.name, Right.ASK)
 
     def log(self, session: Session, action: Action, subject: str, reason: str = "") -> None:
         entry = HistoryRow(
@@ -113,27 +113,27 @@ class Project:
 
 
 @dataclass(frozen=True)
-class Desk:
+class UserContext:
     """A database in the hands of one person. Projects that are not theirs do not exist for it."""
 
     database: Database
     person: str
     caller: Caller = _OWNER
 
-    def for_member(self, address: str, sign_in: str = "") -> "Desk":
+    def for_member(self, address: str, sign_in: str = "") -> "UserContext":
         """For someone who has signed in."""
         address = address.casefold()
         is_admin = address in environment().admin_addresses
-        return Desk(self.database, address, Member(address, sign_in, is_admin))
+        return UserContext(self.database, address, Member(address, sign_in, is_admin))
 
-    def for_token(self, token: str) -> "Desk":
+    def for_token(self, token: str) -> "UserContext":
         bearer = Bearer.of(token)
         with self.database.read() as session:
             if has_lapsed(session, row := bearer.row(session)):
                 raise UnknownCallerError(
                     "Whoever issued this token has lost their role. Ask an admin for a new one."
                 )
-            return Desk(self.database, name_of(row), bearer)
+            return UserContext(self.database, name_of(row), bearer)
 
     def names(self) -> list[str]:
         with self.database.read() as session:

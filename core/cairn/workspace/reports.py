@@ -6,8 +6,8 @@ from cairn.gate.statistics import Comparison
 from cairn.gate.validation import Validation
 from cairn.store.agents import ComparisonRow
 from cairn.store.history import HistoryRow
-from cairn.workspace.evolutions import Evolution
-from cairn.workspace.proposals import Proposal
+from cairn.workspace.evolution.evolutions import Evolution
+from cairn.workspace.review.proposals import Proposal
 
 
 def of_proposal(proposal: Proposal) -> dict[str, Any]:
@@ -83,17 +83,17 @@ def of_comparison(row: ComparisonRow) -> dict[str, Any]:
         "split": row.contest.split,
         "entrants": [
             {
-                "name": standing.name,
-                **entrant.model_dump(),
-                "evidence": standing.evidence,
-                "score": standing.score.mean,
-                "interval": standing.score.interval,
-                "n": standing.score.n,
-                "gain": standing.against_first.gain,
-                "gain_interval": standing.against_first.interval,
-                **standing.model_dump(include={"successes", "steps", "tokens", "missing"}),
+                "name": result.name,
+                **variant.model_dump(),
+                "evidence": result.evidence,
+                "score": result.score.mean,
+                "interval": result.score.interval,
+                "n": result.score.n,
+                "gain": result.against_first.gain,
+                "gain_interval": result.against_first.interval,
+                **result.model_dump(include={"successes", "steps", "tokens", "missing"}),
             }
-            for entrant, standing in zip(row.contest.entrants, row.standings or (), strict=False)
+            for variant, result in zip(row.contest.entrants, row.standings or (), strict=False)
         ],
     }
 

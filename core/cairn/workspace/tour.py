@@ -22,25 +22,20 @@ from cairn.runs.model import Run, Split
 from cairn.store import runs as stored_runs
 from cairn.store.evolutions import Progress
 from cairn.store.proposals import Status
-from cairn.workspace import (
-    agents,
-    backups,
-    evolutions,
-    examples,
-    proposals,
-    proposing,
-    review,
-    runs,
-)
-from cairn.workspace.agent_runs import AgentRuns, Job
-from cairn.workspace.evolutions import Evolution
+from cairn.workspace import examples
+from cairn.workspace.evolution import agents, evolutions
+from cairn.workspace.evolution.agent_runs import AgentRuns, BudgetScope
+from cairn.workspace.evolution.evolutions import Evolution
 from cairn.workspace.goals import examples as goal_examples
 from cairn.workspace.goals import state
-from cairn.workspace.home import ProjectHome
-from cairn.workspace.importing import store_runs
-from cairn.workspace.project import Desk, Project
-from cairn.workspace.proposals import Proposal
-from cairn.workspace.workspace import open_desk
+from cairn.workspace.graphs.local_backend import LocalBackend
+from cairn.workspace.project import Project, UserContext
+from cairn.workspace.review import proposals, proposing, reviewing
+from cairn.workspace.review.proposals import Proposal
+from cairn.workspace.runs import run_records
+from cairn.workspace.runs.importing import store_runs
+from cairn.workspace.team import backups
+from cairn.workspace.workspace import open_user_context
 
 PROJECT, GOALS_PROJECT = "refund-desk", "product"
 ROUNDS = 2  # later ones find little here, and the gate needs many runs to say so
@@ -51,7 +46,7 @@ _VERIFY = "verify_identity"
 _turn = threading.Lock()  # two tabs must not both play a step
 
 
-class Stop(IntEnum):
+class TourStep(IntEnum):
     GRAPH = 1
     FAILURE = 2
     EVOLUTION = 3
@@ -70,45 +65,45 @@ class OffTrackError(CairnError):
 
 @dataclass(frozen=True)
 class Tour:
-    desk: Desk
+    user_context: UserContext
 
-    def reach(self, stop: Stop) -> bool:
+    def reach(self, stop: TourStep) -> bool:
         """Plays what comes before the stop. Gives False while that waits for the job runner."""
         with _turn:
-            if PROJECT not in self.desk.names():
-                project = examples.create(replace(self.desk, person=_AUTHOR), PROJECT)
+            if PROJECT not in self.user_context.names():
+                project = examples.create(replace(self.user_context, person=_AUTHOR), PROJECT)
                 agents.set_up(project, runs_a_batch=_RUNS_A_BATCH)
-            if stop >= Stop.FAILURE:
+            if stop >= TourStep.FAILURE:
                 self._play(_BEFORE)
-            if stop >= Stop.EVOLUTION and not evolutions.every(self.project):
+            if stop >= TourStep.EVOLUTION and not evolutions.every(self.project):
                 evolutions.start(self.project, ROUNDS)
-            if stop >= Stop.REJECTION:
+            if stop >= TourStep.REJECTION:
                 if self.evolution.is_running:
                     return False
                 self._send_shortcut()
-            if stop >= Stop.CURVE:
+            if stop >= TourStep.CURVE:
                 self.approve()
-            if stop >= Stop.SUCCESS:
+            if stop >= TourStep.SUCCESS:
                 self._play(_AFTER)
-            if stop >= Stop.GOALS and GOALS_PROJECT not in self.desk.names():
-                goal_examples.create(self.desk, GOALS_PROJECT)
+            if stop >= TourStep.GOALS and GOALS_PROJECT not in self.user_context.names():
+                goal_examples.create(self.user_context, GOALS_PROJECT)
             return True
 
     def reset(self) -> None:
         """Empties the whole database."""
         with _turn, tempfile.TemporaryDirectory() as folder:
-            for project in map(self.desk.open, self.desk.names()):
+            for project in map(self.user_context.open, self.user_context.names()):
                 for row in evolutions.every(project):
                     with suppress(CairnError):  # it has ended
                         evolutions.cancel(project, row.id)
-            empty, backup = open_desk(Path(folder) / "empty.db"), Path(folder) / "backup.db"
+            empty, backup = open_user_context(Path(folder) / "empty.db"), Path(folder) / "backup.db"
             backups.back_up(empty, backup)
             empty.database.close()
-            backups.restore(self.desk, backup)
+            backups.restore(self.user_context, backup)
 
     @property
     def project(self) -> Project:
-        return self.desk.open(PROJECT)
+        return self.user_context.open(PROJECT)
 
     @property
     def evolution(self) -> Evolution:
@@ -128,7 +123,7 @@ class Tour:
         if (repair := self.repair).is_out_of_date:
             raise OffTrackError("Another graph has gone live")
         if repair.is_waiting:
-            review.approve(self.project, repair.row.id)
+            reviewing.approve(self.project, repair.row.id)
 
     @property
     def shortcut(self) -> Proposal | None:
@@ -152,7 +147,7 @@ class Tour:
 
     def goals(self, *, hired: bool) -> GoalGraphEditor:
         """After a sleep at the moment that their story starts, however long ago. Saves nothing."""
-        project = self.desk.open(GOALS_PROJECT)
+        project = self.user_context.open(GOALS_PROJECT)
         editor = GoalGraphEditor(state.stored(project).graph, project.row().created_at)
         if "hire" in editor.goals:
             status = GoalStatus.COMPLETED if hired else GoalStatus.ACTIVE
@@ -165,10 +160,10 @@ class Tour:
         if self._stored(run_id):
             return
         project = self.project
-        agent_runs = AgentRuns(project, agents.setup(project), Job(run_id))
+        agent_runs = AgentRuns(project, agents.setup(project), BudgetScope(run_id))
         task = next(task for task in agent_runs.tasks if task.split is Split.TRAIN)
         (attempt,) = agent_runs.runner().play(
-            [job_for(task, ProjectHome(project).live(), run_id, "tour")]
+            [job_for(task, LocalBackend(project).live(), run_id, "tour")]
         )
         if attempt.run is None:
             raise OffTrackError("The agent could not be run")
@@ -178,7 +173,7 @@ class Tour:
         project = self.project
         with project.read() as session:
             numbers = [row.id for row in stored_runs.rows_named(session, project.id, [run_id])]
-        return runs.by_numbers(project, numbers)
+        return run_records.by_numbers(project, numbers)
 
     def _send_shortcut(self) -> None:
         """The refiner seldom does harm, so the tour does. The gate is not told."""

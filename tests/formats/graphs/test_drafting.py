@@ -9,7 +9,8 @@ from cairn.cli.main import app
 from cairn.errors import CairnError
 from cairn.formats.files import File
 from cairn.models.choice import Role
-from cairn.workspace import diagrams, live, models
+from cairn.workspace.graphs import diagrams, live
+from cairn.workspace.team import models
 from tests.formats.graphs.support import arrows, kinds, pdf, zipped
 from tests.model_server import Fault, ModelServer
 
@@ -170,7 +171,7 @@ def test_a_failing_model_is_named(answer, cause):
         draft(POLICY, server.model())
 
 
-def test_commands_draft_import_and_export(desk, tmp_path):
+def test_commands_draft_import_and_export(user_context, tmp_path):
     def cairn(*arguments):
         result = CliRunner().invoke(app, ["graph", *map(str, arguments), "--json"])
         assert result.exit_code == 0, result.exception
@@ -179,7 +180,7 @@ def test_commands_draft_import_and_export(desk, tmp_path):
     path = tmp_path / "policy.md"
     path.write_text(POLICY)
     with ModelServer({"steps": [step("Remind", 9)], "links": []}) as server:
-        models.choose(desk.create("shop"), Role.REFINER, server.choice())
+        models.choose(user_context.create("shop"), Role.REFINER, server.choice())
         assert cairn("draft", "shop", path)["nodes"] == 1
         assert cairn("draft", "shop", path, "--no-model")["nodes"] == 3
     assert len(server.requests) == 1
@@ -187,5 +188,5 @@ def test_commands_draft_import_and_export(desk, tmp_path):
     plain, whole = cairn("import", "plain", path), cairn("import", "whole", path, "--complete")
     assert (plain["nodes"], plain["edges"]) == (whole["nodes"], whole["edges"]) == (2, 1)
     assert "only with --complete" in plain["warnings"][0]
-    assert arrows(live.version(desk.open("whole")).graph) == {"Start -> Pay", "Pay -> Ship"}
+    assert arrows(live.version(user_context.open("whole")).graph) == {"Start -> Pay", "Pay -> Ship"}
     assert "pay --> ship" in cairn("export", "plain", "--format", "mermaid")["text"]

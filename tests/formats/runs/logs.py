@@ -4,14 +4,14 @@ import json
 
 from cairn.formats.files import File
 from cairn.formats.runs.catalog import read_runs
-from cairn.formats.runs.reading import Choices, Reading
+from cairn.formats.runs.import_context import ImportContext, ImportOptions
 from cairn.formats.runs.report import Skipped
 from cairn.runs.model import Run
 
 
-def items(content, name="log", reading=None, **choices):
+def items(content, name="log", context=None, **choices):
     text = content if isinstance(content, str | bytes) else json.dumps(content, indent=1)
-    return list(read_runs(File.of(name, text), reading or Reading(Choices(**choices))))
+    return list(read_runs(File.of(name, text), context or ImportContext(ImportOptions(**choices))))
 
 
 def runs(content, name="log", **options):

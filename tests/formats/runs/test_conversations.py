@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cairn.formats.runs.reading import Reading
+from cairn.formats.runs.import_context import ImportContext
 from tests.formats.runs.logs import lines, only, runs, skips, tools
 
 ASK, BYE = {"role": "user", "content": "Refund 17"}, {"role": "assistant", "content": "Sorry."}
@@ -146,17 +146,17 @@ def test_a_refusal_is_what_the_agent_said():
 
 def test_other_names_for_the_roles_are_read_and_unknown_ones_reported():
     said = [("Human ", "Help"), ("critic", "Hm"), ("ai", "Yes")]
-    reading = Reading()
-    run = only({"messages": [{"role": r, "content": c} for r, c in said]}, reading=reading)
+    context = ImportContext()
+    run = only({"messages": [{"role": r, "content": c} for r, c in said]}, context=context)
     assert (run.task, [step.text for step in run.steps]) == ("Help", ["Yes"])
-    assert ["“critic”" in note for note in reading.notes] == [True]
+    assert ["“critic”" in note for note in context.notes] == [True]
 
 
 def test_an_outcome_is_found_under_a_usual_name_and_other_fields_are_offered():
-    messages, reading = [{"role": "user", "content": "Help"}], Reading()
+    messages, context = [{"role": "user", "content": "Help"}], ImportContext()
     assert only({"messages": messages, "Resolved": False}).score == 0
-    assert only({"messages": messages, "id": 1, "verdict": "pass"}, reading=reading).score is None
-    assert list(reading.outcome_names) == ["verdict"]
+    assert only({"messages": messages, "id": 1, "verdict": "pass"}, context=context).score is None
+    assert list(context.outcome_names) == ["verdict"]
 
 
 def test_a_tool_message_that_is_flagged_failed_and_arguments_encoded_twice():

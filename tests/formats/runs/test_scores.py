@@ -1,8 +1,8 @@
 import pytest
 
 from cairn.formats.files import File
+from cairn.formats.runs.import_context import ImportContext, QuestionError
 from cairn.formats.runs.outcome_file import read_outcomes
-from cairn.formats.runs.reading import QuestionError, Reading
 from tests.formats.runs.logs import lines, runs
 
 HELLO = [{"role": "user", "content": "Refund"}]
@@ -46,4 +46,4 @@ def test_stars_that_show_late_or_in_a_file_of_outcomes_are_asked_about():
     with pytest.raises(QuestionError, match="go up to 5"):
         runs(table([1] * 150 + [2, 3, 5]))
     with pytest.raises(QuestionError, match="go up to 5"):
-        read_outcomes(File.of("marks.csv", "id,score\na,1\nb,5\n"), Reading())
+        read_outcomes(File.of("marks.csv", "id,score\na,1\nb,5\n"), ImportContext())

@@ -5,7 +5,7 @@ import pytest
 from openpyxl import Workbook
 
 from cairn.errors import CairnError
-from cairn.formats.runs.reading import Choices, QuestionError, Reading
+from cairn.formats.runs.import_context import ImportContext, ImportOptions, QuestionError
 from cairn.formats.runs.times import read_time
 from tests.formats.runs.logs import items, only, runs, skips, tools
 
@@ -83,23 +83,23 @@ def test_dates_that_decide_the_order_are_asked_about():
 
 
 def test_unclear_dates_that_decide_nothing_are_not_guessed_either():
-    reading = Reading()
-    run = only("case,activity,date\n1,pay,03/05/2025\n1,look,03/04/2025\n", reading=reading)
-    assert (tools(run), run.time, len(reading.notes)) == ("look pay", None, 1)
+    context = ImportContext()
+    run = only("case,activity,date\n1,pay,03/05/2025\n1,look,03/04/2025\n", context=context)
+    assert (tools(run), run.time, len(context.notes)) == ("look pay", None, 1)
 
 
 def test_unusual_columns_are_asked_about_and_can_be_picked():
-    log, reading = (
+    log, context = (
         "Export\nVorgang;Schritt;Ende\n1;look;gut\n2;pay;schlecht\n3;pay;offen\n",
-        Reading(),
+        ImportContext(),
     )
     with pytest.raises(QuestionError, match="“Vorgang”, “Schritt” and “Ende”"):
-        items(log, reading=reading)
-    assert reading.header == ["Vorgang", "Schritt", "Ende"]
+        items(log, context=context)
+    assert context.header == ["Vorgang", "Schritt", "Ende"]
     columns = {"case": "vorgang", "activity": "Schritt", "outcome": "Ende"}
-    reading = Reading(Choices(columns=columns, success=["Gut"], failure=["schlecht"]))
-    assert [run.score for run in runs(log, reading=reading)] == [1, 0, None]
-    assert list(reading.outcome_words) == ["offen"]
+    context = ImportContext(ImportOptions(columns=columns, success=["Gut"], failure=["schlecht"]))
+    assert [run.score for run in runs(log, context=context)] == [1, 0, None]
+    assert list(context.outcome_words) == ["offen"]
     with pytest.raises(CairnError, match="no column “Fall”"):
         items(log, columns=columns | {"case": "Fall"})
 

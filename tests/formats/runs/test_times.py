@@ -1,6 +1,6 @@
 import pytest
 
-from cairn.formats.runs.reading import DateOrder
+from cairn.formats.runs.import_context import DateOrder
 from cairn.formats.runs.times import read_time
 
 

@@ -100,8 +100,8 @@ class _Case:
             return advice
         if tool in _WRONG_WITHOUT and tool in self._done:
             return "already done"
-        luck = random.Random(f"{self._seed} {tool} {self._tries[tool]}").random()
-        return "the service timed out, try again" if luck < _FLAKY.get(tool, 0) else ""
+        chance_now = random.Random(f"{self._seed} {tool} {self._tries[tool]}").random()
+        return "the service timed out, try again" if chance_now < _FLAKY.get(tool, 0) else ""
 
     def close(self) -> float:
         """The one right change, after all that it needs, and then word to the customer."""

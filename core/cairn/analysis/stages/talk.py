@@ -52,7 +52,7 @@ _ACTS = (
 
 
 @dataclass(frozen=True)
-class _Message:
+class _Utterance:
     task: str
     act: str  # empty if no rule names it
     phrase: str
@@ -67,7 +67,7 @@ def talk_stages(runs: Sequence[Run], fewest_runs: int) -> list[Node]:
     shared = Counter(word for _, word in {(task, w) for task, text in said for w in words(text)})
     common = {word for word, number in shared.items() if number >= fewest}
     common &= _agents_words(runs)
-    by_act: dict[str, list[_Message]] = defaultdict(list)
+    by_act: dict[str, list[_Utterance]] = defaultdict(list)
     for task, text in said:
         if message := _read(task, text, common):
             by_act[message.act].append(message)
@@ -115,17 +115,17 @@ def _id(name: str) -> str:
     return "_".join(slug(name).split("_")[:7])
 
 
-def _read(task: str, text: str, common: set[str]) -> _Message | None:
+def _read(task: str, text: str, common: set[str]) -> _Utterance | None:
     sentences = _SENTENCE_END.split(text, _MOST_SENTENCES)[:_MOST_SENTENCES]
     phrases = [p for s in sentences if len((p := _general(s, common)).split()) in _WORDS_A_PHRASE]
     for rule, name in _ACTS:
         for phrase in phrases:
             if match := rule.search(phrase.lower()):
-                return _Message(task, re.sub(r"\bid\b", "ID", name.format_map(match)), phrase)
+                return _Utterance(task, re.sub(r"\bid\b", "ID", name.format_map(match)), phrase)
     # One that has lost its opening words would be no name.
     openings = {word for s in sentences for word in s.lstrip('*-"{ ').split()[:1]}
     whole = [phrase for phrase in phrases if phrase.split()[0] in openings]
-    return _Message(task, "", max(whole, key=len)) if whole else None
+    return _Utterance(task, "", max(whole, key=len)) if whole else None
 
 
 def _general(sentence: str, common: set[str]) -> str:
@@ -139,7 +139,7 @@ def _general(sentence: str, common: set[str]) -> str:
     return " ".join(filter(None, (token.strip('*-"{}') for token in kept)))
 
 
-def _clusters(messages: list[_Message], fewest: int) -> Iterator[tuple[str, set[str]]]:
+def _clusters(messages: list[_Utterance], fewest: int) -> Iterator[tuple[str, set[str]]]:
     """The phrases that stand for most messages, greedily, each with the tasks that it covers."""
     vectors = HashedEmbedder().embed([message.phrase for message in messages])
     likeness = vectors @ vectors.T

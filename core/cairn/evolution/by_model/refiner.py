@@ -6,7 +6,7 @@ from functools import cache
 from cairn.errors import CairnError
 from cairn.evolution.by_model.briefing import INSTRUCTIONS, brief
 from cairn.evolution.by_model.particulars import Particulars
-from cairn.evolution.by_model.reply import Reply, edits_of
+from cairn.evolution.by_model.reply import RefinerReply, edits_of
 from cairn.evolution.memory import RejectionMemory
 from cairn.evolution.plan import REPLIES_A_ROUND
 from cairn.evolution.refiner import Idea, Replies, cite
@@ -50,7 +50,7 @@ class ModelRefiner:
             messages = [Message("system", INSTRUCTIONS), Message("user", data + feedback)]
             tokens_before, idea, refusal = self._model.usage.tokens, None, ""
             try:
-                reply = self._model.structured(messages, Reply, max_tokens=self._max_tokens)
+                reply = self._model.structured(messages, RefinerReply, max_tokens=self._max_tokens)
             except BadReplyError as error:
                 refusal, room = str(error), room // 3  # the prompt may have been too long for it
             else:
@@ -73,7 +73,7 @@ class ModelRefiner:
 
 
 def _checked(
-    reply: Reply, graph: Graph, training: Training, particulars: Callable[[], Particulars]
+    reply: RefinerReply, graph: Graph, training: Training, particulars: Callable[[], Particulars]
 ) -> tuple[Edit, ...]:
     tools = {call.tool for run in training.runs for call in run.calls if call.tool}
     edits = edits_of(reply, graph, tools)

@@ -13,7 +13,7 @@ MOST_CHANGES = 12
 _LONGEST_TEXT = 400
 
 
-class Change(BaseModel):
+class ProposedChange(BaseModel):
     action: Literal[
         "add_edge",
         "remove_edge",
@@ -31,12 +31,12 @@ class Change(BaseModel):
     pitfalls: str = ""
 
 
-class Reply(BaseModel):
+class RefinerReply(BaseModel):
     rationale: str
-    edits: list[Change] = Field(min_length=1, max_length=MOST_CHANGES)
+    edits: list[ProposedChange] = Field(min_length=1, max_length=MOST_CHANGES)
 
 
-def edits_of(reply: Reply, graph: Graph, tools: set[str]) -> list[Edit]:
+def edits_of(reply: RefinerReply, graph: Graph, tools: set[str]) -> list[Edit]:
     """Refuses the whole reply if one change does not fit, since the rest may depend on it."""
     changed = graph
     for change in sorted(reply.edits, key=lambda change: change.action != "add_node"):
@@ -46,7 +46,7 @@ def edits_of(reply: Reply, graph: Graph, tools: set[str]) -> list[Edit]:
     return diff(graph, changed)
 
 
-def _edits(change: Change, graph: Graph, tools: set[str]) -> list[Edit]:
+def _edits(change: ProposedChange, graph: Graph, tools: set[str]) -> list[Edit]:
     written = change.model_dump(include={*EDGE_TEXTS})
     texts = {name: " ".join(text.split()) for name, text in written.items() if text.strip()}
     if any(len(text) > _LONGEST_TEXT for text in texts.values()):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
-from cairn.evolution.statistical.study import Contrast, Finding, Study
+from cairn.evolution.statistical.training_stats import Contrast, Finding, TrainingStats
 from cairn.graph.edits import update
 from cairn.personal import is_personal_field, marked_tokens
 from cairn.runs.model import Run
@@ -37,12 +37,12 @@ class _Statement(NamedTuple):
         return f"the result says “{self.value}”"
 
 
-def missing_conditions(study: Study) -> Iterator[Finding]:
+def missing_conditions(stats: TrainingStats) -> Iterator[Finding]:
     """Not where an effect is clear: there, what runs usually do is no guide."""
-    settled = {effect.position for effect in study.effects}
+    settled = {effect.position for effect in stats.effects}
     leaving: dict[str, list[tuple[Run, str, set[_Statement]]]] = defaultdict(list)
-    for path in reversed(study.paths):
-        for visit in () if study.failed(path.run) else path.visits:
+    for path in reversed(stats.paths):
+        for visit in () if stats.failed(path.run) else path.visits:
             is_fork = visit.ok and len(visit.offered) > 1 and visit.source not in settled
             if is_fork and len(leaving[visit.source]) < _MOST_RESULTS:
                 before = path.step_before(visit)
@@ -51,7 +51,7 @@ def missing_conditions(study: Study) -> Iterator[Finding]:
     for source, seen in leaving.items():
         everywhere = Counter(statement for _, _, said in seen for statement in said)
         values = Counter(statement.field for statement in everywhere)
-        for target, option in study.routes.options(source).items():
+        for target, option in stats.routes.options(source).items():
             taken = [(run, said) for run, to, said in seen if to == target]
             if len(option.path) != 1 or option.path[0].condition or len(taken) == len(seen):
                 continue
@@ -64,12 +64,12 @@ def missing_conditions(study: Study) -> Iterator[Finding]:
             runs = [run for run, said in taken if best in said]
             if best is None or len({run.task_key for run in runs}) < _FEWEST_TASKS:
                 continue
-            if not study.training.customers.may_quote(" ".join(best), runs):
+            if not stats.training.customers.may_quote(" ".join(best), runs):
                 continue
             if contrasts[best].excess >= _TELLING * len(taken) and contrasts[best].is_clear:
                 yield Finding(
                     edits=(update(option.path[0], condition=str(best)),),
-                    why=f"When good runs went from {study.name(source)} to {study.name(target)}, "
+                    why=f"When good runs went from {stats.name(source)} to {stats.name(target)}, "
                     f"{best}: {contrasts[best]}.",
                     runs=runs,
                     weight=_WEIGHT * len(taken),

@@ -26,7 +26,7 @@ class Habit:
     in_failed: float
 
 
-def telling_habit(walks: Iterable[tuple[bool, Sequence[Visit]]], good: Traffic) -> Habit | None:
+def telling_habit(paths: Iterable[tuple[bool, Sequence[Visit]]], good: Traffic) -> Habit | None:
     """Given whether each run failed: the clearest by a rank test.
 
     Only one, since its side effects make other steps look good or bad until it is settled.
@@ -34,7 +34,7 @@ def telling_habit(walks: Iterable[tuple[bool, Sequence[Visit]]], good: Traffic) 
     if not good.exits:
         return None
     ((busiest, _),) = good.exits.most_common(1)
-    counted = [(bad, Counter(v.target for v in visits if v.ok)) for bad, visits in walks]
+    counted = [(bad, Counter(v.target for v in visits if v.ok)) for bad, visits in paths]
     long = [(bad, taken) for bad, taken in counted if taken[busiest] >= _FEWEST_LAPS]
     tested = []
     for step, way in _likeliest_ways(good, busiest).items():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cairn.analysis.paths import Move
 from cairn.analysis.stages.finding import unused_id
-from cairn.evolution.statistical.study import Contrast, Finding, Study
+from cairn.evolution.statistical.training_stats import Contrast, Finding, TrainingStats
 from cairn.gate.replay import COST_OF_AN_OPTION
 from cairn.graph.edits import Edit, add
 from cairn.graph.model import END, Edge, Graph
@@ -14,62 +14,62 @@ from cairn.text import count
 _BREAK_EVEN_SHARE = 2 * COST_OF_AN_OPTION  # below it, one more option distracts more than it helps
 
 
-def missing_moves(study: Study) -> Iterator[Finding]:
-    for move in study.good.steps:
-        if study.good.share(move) >= _BREAK_EVEN_SHARE and (finding := missing_move(study, move)):
+def missing_moves(stats: TrainingStats) -> Iterator[Finding]:
+    for move in stats.good.steps:
+        if stats.good.share(move) >= _BREAK_EVEN_SHARE and (finding := missing_move(stats, move)):
             yield finding
 
 
-def missing_move(study: Study, move: Move) -> Finding | None:
-    good, (source, target) = study.good, move
-    if source == NOWHERE or target in study.routes.options(source):
+def missing_move(stats: TrainingStats, move: Move) -> Finding | None:
+    good, (source, target) = stats.good, move
+    if source == NOWHERE or target in stats.routes.options(source):
         return None
-    if good.support(move) < study.support or study.hurts(move):
+    if good.support(move) < stats.support or stats.hurts(move):
         return None
     # The ways that the graph offers out of the same step, or into the same one.
     drawn = [
         (start, end)
-        for start, end in study.good.steps | study.bad.steps
-        if (start == source or end == target) and end in study.routes.options(start)
+        for start, end in stats.good.steps | stats.bad.steps
+        if (start == source or end == target) and end in stats.routes.options(start)
     ]
     return Finding(
-        edits=edits_for(study, move),
-        why=f"{count(good.support(move), 'good run')} went from {study.name(source)} to "
-        f"{study.name(target)} ({good.share(move):.0%} of the moves from there), "
+        edits=edits_for(stats, move),
+        why=f"{count(good.support(move), 'good run')} went from {stats.name(source)} to "
+        f"{stats.name(target)} ({good.share(move):.0%} of the moves from there), "
         "which the graph does not offer.",
         runs=good.runs[move],
         weight=good.steps[move] - _BREAK_EVEN_SHARE * good.exits[source],
-        by_outcome=Contrast(*study.failures(drawn), *study.failures([move])).is_clear,
+        by_outcome=Contrast(*stats.failures(drawn), *stats.failures([move])).is_clear,
     )
 
 
-def missing_steps(study: Study) -> Iterator[Finding]:
+def missing_steps(stats: TrainingStats) -> Iterator[Finding]:
     """Each new node comes with the commonest ways into it and out of it."""
-    graph, wider = study.graph, study.widened
+    graph, wider = stats.graph, stats.widened
     by_traffic = [move for move, _ in wider.good.steps.most_common()]
     for node in wider.graph.nodes[len(graph.nodes) :]:
         ways_in = [m for m in by_traffic if m[1] == node.id and m[0] in graph.node_by_id]
-        if not (ways_in := [move for move in ways_in if not study.hurts(move)]):
+        if not (ways_in := [move for move in ways_in if not stats.hurts(move)]):
             continue
         users = [run for move in ways_in for run in wider.good.runs[move]]
         yield Finding(
-            edits=edits_for(study, ways_in[0]),
+            edits=edits_for(stats, ways_in[0]),
             why=f"{count(len(set(map(id, users))), 'good run')} called {node.tools[0]}, for which "
-            f"the graph has no step; most often after {study.name(ways_in[0][0])}.",
+            f"the graph has no step; most often after {stats.name(ways_in[0][0])}.",
             runs=users,
             weight=sum(wider.good.steps[move] for move in ways_in),
         )
 
 
-def edits_for(study: Study, move: Move) -> tuple[Edit, ...]:
+def edits_for(stats: TrainingStats, move: Move) -> tuple[Edit, ...]:
     """Those that offer a move and, if it leads to a new step, the commonest way on from there."""
-    graph, wider, moves = study.graph, study.widened, [move]
+    graph, wider, moves = stats.graph, stats.widened, [move]
     known, new = {*graph.node_by_id, FINISH}, list[str]()
     while (at := moves[-1][1]) not in known and at not in new:
         new.append(at)
         onward = [m for m, _ in wider.good.steps.most_common() if m[0] == at and m[1] not in new]
         moves += sorted(onward, key=lambda m: m[1] not in known)[:1]
-    if not graph.edges_from(move[0]) and study.good.support((move[0], FINISH)):
+    if not graph.edges_from(move[0]) and stats.good.support((move[0], FINISH)):
         moves.append((move[0], FINISH))  # a node with no edges offers to finish, and would stop
     nodes = (add(wider.graph.node_by_id[node_id]) for node_id in new)
     return (*nodes, *_edges_for(list(dict.fromkeys(moves)), graph))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cairn.analysis.paths import alike
-from cairn.evolution.statistical.study import Contrast, Finding, Study
+from cairn.evolution.statistical.training_stats import Contrast, Finding, TrainingStats
 from cairn.graph.edits import add
 from cairn.graph.model import Edge, Relation
 from cairn.runs.model import Run
@@ -22,18 +22,20 @@ class _Attempts:
     went_wrong: bool  # the call failed, or the run did
 
 
-def missing_prerequisites(study: Study) -> Iterator[Finding]:
+def missing_prerequisites(stats: TrainingStats) -> Iterator[Finding]:
     """For each step, the one earlier step whose absence goes most clearly with failure."""
-    for node_id, attempts in _first_attempts(study).items():
-        ruled = {rule.target for rule in study.routes.prerequisites(node_id)}
+    for node_id, attempts in _first_attempts(stats).items():
+        ruled = {rule.target for rule in stats.routes.prerequisites(node_id)}
         attempts = [attempt for attempt in attempts if ruled <= attempt.done]
         earlier = sorted(frozenset().union(*(attempt.done for attempt in attempts)) - ruled)
-        findings = [f for first in earlier if (f := _finding(study, node_id, first, attempts))]
+        findings = [f for first in earlier if (f := _finding(stats, node_id, first, attempts))]
         if findings:
             yield max(findings, key=lambda finding: finding.weight)
 
 
-def _finding(study: Study, node_id: str, first: str, attempts: list[_Attempts]) -> Finding | None:
+def _finding(
+    stats: TrainingStats, node_id: str, first: str, attempts: list[_Attempts]
+) -> Finding | None:
     early = [attempt for attempt in attempts if first not in attempt.done]
     wrong = [run for attempt in early if attempt.went_wrong for run in attempt.runs]
     all_wrong = sum(len(attempt.runs) for attempt in attempts if attempt.went_wrong)
@@ -42,21 +44,21 @@ def _finding(study: Study, node_id: str, first: str, attempts: list[_Attempts]) 
     contrast = Contrast(len(wrong), all_early, all_wrong - len(wrong), total - all_early)
     if fine_without > (1 - _SHARE_OF_GOOD_ATTEMPTS) * all_fine or not contrast.is_clear:
         return None
-    if any((effect.better, effect.worse) == (node_id, first) for effect in study.effects):
+    if any((effect.better, effect.worse) == (node_id, first) for effect in stats.effects):
         return None  # among like runs, it is better skipped
     why = (
-        f"Runs that tried {study.name(node_id)} before {study.name(first)} went wrong: {contrast}."
+        f"Runs that tried {stats.name(node_id)} before {stats.name(first)} went wrong: {contrast}."
     )
     rule = Edge(source=node_id, target=first, relation=Relation.DEPENDS_ON)
     return Finding((add(rule),), why, wrong, 3 * contrast.excess)
 
 
-def _first_attempts(study: Study) -> dict[str, list[_Attempts]]:
+def _first_attempts(stats: TrainingStats) -> dict[str, list[_Attempts]]:
     attempts = defaultdict(list)
-    for visits, runs in alike(study.paths):
+    for visits, runs in alike(stats.paths):
         firsts = {visit.target: visit for visit in reversed(visits[:-1])}
         for failed in (False, True):
-            if same := [run for run in runs if study.failed(run) is failed]:
+            if same := [run for run in runs if stats.failed(run) is failed]:
                 for visit in firsts.values():
                     attempts[visit.target].append(
                         _Attempts(same, visit.done, failed or not visit.ok)

@@ -8,8 +8,8 @@ from cairn.evolution.induction import MAIN_PATH_SHARE, induce
 from cairn.evolution.memory import RejectionMemory
 from cairn.evolution.refiner import MOST_RUNS_CITED, Idea, cite
 from cairn.evolution.statistical import conditions, notes, outcomes, paths, prerequisites, pruning
-from cairn.evolution.statistical.repair import repairs, without_detours, wrong_side_roads
-from cairn.evolution.statistical.study import Finding, Study
+from cairn.evolution.statistical.repair import repairs, without_unusual_successes, wrong_rare_edges
+from cairn.evolution.statistical.training_stats import Finding, TrainingStats
 from cairn.graph.edits import Edit, apply, diff, touches_lock
 from cairn.graph.model import Graph
 from cairn.graph.ownership import overruled
@@ -18,7 +18,7 @@ from cairn.text import count
 
 _MOST_FINDINGS = 6  # in one idea, so that a reviewer can judge it
 _MOST_CONSIDERED = 100  # of one kind
-Finder = Callable[[Study], Iterator[Finding]]
+Finder = Callable[[TrainingStats], Iterator[Finding]]
 _FINDERS: dict[str, Finder] = {
     "Add moves that end better": outcomes.helpful_moves,
     "Add moves that good runs make": paths.missing_moves,
@@ -36,7 +36,7 @@ class StatisticalRefiner:
     name = "Statistical refiner"
 
     def __init__(self, for_an_agent: bool = False) -> None:
-        """An agent's runs wander and its gate is coarse, so the paths are mended all at once."""
+        """An agent's runs wander and its gate is coarse, so the paths are fixed all at once."""
         self._for_an_agent = for_an_agent
 
     def propose(self, graph: Graph, training: Training, memory: RejectionMemory) -> Iterator[Idea]:
@@ -49,17 +49,19 @@ class StatisticalRefiner:
         if not self._for_an_agent and len(graph.nodes) == 1 and graph.start and not graph.edges:
             with suppress(CairnError):  # with nothing to learn from, there is no idea
                 yield _main_paths(graph, training)
-        study = Study(graph, without_detours(training) if self._for_an_agent else training)
+        stats = TrainingStats(
+            graph, without_unusual_successes(training) if self._for_an_agent else training
+        )
         if self._for_an_agent:
-            mended, findings = repairs(study, is_new)
-            if mended != graph:
-                edits = tuple(diff(graph, mended))
+            fixed, findings = repairs(stats, is_new)
+            if fixed != graph:
+                edits = tuple(diff(graph, fixed))
                 yield _idea("Fix the paths", findings).model_copy(update={"edits": edits})
         groups: list[tuple[float, str, list[Finding]]] = []
         for title, find in _FINDERS.items():
             if self._for_an_agent and find is pruning.wrong_edges:
-                find = wrong_side_roads
-            found = sorted(filter(is_free, find(study)), key=lambda finding: -finding.weight)
+                find = wrong_rare_edges
+            found = sorted(filter(is_free, find(stats)), key=lambda finding: -finding.weight)
             agreeing = []
             for finding in found[:_MOST_CONSIDERED]:
                 if not _overrules(graph, [finding]):

@@ -1,7 +1,7 @@
-"""Mends a graph's paths in one idea.
+"""Fixes a graph's paths in one idea.
 
-Running an agent shows only large gains, and a run that needs three repairs still fails after two.
-So the repairs go to the gate together. What good runs bear out is left as it is, with its words.
+Running an agent shows only large gains, and fixing some faults gains nothing until all are fixed.
+So the fixes go to the gate together. What good runs bear out is left as it is, with its words.
 """
 
 import math
@@ -16,7 +16,7 @@ from cairn.analysis.paths import Move
 from cairn.analysis.stages.finding import nodes_for_new_tools
 from cairn.errors import CairnError
 from cairn.evolution.statistical import paths, pruning
-from cairn.evolution.statistical.study import Finding, Study
+from cairn.evolution.statistical.training_stats import Finding, TrainingStats
 from cairn.graph.checks import require_sound
 from cairn.graph.edits import Edit, add, apply, remove, remove_nodes
 from cairn.graph.model import Edge, Graph
@@ -27,12 +27,12 @@ from cairn.runs.splits import Training
 from cairn.text import count
 
 _COMMON_STEP = 0.03  # of good runs; rarer steps are left to ideas of their own
-_WORTH_AN_EDGE, _MAIN_ROAD = 0.4, 0.6  # of reliance
+_WORTH_AN_EDGE, _MAIN_EDGE = 0.4, 0.6  # of reliance
 _CLEAR_MAJORITY = 2  # to one
 
 
-def repairs(study: Study, allows: Callable[[Finding], bool]) -> tuple[Graph, list[Finding]]:
-    start, made = study.graph, list[Finding]()
+def repairs(stats: TrainingStats, allows: Callable[[Finding], bool]) -> tuple[Graph, list[Finding]]:
+    start, made = stats.graph, list[Finding]()
     for find in (
         _common_steps,
         pruning.wrong_rules,
@@ -41,22 +41,22 @@ def repairs(study: Study, allows: Callable[[Finding], bool]) -> tuple[Graph, lis
         _edges_against_habit,
         _edges_with_a_better_way,
     ):
-        graph = study.graph
-        for finding in sorted(filter(allows, find(study)), key=lambda each: -each.weight):
+        graph = stats.graph
+        for finding in sorted(filter(allows, find(stats)), key=lambda each: -each.weight):
             with suppress(CairnError):  # it clashes with a weightier one
-                mended = apply_learned(graph, [e for e in finding.edits if not _holds(e, graph)])
-                require_sound(mended)
-                if finding.by_outcome or not overruled(graph, mended):
-                    graph = mended
+                fixed = apply_learned(graph, [e for e in finding.edits if not _holds(e, graph)])
+                require_sound(fixed)
+                if finding.by_outcome or not overruled(graph, fixed):
+                    graph = fixed
                     made.append(finding)
-        if graph is not study.graph:
-            study = Study(graph, study.training)
-    graph = _without_strays(study.graph, start)
+        if graph is not stats.graph:
+            stats = TrainingStats(graph, stats.training)
+    graph = _without_strays(stats.graph, start)
     return graph, [finding for finding in made if all(_holds(e, graph) for e in finding.edits)]
 
 
-def without_detours(training: Training) -> Training:
-    """Less the good runs that were lucky: they do one-off steps twice, or in a rare order."""
+def without_unusual_successes(training: Training) -> Training:
+    """Less the unusual successes: those that do one-off steps twice, or in a rare order."""
     good = [_worked(run) for run in training.exemplary]
     uses = Counter(tool for tools in good for tool in tools)
     users = Counter(tool for tools in good for tool in set(tools))
@@ -73,69 +73,69 @@ def without_detours(training: Training) -> Training:
     return Training((run for run in training.runs if id(run) not in detours), training.success_mark)
 
 
-def wrong_side_roads(study: Study) -> Iterator[Finding]:
+def wrong_rare_edges(stats: TrainingStats) -> Iterator[Finding]:
     """An edge that good runs rely on is not to blame for the failures that pass along it."""
-    entries = _entries(study)
-    for finding in pruning.wrong_edges(study):
-        if _reliance(study, _move_of(finding, study), entries) <= _MAIN_ROAD:
+    entries = _entries(stats)
+    for finding in pruning.wrong_edges(stats):
+        if _reliance(stats, _move_of(finding, stats), entries) <= _MAIN_EDGE:
             yield finding
 
 
-def _edges_with_a_better_way(study: Study) -> Iterator[Finding]:
+def _edges_with_a_better_way(stats: TrainingStats) -> Iterator[Finding]:
     """If no good run gets to its target at all, the fault may well lie further on."""
-    entries = _entries(study)
-    return (f for f in wrong_side_roads(study) if entries[_move_of(f, study)[1]])
+    entries = _entries(stats)
+    return (f for f in wrong_rare_edges(stats) if entries[_move_of(f, stats)[1]])
 
 
-def _common_steps(study: Study) -> Iterator[Finding]:
-    good = study.training.exemplary
-    fewest = max(study.support, math.ceil(_COMMON_STEP * len(good)))
-    for node in nodes_for_new_tools(study.graph, good, fewest):
+def _common_steps(stats: TrainingStats) -> Iterator[Finding]:
+    good = stats.training.exemplary
+    fewest = max(stats.support, math.ceil(_COMMON_STEP * len(good)))
+    for node in nodes_for_new_tools(stats.graph, good, fewest):
         users = [run for run in good if node.tools[0] in _worked(run)]
         why = f"{count(len(users), 'good run')} called {node.tools[0]}, which the graph lacks."
         yield Finding((add(node),), why, users, len(users))
 
 
-def _main_moves(study: Study) -> Iterator[Finding]:
+def _main_moves(stats: TrainingStats) -> Iterator[Finding]:
     """Those that good runs rely on, however rare their kind of task, and each node's commonest."""
-    good, entries = study.good, _entries(study)
-    moves = [move for move, _ in good.steps.most_common() if not study.is_against_habit(move)]
+    good, entries = stats.good, _entries(stats)
+    moves = [move for move, _ in good.steps.most_common() if not stats.is_against_habit(move)]
     onward = [move for move in reversed(moves) if move[0] != move[1]]
     commonest = {*{m[0]: m for m in onward}.values(), *{m[1]: m for m in onward}.values()}
     for move in moves:
-        is_main = move in commonest or _reliance(study, move, entries) >= _WORTH_AN_EDGE
-        if is_main and (finding := paths.missing_move(study, move)):
+        is_main = move in commonest or _reliance(stats, move, entries) >= _WORTH_AN_EDGE
+        if is_main and (finding := paths.missing_move(stats, move)):
             yield finding
 
 
-def _reliance(study: Study, move: Move, entries: Counter[str]) -> float:
+def _reliance(stats: TrainingStats, move: Move, entries: Counter[str]) -> float:
     """Its share of good runs' ways out of its source or into its target, whichever is larger."""
-    return max(study.good.share(move), study.good.steps[move] / max(1, entries[move[1]]))
+    return max(stats.good.share(move), stats.good.steps[move] / max(1, entries[move[1]]))
 
 
-def _entries(study: Study) -> Counter[str]:
-    return Counter(target for _, target in study.good.steps.elements())
+def _entries(stats: TrainingStats) -> Counter[str]:
+    return Counter(target for _, target in stats.good.steps.elements())
 
 
-def _move_of(finding: Finding, study: Study) -> Move:
+def _move_of(finding: Finding, stats: TrainingStats) -> Move:
     edge = finding.edits[0].element
     assert isinstance(edge, Edge)
-    return edge.source, FINISH if study.graph.node_by_id[edge.target].is_end else edge.target
+    return edge.source, FINISH if stats.graph.node_by_id[edge.target].is_end else edge.target
 
 
-def _edges_against_habit(study: Study) -> Iterator[Finding]:
+def _edges_against_habit(stats: TrainingStats) -> Iterator[Finding]:
     """Advice ranks steps by how usual they are, so a rare good habit needs the field clear."""
-    if (habit := study.habit) and habit.move[1] in (options := study.routes.options(habit.move[0])):
+    if (habit := stats.habit) and habit.move[1] in (options := stats.routes.options(habit.move[0])):
         source, target = habit.move
-        rivals = [o for key, o in options.items() if study.is_against_habit((source, key))]
+        rivals = [o for key, o in options.items() if stats.is_against_habit((source, key))]
         why = (
-            f"For every 100 times that they did {study.name(source)}, good runs did "
-            f"{study.name(habit.step)} {100 * habit.in_good:.0f} times, and failed runs "
-            f"{100 * habit.in_failed:.0f}. So only {study.name(target)} is offered after it"
+            f"For every 100 times that they did {stats.name(source)}, good runs did "
+            f"{stats.name(habit.step)} {100 * habit.in_good:.0f} times, and failed runs "
+            f"{100 * habit.in_failed:.0f}. So only {stats.name(target)} is offered after it"
             + ("." if target == habit.step else ", which is the usual way there.")
         )
         edits = tuple(remove(option.path[0]) for option in rivals if len(option.path) == 1)
-        yield Finding(edits, why, study.good.runs[habit.move], study.good.steps[habit.move], True)
+        yield Finding(edits, why, stats.good.runs[habit.move], stats.good.steps[habit.move], True)
 
 
 def _without_strays(graph: Graph, start: Graph) -> Graph:

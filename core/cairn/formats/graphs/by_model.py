@@ -30,7 +30,7 @@ For "[1] Weigh the parcel. [2] If it is heavy, call a courier." the answer is:
 "Weigh the parcel", "target": "Call a courier", "condition": "it is heavy", "passage": 2}]}"""
 
 
-class Step(BaseModel):
+class ChartStep(BaseModel):
     name: str = Field(min_length=1)
     kind: Literal["action", "decision", "state"]
     passage: int
@@ -44,7 +44,7 @@ class Link(BaseModel):
 
 
 class Chart(BaseModel):
-    steps: list[Step]
+    steps: list[ChartStep]
     links: list[Link]
 
 
@@ -119,7 +119,7 @@ def _ask(model: ChatModel, part: dict[int, Passage], sketch: Sketch) -> Chart:
     return model.structured(messages, Chart)
 
 
-def _cited(step: Step, part: dict[int, Passage]) -> Passage | None:
+def _cited(step: ChartStep, part: dict[int, Passage]) -> Passage | None:
     """Small models miscount, so a neighbour with all of the step's words is preferred."""
     if step.passage not in part:
         return None
@@ -132,7 +132,7 @@ def _has_words(passage: Passage, name: str) -> list[bool]:
     return [word[:4] in passage.text.casefold() for word in words(name) if len(word) > 2]
 
 
-def _add_step(sketch: Sketch, step: Step, passage: Passage | None) -> None:
+def _add_step(sketch: Sketch, step: ChartStep, passage: Passage | None) -> None:
     label = shorten(one_line(step.name), 100)
     if passage is None or not label:
         sketch.note("Left out, as they cite no passage", quoted(label))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from cairn.formats.graphs.carried import UNDRAWN_TEXTS
+from cairn.formats.graphs.embedded_json import UNDRAWN_TEXTS
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.sketch import Shape, Sketch, quoted
 from cairn.formats.graphs.wording import (

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import pairwise, product
 
-from cairn.formats.graphs import carried
+from cairn.formats.graphs import embedded_json
 from cairn.formats.graphs.labels import from_html, one_line, unescape
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.scanner import Scanner
@@ -49,10 +49,10 @@ class _Html(str):
 
 
 @dataclass
-class _Scope:
+class _DotScope:
     defaults: dict[str, Attributes]
     members: dict[str, None] = field(default_factory=dict)  # an ordered set
-    subgraphs: dict[str, "_Scope"] = field(default_factory=dict)
+    subgraphs: dict[str, "_DotScope"] = field(default_factory=dict)
 
 
 def is_dot(text: str) -> bool:
@@ -60,10 +60,10 @@ def is_dot(text: str) -> bool:
 
 
 def read(name: str, text: str) -> ReadGraph:
-    return _Parser(name, text).parse()
+    return _DotParser(name, text).parse()
 
 
-class _Parser:
+class _DotParser:
     def __init__(self, name: str, text: str) -> None:
         self.scanner = Scanner(name, text, _GAP)
         self.sketch = Sketch(name, keys_are_names=True)
@@ -73,10 +73,10 @@ class _Parser:
         self.header = header
         self.nodes: dict[str, Attributes] = {}
         self.edges: dict[object, tuple[Arrow, Attributes]] = {}
-        self.named: dict[str, _Scope] = {}  # subgraphs
+        self.named: dict[str, _DotScope] = {}  # subgraphs
 
     def parse(self) -> ReadGraph:
-        root = _Scope({"graph": {}, "node": {}, "edge": {}})
+        root = _DotScope({"graph": {}, "node": {}, "edge": {}})
         self._body(root)
         self.scanner.take_text(";")
         if self.scanner.peek(_HEADER):
@@ -100,7 +100,7 @@ class _Parser:
                 self.sketch.boxes[key].fields["metadata"] = {"group": title}
         return self.sketch.finish()
 
-    def _body(self, scope: _Scope) -> None:
+    def _body(self, scope: _DotScope) -> None:
         while not self.scanner.take_text("}"):
             if self.scanner.take(_SEPARATOR):
                 continue
@@ -116,7 +116,7 @@ class _Parser:
             self.scanner.position = beginning
             self._nodes_or_edges(scope)
 
-    def _nodes_or_edges(self, scope: _Scope) -> None:
+    def _nodes_or_edges(self, scope: _DotScope) -> None:
         is_subgraph = self.scanner.peek(_SUBGRAPH)
         stops = [self._stop(scope)]
         while self.scanner.take(_EDGE):
@@ -136,7 +136,7 @@ class _Parser:
                     self.edges[identity] = (self.sketch.link(*ends), dict(scope.defaults["edge"]))
                 self.edges[identity][1].update(given)
 
-    def _stop(self, scope: _Scope) -> dict[str, None]:
+    def _stop(self, scope: _DotScope) -> dict[str, None]:
         """The nodes at one end of an edge. A subgraph may yet grow within the statement."""
         if self.scanner.take(_SUBGRAPH):
             keys = self._subgraph(scope).members
@@ -147,8 +147,8 @@ class _Parser:
         scope.members |= keys
         return keys
 
-    def _subgraph(self, outer: _Scope) -> _Scope:
-        scope = _Scope({kind: dict(values) for kind, values in outer.defaults.items()})
+    def _subgraph(self, outer: _DotScope) -> _DotScope:
+        scope = _DotScope({kind: dict(values) for kind, values in outer.defaults.items()})
         scope.defaults["graph"] = {}
         if not self.scanner.take_text("{"):
             name = self._value("“{”")
@@ -158,7 +158,7 @@ class _Parser:
         self._body(scope)
         return scope
 
-    def _node(self, scope: _Scope) -> str:
+    def _node(self, scope: _DotScope) -> str:
         key = str(self._value("the name of a node")) or " "
         while self.scanner.take_text(":"):
             self._value("a port")
@@ -198,7 +198,9 @@ class _Parser:
         drawn = _text(label, N=key) or _text(given.get("xlabel", ""), N=key)
         box = self.sketch.add(key, drawn, _SHAPES.get(shape, Shape.BOX))
         if self.sketch.is_exact:
-            box.fields = carried.node_fields(self.sketch.name, given.get("cairn", ""), key, drawn)
+            box.fields = embedded_json.node_fields(
+                self.sketch.name, given.get("cairn", ""), key, drawn
+            )
         elif about := _first(given, "description", "tooltip", "prompt", "comment"):
             box.fields["description"] = about
         if "invis" in given.get("style", ""):
@@ -208,9 +210,9 @@ class _Parser:
         ends = {"T": arrow.source, "H": arrow.target, "E": f"{arrow.source}->{arrow.target}"}
         labels = ("label", "xlabel", "condition", "taillabel", "headlabel")
         arrow.label = _first(given, *labels, **ends)
-        arrow.fields = {name: _first(given, name) for name in carried.UNDRAWN_TEXTS}
+        arrow.fields = {name: _first(given, name) for name in embedded_json.UNDRAWN_TEXTS}
         if "cairn" in given:
-            arrow.fields |= carried.edge_fields(self.sketch.name, given["cairn"], arrow.label)
+            arrow.fields |= embedded_json.edge_fields(self.sketch.name, given["cairn"], arrow.label)
         direction = given.get("dir")
         has_head = direction not in ("back", "none") and given.get("arrowhead") != "none"
         has_tail = direction in ("back", "both") and given.get("arrowtail") != "none"

@@ -34,7 +34,7 @@ def read(file: File) -> ReadGraph:
         )
     except ValueError as error:
         problem = explain_invalid(error) if isinstance(error, ValidationError) else error
-        raise CairnError(f"{file.name}: {problem}. Mend that and import it again.") from error
+        raise CairnError(f"{file.name}: {problem}. Fix that and import it again.") from error
     warnings = []
     if fields:
         warnings.append(f"Left out, as neither nodes nor edges: {listed(fields)}.")

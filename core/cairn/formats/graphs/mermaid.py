@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import product
 
 from cairn.errors import CairnError
-from cairn.formats.graphs import carried
+from cairn.formats.graphs import embedded_json
 from cairn.formats.graphs.labels import one_line, unescape, without_styling
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.scanner import Scanner
@@ -100,7 +100,7 @@ def read(name: str, text: str) -> ReadGraph:
             f"{name} is a Mermaid {_KIND_NAMES.get(kind, kind)} diagram, and Cairn reads only "
             "flowcharts. Redraw it as one that begins with “flowchart TD”."
         )
-    return _Parser(name, text).parse()
+    return _MermaidParser(name, text).parse()
 
 
 @dataclass
@@ -110,7 +110,7 @@ class _Subgraph:
     members: dict[str, None] = field(default_factory=dict)  # an ordered set
 
 
-class _Parser:
+class _MermaidParser:
     def __init__(self, name: str, text: str) -> None:
         self.scanner = Scanner(name, text, _GAP)
         self.sketch = Sketch(name, keys_are_names=True)
@@ -138,7 +138,7 @@ class _Parser:
         for key, box in self.sketch.boxes.items():
             if self.sketch.is_exact:
                 note = self.carried_by_node.get(key, "")
-                box.fields |= carried.node_fields(self.sketch.name, note, key, box.label)
+                box.fields |= embedded_json.node_fields(self.sketch.name, note, key, box.label)
             elif key in ("__start__", "__end__"):
                 box.label, box.shape = key.strip("_").capitalize(), Shape.STATE
             elif nested := _NESTED_MARKER.fullmatch(key):
@@ -178,7 +178,9 @@ class _Parser:
             if not (link := self.scanner.take(_LINK)):
                 return
             label = _text(link["piped"] or link["solid"] or link["thick"] or link["dotted"] or "")
-            fields = self.carried and carried.edge_fields(self.sketch.name, self.carried, label)
+            fields = self.carried and embedded_json.edge_fields(
+                self.sketch.name, self.carried, label
+            )
             head = (link["line"] or link["solid_end"] or link["thick_end"] or link["dotted_end"])[
                 -1
             ]

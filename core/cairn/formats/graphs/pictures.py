@@ -8,7 +8,7 @@ from html import escape
 from importlib.resources import files
 from typing import Any
 
-from cairn.formats.graphs.carried import undrawn_facts
+from cairn.formats.graphs.embedded_json import undrawn_facts
 from cairn.formats.graphs.labels import one_line
 from cairn.graph.labels import EDGE_FONT, LINE_HEIGHT, NODE_FONT, Label, edge_label, node_label
 from cairn.graph.layout import Layout, Point, Route, edge_id, lay_out

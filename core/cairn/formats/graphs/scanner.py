@@ -42,5 +42,5 @@ class Scanner:
         found = f"“{rest}”" if rest else f"the end of the {'text' if self.is_done else 'line'}"
         return CairnError(
             f"{self.name}, line {line}: expected {what}, but found {found}. "
-            "Mend that place and import it again."
+            "Fix that place and import it again."
         )

@@ -116,7 +116,7 @@ class Sketch:
             )
         except ValidationError as error:
             raise CairnError(
-                f"{self.name}: {explain_invalid(error)}. Mend that and import it again."
+                f"{self.name}: {explain_invalid(error)}. Fix that and import it again."
             ) from error
         additions: dict[str, list[str]] = {}
         for arrow in self.arrows:

@@ -6,11 +6,11 @@ from itertools import chain
 
 from cairn.errors import CairnError
 from cairn.formats.files import File
-from cairn.formats.graphs.carried import UNDRAWN_TEXTS
+from cairn.formats.graphs.embedded_json import UNDRAWN_TEXTS
 from cairn.formats.graphs.labels import one_line
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.sketch import Shape, Sketch, quoted
-from cairn.formats.tables import Row, Table, read_tables, write_csv
+from cairn.formats.tables import Table, TableRow, read_tables, write_csv
 from cairn.graph.model import Graph, Relation
 from cairn.graph.sentences import NODE_NOUNS
 from cairn.text import humanize, slug
@@ -93,10 +93,10 @@ def _begins_table(cells: list[str]) -> bool:
     return _is_edge(cells) or {"from", "to"} <= _columns(cells).keys()
 
 
-def _read_table(sketch: Sketch, table: Table, header: Row) -> None:
+def _read_table(sketch: Sketch, table: Table, header: TableRow) -> None:
     for row in table.above:
         sketch.note("Left out, above the table", quoted(" ".join(row.cells)))
-    rows: Iterable[Row] = table.rows
+    rows: Iterable[TableRow] = table.rows
     if _is_edge(header.cells):
         columns = {name: index for index, name in enumerate(_WRITTEN[:6])}
         rows, width = chain([header], rows), len(columns)

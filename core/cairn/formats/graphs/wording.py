@@ -2,7 +2,7 @@
 
 import re
 
-from cairn.formats.graphs.carried import UNDRAWN_TEXTS
+from cairn.formats.graphs.embedded_json import UNDRAWN_TEXTS
 
 SENTENCE_BREAK = re.compile(r"(?<=[.?!;。？])\s+(?=[A-Z])|(?<=[;,])\s+(?=otherwise|else\b)")
 CONDITION = re.compile(

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from cairn.formats.graphs import carried
+from cairn.formats.graphs import embedded_json
 from cairn.formats.graphs.labels import one_line
 from cairn.graph.model import Edge, Graph, Node, NodeType, Relation
 from cairn.graph.sentences import NODE_NOUNS
@@ -30,7 +30,7 @@ _MARKDOWN_SPECIAL = re.compile(
 
 
 def mermaid(graph: Graph) -> str:
-    names = carried.aliases(graph, lambda name: bool(_MERMAID_NAME.fullmatch(name)))
+    names = embedded_json.aliases(graph, lambda name: bool(_MERMAID_NAME.fullmatch(name)))
     lines = ['%% cairn {"version": 1}', "%% Comments like the one above hold what is not drawn."]
 
     def add(statement: str, note: str) -> None:
@@ -38,29 +38,29 @@ def mermaid(graph: Graph) -> str:
 
     for node in graph.nodes:
         shape = _MERMAID_SHAPES[node.type].format(_mermaid_text(node.name) or " ")
-        add(names[node.id] + shape, carried.of_node(node, names[node.id]))
+        add(names[node.id] + shape, embedded_json.of_node(node, names[node.id]))
     for edge in graph.edges:
-        label = _mermaid_text(carried.arrow_label(edge))
+        label = _mermaid_text(embedded_json.arrow_label(edge))
         arrow = ("-->" if edge.is_flow else "-.->") + (f'|"{label}"|' if label else "")
-        add(f"{names[edge.source]} {arrow} {names[edge.target]}", carried.of_edge(edge))
+        add(f"{names[edge.source]} {arrow} {names[edge.target]}", embedded_json.of_edge(edge))
     return "flowchart TD\n" + "".join(f"    {line}\n" for line in lines)
 
 
 def dot(graph: Graph) -> str:
-    names = carried.aliases(graph, lambda name: name == one_line(name) and "\\" not in name)
+    names = embedded_json.aliases(graph, lambda name: name == one_line(name) and "\\" not in name)
     lines = ["graph [cairn=1];", 'node [fontname="Helvetica"];', 'edge [fontname="Helvetica"];']
     for node in graph.nodes:
         attributes = _dot_attributes(
             label=_dot_text(node.name) or " ",
             shape=_DOT_SHAPES[node.type],
-            cairn=carried.of_node(node, names[node.id]),
+            cairn=embedded_json.of_node(node, names[node.id]),
         )
         lines.append(f"{_dot_string(names[node.id])}{attributes};")
     for edge in graph.edges:
         attributes = _dot_attributes(
-            label=_dot_text(carried.arrow_label(edge)),
+            label=_dot_text(embedded_json.arrow_label(edge)),
             style="" if edge.is_flow else "dashed",
-            cairn=carried.of_edge(edge),
+            cairn=embedded_json.of_edge(edge),
         )
         source, target = (_dot_string(names[end]) for end in (edge.source, edge.target))
         lines.append(f"{source} -> {target}{attributes};")
@@ -129,7 +129,7 @@ def _about(graph: Graph, node: Node, numbers: dict[str, int]) -> Iterator[str]:
     for edge in edges:
         step = f"step {numbers[edge.target]} ({_markdown_text(graph.name_of(edge.target))})"
         yield f"- {_move(edge, step)}."
-        yield from (f"  {fact}" for fact in _facts(**carried.undrawn_facts(edge)))
+        yield from (f"  {fact}" for fact in _facts(**embedded_json.undrawn_facts(edge)))
     if not any(edge.is_flow for edge in edges):
         yield "- Stop here."
 

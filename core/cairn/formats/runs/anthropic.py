@@ -18,13 +18,13 @@ class _Block(BaseModel, coerce_numbers_to_str=True):
     is_error: bool | None = None
 
 
-class _Message(BaseModel):
+class _AnthropicMessage(BaseModel):
     role: str
     content: list[_Block] | str | None = None
 
 
-class _Conversation(BaseModel):
-    messages: list[_Message]
+class _AnthropicConversation(BaseModel):
+    messages: list[_AnthropicMessage]
 
 
 def is_tool_block(block: Any) -> bool:
@@ -33,7 +33,7 @@ def is_tool_block(block: Any) -> bool:
 
 
 def follow(messages: list[Any], transcript: Transcript) -> None:
-    for message in _Conversation.model_validate({"messages": messages}).messages:
+    for message in _AnthropicConversation.model_validate({"messages": messages}).messages:
         actor = actor_of(message.role)
         blocks = message.content or []
         for block in [_Block(type="text", text=blocks)] if isinstance(blocks, str) else blocks:

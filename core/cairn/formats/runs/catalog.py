@@ -14,6 +14,7 @@ from cairn.errors import CairnError, explain_invalid
 from cairn.formats.containers import is_old_office, refusing_damage, unpacks_too_far
 from cairn.formats.files import MEGABYTE, File, empty, first_bytes, opening, tidy_fields
 from cairn.formats.runs.dropping import with_unstored
+from cairn.formats.runs.import_context import Column, ImportContext, Scale
 from cairn.formats.runs.known_formats import (
     RUN_FORMATS,
     RecordFormat,
@@ -21,7 +22,6 @@ from cairn.formats.runs.known_formats import (
     format_of_file,
     format_of_record,
 )
-from cairn.formats.runs.reading import Column, Reading, Scale
 from cairn.formats.runs.records import MAX_DOCUMENT_MEGABYTES, read_records
 from cairn.formats.runs.report import Skipped
 from cairn.formats.runs.scores import named_score, require_known_scale, stated_score
@@ -35,13 +35,15 @@ _RUNS_TO_TELL_THE_SCALE = 100
 _MOST_PACKED = 200  # times; real logs pack up to about 50
 
 
-def read_runs(file: File, reading: Reading | None = None) -> Generator[Run | Skipped, None, None]:
+def read_runs(
+    file: File, context: ImportContext | None = None
+) -> Generator[Run | Skipped, None, None]:
     """Lazily. A file that is cut off or holds no run raises `CairnError`, at its end if need be."""
     file.require_size(MAX_MEGABYTES)
     first_skipped: Skipped | None = None
     found = False
     with _unpacked(file) as plain:
-        for item in _on_their_scale(plain, reading or Reading()):
+        for item in _on_their_scale(plain, context or ImportContext()):
             if isinstance(item, Skipped):
                 first_skipped = first_skipped or item
             else:
@@ -68,29 +70,29 @@ def _unpacked(file: File) -> Iterator[File]:
         yield File(file.name.removesuffix(".gz"), plain)
 
 
-def _on_their_scale(file: File, reading: Reading) -> Iterator[Run | Skipped]:
+def _on_their_scale(file: File, context: ImportContext) -> Iterator[Run | Skipped]:
     """Begins again if the first outcomes turn out to be stars or points."""
-    reading.scale, reading.columns = Scale(), {}
-    with closing(_read_file(file, reading)) as items:
+    context.scale, context.columns = Scale(), {}
+    with closing(_read_file(file, context)) as items:
         head = list(islice(items, _RUNS_TO_TELL_THE_SCALE))
-        if not reading.scale.was_misread:
+        if not context.scale.was_misread:
             yield from chain(head, items)
-            require_known_scale(file.name, reading)
+            require_known_scale(file.name, context)
             return
-    reading.scale = Scale(is_other=True)
-    yield from _read_file(file, reading)
+    context.scale = Scale(is_other=True)
+    yield from _read_file(file, context)
 
 
-def _read_file(file: File, reading: Reading) -> Generator[Run | Skipped, None, None]:
+def _read_file(file: File, context: ImportContext) -> Generator[Run | Skipped, None, None]:
     if not opening(file):
         raise empty(file.name)
     if is_old_office(file):
         raise CairnError(f"{file.name} is in an old Office format. Save it as .xlsx or CSV.")
     found = format_of_file(file)
-    yield from found.read(file, reading) if found else _read_json(file, reading)
+    yield from found.read(file, context) if found else _read_json(file, context)
 
 
-def _read_json(file: File, reading: Reading) -> Iterator[Run | Skipped]:
+def _read_json(file: File, context: ImportContext) -> Iterator[Run | Skipped]:
     traces, size = Traces(), file.stream.seek(0, io.SEEK_END)
     for entry in read_records(file):
         if isinstance(entry, Skipped):
@@ -100,19 +102,19 @@ def _read_json(file: File, reading: Reading) -> Iterator[Run | Skipped]:
         fields = _fields(record)
         found = format_of_record(fields)
         if not isinstance(found, SpanFormat):
-            for item in _read_record(found, where, fields, reading):
-                if reading.choices.drop and isinstance(item, Run):
+            for item in _read_record(found, where, fields, context):
+                if context.choices.drop and isinstance(item, Run):
                     item = with_unstored(item, [_beside_steps(fields)])
                 yield item
             continue
         if size > MAX_DOCUMENT_MEGABYTES * MEGABYTE:  # spans wait in memory for their siblings
             file.require_size(MAX_DOCUMENT_MEGABYTES)
-        reading.formats[found.name] = None
+        context.formats[found.name] = None
         try:
             found.gather(where, fields, traces)
         except ValidationError as error:
             yield Skipped(where=where, why=explain_invalid(error))
-    yield from traces.runs(reading)
+    yield from traces.runs(context)
 
 
 def _fields(record: Any) -> dict[str, Any]:
@@ -131,20 +133,20 @@ def _beside_steps(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read_record(
-    found: RecordFormat | None, where: str, fields: dict[str, Any], reading: Reading
+    found: RecordFormat | None, where: str, fields: dict[str, Any], context: ImportContext
 ) -> Iterator[Run | Skipped]:
-    if Column.OUTCOME in reading.choices.columns:
-        fields["score"] = named_score(fields, reading)
+    if Column.OUTCOME in context.choices.columns:
+        fields["score"] = named_score(fields, context)
     elif "score" in fields or "reward" in fields:
-        fields["score"] = stated_score(fields.get("score", fields.get("reward")), reading)
+        fields["score"] = stated_score(fields.get("score", fields.get("reward")), context)
     else:
         plain = {k: v for k, v in fields.items() if isinstance(v, str | int | float)}
         others = {name: value for name, value in plain.items() if name not in Run.model_fields}
-        fields["score"] = named_score(others, reading)
+        fields["score"] = named_score(others, context)
     if found:
         if found.name:
-            reading.formats[found.name] = None
-        yield from found.read(where, fields, reading)
+            context.formats[found.name] = None
+        yield from found.read(where, fields, context)
     elif "nodes" in fields:
         yield Skipped(where=where, why="this is a graph, so import it as a graph")
     else:

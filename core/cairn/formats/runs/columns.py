@@ -7,8 +7,8 @@ from dataclasses import replace
 from cairn.errors import CairnError
 from cairn.formats.files import File
 from cairn.formats.runs import scores
-from cairn.formats.runs.reading import Column, QuestionError, Reading
-from cairn.formats.tables import Row, Table, named_width, read_tables
+from cairn.formats.runs.import_context import Column, ImportContext, QuestionError
+from cairn.formats.tables import Table, TableRow, named_width, read_tables
 from cairn.text import listed, shorten, slug
 
 Places = dict[Column, int]
@@ -53,7 +53,7 @@ def find_places(header: list[str], chosen: Mapping[Column, str]) -> Places:
 
 
 def tables_with(
-    file: File, reading: Reading, is_enough: Callable[[list[str]], bool], needed: str
+    file: File, context: ImportContext, is_enough: Callable[[list[str]], bool], needed: str
 ) -> Iterator[tuple[Table, list[str], Places]]:
     """The sheets that have the columns needed, with their headers. If none has, it asks."""
     seen: list[list[str]] = []
@@ -66,22 +66,22 @@ def tables_with(
     for table in read_tables(file, is_header):
         if table.header:
             found, header = True, table.header.cells
-            places = _checked_places(file, header, reading)
-            rows = _whole_rows(file.name, table, header, places, reading)
+            places = _checked_places(file, header, context)
+            rows = _whole_rows(file.name, table, header, places, context)
             yield replace(table, rows=rows), header, places
         elif table.sheet and table.above:
-            reading.note(f"{file.name}: the sheet “{table.sheet}” lacks the columns, and was left.")
+            context.note(f"{file.name}: the sheet “{table.sheet}” lacks the columns, and was left.")
     widths = Counter(len(cells) for cells in seen if sum(map(bool, cells)) > 1)
     if not found and widths and max(widths.values()) > 1:
         width = max(widths, key=lambda width: (widths[width], width))
         header = max((c for c in seen if len(c) == width), key=lambda c: sum(map(bool, c)))
-        _checked_places(file, header, reading)
+        _checked_places(file, header, context)
         raise QuestionError(f"{file.name} has the columns {_quoted(header)}. {needed}")
 
 
 def _whole_rows(
-    name: str, table: Table, header: list[str], places: Places, reading: Reading
-) -> Iterator[Row]:
+    name: str, table: Table, header: list[str], places: Places, context: ImportContext
+) -> Iterator[TableRow]:
     """A separator outside quotes makes a cell too many. In a message, it is put back."""
     width, at = named_width(header), places.get(Column.TEXT)
     if at is not None and not {*range(at, width)} <= {*places.values()}:
@@ -94,10 +94,10 @@ def _whole_rows(
             while not pieces[end - 1].strip():
                 end -= 1
             text = table.separator.join(pieces[at:end]).strip()
-            reading.note(
+            context.note(
                 f"{name}: a row's extra cells were taken to be part of its “{header[at]}”."
             )
-            yield Row(row.number, [*row.cells[:at], text, *row.cells[end:]])
+            yield TableRow(row.number, [*row.cells[:at], text, *row.cells[end:]])
         elif row.line and any(row.cells[len(header) :]):
             raise CairnError(
                 f"{name}, row {row.number} has more cells than the header. Put quotes around a "
@@ -113,11 +113,11 @@ def _spills(pieces: list[str], at: int, width: int) -> bool:
     return bool(goes_on) or any(map(str.strip, pieces[width:]))
 
 
-def _checked_places(file: File, header: list[str], reading: Reading) -> Places:
-    places = find_places(header, reading.choices.columns)
-    reading.header = [name for name in header if name]
-    reading.columns = {column: header[at] for column, at in places.items()}
-    for column, name in reading.choices.columns.items():
+def _checked_places(file: File, header: list[str], context: ImportContext) -> Places:
+    places = find_places(header, context.choices.columns)
+    context.header = [name for name in header if name]
+    context.columns = {column: header[at] for column, at in places.items()}
+    for column, name in context.choices.columns.items():
         if name and column not in places:
             raise CairnError(f"{file.name} has no column “{name}”. Choose {_quoted(header, 'or')}.")
     return places

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cairn.formats.runs import anthropic, cairn_jsonl, openai_chat, responses
-from cairn.formats.runs.reading import Reading
+from cairn.formats.runs.import_context import ImportContext
 from cairn.formats.runs.transcript import Transcript, actor_of
 from cairn.runs.model import Run, as_text
 from cairn.text import shorten
@@ -38,7 +38,7 @@ def is_message(item: Any) -> bool:
     return isinstance(item, dict) and ("role" in item or responses.is_item(item))
 
 
-def read(record: dict[str, Any], messages: list[Any], reading: Reading) -> Run:
+def read(record: dict[str, Any], messages: list[Any], context: ImportContext) -> Run:
     dicts = [message for message in messages if isinstance(message, dict)]
     contents = [message.get("content") for message in dicts]
     blocks = [block for content in contents if isinstance(content, list) for block in content]
@@ -52,10 +52,10 @@ def read(record: dict[str, Any], messages: list[Any], reading: Reading) -> Run:
         raise ValueError(f"it mixes {' with '.join(found)}")
     if any("parts" in message for message in dicts) or any(map(_is_foreign_call, blocks)):
         raise ValueError("its messages are neither OpenAI's nor Anthropic's; convert them to one")
-    reading.formats[found[0] if any(marks.values()) else "chat messages"] = None
+    context.formats[found[0] if any(marks.values()) else "chat messages"] = None
     for role in dict.fromkeys(as_text(message.get("role")) for message in dicts):
         if not actor_of(role) and role.strip().lower() not in _NO_SPEAKERS:
-            reading.note(
+            context.note(
                 f"Messages with the role “{shorten(role, 40)}” were left out. "
                 "Cairn reads those of the user and of the assistant."
             )

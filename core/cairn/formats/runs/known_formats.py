@@ -7,7 +7,7 @@ from typing import Any
 
 from cairn.formats.files import File, opening
 from cairn.formats.runs import cairn_jsonl, conversation, langfuse, otlp, table, tau2, xes
-from cairn.formats.runs.reading import Reading
+from cairn.formats.runs.import_context import ImportContext
 from cairn.formats.runs.records import is_json
 from cairn.formats.runs.report import Skipped, run_or_skip
 from cairn.formats.runs.spans import Traces
@@ -22,7 +22,7 @@ class FileFormat:
 
     handles: str
     fits: Callable[[File], bool]
-    read: Callable[[File, Reading], Iterable[Run | Skipped]]
+    read: Callable[[File, ImportContext], Iterable[Run | Skipped]]
 
 
 @dataclass(frozen=True)
@@ -41,17 +41,17 @@ class RecordFormat:
 
     handles: str
     fits: Callable[[Fields], bool]
-    read: Callable[[str, Fields, Reading], Iterable[Run | Skipped]]
+    read: Callable[[str, Fields, ImportContext], Iterable[Run | Skipped]]
     name: str = ""  # in the preview, unless the reader finds a more exact one
 
 
-def _read_own(where: str, fields: Fields, reading: Reading) -> list[Run | Skipped]:
+def _read_own(where: str, fields: Fields, context: ImportContext) -> list[Run | Skipped]:
     return [run_or_skip(where, partial(cairn_jsonl.read, fields))]
 
 
-def _read_messages(where: str, fields: Fields, reading: Reading) -> list[Run | Skipped]:
+def _read_messages(where: str, fields: Fields, context: ImportContext) -> list[Run | Skipped]:
     messages = conversation.messages_in(fields) or []
-    return [run_or_skip(where, partial(conversation.read, fields, messages, reading))]
+    return [run_or_skip(where, partial(conversation.read, fields, messages, context))]
 
 
 # The first that fits is taken.
@@ -77,7 +77,7 @@ RUN_FORMATS = (
     RecordFormat(
         "tau-bench results",
         fits=lambda fields: "simulations" in fields,
-        read=lambda where, fields, reading: tau2.read(where, fields),
+        read=lambda where, fields, context: tau2.read(where, fields),
         name="tau2-bench",
     ),
     RecordFormat(

@@ -10,13 +10,13 @@ from cairn.formats.runs.spans import AGENT, USER, Span, Trace, Traces, said, too
 from cairn.runs.model import UtcTime
 
 
-class _Part(BaseModel):
+class _LangfusePart(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel, populate_by_name=True, coerce_numbers_to_str=True
     )
 
 
-class _Score(_Part):
+class _Score(_LangfusePart):
     name: str
     value: Any = None
     string_value: str | None = None
@@ -24,7 +24,7 @@ class _Score(_Part):
     observation_id: str | None = None
 
 
-class _Observation(_Part):
+class _Observation(_LangfusePart):
     id: str
     type: str = ""
     name: str | None = None
@@ -37,7 +37,7 @@ class _Observation(_Part):
     model: str | None = Field(None, validation_alias=AliasChoices("model", "providedModelName"))
 
 
-class _Trace(_Part):
+class _Trace(_LangfusePart):
     id: str
     timestamp: UtcTime | None = None
     input: Any = None

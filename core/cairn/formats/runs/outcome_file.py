@@ -9,7 +9,7 @@ from typing import Any
 from cairn.errors import CairnError
 from cairn.formats.files import File
 from cairn.formats.runs.columns import Places, find_places, tables_with
-from cairn.formats.runs.reading import Column, Reading
+from cairn.formats.runs.import_context import Column, ImportContext
 from cairn.formats.runs.records import is_json, read_records
 from cairn.formats.runs.report import Skipped
 from cairn.formats.runs.scores import read_score, require_known_scale
@@ -41,10 +41,10 @@ class ListedOutcome:
     score: float
 
 
-def read_outcomes(file: File, reading: Reading) -> list[ListedOutcome | Skipped]:
+def read_outcomes(file: File, context: ImportContext) -> list[ListedOutcome | Skipped]:
     file.require_size(MAX_MEGABYTES)
-    found = list(_from_json(file, reading) if is_json(file) else _from_table(file, reading))
-    require_known_scale(file.name, reading)
+    found = list(_from_json(file, context) if is_json(file) else _from_table(file, context))
+    require_known_scale(file.name, context)
     if not any(isinstance(item, ListedOutcome) for item in found):
         cause = (
             f" ({found[0].where}: {found[0].why})"
@@ -58,19 +58,19 @@ def read_outcomes(file: File, reading: Reading) -> list[ListedOutcome | Skipped]
     return found
 
 
-def _from_table(file: File, reading: Reading) -> Iterator[ListedOutcome | Skipped]:
+def _from_table(file: File, context: ImportContext) -> Iterator[ListedOutcome | Skipped]:
     def is_header(cells: list[str]) -> bool:
-        return len(_places(cells, reading)) == 2
+        return len(_places(cells, context)) == 2
 
-    for table, header, _ in tables_with(file, reading, is_header, _NEEDED):
-        places = _places(header, reading)
-        reading.columns = {column: header[at] for column, at in places.items()}
+    for table, header, _ in tables_with(file, context, is_header, _NEEDED):
+        places = _places(header, context)
+        context.columns = {column: header[at] for column, at in places.items()}
         for row in table.rows:
             cells = [row[at] for at in range(len(header))]
-            yield _outcome(f"{file.name}, row {row.number}", header, cells, places, reading)
+            yield _outcome(f"{file.name}, row {row.number}", header, cells, places, context)
 
 
-def _from_json(file: File, reading: Reading) -> Iterator[ListedOutcome | Skipped]:
+def _from_json(file: File, context: ImportContext) -> Iterator[ListedOutcome | Skipped]:
     for entry in read_records(file):
         if isinstance(entry, Skipped):
             yield entry
@@ -79,14 +79,14 @@ def _from_json(file: File, reading: Reading) -> Iterator[ListedOutcome | Skipped
         fields: dict[str, Any] = record if isinstance(record, dict) else {}
         if "number" in fields and fields.get("id") is None:  # as `runs list` prints a run with none
             fields = {name: fields[name] for name in fields if name not in ("id", "task_id")}
-        if len(places := _places(list(fields), reading)) == 2:
-            yield _outcome(where, list(fields), [*map(as_text, fields.values())], places, reading)
+        if len(places := _places(list(fields), context)) == 2:
+            yield _outcome(where, list(fields), [*map(as_text, fields.values())], places, context)
         else:
             yield Skipped(where=where, why="it needs an “id” or a “number”, and a “score”")
 
 
-def _places(header: list[str], reading: Reading) -> Places:
-    chosen, slugs = reading.choices.columns, [slug(name) for name in header]
+def _places(header: list[str], context: ImportContext) -> Places:
+    chosen, slugs = context.choices.columns, [slug(name) for name in header]
     found = find_places(header, chosen)
     case = found.get(Column.CASE)
     if Column.CASE not in chosen:
@@ -99,15 +99,15 @@ def _places(header: list[str], reading: Reading) -> Places:
 
 
 def _outcome(
-    where: str, header: list[str], cells: list[str], places: Places, reading: Reading
+    where: str, header: list[str], cells: list[str], places: Places, context: ImportContext
 ) -> ListedOutcome | Skipped:
     name, said = cells[places[Column.CASE]], cells[places[Column.OUTCOME]]
-    if (score := read_score(said, reading)) is None:
+    if (score := read_score(said, context)) is None:
         why = f"“{shorten(said, 40)}” is no outcome that Cairn knows" if said else "no outcome"
         return Skipped(where=where, why=why)
     if not (name := name.strip()):
         return Skipped(where=where, why="it names no run")
-    key, number = _key(header[places[Column.CASE]], reading), _NUMBER.fullmatch(name)
+    key, number = _key(header[places[Column.CASE]], context), _NUMBER.fullmatch(name)
     if key is Key.NUMBER and not number:
         key = Key.ID  # ticket systems call their ids numbers
     elif key is Key.ID and number and name.casefold().startswith("run "):
@@ -115,10 +115,10 @@ def _outcome(
     return ListedOutcome(where, name, key, int(number["digits"]) if number else None, score)
 
 
-def _key(header: str, reading: Reading) -> Key:
+def _key(header: str, context: ImportContext) -> Key:
     name = slug(header)
     if name in _NUMBER_HEADERS or (name == "run" and "#" in header):
         return Key.NUMBER
     if name == "number":
-        return Key.ID_OR_NUMBER if Column.CASE in reading.choices.columns else Key.NUMBER
+        return Key.ID_OR_NUMBER if Column.CASE in context.choices.columns else Key.NUMBER
     return {"task_id": Key.TASK_ID, "run": Key.ID_OR_NUMBER}.get(name, Key.ID)

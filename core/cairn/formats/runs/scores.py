@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from cairn.formats.runs.reading import Column, QuestionError, Reading
+from cairn.formats.runs.import_context import Column, ImportContext, QuestionError
 from cairn.text import shorten, slug
 
 NAMES = ("outcome", "score", "reward", "success", "succeeded", "successful", "passed", "resolved")
@@ -28,22 +28,22 @@ def _number(text: str) -> float | None:
     return float(found[1].replace(",", ".")) / (100 if found[2] else 1) if found else None
 
 
-def read_score(value: Any, reading: Reading) -> float | None:
+def read_score(value: Any, context: ImportContext) -> float | None:
     text = "" if value is None else str(value).strip()
-    number, chosen = _number(text), _chosen_meaning(text, reading)
+    number, chosen = _number(text), _chosen_meaning(text, context)
     if number is not None and (chosen is None or number > 1):
-        reading.scale.add(number)
+        context.scale.add(number)
     if chosen is not None:
         return chosen
-    score = None if number is not None and reading.scale.is_other else plain_score(text)
+    score = None if number is not None and context.scale.is_other else plain_score(text)
     is_news = score is None and text.casefold() not in _UNKNOWN
-    if is_news and len(reading.outcome_words) < _MOST_WORDS:
-        reading.outcome_words[shorten(text, 60)] = None
+    if is_news and len(context.outcome_words) < _MOST_WORDS:
+        context.outcome_words[shorten(text, 60)] = None
     return score
 
 
-def _chosen_meaning(text: str, reading: Reading) -> float | None:
-    for words, meaning in ((reading.choices.success, 1.0), (reading.choices.failure, 0.0)):
+def _chosen_meaning(text: str, context: ImportContext) -> float | None:
+    for words, meaning in ((context.choices.success, 1.0), (context.choices.failure, 0.0)):
         for word in words:
             is_equal = (number := _number(word)) is not None and number == _number(text)
             if is_equal or word.strip().casefold() == text.casefold():
@@ -51,38 +51,38 @@ def _chosen_meaning(text: str, reading: Reading) -> float | None:
     return None
 
 
-def stated_score(value: Any, reading: Reading) -> Any:
+def stated_score(value: Any, context: ImportContext) -> Any:
     """A record's own “score”. One that is no outcome stays, to be refused with its cause."""
-    reading.scale.is_fixed = True
+    context.scale.is_fixed = True
     is_number = type(value) in (int, float) and str(value) != "nan"  # how pandas writes none
-    if is_number and not (reading.choices.success or reading.choices.failure):
-        reading.scale.add(value)
-        if not reading.scale.is_other:
+    if is_number and not (context.choices.success or context.choices.failure):
+        context.scale.add(value)
+        if not context.scale.is_other:
             return value
-    score = read_score(value, reading)
-    is_unknown = reading.scale.is_other or str(value).strip().casefold() in _UNKNOWN
+    score = read_score(value, context)
+    is_unknown = context.scale.is_other or str(value).strip().casefold() in _UNKNOWN
     return value if score is None and not is_unknown else score
 
 
-def require_known_scale(name: str, reading: Reading) -> None:
+def require_known_scale(name: str, context: ImportContext) -> None:
     """For when numbers have been taken as scores, and cannot be taken back."""
-    if reading.scale.was_misread:
-        reading.outcome_words["1"] = None
+    if context.scale.was_misread:
+        context.outcome_words["1"] = None
         raise QuestionError(
-            f"The outcomes in {name} go up to {max(reading.scale.above_one):g}, so a 1 need not be "
+            f"The outcomes in {name} go up to {max(context.scale.above_one):g}, so a 1 need not be "
             "a success. Say which mean success and which failure (--success, --failure), or give "
             "them from 0 to 1."
         )
 
 
-def named_score(values: Mapping[str, Any], reading: Reading) -> float | None:
+def named_score(values: Mapping[str, Any], context: ImportContext) -> float | None:
     """The chosen one of a run's named values, or else one whose name says that it is the outcome.
 
     Traces carry scores such as toxicity, which must not pass for success.
     """
-    if len(reading.outcome_names) < _MOST_WORDS:
-        reading.outcome_names |= dict.fromkeys(values)
-    chosen = reading.choices.columns.get(Column.OUTCOME)
+    if len(context.outcome_names) < _MOST_WORDS:
+        context.outcome_names |= dict.fromkeys(values)
+    chosen = context.choices.columns.get(Column.OUTCOME)
     by_slug = {slug(name): value for name, value in values.items()}
     names = NAMES if chosen is None else [slug(chosen)]
-    return next((read_score(by_slug[name], reading) for name in names if name in by_slug), None)
+    return next((read_score(by_slug[name], context) for name in names if name in by_slug), None)

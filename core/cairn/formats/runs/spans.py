@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from cairn.formats.runs.reading import Reading
+from cairn.formats.runs.import_context import ImportContext
 from cairn.formats.runs.report import Skipped, run_or_skip
 from cairn.formats.runs.scores import named_score
 from cairn.formats.runs.transcript import parsed, require_step_limit, says_error
@@ -48,12 +48,12 @@ class Traces:
         trace.where = trace.where or f"{where}, trace {trace_id[:40]}"
         return trace
 
-    def runs(self, reading: Reading) -> Iterator[Run | Skipped]:
+    def runs(self, context: ImportContext) -> Iterator[Run | Skipped]:
         for trace_id, trace in self._traces.items():
-            yield run_or_skip(trace.where, partial(_run, trace_id, trace, reading))
+            yield run_or_skip(trace.where, partial(_run, trace_id, trace, context))
 
 
-def _run(trace_id: str, trace: Trace, reading: Reading) -> Run:
+def _run(trace_id: str, trace: Trace, context: ImportContext) -> Run:
     if trace.fault or not trace.spans:  # a run that lacks a step would mislead
         raise ValueError(trace.fault or "it has no spans")
     spans = sorted(trace.spans.values(), key=lambda span: span.start)
@@ -65,7 +65,7 @@ def _run(trace_id: str, trace: Trace, reading: Reading) -> Run:
         id=trace_id,
         task=next((span.asked for span in spans if span.asked), ""),
         steps=tuple(steps),
-        score=named_score(trace.scores, reading),
+        score=named_score(trace.scores, context),
         time=spans[0].start[0],
         model=next((span.model for span in spans if span.model), None),
     )

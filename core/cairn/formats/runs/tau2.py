@@ -12,19 +12,19 @@ from cairn.formats.runs.transcript import Transcript
 from cairn.runs.model import Run, Text
 
 
-class _Call(BaseModel):
+class _Tau2Call(BaseModel):
     id: str | None = None
     name: str
     arguments: Any = None
 
 
-class _Message(BaseModel):
+class _Tau2Message(BaseModel):
     role: str
     id: str | None = None
     content: Text = ""
     error: bool | None = None
-    tool_calls: list[_Call] | None = None
-    tool_messages: list["_Message"] | None = None
+    tool_calls: list[_Tau2Call] | None = None
+    tool_messages: list["_Tau2Message"] | None = None
 
 
 class _Simulation(BaseModel, coerce_numbers_to_str=True):
@@ -32,7 +32,7 @@ class _Simulation(BaseModel, coerce_numbers_to_str=True):
     task_id: str | None = None
     start_time: Any = None
     reward: float | None = Field(None, validation_alias=AliasPath("reward_info", "reward"))
-    messages: list[_Message]
+    messages: list[_Tau2Message]
 
 
 class _Task(BaseModel, coerce_numbers_to_str=True):

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from dateutil import parser
 
-from cairn.formats.runs.reading import DateOrder
+from cairn.formats.runs.import_context import DateOrder
 
 # dateutil reads only the day: it takes GMT+1 as west of Greenwich, and refuses 24:00 and 14.30.
 _CLOCK = re.compile(

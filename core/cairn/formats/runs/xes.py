@@ -11,7 +11,7 @@ from cairn.formats.containers import refusing_bad_xml
 from cairn.formats.files import File
 from cairn.formats.runs.dropping import with_unstored
 from cairn.formats.runs.events import Event, steps_of
-from cairn.formats.runs.reading import Column, Reading
+from cairn.formats.runs.import_context import Column, ImportContext
 from cairn.formats.runs.report import MAX_NESTING, Skipped, run_or_skip
 from cairn.formats.runs.scores import named_score
 from cairn.formats.runs.times import read_time
@@ -20,10 +20,10 @@ from cairn.runs.model import Run
 _NAME, _TIME, _LIFECYCLE = "concept:name", "time:timestamp", "lifecycle:transition"
 
 
-def read(file: File, reading: Reading) -> Iterator[Run | Skipped]:
-    reading.formats["XES"] = None
+def read(file: File, context: ImportContext) -> Iterator[Run | Skipped]:
+    context.formats["XES"] = None
     for number, trace in enumerate(_traces(file), 1):
-        yield run_or_skip(f"{file.name}, trace {number}", partial(_run, trace, reading))
+        yield run_or_skip(f"{file.name}, trace {number}", partial(_run, trace, context))
 
 
 def _traces(file: File) -> Iterator[Element]:
@@ -43,9 +43,9 @@ def _traces(file: File) -> Iterator[Element]:
                 open_elements[0].clear()
 
 
-def _run(trace: Element, reading: Reading) -> Run:
+def _run(trace: Element, context: ImportContext) -> Run:
     """The standard makes the order in the file the order of the events."""
-    facts, name = _attributes(trace), reading.choices.columns.get(Column.ACTIVITY) or _NAME
+    facts, name = _attributes(trace), context.choices.columns.get(Column.ACTIVITY) or _NAME
     case = facts.pop(_NAME, None)
     events, times = [], []
     for number, event in enumerate(map(_attributes, trace.iterfind("event")), 1):
@@ -55,8 +55,8 @@ def _run(trace: Element, reading: Reading) -> Run:
         lifecycle = event.pop(_LIFECYCLE, "")
         events.append(Event({"tool": activity, "arguments": event or None}, lifecycle))
     time = next(map(read_time, filter(None, times)), None)
-    run = Run(id=case, steps=steps_of(events), time=time, score=named_score(facts, reading))
-    return with_unstored(run, [facts]) if reading.choices.drop else run
+    run = Run(id=case, steps=steps_of(events), time=time, score=named_score(facts, context))
+    return with_unstored(run, [facts]) if context.choices.drop else run
 
 
 def _attributes(element: Element) -> dict[str, str]:

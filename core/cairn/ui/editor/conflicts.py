@@ -8,7 +8,7 @@ from cairn.graph.model import Edge, Node
 from cairn.graph.sentences import describe_fields, name_element
 from cairn.text import count
 from cairn.ui.widgets import heading, refusals
-from cairn.workspace import drafts
+from cairn.workspace.graphs import drafts
 from cairn.workspace.project import Project
 
 

@@ -17,7 +17,8 @@ from cairn.ui.canvas.scene import element_id
 from cairn.ui.editor.state import Tab
 from cairn.ui.widgets import distinct, mirror, mirrored_choice
 from cairn.values import digest
-from cairn.workspace import drafts, runs
+from cairn.workspace.graphs import drafts
+from cairn.workspace.runs import run_records
 
 RELATIONS = {relation: relation.phrase for relation in Relation}
 _KINDS = {kind: NODE_NOUNS[kind].capitalize() for kind in NodeType}
@@ -26,7 +27,7 @@ _LOCK_HELP = "Refiners may not change or remove it."
 
 def node_fields(tab: Tab, node: Node) -> None:
     bind = _Binder(tab, node)
-    seen = runs.seen_tools(tab.project)
+    seen = run_records.seen_tools(tab.project)
     best_first = sorted(
         seen, key=lambda tool: -fuzz.token_sort_ratio(node.name.lower(), humanize(tool).lower())
     )

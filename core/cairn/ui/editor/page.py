@@ -16,9 +16,11 @@ from cairn.ui.exchange import export_buttons, export_dialog, import_dialog
 from cairn.ui.home import learn_button
 from cairn.ui.session import go_to
 from cairn.ui.widgets import announce, bullets, literal, refusals
-from cairn.workspace import drafts, insight, live, proposals, runs
+from cairn.workspace.graphs import drafts, element_stats, live
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right, who_may
+from cairn.workspace.review import proposals
+from cairn.workspace.runs import run_records
+from cairn.workspace.team.rights import Right, who_may
 
 _MOST_SENTENCES = 30
 
@@ -37,7 +39,7 @@ def read_only(project: Project) -> None:
 def editor(project: Project) -> None:
     """A fragment, so that an edit redraws nothing else."""
     tab, draft = Tab.of(project), drafts.get(project)
-    seen_tools = runs.seen_tools(project)
+    seen_tools = run_records.seen_tools(project)
     drawing, side = st.columns([5, 2])
     with drawing:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -72,7 +74,7 @@ def _chosen_scene(project: Project, draft: Draft, has_runs: bool) -> Scene:
             label_visibility="collapsed",
         )
     if overlay is not Overlay.CHANGES:
-        usage = insight.usage(project, draft.graph)
+        usage = element_stats.usage(project, draft.graph)
         st.space("stretch")
         label = "Hide edges with fewer runs than"
         st.caption(label, width="content")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cairn.graph.checks import Finding
+from cairn.graph.checks import GraphProblem
 from cairn.graph.draft import Draft
 from cairn.graph.gestures import Add, Connect, Delete, find_element
 from cairn.graph.layout import edge_id
@@ -13,13 +13,13 @@ from cairn.ui.editor.state import Tab
 from cairn.ui.runs import run_links
 from cairn.ui.session import link
 from cairn.ui.widgets import distinct, literal, local_time, mirrored_choice
-from cairn.workspace import insight
+from cairn.workspace.graphs import element_stats
 
 _MOST_FINDINGS = 8
 _NO_EFFECT = "Not measurable: too few like runs went this way and another."
 
 
-def side_panel(tab: Tab, draft: Draft, findings: list[Finding]) -> None:
+def side_panel(tab: Tab, draft: Draft, findings: list[GraphProblem]) -> None:
     graph = draft.graph
     _checks(tab, findings)
     selected = [each for each in tab.selection if find_element(graph, each)]
@@ -50,7 +50,7 @@ def side_panel(tab: Tab, draft: Draft, findings: list[Finding]) -> None:
             _evidence(tab, graph, element)
 
 
-def _checks(tab: Tab, findings: list[Finding]) -> None:
+def _checks(tab: Tab, findings: list[GraphProblem]) -> None:
     blocking = sum(finding.blocking for finding in findings)
     label = f"{count(len(findings), 'thing')} to look at" if findings else "All checks pass"
     icon = (
@@ -60,7 +60,7 @@ def _checks(tab: Tab, findings: list[Finding]) -> None:
         st.markdown(f"{icon} **{label}**")
         for number, finding in enumerate(findings[:_MOST_FINDINGS]):
             st.button(
-                ("**Must be mended:** " if finding.blocking else "") + literal(finding.message),
+                ("**Must be fixed:** " if finding.blocking else "") + literal(finding.message),
                 key=f"finding-{number}",
                 type="tertiary",
                 on_click=tab.jump_to,
@@ -132,7 +132,7 @@ def _forms(tab: Tab, graph: Graph) -> None:
 
 
 def _evidence(tab: Tab, graph: Graph, element: Node | Edge) -> None:
-    project, usage = tab.project, insight.usage(tab.project, graph)
+    project, usage = tab.project, element_stats.usage(tab.project, graph)
     if isinstance(element, Edge) and not element.is_flow:
         tally, verb = usage.breaking(element.target, element.source), "broke this rule"
     else:
@@ -143,12 +143,12 @@ def _evidence(tab: Tab, graph: Graph, element: Node | Edge) -> None:
     run_links(project, sorted(tally.runs, key=lambda run: run.score or 0)[:3], 20)
 
     st.caption("Effect on outcomes")
-    for sentence in insight.effects_of(project, graph, element) or [_NO_EFFECT]:
+    for sentence in element_stats.effects_of(project, graph, element) or [_NO_EFFECT]:
         st.text(sentence)
 
     is_learned = element.key in graph.learned
     st.caption(f"Last changed ({'learned from runs' if is_learned else 'not learned'})")
-    if change := insight.last_change(project, element):
+    if change := element_stats.last_change(project, element):
         version, proposal_id = change
         st.text(f"{version.author}, {local_time(version.created_at)}: {version.reason}")
         if proposal_id:
@@ -165,5 +165,6 @@ def _evidence(tab: Tab, graph: Graph, element: Node | Edge) -> None:
     node_id = element.id if isinstance(element, Node) else element.source
     st.caption(literal(f"The advice at “{graph.name_of(node_id)}”"))
     st.text(
-        insight.advice_at(insight.previewer(project, graph), node_id) or "None: no edge leads on."
+        element_stats.advice_at(element_stats.previewer(project, graph), node_id)
+        or "None: no edge leads on."
     )

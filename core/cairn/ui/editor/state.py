@@ -11,7 +11,7 @@ from cairn.errors import CairnError
 from cairn.graph.draft import Draft
 from cairn.graph.gestures import Gesture, find_element
 from cairn.graph.model import Node
-from cairn.workspace import drafts
+from cairn.workspace.graphs import drafts
 from cairn.workspace.project import Project
 
 _GESTURES = TypeAdapter(list[Gesture])

@@ -9,11 +9,11 @@ from cairn.formats.tasks import MAX_MEGABYTES
 from cairn.gate.agent import Rule
 from cairn.runs.model import Split
 from cairn.text import count, listed, shorten
-from cairn.ui.session import desk
+from cairn.ui.session import user_context
 from cairn.ui.widgets import announce, distinct, heading, refusals, unless_allowed
-from cairn.workspace import agents
+from cairn.workspace.evolution import agents
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.team.rights import Right
 
 _SOLVERS = {
     SolverKind.SIMULATED: "The simulated agent (no key needed)",
@@ -97,7 +97,7 @@ def _tasks(project: Project) -> None:
         )
         if st.form_submit_button("Import tasks", **unless_allowed(project, Right.EDIT)) and upload:
             with refusals():
-                read = agents.import_tasks(desk(), project.name, File(upload.name, upload))
+                read = agents.import_tasks(user_context(), project.name, File(upload.name, upload))
                 announce(f"Imported {count(len(read), 'task')}.")
                 st.rerun()
     if names := distinct({t.key: shorten(t.name, 100) for t in tasks if t.split is not Split.TEST}):

@@ -10,8 +10,8 @@ from cairn.gate.decision import GateOutcome
 from cairn.gate.statistics import Estimate
 from cairn.gate.validation import Validation
 from cairn.palette import Tone
-from cairn.workspace.evolutions import Evolution
-from cairn.workspace.proposals import Proposal
+from cairn.workspace.evolution.evolutions import Evolution
+from cairn.workspace.review.proposals import Proposal
 
 _BASE_OFFSET = 0.45  # of a round, to the left
 _MARKERS = {

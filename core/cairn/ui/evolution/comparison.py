@@ -2,16 +2,17 @@
 
 import streamlit as st
 
-from cairn.gate.contest import Contest
+from cairn.gate.variants import ComparisonPlan
 from cairn.guidance.settings import Arm
 from cairn.runs.model import Split
 from cairn.store.agents import ComparisonRow
 from cairn.text import count, shorten
-from cairn.ui.evolution.standings import standings_chart
+from cairn.ui.evolution.variant_chart import variant_chart
 from cairn.ui.widgets import NO_TOOLBAR, bullets, literal, local_time, refusals, unless_allowed
-from cairn.workspace import agents, comparing, live
+from cairn.workspace.evolution import agents, comparing
+from cairn.workspace.graphs import live
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.team.rights import Right
 
 
 def show_comparisons(project: Project) -> None:
@@ -21,10 +22,10 @@ def show_comparisons(project: Project) -> None:
         return
     form, results = st.columns([1, 2], gap="medium")
     with form, refusals():
-        contest = _arrange(project, current.number)
-        st.caption(str(comparing.cost(project, contest)))
+        plan = _arrange(project, current.number)
+        st.caption(str(comparing.cost(project, plan)))
         if st.button("Compare", type="primary", **unless_allowed(project, Right.EDIT)):
-            _run(project, contest)
+            _run(project, plan)
     with results:
         rows = {row.id: row for row in comparing.every(project)}
         if not rows:
@@ -40,7 +41,7 @@ def show_comparisons(project: Project) -> None:
         _result(project, rows[shown])
 
 
-def _arrange(project: Project, live_number: int) -> Contest:
+def _arrange(project: Project, live_number: int) -> ComparisonPlan:
     versions = {
         number: f"{number}{' (live)' * (number == live_number)}: {shorten(row.reason, 40)}"
         for number, row in comparing.all_versions(project).items()
@@ -66,11 +67,11 @@ def _arrange(project: Project, live_number: int) -> Contest:
     return comparing.arrange(project, numbers, arms, models, split, tasks)
 
 
-def _run(project: Project, contest: Contest) -> None:
+def _run(project: Project, plan: ComparisonPlan) -> None:
     bar = st.progress(0.0, "Starting")
     st.button("Pause")  # any click stops this run of the page, and the finished runs are kept
     comparing.compare(
-        project, contest, lambda done, of: bar.progress(done / of, f"{done:,} of {of:,} runs")
+        project, plan, lambda done, of: bar.progress(done / of, f"{done:,} of {of:,} runs")
     )
     st.rerun()
 
@@ -83,7 +84,7 @@ def _result(project: Project, row: ComparisonRow) -> None:
                 _run(project, row.contest)
         return
     first, *others = row.standings
-    st.plotly_chart(standings_chart(row.standings), config=NO_TOOLBAR)
+    st.plotly_chart(variant_chart(row.standings), config=NO_TOOLBAR)
     st.markdown(f"Task by task, against **{literal(first.name)}**:")
     lines = []
     for side in others:

@@ -5,19 +5,19 @@ import streamlit as st
 from cairn.text import count, shorten
 from cairn.ui.session import link
 from cairn.ui.widgets import bullets, literal, refusals, unless_allowed
-from cairn.workspace import remembering, review
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.review import rejections, reviewing
+from cairn.workspace.team.rights import Right
 
 _MOST_SHOWN = 50
 _MOST_EDITS = 8
 
 
 def show_memory(project: Project) -> None:
-    remembered = remembering.rejections(project)
+    remembered = rejections.rejections(project)
     with st.container(horizontal=True):
         st.metric("Rejections in force", sum(each.stands for each in remembered), width=200)
-        st.metric("Validations saved", remembering.validations_saved(project), width=200)
+        st.metric("Validations saved", rejections.validations_saved(project), width=200)
     st.caption(
         "An edit that was turned down is dropped before it costs a validation, even in other "
         "words. So is one that was inconclusive on the same graph and runs. The gate rejects "
@@ -38,7 +38,7 @@ def show_memory(project: Project) -> None:
                     **unless_allowed(project, Right.DECIDE),
                 ):
                     with refusals():
-                        review.lift(project, row.id)
+                        reviewing.lift(project, row.id)
                         st.rerun()
             st.text(f"By {each.person or 'the gate'}: {each.reason}")
             more = len(each.sentences) - _MOST_EDITS

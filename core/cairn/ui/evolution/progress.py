@@ -12,10 +12,10 @@ from cairn.ui.evolution.report import report
 from cairn.ui.review.verdict import outcome_badge
 from cairn.ui.session import go_to, link
 from cairn.ui.widgets import NO_TOOLBAR, bullets, heading, literal, refusals, unless_allowed
-from cairn.workspace import evolutions
-from cairn.workspace.evolutions import Evolution
+from cairn.workspace.evolution import evolutions
+from cairn.workspace.evolution.evolutions import Evolution
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.team.rights import Right
 
 
 def show_evolution(project: Project, evolution_id: int) -> None:

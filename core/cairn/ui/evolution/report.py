@@ -18,8 +18,10 @@ from cairn.store.history import Action
 from cairn.text import count, listed
 from cairn.ui.canvas.scene import CHANGE_MARKS, change_scene, element_id
 from cairn.ui.evolution import charts
-from cairn.workspace import evolutions, live, proposals
+from cairn.workspace.evolution import evolutions
+from cairn.workspace.graphs import live
 from cairn.workspace.project import Project
+from cairn.workspace.review import proposals
 
 _CHART_WIDTH = 680  # fits A4 and Letter
 _DECISIONS = (Action.APPROVED, Action.REJECTED, Action.SUPERSEDED, Action.LIFTED, Action.COMMENTED)

@@ -6,7 +6,7 @@ from cairn.ui.evolution.progress import show_evolution
 from cairn.ui.evolution.start import start_form
 from cairn.ui.session import go_to, number_in_address
 from cairn.ui.widgets import local_time
-from cairn.workspace import evolutions
+from cairn.workspace.evolution import evolutions
 from cairn.workspace.project import Project
 
 

@@ -8,10 +8,10 @@ from cairn.evolution.refiners import REFINERS
 from cairn.ui.evolution.agent import budget_fields
 from cairn.ui.session import go_to, link
 from cairn.ui.widgets import literal, refusals, unless_allowed
-from cairn.workspace import agents, evolutions
-from cairn.workspace.evidence.sources import readiness
+from cairn.workspace.evolution import agents, evolutions
+from cairn.workspace.evolution.evidence.sources import readiness
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.team.rights import Right
 
 
 @st.fragment

@@ -23,7 +23,7 @@ def exchange_dialog(tab: GoalsTabState) -> None:
             parts = {"goal": read.goals, "link": read.links, "experience": read.experiences}
             size = listed(count(len(part), noun) for noun, part in parts.items() if part)
             if st.button(f"Import {size}".strip(), type="primary"):
-                imported = exchange.import_goals(session.desk(), project.name, read)
+                imported = exchange.import_goals(session.user_context(), project.name, read)
                 tab.fit_requests += 1
                 announce(
                     imported.text
@@ -45,7 +45,11 @@ def example_buttons(key: str) -> None:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             if st.button(name.capitalize(), f"example-{key}-{name}", width=100):
                 with refusals():
-                    desk = session.desk()
-                    made = desk.open(name) if name in desk.names() else examples.create(desk, name)
+                    user_context = session.user_context()
+                    made = (
+                        user_context.open(name)
+                        if name in user_context.names()
+                        else examples.create(user_context, name)
+                    )
                     session.go_to("goals", made)
             st.caption(about)

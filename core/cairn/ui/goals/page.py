@@ -22,7 +22,7 @@ from cairn.ui.goals.view_model import GoalsViewModel
 from cairn.ui.widgets import literal, mirror, mirrored_choice, refusals, unless_allowed, viewer_zone
 from cairn.workspace.goals import sleeping, state
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.team.rights import Right
 
 _HEIGHT = "calc(100vh - 225px)"
 

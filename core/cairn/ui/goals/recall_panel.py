@@ -7,11 +7,11 @@ import streamlit as st
 
 from cairn.goals.model import MAX_DESCRIPTION
 from cairn.goals.recall import ScoredExperience, recall, worth_exploring
-from cairn.guidance.pursuit import Note
+from cairn.guidance.goal_backend import Note
 from cairn.text import count, shorten
 from cairn.ui.goals.view_model import GoalsViewModel
 from cairn.ui.widgets import bullets, distinct, mirrored_choice, refusals
-from cairn.workspace.goals import experiences, pursuit
+from cairn.workspace.goals import agent_goals, experiences
 
 _MOST_SHOWN = 10
 _MOST_OFFERED = 200
@@ -32,7 +32,7 @@ def recall_box(view: GoalsViewModel) -> None:
     plain = recall(view.editor, view.experiences, query, [])
     plain_ranks = {memory.experience.id: rank for rank, memory in enumerate(plain, 1)}
     if found:
-        with_runs, shown = pursuit.recalls_runs(tab.project), found[:_MOST_SHOWN]
+        with_runs, shown = agent_goals.recalls_runs(tab.project), found[:_MOST_SHOWN]
         st.html("".join(_line(m, plain_ranks[m.experience.id], with_runs) for m in shown))
     else:
         st.caption("Nothing comes to mind. Finished runs and posted texts are recalled here.")
@@ -53,7 +53,7 @@ def _line(memory: ScoredExperience, plain_rank: int, with_runs: bool) -> str:
     else:
         reach = "No goal is active" if memory.weight else "Too far to be recalled"
     note = f"{reach} · number {plain_rank} in plain search"
-    if reason := pursuit.withheld(memory.experience, with_runs):
+    if reason := agent_goals.withheld(memory.experience, with_runs):
         note += f" · {reason}"
     return (
         f'<div style="opacity:{1 if memory.weight else 0.55}"><div class="goal-line">'
@@ -73,7 +73,7 @@ def _new_experience(view: GoalsViewModel) -> None:
         if st.form_submit_button(label) and text.strip():
             with refusals():
                 note = Note(id=view.tab.note_id, text=text, outcome=_OUTCOMES[outcome], goals=goals)
-                pursuit.note(view.tab.project, note)
+                agent_goals.note(view.tab.project, note)
                 view.tab.note_id = uuid4().hex
                 st.rerun()
 

@@ -9,14 +9,14 @@ import streamlit as st
 from cairn.goals.changes import SleepStep
 from cairn.goals.suggestions import Suggestion, SuggestionKind, answer
 from cairn.models.choice import Role
-from cairn.store.goals import Ranked, SleepRow
+from cairn.store.goals import GoalRank, SleepRow
 from cairn.text import count, shorten
 from cairn.ui.goals.status_panels import MOST_LISTED
 from cairn.ui.goals.view_model import GoalsViewModel
 from cairn.ui.widgets import bullets, distinct, heading, literal, local_time, mirror, unless_allowed
 from cairn.values import digest
 from cairn.workspace.goals import editing, sleeping
-from cairn.workspace.rights import Right
+from cairn.workspace.team.rights import Right
 
 _KINDS = {
     SuggestionKind.AVOIDED: ("Being avoided", "Add a small step"),
@@ -99,7 +99,7 @@ def _before_and_after(record: SleepRow) -> None:
     st.html(f'<table class="goal-table">{head}{rows}</table>')
 
 
-def _places(ranked: tuple[Ranked, ...]) -> dict[str, str]:
+def _places(ranked: tuple[GoalRank, ...]) -> dict[str, str]:
     return {goal.id: f"#{rank} · {goal.priority:.2f}" for rank, goal in enumerate(ranked, 1)}
 
 

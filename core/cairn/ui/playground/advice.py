@@ -8,9 +8,9 @@ from cairn.guidance.advice import NextStep
 from cairn.runs.model import Step
 from cairn.text import count, listed, shorten, slug
 from cairn.ui import session
-from cairn.ui.playground.stepping import Moment, step_name, typed_steps
+from cairn.ui.playground.stepping import PlaygroundState, step_name, typed_steps
 from cairn.ui.widgets import heading, literal
-from cairn.workspace.playground import Preview
+from cairn.workspace.graphs.playground import AdvicePreview
 from cairn.workspace.project import Project
 
 _MOST_RANKED = 8
@@ -27,10 +27,12 @@ _TERMS = {
 }
 
 
-def show_advice(project: Project, preview: Preview, moment: Moment, side: str) -> None:
+def show_advice(
+    project: Project, preview: AdvicePreview, shown_state: PlaygroundState, side: str
+) -> None:
     advice = preview.advice
-    if moment.replayed:
-        _what_happened(preview, moment)
+    if shown_state.replayed:
+        _what_happened(preview, shown_state)
     else:
         _step_buttons(project, preview, side)
     size = count(len(advice.text.split()), "word")
@@ -64,9 +66,9 @@ def show_advice(project: Project, preview: Preview, moment: Moment, side: str) -
         st.text(" → ".join(step.label for step in preview.plan))
 
 
-def _what_happened(preview: Preview, moment: Moment) -> None:
-    assert moment.replayed
-    coming = moment.coming
+def _what_happened(preview: AdvicePreview, shown_state: PlaygroundState) -> None:
+    assert shown_state.replayed
+    coming = shown_state.coming
     node = coming and preview.advisor.localizer.locate(coming, preview.advice.node or "")
     tool = slug(coming.tool or "") if coming else None
     ranks = [
@@ -77,12 +79,12 @@ def _what_happened(preview: Preview, moment: Moment) -> None:
     ]
     verdict = f"ranked {ranks[0]} here" if ranks else "not suggested here"
     st.text(f"What the run did next: {step_name(coming) if coming else 'finish'}, {verdict}.")
-    if given := coming.advice if coming else moment.replayed.last_advice:
+    if given := coming.advice if coming else shown_state.replayed.last_advice:
         with st.expander("What it was told at the time"):
             st.text(given)
 
 
-def _step_buttons(project: Project, preview: Preview, side: str) -> None:
+def _step_buttons(project: Project, preview: AdvicePreview, side: str) -> None:
     steps = [step for step in preview.advice.next[:_MOST_BUTTONS] if step.tool]
     with st.container(horizontal=True, gap="xsmall"):
         for rank, step in enumerate(steps):
@@ -95,7 +97,7 @@ def _step_buttons(project: Project, preview: Preview, side: str) -> None:
             )
 
 
-def _example_of(preview: Preview, step: NextStep) -> Step:
+def _example_of(preview: AdvicePreview, step: NextStep) -> Step:
     """A call or a message that the step's node binds to."""
     node = preview.graph.node_by_id.get(step.node or "")
     if node and node.phrases and not node.tools:
@@ -104,7 +106,7 @@ def _example_of(preview: Preview, step: NextStep) -> Step:
     return Step(tool=step.tool, arguments=examples[0] if examples else None)
 
 
-def _why(preview: Preview, step: NextStep) -> str:
+def _why(preview: AdvicePreview, step: NextStep) -> str:
     """A term speaks for a step where it is above that of the others on offer."""
     leads = {
         name: step.reasons.get(name, 0) - fmean(s.reasons.get(name, 0) for s in preview.advice.next)

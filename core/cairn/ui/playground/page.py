@@ -9,10 +9,10 @@ from cairn.ui import session
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.playground.advice import show_advice
 from cairn.ui.playground.scene import preview_scene
-from cairn.ui.playground.stepping import Moment, by_hand, replay, show_history
+from cairn.ui.playground.stepping import PlaygroundState, by_hand, replay, show_history
 from cairn.values import digest
-from cairn.workspace import drafts, live, versions
-from cairn.workspace.playground import Preview, try_advice
+from cairn.workspace.graphs import drafts, live, versions
+from cairn.workspace.graphs.playground import AdvicePreview, try_advice
 from cairn.workspace.project import Project
 
 _SOURCES = ("By hand", "Replay a run")
@@ -33,30 +33,32 @@ def show_playground(project: Project) -> None:
         )
         steps = [node for node in current.graph.nodes if node.is_step]
         tools = list(dict.fromkeys(tool for node in steps for tool in node.tools or (node.name,)))
-        moment = by_hand(project, tools) if source == _SOURCES[0] else replay(project)
-    if moment is None:
+        shown_state = by_hand(project, tools) if source == _SOURCES[0] else replay(project)
+    if shown_state is None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        show_history(moment)
+        show_history(shown_state)
         show_plan = st.toggle("Light the preplay path", key="playground-plan")
         compare = st.toggle("Compare two", key="playground-compare")
     if compare:
         for side, column in zip(("left", "right"), st.columns(2), strict=True):
             with column:
-                preview = _chosen_preview(project, current, moment, side)
+                preview = _chosen_preview(project, current, shown_state, side)
                 _canvas(project, preview, show_plan, side, "280px")
-                show_advice(project, preview, moment, side)
+                show_advice(project, preview, shown_state, side)
         return
     drawing, panel = st.columns([3, 2])
     with panel:
-        preview = _chosen_preview(project, current, moment, "left")
+        preview = _chosen_preview(project, current, shown_state, "left")
         with st.container(key="playground-panel"):
-            show_advice(project, preview, moment, "left")
+            show_advice(project, preview, shown_state, "left")
     with drawing:
         _canvas(project, preview, show_plan, "alone", "max(400px, 100vh - 270px)")
 
 
-def _chosen_preview(project: Project, current: VersionRow, moment: Moment, side: str) -> Preview:
+def _chosen_preview(
+    project: Project, current: VersionRow, shown_state: PlaygroundState, side: str
+) -> AdvicePreview:
     names = {
         each.number: f"Version {each.number}"
         + (" (live)" if each.id == current.id else f": {shorten(each.reason, 40)}")
@@ -82,19 +84,23 @@ def _chosen_preview(project: Project, current: VersionRow, moment: Moment, side:
     row, arm = project.row(), arms[label]
     settings = arm.settings if arm else row.settings.guide
     if not settings.use_model:
-        return try_advice(project, number, settings, moment.task, moment.steps)
+        return try_advice(project, number, settings, shown_state.task, shown_state.steps)
     # Kept, so that a click elsewhere on the page does not pay for the same words again.
-    kept: dict[str, Preview] = st.session_state.setdefault("playground-previews", {})
-    key = digest(repr([project.id, row.settings, number, settings, moment.task, moment.steps]))
+    kept: dict[str, AdvicePreview] = st.session_state.setdefault("playground-previews", {})
+    key = digest(
+        repr([project.id, row.settings, number, settings, shown_state.task, shown_state.steps])
+    )
     if key not in kept or kept[key].advice.model_error:
         with st.spinner("Asking the guidance model…"):
-            kept[key] = try_advice(project, number, settings, moment.task, moment.steps)
+            kept[key] = try_advice(project, number, settings, shown_state.task, shown_state.steps)
     if len(kept) > _TRIALS_KEPT:
         st.session_state["playground-previews"] = {key: kept[key]}
     return kept[key]
 
 
-def _canvas(project: Project, preview: Preview, show_plan: bool, side: str, height: str) -> None:
+def _canvas(
+    project: Project, preview: AdvicePreview, show_plan: bool, side: str, height: str
+) -> None:
     scene = preview_scene(preview, drafts.arrangement(project, preview.graph), show_plan)
     # A new key opens the view anew, around the active node.
     key = f"playground-{project.id}-{side}-{len(preview.graph.edges)}-{preview.advice.node}"

@@ -7,14 +7,14 @@ from cairn.graph.layout import Layout, edge_id
 from cairn.guidance.routes import Option
 from cairn.palette import Tone
 from cairn.ui.canvas.scene import Mark, Scene
-from cairn.workspace.playground import Preview
+from cairn.workspace.graphs.playground import AdvicePreview
 
 _FAR = Mark(Tone.PLAIN, faded=True)
 _DONE = Mark(Tone.PLAIN, "✓")
 _THEN = Mark(Tone.STEP)
 
 
-def preview_scene(preview: Preview, layout: Layout | None, show_plan: bool) -> Scene:
+def preview_scene(preview: AdvicePreview, layout: Layout | None, show_plan: bool) -> Scene:
     graph, advice, routes = preview.graph, preview.advice, preview.advisor.routes
     marks = dict.fromkeys([*graph.node_by_id, *map(edge_id, graph.edges)], _FAR)
     here = Mark(Tone.ACTIVE, "here", 4)

@@ -8,8 +8,8 @@ from cairn.runs.model import Run, Step
 from cairn.text import shorten
 from cairn.ui.session import number_in_address
 from cairn.ui.widgets import literal, mirrored_choice
-from cairn.workspace import runs
 from cairn.workspace.project import Project
+from cairn.workspace.runs import run_records
 
 _RUNS_LISTED = 200
 _STEPS_NAMED = 8
@@ -17,7 +17,7 @@ _MESSAGE = "A message from the agent"
 
 
 @dataclass(frozen=True)
-class Moment:
+class PlaygroundState:
     task: str
     steps: list[Step]
     replayed: Run | None = None
@@ -34,7 +34,7 @@ def typed_steps(project: Project) -> list[Step]:
     return steps
 
 
-def by_hand(project: Project, tools: list[str]) -> Moment:
+def by_hand(project: Project, tools: list[str]) -> PlaygroundState:
     steps = typed_steps(project)
     task = st.text_input(
         "Task",
@@ -57,14 +57,16 @@ def by_hand(project: Project, tools: list[str]) -> Moment:
                 st.error("Type the message.")
     st.button("Undo step", disabled=not steps, on_click=steps.__delitem__, args=(slice(-1, None),))
     st.button("Start again", disabled=not steps, on_click=steps.clear)
-    return Moment(task, list(steps))
+    return PlaygroundState(task, list(steps))
 
 
-def replay(project: Project) -> Moment | None:
-    total = sum(each.runs for each in runs.counts(project).values())
-    listed = {r.number: r for r in runs.page(project, max(0, total - _RUNS_LISTED), _RUNS_LISTED)}
+def replay(project: Project) -> PlaygroundState | None:
+    total = sum(each.runs for each in run_records.counts(project).values())
+    listed = {
+        r.number: r for r in run_records.page(project, max(0, total - _RUNS_LISTED), _RUNS_LISTED)
+    }
     if asked_for := number_in_address("run"):
-        listed[asked_for] = runs.get(project, asked_for)
+        listed[asked_for] = run_records.get(project, asked_for)
     if not listed:
         st.text("There are no runs to replay yet. Import some on the Runs page.")
         return None
@@ -87,11 +89,15 @@ def replay(project: Project) -> Moment | None:
         beyond = not 0 <= to < len(stops)
         st.button(label, disabled=beyond, on_click=st.session_state.update, args=({key: to},))
     st.text(f"Step {at} of {len(stops) - 1}")
-    return Moment(run.task, list(run.steps[: stops[at]]), run)
+    return PlaygroundState(run.task, list(run.steps[: stops[at]]), run)
 
 
-def show_history(moment: Moment) -> None:
-    steps = [s for s in moment.steps if s.tool or not (moment.replayed and moment.replayed.calls)]
+def show_history(shown_state: PlaygroundState) -> None:
+    steps = [
+        s
+        for s in shown_state.steps
+        if s.tool or not (shown_state.replayed and shown_state.replayed.calls)
+    ]
     names = [step_name(step) for step in steps[-_STEPS_NAMED:]]
     if names:
         earlier = "… → " if len(steps) > _STEPS_NAMED else ""

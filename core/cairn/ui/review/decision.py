@@ -10,12 +10,13 @@ from cairn.store.proposals import Status
 from cairn.text import count, listed, shorten
 from cairn.ui.session import go_to, link
 from cairn.ui.widgets import announce, clear_box, fresh_key, literal, refusals, unless_allowed
-from cairn.workspace import drafts, gating, proposals, remembering, review, revising
-from cairn.workspace.decisions import OWN_WORK
-from cairn.workspace.evidence.sources import readiness
+from cairn.workspace.evolution.evidence.sources import readiness
+from cairn.workspace.graphs import drafts
 from cairn.workspace.project import Project
-from cairn.workspace.proposals import Proposal
-from cairn.workspace.rights import Right, who_may
+from cairn.workspace.review import gating, proposals, rejections, reviewing, revising
+from cairn.workspace.review.decisions import OWN_WORK
+from cairn.workspace.review.proposals import Proposal
+from cairn.workspace.team.rights import Right, who_may
 
 _MOST_EDITS_TO_CHOOSE_FROM = 150
 
@@ -29,7 +30,7 @@ def decision(project: Project, proposal: Proposal) -> None:
 
 def _open_decision(project: Project, proposal: Proposal) -> None:
     row = proposal.row
-    for each in review.approved_with(project, row):
+    for each in reviewing.approved_with(project, row):
         _repeats(
             project, each, "It" if each.row.id == row.id else f"Proposal {each.row.id}, under it,"
         )
@@ -47,7 +48,7 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
         st.caption(f"Approving also approves what it builds on: proposal {earlier}.")
     if unchecked := gating.unchecked_must_pass(project, proposal):
         st.caption(f"Approving first runs the agent on {count(len(unchecked), 'must-pass task')}.")
-    if not (may_approve := review.may_approve(project, row)):
+    if not (may_approve := reviewing.may_approve(project, row)):
         st.caption(OWN_WORK if project.may(Right.DECIDE) else who_may(Right.DECIDE))
     for last in proposals.decisions(
         project, proposal_id=row.id, actions=[Action.COMMENTED], limit=1
@@ -55,7 +56,7 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
         st.caption(literal(f"{last.person or 'The gate'} commented: {shorten(last.reason, 200)}"))
     box = f"reason-{row.id}"
     with st.form(f"decision-{row.id}", border=False):
-        needed = "to approve or reject" if review.needs_a_reason(project, row) else "to reject"
+        needed = "to approve or reject" if reviewing.needs_a_reason(project, row) else "to reject"
         reason = st.text_area(f"Reason (needed {needed})", height=68, key=fresh_key(box))
         with st.container(horizontal=True):
             approving = st.form_submit_button(
@@ -68,12 +69,12 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
     with refusals():
         if approving:
             with st.spinner("Approving"):
-                announce(f"Version {review.approve(project, row.id, reason).number} is live.")
+                announce(f"Version {reviewing.approve(project, row.id, reason).number} is live.")
         if rejecting:
-            review.reject(project, row.id, reason)
+            reviewing.reject(project, row.id, reason)
             announce("Rejected. These edits will not be proposed again.")
         if commenting:
-            review.comment(project, row.id, reason)
+            reviewing.comment(project, row.id, reason)
             announce("Your comment is under Discussion.")
         if approving or rejecting or commenting:
             clear_box(box)
@@ -126,10 +127,10 @@ def _past_decision(project: Project, proposal: Proposal) -> None:
     with st.container(horizontal=True):
         if proposals.count_waiting(project) and st.button("Back to the queue", type="primary"):
             go_to("review", project)
-        can_lift = project.may(Right.DECIDE) and remembering.can_be_lifted(project, row)
+        can_lift = project.may(Right.DECIDE) and rejections.can_be_lifted(project, row)
         if can_lift and st.button("Lift the rejection", help="Refiners may then propose it again."):
             with refusals():
-                review.lift(project, row.id)
+                reviewing.lift(project, row.id)
                 st.rerun()
         if row.status is not Status.APPROVED and st.button(
             "Copy to my draft", **unless_allowed(project, Right.EDIT)

@@ -6,8 +6,9 @@ from cairn.store.history import Action, HistoryRow
 from cairn.text import shorten
 from cairn.ui.session import link
 from cairn.ui.widgets import literal, local_time
-from cairn.workspace import audit, proposals
 from cairn.workspace.project import Project
+from cairn.workspace.review import proposals
+from cairn.workspace.team import audit
 
 _PAGE_SIZE = 40
 _DECIDERS = {"Anyone": None, "The gate": True, "People": False}

@@ -12,9 +12,10 @@ from cairn.ui.review.verdict import held_out_tasks, outcome_badge, show_verdict
 from cairn.ui.runs import run_links
 from cairn.ui.session import link
 from cairn.ui.widgets import bullets, heading, literal, local_time
-from cairn.workspace import consequences, proposals, runs
 from cairn.workspace.project import Project
-from cairn.workspace.proposals import Proposal
+from cairn.workspace.review import proposal_impact, proposals
+from cairn.workspace.review.proposals import Proposal
+from cairn.workspace.runs import run_records
 
 _FIRST_SENTENCES = 3  # so that the reason is on the screen too
 _MOST_SENTENCES = 300
@@ -75,8 +76,8 @@ def _evidence(project: Project, proposal: Proposal) -> None:
     names = ["Runs behind it", "Held-out tasks", "Advice before and after", "Discussion"]
     behind, tasks, advice, discussion = st.tabs(names)
     with behind:
-        cited = runs.by_numbers(project, proposal.row.runs)
-        broken = consequences.broken_rules(project, proposal)
+        cited = run_records.by_numbers(project, proposal.row.runs)
+        broken = proposal_impact.broken_rules(project, proposal)
         run_links(project, cited, 130)
         for rule, tally in broken:
             st.markdown(
@@ -91,7 +92,7 @@ def _evidence(project: Project, proposal: Proposal) -> None:
         else:
             st.write("The gate has not scored this proposal.")
     with advice:
-        changes = consequences.advice_changes(project, proposal)
+        changes = proposal_impact.advice_changes(project, proposal)
         for place, before, after in changes:
             heading(f"At “{place}”")
             for column, title, text in zip(

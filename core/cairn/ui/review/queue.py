@@ -9,10 +9,10 @@ from cairn.text import listed, shorten
 from cairn.ui.review.verdict import outcome_badge
 from cairn.ui.session import go_to, link
 from cairn.ui.widgets import announce, clear_box, fresh_key, heading, literal, refusals
-from cairn.workspace import review, triage
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right, who_may
-from cairn.workspace.triage import Waiting
+from cairn.workspace.review import reviewing, triage
+from cairn.workspace.review.triage import Waiting
+from cairn.workspace.team.rights import Right, who_may
 
 _ORDERS: dict[str, Callable[[Waiting], tuple[float, ...]]] = {
     "Most benefit": lambda each: (-each.benefit[0], -each.benefit[1], each.risk),
@@ -69,7 +69,7 @@ def _row(project: Project, waiting: Waiting) -> None:
     origin = f"Round {row.round}" if row.round else f"By {row.author}"
     if proposal.earlier:
         origin += f", builds on {listed(str(under.id) for under in proposal.earlier)}"
-    may_approve = review.may_approve(project, row)
+    may_approve = reviewing.may_approve(project, row)
     notes = [
         f"{origin}.",
         verdict_text.summary(validation) if validation else "",

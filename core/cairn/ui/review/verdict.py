@@ -11,9 +11,9 @@ from cairn.gate.validation import Difference, TaskScores, Validation
 from cairn.text import shorten
 from cairn.ui.session import link
 from cairn.ui.widgets import bullets, literal
-from cairn.workspace import insight
+from cairn.workspace.graphs import element_stats
 from cairn.workspace.project import Project
-from cairn.workspace.proposals import Proposal
+from cairn.workspace.review.proposals import Proposal
 
 Colour = Literal["green", "red", "orange", "gray"]
 _BADGES: dict[GateOutcome | None, tuple[str, Colour, str]] = {
@@ -98,7 +98,7 @@ def held_out_tasks(project: Project, validation: Validation) -> None:
 
 
 def _task_lines(project: Project, tasks: list[TaskScores]) -> None:
-    examples = insight.task_examples(project, [task.task for task in tasks])
+    examples = element_stats.task_examples(project, [task.task for task in tasks])
     for task in tasks:
         scores = f"{task.base * 100:.1f} → {task.candidate * 100:.1f}"
         if run := examples.get(task.task):

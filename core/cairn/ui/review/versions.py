@@ -19,9 +19,9 @@ from cairn.ui.widgets import (
     mirrored_choice,
     refusals,
 )
-from cairn.workspace import versions
+from cairn.workspace.graphs import versions
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.team.rights import Right
 
 _MOST_SENTENCES = 100
 

@@ -9,11 +9,11 @@ import streamlit as st
 from cairn.errors import CairnError
 from cairn.text import count, listed
 from cairn.ui.widgets import bullets, literal, refusals, show_refusal, unless_allowed
-from cairn.workspace import deletion
-from cairn.workspace.browsing import RunFilter
-from cairn.workspace.deletion import DeletionPlan, DeletionReport
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.runs import deletion
+from cairn.workspace.runs.deletion import DeletionPlan, DeletionReport
+from cairn.workspace.runs.run_search import RunFilter
+from cairn.workspace.team.rights import Right
 
 _RUNS_SHOWN = 200
 _LINES_IN_VIEW = 10

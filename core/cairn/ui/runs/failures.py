@@ -4,30 +4,30 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from cairn.runs.hotspots import Hotspot, Kind
+from cairn.runs.hotspots import Hotspot, HotspotKind
 from cairn.runs.rates import Rate
 from cairn.text import count
 from cairn.ui.home import learn_button
-from cairn.ui.runs.links import course_links
+from cairn.ui.runs.links import path_links
 from cairn.ui.session import go_to
 from cairn.ui.widgets import announce, distinct, heading, literal, refusals
 from cairn.values import digest
-from cairn.workspace import exploring
-from cairn.workspace.exploring import Exploration
-from cairn.workspace.proposing import Submitted
+from cairn.workspace.review.proposing import Submitted
+from cairn.workspace.runs import run_analysis
+from cairn.workspace.runs.run_analysis import Exploration
 
 _MOST_SHOWN = 12
 _KINDS = {
-    Kind.STEP: "Steps",
-    Kind.ERROR: "Errors",
-    Kind.TRANSITION: "Transitions",
-    Kind.PREREQUISITE: "Missing prerequisites",
-    Kind.CONTEXT: "Task types and models",
+    HotspotKind.STEP: "Steps",
+    HotspotKind.ERROR: "Errors",
+    HotspotKind.TRANSITION: "Transitions",
+    HotspotKind.PREREQUISITE: "Missing prerequisites",
+    HotspotKind.CONTEXT: "Task types and models",
 }
 
 
 def show(seen: Exploration) -> None:
-    success = Rate.among(course.succeeded for course in seen.courses)
+    success = Rate.among(stage_path.succeeded for stage_path in seen.stage_paths)
     if not success.of:
         st.info("None of these runs has an outcome yet. Give them some in the Outcomes tab.")
         return
@@ -66,30 +66,32 @@ def _detail(seen: Exploration, spot: Hotspot, key: str) -> None:
         f"{seen.evidence(spot)} A link in recorded runs is not yet a cause: "
         "hard tasks may need this step, and among many comparisons some stand out by chance."
     )
-    course_links(seen.project, sorted(spot.courses, key=lambda c: bool(c.succeeded)), key)
-    if spot.kind is Kind.CONTEXT:
+    path_links(seen.project, sorted(spot.stage_paths, key=lambda c: bool(c.succeeded)), key)
+    if spot.kind is HotspotKind.CONTEXT:
         return
     if seen.version is None:
         st.write("A fix is a change to the graph, and this project has none yet.")
         learn_button(seen.project)
         return
-    is_rule = spot.kind is Kind.PREREQUISITE
+    is_rule = spot.kind is HotspotKind.PREREQUISITE
     warning = st.text_area(
         "The rule's pitfall" if is_rule else "A pitfall to tell the agent here",
         _suggestion(seen, spot),
         key=f"warning-{key}-{seen.scope.held_out}",
         height=70,
     )
-    propose_button(seen, "Propose a fix", key, lambda: exploring.propose_fix(seen, spot, warning))
+    propose_button(
+        seen, "Propose a fix", key, lambda: run_analysis.propose_fix(seen, spot, warning)
+    )
 
 
 def _suggestion(seen: Exploration, spot: Hotspot) -> str:
-    first, second = seen.lens.ends([*spot.subject, ""])
+    first, second = seen.stage_mapper.ends([*spot.subject, ""])
     what = {
-        Kind.PREREQUISITE: f"tried “{first}” before “{second}”",
-        Kind.STEP: f"did “{first}”",
-        Kind.ERROR: f"met an error at “{first}”",
-        Kind.TRANSITION: f"went from “{first}” straight to “{second}”",
+        HotspotKind.PREREQUISITE: f"tried “{first}” before “{second}”",
+        HotspotKind.STEP: f"did “{first}”",
+        HotspotKind.ERROR: f"met an error at “{first}”",
+        HotspotKind.TRANSITION: f"went from “{first}” straight to “{second}”",
     }[spot.kind]
     return f"Take care: {spot.failed.hits} of {count(spot.failed.of, 'run')} that {what} failed."
 

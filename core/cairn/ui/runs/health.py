@@ -15,21 +15,21 @@ from cairn.text import shorten
 from cairn.ui.runs.links import arrows
 from cairn.ui.runs.workflows import name_of
 from cairn.ui.widgets import NO_TOOLBAR, bullets, heading
-from cairn.workspace import exploring
-from cairn.workspace.exploring import Exploration
+from cairn.workspace.runs import run_analysis
+from cairn.workspace.runs.run_analysis import Exploration
 
 _MOST_LISTED = 8
 
 
 def show(seen: Exploration) -> None:
-    courses, versions = seen.courses, exploring.live_versions(seen.project)
-    if stretches := health.success_over_time(courses):
+    stage_paths, versions = seen.stage_paths, run_analysis.live_versions(seen.project)
+    if stretches := health.success_over_time(stage_paths):
         numbers = {version.id: version.number for version in versions}
-        by_version = health.success_by(courses, lambda run: numbers.get(run.version_id or 0, 0))
-        by_model = health.success_by(courses, lambda run: run.model or "Not named")
+        by_version = health.success_by(stage_paths, lambda run: numbers.get(run.version_id or 0, 0))
+        by_model = health.success_by(stage_paths, lambda run: run.model or "Not named")
         over_time, of_versions, of_models = st.columns(3)
         with over_time:
-            _over_time(stretches, is_timed=all(course.run.time for course in courses))
+            _over_time(stretches, is_timed=all(stage_path.run.time for stage_path in stage_paths))
         with of_versions:
             named = {
                 f"Version {n}" if n else "No version": by_version[n] for n in sorted(by_version)
@@ -45,7 +45,7 @@ def show(seen: Exploration) -> None:
     with stale:
         _stale(seen)
     with in_runs:
-        _growth("Steps and transitions seen", "Runs", health.growth(courses))
+        _growth("Steps and transitions seen", "Runs", health.growth(stage_paths))
     if versions:
         with in_graph:
             sizes = [(v.number, len(v.graph.nodes), len(v.graph.edges)) for v in versions]
@@ -55,14 +55,15 @@ def show(seen: Exploration) -> None:
 def _stale(seen: Exploration) -> None:
     heading("Stale edges and workflows")
     edges = [
-        f"The edge {arrows(seen.lens.ends(move))}: {fall}."
-        for move, fall in health.stale_moves(seen.courses).items()
+        f"The edge {arrows(seen.stage_mapper.ends(move))}: {fall}."
+        for move, fall in health.stale_moves(seen.stage_paths).items()
     ]
     flows = [
-        f"The workflow {arrows([*map(seen.lens.name, flow.path)])} ({name_of(seen, kind)}): {fall}."
-        for kind in find_workflows(seen.courses)
+        f"The workflow {arrows([*map(seen.stage_mapper.name, flow.path)])} "
+        f"({name_of(seen, kind)}): {fall}."
+        for kind in find_workflows(seen.stage_paths)
         for flow in kind.workflows
-        if (fall := health.decline(flow.courses))
+        if (fall := health.decline(flow.stage_paths))
     ]
     if edges or flows:
         bullets([*edges[:_MOST_LISTED], *flows[:_MOST_LISTED]])
@@ -81,12 +82,12 @@ def _over_time(stretches: Sequence[tuple[Run, Rate]], *, is_timed: bool) -> None
         ticktext=ends[::every],
         title=f"Equal numbers of runs, up to {'this day' if is_timed else 'this run'}",
     )
-    _draw("Success over time", figure)
+    _seed_key("Success over time", figure)
 
 
 def _by_name(title: str, rates: Mapping[str, Rate]) -> None:
     names = [f"{escape(shorten(name, 28))}<br>{rate}" for name, rate in rates.items()]
-    _draw(title, _success(names, list(rates.values())))
+    _seed_key(title, _success(names, list(rates.values())))
 
 
 def _success(x: Sequence[object], rates: list[Rate], line: str = "") -> go.Figure:
@@ -118,7 +119,7 @@ def _growth(title: str, axis: str, points: Sequence[tuple[int, int, int]]) -> No
         figure.add_scatter(
             x=x, y=[p[at] for p in points], name=name, mode="lines+markers", marker=marker
         )
-    _draw(title, figure.update_xaxes(tickvals=x) if len(x) < _MOST_LISTED else figure)
+    _seed_key(title, figure.update_xaxes(tickvals=x) if len(x) < _MOST_LISTED else figure)
 
 
 def _figure(axis: str) -> go.Figure:
@@ -133,6 +134,6 @@ def _figure(axis: str) -> go.Figure:
     )
 
 
-def _draw(title: str, figure: go.Figure) -> None:
+def _seed_key(title: str, figure: go.Figure) -> None:
     heading(title)
     st.plotly_chart(figure, key=title, config=NO_TOOLBAR)

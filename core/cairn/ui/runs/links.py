@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from cairn.runs.courses import Course
 from cairn.runs.model import Run, succeeded
+from cairn.runs.stage_paths import StagePath
 from cairn.text import shorten
 from cairn.ui import session
 from cairn.ui.widgets import literal
@@ -29,12 +29,12 @@ def run_links(project: Project, listed: Sequence[Run], length: int = 60) -> None
             session.link("runs", project, label, icon, run=run.number)
 
 
-def course_links(project: Project, courses: Sequence[Course], key: str) -> None:
+def path_links(project: Project, stage_paths: Sequence[StagePath], key: str) -> None:
     """A page at a time."""
-    pages, place = (len(courses) - 1) // _A_PAGE + 1, st.container()
+    pages, place = (len(stage_paths) - 1) // _A_PAGE + 1, st.container()
     page = st.pagination(pages, key=f"{key}-{pages}") if pages > 1 else 1
     with place:
-        run_links(project, [c.run for c in courses[(page - 1) * _A_PAGE : page * _A_PAGE]], 55)
+        run_links(project, [c.run for c in stage_paths[(page - 1) * _A_PAGE : page * _A_PAGE]], 55)
 
 
 def arrows(names: Sequence[str]) -> str:

@@ -9,16 +9,16 @@ from cairn.text import count
 from cairn.ui.runs.deleting import delete_button
 from cairn.ui.runs.links import run_links
 from cairn.ui.widgets import heading
-from cairn.workspace import browsing, runs
-from cairn.workspace.browsing import Ending, RunFilter
 from cairn.workspace.project import Project
+from cairn.workspace.runs import run_records, run_search
+from cairn.workspace.runs.run_search import Ending, RunFilter
 
 _PAGE_SIZE = 20
 _RUNS_FOR_CHOICES = 200  # the models and task types on offer are those of the latest runs
 
 
 def show(project: Project) -> None:
-    counts = runs.counts(project)
+    counts = run_records.counts(project)
     total = sum(each.runs for each in counts.values())
     wanted = _filters(project)
     listed, side = st.columns([5, 2])
@@ -58,7 +58,7 @@ def _filters(project: Project) -> RunFilter:
             persist_state="session",
         )
 
-    models, task_types = browsing.contexts(project, _RUNS_FOR_CHOICES)
+    models, task_types = run_search.contexts(project, _RUNS_FOR_CHOICES)
     with st.container(horizontal=True, vertical_alignment="center"):
         fields = {
             "text": st.text_input(
@@ -71,7 +71,7 @@ def _filters(project: Project) -> RunFilter:
             ),
             "ending": choice("Outcome", list(Ending)),
             "split": choice("Split", list(Split)),
-            "tool": choice("Tool", [*runs.seen_tools(project)][:500], typed=True),
+            "tool": choice("Tool", [*run_records.seen_tools(project)][:500], typed=True),
             "model": choice("Model", models, typed=True) if models else None,
             "task_type": choice("Task type", task_types, typed=True) if task_types else None,
             "with_errors": st.checkbox(
@@ -85,12 +85,12 @@ def _page(project: Project, wanted: RunFilter, total: int) -> None:
     """Matches are counted only a few pages ahead, since counting them all would read every run."""
     key = f"page-{project.id}-{total}-{hash(wanted)}"
     skipped = (st.session_state.get(key, 1) - 1) * _PAGE_SIZE
-    ahead = browsing.matching(project, wanted, skipped, 5 * _PAGE_SIZE + 1)
+    ahead = run_search.matching(project, wanted, skipped, 5 * _PAGE_SIZE + 1)
     known = total if wanted == RunFilter() else skipped + len(ahead)
     if not ahead:
         st.info("No run matches. Clear a filter, or search for fewer words.")
         return
-    run_links(project, runs.by_numbers(project, ahead[:_PAGE_SIZE])[::-1], 110)
+    run_links(project, run_records.by_numbers(project, ahead[:_PAGE_SIZE])[::-1], 110)
     is_more = wanted != RunFilter() and len(ahead) > 5 * _PAGE_SIZE
     with st.container(horizontal=True, vertical_alignment="center"):
         if known > _PAGE_SIZE:

@@ -7,17 +7,17 @@ import streamlit as st
 
 from cairn.errors import CairnError
 from cairn.formats.files import File
-from cairn.formats.runs.reading import Column, Reading
+from cairn.formats.runs.import_context import Column, ImportContext
 from cairn.runs.model import Run
 from cairn.text import count, listed
 from cairn.ui.runs.timeline import show_steps
 from cairn.ui.runs.upload import Form, show_problem, show_skipped
 from cairn.ui.widgets import announce, distinct, heading, literal, refusals, unless_allowed
-from cairn.workspace import exploring, outcomes, runs
-from cairn.workspace.evidence.sources import readiness
-from cairn.workspace.outcomes import OutcomePlan
+from cairn.workspace.evolution.evidence.sources import readiness
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.runs import outcomes, run_analysis, run_records
+from cairn.workspace.runs.outcomes import OutcomePlan
+from cairn.workspace.team.rights import Right
 
 _DOUBLE_CLICK_SECONDS = 0.6
 _ANSWERS = {"Succeeded": ("S", 1.0), "Failed": ("F", 0.0), "Skip": ("K", None)}
@@ -46,7 +46,9 @@ class _Queue:
 
     def current(self, project: Project) -> Run | None:
         """It stays until it has an outcome, however many new runs arrive."""
-        kept = [run for run in runs.by_numbers(project, [self.shown or 0]) if run.score is None]
+        kept = [
+            run for run in run_records.by_numbers(project, [self.shown or 0]) if run.score is None
+        ]
         run = kept[0] if kept else outcomes.next_to_mark(project, self.skipped)
         self.shown = run.number if run else None
         return run
@@ -93,7 +95,7 @@ def _marked(project: Project, number: int, score: float | None, old: float | Non
 def _queue(project: Project) -> None:
     queue: _Queue = st.session_state.setdefault(f"queue-{project.id}-{project.epoch}", _Queue())
     run = queue.current(project)
-    unknown = sum(each.runs - each.scored for each in runs.counts(project).values())
+    unknown = sum(each.runs - each.scored for each in run_records.counts(project).values())
     heading(f"{count(unknown, 'run')} with no outcome" if unknown else "Every run has an outcome")
     if needed := outcomes.still_needed(project):
         tasks = listed(count(number, f"more {split} task") for split, number in needed.items())
@@ -129,7 +131,9 @@ def _rule(project: Project) -> None:
     rule = st.expander("By a rule: reached this step", key="rule", on_change="rerun")
     if not rule.open:
         return
-    graph = exploring.explore(project, exploring.Scope(held_out=True)).lens.graph
+    graph = run_analysis.explore(
+        project, run_analysis.RunSelection(held_out=True)
+    ).stage_mapper.graph
     with rule, refusals():
         steps = distinct({node.id: node.name for node in graph.nodes if node.is_step})
         step = st.selectbox("A run succeeded if it reached", steps, None, steps.__getitem__)
@@ -151,10 +155,10 @@ def _file(project: Project) -> None:
         if not upload:
             return
         form = Form(upload.file_id)
-        reading = st.session_state.get(f"read-{form.key}") or Reading()
+        reading = st.session_state.get(f"read-{form.key}") or ImportContext()
         key = f"file-{form.key}-{form.choices!r}"
         if st.button("Take the outcomes"):
-            reading = st.session_state[f"read-{form.key}"] = Reading(form.choices)
+            reading = st.session_state[f"read-{form.key}"] = ImportContext(form.choices)
             try:
                 _offer(key, outcomes.plan_file(project, File(upload.name, upload), reading))
             except CairnError as problem:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from cairn.analysis.lens import Lens, Moment, moments
+from cairn.analysis.stage_mapper import MappedStep, StageMapper, mapped_steps
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge, Graph
 from cairn.palette import Tone
-from cairn.runs.courses import Course
 from cairn.runs.model import Run, succeeded
+from cairn.runs.stage_paths import StagePath
 from cairn.text import count, listed, shorten, times
 from cairn.ui import session
 from cairn.ui.canvas.component import show_canvas
@@ -20,8 +20,8 @@ from cairn.ui.runs.deleting import delete_button, is_being_deleted
 from cairn.ui.runs.links import OUTCOMES, run_links
 from cairn.ui.runs.timeline import show_steps
 from cairn.ui.widgets import heading, literal, local_time, mirrored_choice
-from cairn.workspace import exploring, outcomes, runs
 from cairn.workspace.project import Project
+from cairn.workspace.runs import outcomes, run_analysis, run_records
 
 _TAKEN = Mark(Tone.ACTIVE, width=2.5)
 _LEFT = Mark(Tone.UNSURE, width=2.5, dashed=True)
@@ -37,7 +37,7 @@ _MOST_NUMBERS, _MOST_TURNS = 3, 60
 def run_page(project: Project, number: int) -> None:
     if is_being_deleted(project, number):
         session.go_to("runs", project)
-    run = runs.get(project, number)
+    run = run_records.get(project, number)
     outcome = succeeded(run.score, project.row().settings.success_mark)
     _top_line(project, run, outcome)
     if outcome is not False:
@@ -77,13 +77,13 @@ def _top_line(project: Project, run: Run, outcome: bool | None) -> None:
 
 
 def _timeline(project: Project, run: Run) -> None:
-    version = exploring.version_for(project, run)
+    version = run_analysis.version_for(project, run)
     graph = version.graph if version else None
-    walked = moments(graph, run) if graph else []
+    mapped_run = mapped_steps(graph, run) if graph else []
     steps, picture = st.columns(2)
     with steps, st.container(key="run-steps"):
         st.text(run.task or "The log gives no task.")
-        show_steps(run, graph, walked)
+        show_steps(run, graph, mapped_run)
     with picture:
         if version is None:
             st.info("Once the project has a graph, the run's path on it is shown here.")
@@ -91,35 +91,35 @@ def _timeline(project: Project, run: Run) -> None:
             return
         whose = "which guided it" if version.id == run.version_id else "which is live now"
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(f"On version {version.number}, {whose}. {_summary(walked)}")
+            st.caption(f"On version {version.number}, {whose}. {_summary(mapped_run)}")
             whole = len(version.graph.nodes) <= _SMALL_GRAPH or st.toggle("Whole graph")
-        scene = path_scene(version.graph, walked, whole=whole)
+        scene = path_scene(version.graph, mapped_run, whole=whole)
         show_canvas(scene, f"run-{run.number}-{whole}", "calc(100vh - 290px)")
 
 
-def _summary(walked: Sequence[Moment]) -> str:
+def _summary(mapped_run: Sequence[MappedStep]) -> str:
     numbers = {
-        "left the graph": sum(moment.left_graph for moment in walked),
-        "looped": sum(moment.looped for moment in walked),
-        "met an error": sum(not moment.step.ok for moment in walked if moment.step),
+        "left the graph": sum(mapped.left_graph for mapped in mapped_run),
+        "looped": sum(mapped.looped for mapped in mapped_run),
+        "met an error": sum(not mapped.step.ok for mapped in mapped_run if mapped.step),
     }
     events = [f"{what} {times(n)}" for what, n in numbers.items() if n]
     return f"It {listed(events)}." if events else "It kept to the graph, with no error."
 
 
-def path_scene(graph: Graph, walked: Sequence[Moment], *, whole: bool) -> Scene:
+def path_scene(graph: Graph, mapped_run: Sequence[MappedStep], *, whole: bool) -> Scene:
     end = next((node.id for node in graph.nodes if node.is_end), None)
     marks = dict.fromkeys([*graph.node_by_id, *map(edge_id, graph.edges)], Mark(faded=True))
     visits: dict[str, list[str]] = defaultdict(list)
     detours: dict[object, Edge] = {}
-    for number, moment in enumerate(walked, 1):
-        for edge in moment.edges:
+    for number, mapped in enumerate(mapped_run, 1):
+        for edge in mapped.edges:
             marks |= dict.fromkeys((edge_id(edge), edge.source, edge.target), _TAKEN)
-        if moment.node and moment.step:
-            visits[moment.node.id].append(f"{number}{'' if moment.step.ok else '!'}")
-        target = moment.node.id if moment.node else None if moment.step else end
-        if moment.left_graph and moment.source and target:
-            detour = Edge(source=moment.source, target=target)
+        if mapped.node and mapped.step:
+            visits[mapped.node.id].append(f"{number}{'' if mapped.step.ok else '!'}")
+        target = mapped.node.id if mapped.node else None if mapped.step else end
+        if mapped.left_graph and mapped.source and target:
+            detour = Edge(source=mapped.source, target=target)
             detours[detour.key] = detour
             marks |= {edge_id(detour): _LEFT, detour.source: _TAKEN, target: _TAKEN}
     for node_id, numbers in visits.items():
@@ -137,10 +137,10 @@ def path_scene(graph: Graph, walked: Sequence[Moment], *, whole: bool) -> Scene:
 
 
 def _comparison(project: Project, run: Run) -> None:
-    if not (found := exploring.explore(project).twin(run)):
+    if not (found := run_analysis.explore(project).twin(run)):
         st.info("No training run has succeeded yet, so there is none to put beside this one.")
         return
-    lens, failed, good = found
+    stage_mapper, failed, good = found
     same_task = good.run.task_key == run.task_key
     st.caption(
         "A successful run of the same task."
@@ -150,25 +150,27 @@ def _comparison(project: Project, run: Run) -> None:
     if (shared := failed.parts_from(good)) is None:
         st.info("Both take the same steps, so look at their arguments and at what was said.")
     else:
-        ours, theirs = (_turn(lens, course, shared) for course in (failed, good))
+        ours, theirs = (_turn(stage_mapper, stage_path, shared) for stage_path in (failed, good))
         since = f"after {count(shared, 'shared step')}" if shared else "at once"
         st.warning(literal(f"They part {since}. Failed run: {ours}. Successful run: {theirs}."))
-    for column, course in zip(st.columns(2, border=True), (failed, good), strict=True):
+    for column, stage_path in zip(st.columns(2, border=True), (failed, good), strict=True):
         with column:
-            run_links(project, [course.run], 70)
+            run_links(project, [stage_path.run], 70)
             first = max(0, (shared or 0) - _MOST_TURNS // 2)
             st.markdown(
                 "\n".join(
-                    f"{at + 1}. {literal(_turn(lens, course, at))}"
+                    f"{at + 1}. {literal(_turn(stage_mapper, stage_path, at))}"
                     + " :orange-badge[They part here]" * (at == shared)
-                    for at in range(first, min(first + _MOST_TURNS, len(course.turns) + 1))
+                    for at in range(first, min(first + _MOST_TURNS, len(stage_path.turns) + 1))
                 )
             )
-            if st.toggle("Show every step", key=f"every-{course.run.number}"):
-                show_steps(course.run)
+            if st.toggle("Show every step", key=f"every-{stage_path.run.number}"):
+                show_steps(stage_path.run)
 
 
-def _turn(lens: Lens, course: Course, at: int) -> str:
-    if at >= len(course.turns):
+def _turn(stage_mapper: StageMapper, stage_path: StagePath, at: int) -> str:
+    if at >= len(stage_path.turns):
         return "Finish"
-    return lens.name(course.turns[at].stage) + ("" if course.turns[at].ok else " (error)")
+    return stage_mapper.name(stage_path.turns[at].stage) + (
+        "" if stage_path.turns[at].ok else " (error)"
+    )

@@ -6,9 +6,9 @@ import streamlit as st
 
 from cairn.ui.runs import deleting, failures, health, listing, marking, recall, upload, workflows
 from cairn.ui.widgets import refusals
-from cairn.workspace import exploring, runs
-from cairn.workspace.exploring import LATEST, Exploration, Scope
 from cairn.workspace.project import Project
+from cairn.workspace.runs import run_analysis, run_records
+from cairn.workspace.runs.run_analysis import LATEST, Exploration, RunSelection
 
 _VIEWS: dict[str, Callable[[Exploration], None]] = {
     "Where runs fail": failures.show,
@@ -21,7 +21,7 @@ _VIEWS: dict[str, Callable[[Exploration], None]] = {
 def runs_page(project: Project) -> None:
     with st.container(key="deletion"):  # always there, so that nothing below it shifts
         deleting.show_deletion(project)
-    total = sum(each.runs for each in runs.counts(project).values())
+    total = sum(each.runs for each in run_records.counts(project).values())
     if not total:
         upload.import_form(project)
         return
@@ -58,6 +58,6 @@ def _exploration(project: Project, total: int) -> Exploration:
                 width=160,
                 persist_state="page",
             )
-    seen = exploring.explore(project, Scope(held_out, latest))
+    seen = run_analysis.explore(project, RunSelection(held_out, latest))
     place.caption(str(seen))
     return seen

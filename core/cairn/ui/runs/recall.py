@@ -7,7 +7,7 @@ from cairn.text import count, shorten
 from cairn.ui import session
 from cairn.ui.runs.links import OUTCOMES, arrows
 from cairn.ui.widgets import literal
-from cairn.workspace.exploring import Exploration
+from cairn.workspace.runs.run_analysis import Exploration
 
 _MOST = 10
 

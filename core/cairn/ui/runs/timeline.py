@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from cairn.analysis.lens import Moment
+from cairn.analysis.stage_mapper import MappedStep
 from cairn.graph.model import Graph
 from cairn.runs.model import Run, Step, as_text
 from cairn.text import shorten
@@ -15,16 +15,18 @@ _SHORT_MESSAGE = 200
 _MOST_CHARACTERS = 5_000
 
 
-def show_steps(run: Run, graph: Graph | None = None, moments: Sequence[Moment] = ()) -> None:
+def show_steps(
+    run: Run, graph: Graph | None = None, mapped_steps: Sequence[MappedStep] = ()
+) -> None:
     pages = (len(run.steps) - 1) // _A_PAGE + 1
     page = st.pagination(pages, key=f"steps-{run.number}") if pages > 1 else 1
     with st.container(gap="xsmall"):
         for at in range((page - 1) * _A_PAGE, min(page * _A_PAGE, len(run.steps))):
-            signs = _signs(graph, moments[at]) if graph else ""
+            signs = _signs(graph, mapped_steps[at]) if graph else ""
             _step(at + 1, run.steps[at], signs)
         if page >= pages:
             _advice(run.last_advice)
-            if graph and moments[-1].left_graph:
+            if graph and mapped_steps[-1].left_graph:
                 st.markdown(":orange-badge[Left the graph] The graph does not finish here.")
 
 
@@ -62,12 +64,12 @@ def _advice(text: str) -> None:
             st.text(text[:_MOST_CHARACTERS])
 
 
-def _signs(graph: Graph, moment: Moment) -> str:
-    node = moment.node
+def _signs(graph: Graph, mapped: MappedStep) -> str:
+    node = mapped.node
     signs = [
         f"· {literal(node.name)}" if node and (node.patterns or node.phrases) else "",
-        ":orange-badge[Left the graph]" if moment.left_graph else "",
-        ":violet-badge[Loop]" if moment.looped else "",
-        *(f":orange-badge[Skipped] {literal(graph.name_of(stage))}" for stage in moment.skipped),
+        ":orange-badge[Left the graph]" if mapped.left_graph else "",
+        ":violet-badge[Loop]" if mapped.looped else "",
+        *(f":orange-badge[Skipped] {literal(graph.name_of(stage))}" for stage in mapped.skipped),
     ]
     return " ".join(filter(None, signs))

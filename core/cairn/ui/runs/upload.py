@@ -9,16 +9,22 @@ from cairn.errors import CairnError
 from cairn.formats.files import File
 from cairn.formats.runs.catalog import FORMATS
 from cairn.formats.runs.dropping import WHOLE_FIELDS
-from cairn.formats.runs.reading import Choices, Column, DateOrder, QuestionError, Reading
+from cairn.formats.runs.import_context import (
+    Column,
+    DateOrder,
+    ImportContext,
+    ImportOptions,
+    QuestionError,
+)
 from cairn.formats.runs.report import Skipped
 from cairn.text import humanize, shorten
 from cairn.ui import session
 from cairn.ui.runs.links import arrows
 from cairn.ui.widgets import literal, refusals
-from cairn.workspace import importing, previewing
-from cairn.workspace.previewing import Preview
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.runs import import_preview, importing
+from cairn.workspace.runs.import_preview import ImportPreview
+from cairn.workspace.team.rights import Right
 
 _FLAGS = re.compile(r" \(--[^)]*\)")  # the same choices are fields here
 _MAIN_COLUMNS = list(Column)[:6]
@@ -45,7 +51,7 @@ def import_form(project: Project) -> None:
         bar = st.progress(0.0)
         with refusals():
             report = importing.import_runs(
-                session.desk(),
+                session.user_context(),
                 project.name,
                 files,
                 lambda share, text: bar.progress(share, literal(text)),
@@ -65,7 +71,7 @@ class Form:
         self.key = key
         offered = st.session_state.setdefault(f"dropped-{key}", dropped)
         chosen = st.session_state.setdefault(f"drop-{key}", list(offered))
-        self.choices = Choices(
+        self.choices = ImportOptions(
             columns={c: name for c in Column if (name := self._value(f"column-{c}")) is not None},
             dates=self._value("dates"),
             with_deleted=bool(self._value("deleted")),
@@ -97,10 +103,10 @@ class Form:
             width=390,
         )
 
-    def outcome_words(self, reading: Reading) -> None:
-        if reading.outcome_words or self.choices.success or self.choices.failure:
-            self.several("success", "Outcomes that mean success", [*reading.outcome_words])
-            self.several("failure", "Outcomes that mean failure", [*reading.outcome_words])
+    def outcome_words(self, context: ImportContext) -> None:
+        if context.outcome_words or self.choices.success or self.choices.failure:
+            self.several("success", "Outcomes that mean success", [*context.outcome_words])
+            self.several("failure", "Outcomes that mean failure", [*context.outcome_words])
 
 
 def show_problem(problem: CairnError) -> None:
@@ -114,35 +120,35 @@ def show_skipped(skipped: Sequence[Skipped]) -> None:
 
 
 def _preview(project: Project, files: list[File], form: Form, *, was_refused: bool) -> None:
-    reading, result = _read(project, files, form)
-    if isinstance(result, Preview):
+    context, result = _read(project, files, form)
+    if isinstance(result, ImportPreview):
         st.text(str(result))
         _notes(result.notes)
     elif not was_refused:
         show_problem(result)
     with st.container(horizontal=True):
-        for column in _MAIN_COLUMNS if reading.header else ():
-            form.column(column, reading.header, reading.columns.get(column))
-        if not reading.header and reading.outcome_names:
-            form.column(Column.OUTCOME, [*reading.outcome_names], "Choose a score")
-        if reading.has_unclear_dates:
+        for column in _MAIN_COLUMNS if context.header else ():
+            form.column(column, context.header, context.columns.get(column))
+        if not context.header and context.outcome_names:
+            form.column(Column.OUTCOME, [*context.outcome_names], "Choose a score")
+        if context.has_unclear_dates:
             key = f"dates-{form.key}"
             st.radio("03/04 means", list(_DATES), None, _DATES.__getitem__, key, horizontal=True)
-        if reading.speakers:
-            form.several("agents", "Speakers who are the agent", reading.speakers)
-        form.outcome_words(reading)
-        if isinstance(result, Preview) or form.choices.drop:
-            fields = result.fields if isinstance(result, Preview) else []
+        if context.speakers:
+            form.several("agents", "Speakers who are the agent", context.speakers)
+        form.outcome_words(context)
+        if isinstance(result, ImportPreview) or form.choices.drop:
+            fields = result.fields if isinstance(result, ImportPreview) else []
             form.several(
                 "drop", "Fields to drop, such as customers' data", [*WHOLE_FIELDS, *fields]
             )
-    if form.choices.with_deleted or (isinstance(result, Preview) and result.deleted):
+    if form.choices.with_deleted or (isinstance(result, ImportPreview) and result.deleted):
         st.checkbox("Bring the deleted runs back", key=f"deleted-{form.key}")
-    if reading.header:
+    if context.header:
         with st.expander("More columns"), st.container(horizontal=True):
             for column in list(Column)[len(_MAIN_COLUMNS) :]:
-                form.column(column, reading.header, reading.columns.get(column))
-    if isinstance(result, Preview):
+                form.column(column, context.header, context.columns.get(column))
+    if isinstance(result, ImportPreview):
         st.dataframe(
             [
                 {
@@ -157,18 +163,20 @@ def _preview(project: Project, files: list[File], form: Form, *, was_refused: bo
         show_skipped(result.skipped)
 
 
-def _read(project: Project, files: list[File], form: Form) -> tuple[Reading, Preview | CairnError]:
+def _read(
+    project: Project, files: list[File], form: Form
+) -> tuple[ImportContext, ImportPreview | CairnError]:
     """Once for each set of choices, not at every click on the page."""
     asked = (project.id, form.key, form.choices)
     if (st.session_state.get("previewed") or [None])[0] != asked:
-        reading = Reading(form.choices)
+        context = ImportContext(form.choices)
         try:
-            seen = previewing.preview(session.desk(), project.name, files, reading)
-            st.session_state["previewed"] = asked, reading, seen
+            seen = import_preview.preview(session.user_context(), project.name, files, context)
+            st.session_state["previewed"] = asked, context, seen
         except CairnError as problem:
-            st.session_state["previewed"] = asked, reading, problem
-    _, reading, result = st.session_state["previewed"]
-    return reading, result
+            st.session_state["previewed"] = asked, context, problem
+    _, context, result = st.session_state["previewed"]
+    return context, result
 
 
 def _notes(notes: Sequence[str]) -> None:

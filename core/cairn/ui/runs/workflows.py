@@ -8,17 +8,17 @@ from cairn.runs.health import decline
 from cairn.runs.workflows import MIN_SUPPORT, TaskType, Workflow, find_workflows
 from cairn.text import count, listed
 from cairn.ui.runs.failures import propose_button
-from cairn.ui.runs.links import arrows, course_links
+from cairn.ui.runs.links import arrows, path_links
 from cairn.ui.widgets import heading, literal
 from cairn.values import digest
-from cairn.workspace import exploring
-from cairn.workspace.exploring import Exploration
+from cairn.workspace.runs import run_analysis
+from cairn.workspace.runs.run_analysis import Exploration
 
 _MOST_TYPES, _SHOWN_AT_FIRST = 20, 2
 
 
 def show(seen: Exploration) -> None:
-    successes = sum(bool(course.succeeded) for course in seen.courses)
+    successes = sum(bool(stage_path.succeeded) for stage_path in seen.stage_paths)
     with st.container(horizontal=True, vertical_alignment="center", gap="large"):
         support = st.slider(
             "Support: successful runs that must share a sequence",
@@ -27,7 +27,7 @@ def show(seen: Exploration) -> None:
             width=420,
         )
         partly = st.checkbox("Also count partly successful runs, up to their first error")
-    types = find_workflows(seen.courses, support, partly=partly)
+    types = find_workflows(seen.stage_paths, support, partly=partly)
     if not any(kind.workflows for kind in types):
         st.info(
             f"These logs show no stable procedure: of {count(successes, 'successful run')}, "
@@ -42,7 +42,7 @@ def show(seen: Exploration) -> None:
 
 
 def name_of(seen: Exploration, kind: TaskType) -> str:
-    return seen.lens.name(kind.name) if kind.is_inferred else kind.name
+    return seen.stage_mapper.name(kind.name) if kind.is_inferred else kind.name
 
 
 def _task_type(seen: Exploration, kind: TaskType) -> None:
@@ -63,8 +63,8 @@ def _task_type(seen: Exploration, kind: TaskType) -> None:
 def _workflow(seen: Exploration, workflow: Workflow, key: str, is_default: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
-            st.text(arrows([*map(seen.lens.name, workflow.path)]))
-            fall = decline(workflow.courses)
+            st.text(arrows([*map(seen.stage_mapper.name, workflow.path)]))
+            fall = decline(workflow.stage_paths)
             st.caption(
                 f"{':green-badge[Default plan] ' * is_default}Support {workflow.support:,}. "
                 f"{workflow.success} of the runs that follow it succeeded."
@@ -72,6 +72,6 @@ def _workflow(seen: Exploration, workflow: Workflow, key: str, is_default: bool)
             )
         if (its_runs := st.popover("Runs", key=f"runs-{key}", on_change="rerun")).open:
             with its_runs:
-                course_links(seen.project, workflow.courses[::-1], key)
-        propose = partial(exploring.propose_workflow, seen, workflow)
+                path_links(seen.project, workflow.stage_paths[::-1], key)
+        propose = partial(run_analysis.propose_workflow, seen, workflow)
         propose_button(seen, "Add to the graph", key, propose)

@@ -10,9 +10,10 @@ from cairn.models.embedders import chosen_embedder
 from cairn.text import count
 from cairn.ui.sign_in import has_sign_in
 from cairn.ui.widgets import announce, literal, refusals, unless_allowed
-from cairn.workspace import live, models
+from cairn.workspace.graphs import live
 from cairn.workspace.project import Project, configure
-from cairn.workspace.rights import Right
+from cairn.workspace.team import models
+from cairn.workspace.team.rights import Right
 
 _PURPOSES = {
     Role.GUIDANCE: "Words the advice and makes plans, if that is turned on under Guidance.",

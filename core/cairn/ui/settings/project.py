@@ -6,9 +6,9 @@ from cairn.guidance.settings import GuideSettings, Preplay, Scope
 from cairn.models.choice import Role
 from cairn.text import count
 from cairn.ui.widgets import announce, unless_allowed
-from cairn.workspace import live
+from cairn.workspace.graphs import live
 from cairn.workspace.project import Project, configure
-from cairn.workspace.rights import Right
+from cairn.workspace.team.rights import Right
 
 _PLANS = {
     Preplay.OFF: "None",

@@ -8,11 +8,11 @@ from urllib.parse import quote
 _TOKEN = 'os.environ["CAIRN_TOKEN"]'
 
 
-def python(project: str, home: str) -> str:
-    """`home` is the call that gives a Client or a Workspace."""
+def python(project: str, connection: str) -> str:
+    """`connection` is the call that gives a Client or a Workspace."""
     return f"""import cairn
 
-guide = cairn.{home}.guide({project!r})
+guide = cairn.{connection}.guide({project!r})
 with guide.start("Refund order 17") as run:  # stored on the way out, even after an exception
     print(run.advise().text)  # add it to your agent's prompt, at every step
     run.record("get_order", arguments={{"id": 17}}, result="shipped", ok=True)

@@ -5,9 +5,9 @@ import streamlit as st
 from cairn.store.access import MemberRow, TeamRole, TokenRow
 from cairn.ui.sign_in import has_sign_in
 from cairn.ui.widgets import announce, heading, literal, local_time, refusals
-from cairn.workspace import team
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Bearer, Right
+from cairn.workspace.team import members
+from cairn.workspace.team.rights import Bearer, Right
 
 _NO_ACCESS = "No access"
 _ROLES: dict[str, str] = {
@@ -29,9 +29,9 @@ def show_team(project: Project) -> None:
                 "Nobody has to sign in here, so whoever uses this machine is an admin. "
                 "These roles hold once sign-in is set up: see docs/deployment.md."
             )
-        for member in team.members(project):
+        for member in members.members(project):
             _member(project, member, is_admin)
-        for address in team.kept_out(project):
+        for address in members.kept_out(project):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(address, width="stretch")
                 st.badge(_NO_ACCESS, color="red")
@@ -42,8 +42,8 @@ def show_team(project: Project) -> None:
             heading("API tokens", 2)
             st.caption("A token opens this project only. Agents use one with the API or the proxy.")
             _token_form(project)
-            lapsed = team.lapsed_tokens(project)
-            for token in team.tokens(project):
+            lapsed = members.lapsed_tokens(project)
+            for token in members.tokens(project):
                 _token(project, token, token.id in lapsed)
 
 
@@ -65,7 +65,7 @@ def _member_form(project: Project) -> None:
         address = st.text_input("Email address", placeholder="Or *@example.com for a whole domain")
         role = st.selectbox(
             "Role",
-            [*team.PEOPLES_ROLES, _NO_ACCESS],
+            [*members.PEOPLES_ROLES, _NO_ACCESS],
             format_func=lambda each: _ROLES.get(each, f"{_NO_ACCESS}, even if their domain has"),
         )
         if st.form_submit_button("Give role", type="primary"):
@@ -74,7 +74,7 @@ def _member_form(project: Project) -> None:
 
 def _set_role(project: Project, address: str, role: TeamRole | None) -> None:
     with refusals():
-        revoked = team.set_role(project, address, role)
+        revoked = members.set_role(project, address, role)
         if role is None:
             announce(f"Removed {address}.")
         for token in revoked:
@@ -92,23 +92,23 @@ def _token(project: Project, token: TokenRow, has_lapsed: bool) -> None:
         if not token.revoked_at:
             with st.popover("Revoke", type="tertiary", key=f"revoking-{token.id}"):
                 if st.button("Revoke for good", key=f"token-{token.id}", type="primary"):
-                    team.revoke_token(project, token.id)
+                    members.revoke_token(project, token.id)
                     st.rerun()
 
 
 def _token_form(project: Project) -> None:
     """A form has its token before it is sent, so sending it twice issues one."""
     held = st.session_state.setdefault(f"tokens-{project.id}-{project.epoch}", {})
-    stored = {token.digest: token for token in team.tokens(project)}
+    stored = {token.digest: token for token in members.tokens(project)}
     if "next" not in held or Bearer.of(held["next"]).digest in stored:
-        held.update(shown=held.get("next", ""), next=team.new_token())
+        held.update(shown=held.get("next", ""), next=members.new_token())
     with st.form(f"token-{Bearer.of(held['next']).digest}"):
         name = st.text_input("Token name", placeholder="What will use it")
         role = st.selectbox("Token role", [*map(str, TeamRole)], format_func=_ROLES.__getitem__)
         is_sent = st.form_submit_button("Issue token", type="primary")
         if is_sent and (name or not held["shown"]):  # a slow second click finds the form empty
             with refusals():
-                team.issue_token(project, name, TeamRole(role), held["next"])
+                members.issue_token(project, name, TeamRole(role), held["next"])
                 st.rerun()
     if (issued := stored.get(Bearer.of(held["shown"]).digest)) and not issued.revoked_at:
         told = f"Copy the token “{issued.name}” now. Cairn keeps only its hash."

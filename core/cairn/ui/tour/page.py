@@ -5,15 +5,15 @@ from pathlib import Path
 import streamlit as st
 
 from cairn.ui import session
-from cairn.ui.tour.steps import STEPS, Stage, follow
+from cairn.ui.tour.steps import STEPS, StepView, follow
 from cairn.ui.widgets import heading, mirror, refusals
-from cairn.workspace.tour import PROJECT, Stop, Tour
+from cairn.workspace.tour import PROJECT, Tour, TourStep
 
 
 def tour_page() -> None:
     st.html(Path(__file__).with_name("tour.css"))
-    tour, asked_for = Tour(session.desk()), session.number_in_address("step")
-    stop = next((each for each in Stop if each == asked_for), Stop.GRAPH)
+    tour, asked_for = Tour(session.user_context()), session.number_in_address("step")
+    stop = next((each for each in TourStep if each == asked_for), TourStep.GRAPH)
     st.session_state["project"] = PROJECT  # for the other pages
     _way(tour, stop)
     picture, side = st.columns([8, 5], gap="medium")
@@ -24,17 +24,17 @@ def tour_page() -> None:
             with st.container(key="tour-wait"), st.spinner("Computing this step"):
                 is_reached = tour.reach(stop)
             if is_reached:
-                show(Stage(tour, picture))
+                show(StepView(tour, picture))
             else:
                 st.write("This step comes after the evolution, which is running now.")
-                follow(Stage(tour, picture))
+                follow(StepView(tour, picture))
 
 
-def _way(tour: Tour, stop: Stop) -> None:
+def _way(tour: Tour, stop: TourStep) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="tour-way"):
         st.segmented_control(
             "Step",
-            list(Stop),
+            list(TourStep),
             default=stop,
             required=True,
             format_func=lambda each: f"{each.value} {each.name.capitalize()}",
@@ -46,8 +46,10 @@ def _way(tour: Tour, stop: Stop) -> None:
         why = "Empties the demo's database, and goes back to the first step."
         if st.button("Reset", type="tertiary", help=why):
             _reset(tour)
-        st.button("Back", disabled=stop is min(Stop), on_click=_go, args=[stop - 1])
-        st.button("Next", type="primary", disabled=stop is max(Stop), on_click=_go, args=[stop + 1])
+        st.button("Back", disabled=stop is min(TourStep), on_click=_go, args=[stop - 1])
+        st.button(
+            "Next", type="primary", disabled=stop is max(TourStep), on_click=_go, args=[stop + 1]
+        )
 
 
 def _go(step: int) -> None:

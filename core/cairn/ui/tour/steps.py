@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cairn.analysis.lens import moments
+from cairn.analysis.stage_mapper import mapped_steps
 from cairn.gate import verdict_text
 from cairn.graph.edits import diff
 from cairn.graph.layout import edge_id
@@ -29,10 +29,12 @@ from cairn.ui.runs.one_run import path_scene
 from cairn.ui.session import link
 from cairn.ui.tour import growth
 from cairn.ui.widgets import NO_TOOLBAR, bullets, heading, literal
-from cairn.workspace import evolutions, exploring, versions
+from cairn.workspace.evolution import evolutions
 from cairn.workspace.goals import state
-from cairn.workspace.proposals import Proposal
-from cairn.workspace.tour import GOALS_PROJECT, Stop, Tour
+from cairn.workspace.graphs import versions
+from cairn.workspace.review.proposals import Proposal
+from cairn.workspace.runs import run_analysis
+from cairn.workspace.tour import GOALS_PROJECT, Tour, TourStep
 
 _ONWARD = ":material/arrow_forward:"
 _FLAW = Mark(Tone.BAD, width=2.5)
@@ -45,7 +47,7 @@ _MOST_REASONS = 3
 
 
 @dataclass(frozen=True)
-class Stage:
+class StepView:
     """A step writes its words where it is called, and its picture beside them."""
 
     tour: Tour
@@ -56,9 +58,9 @@ class Stage:
             show_canvas(scene, f"tour-{key}", "calc(100vh - 140px)")
 
 
-def _graph(stage: Stage) -> None:
-    project = stage.tour.project
-    stage.draw(Scene(versions.get(project, 1).graph, _FLAWS, {"Flaw": _FLAW}), "graph")
+def _graph(view: StepView) -> None:
+    project = view.tour.project
+    view.draw(Scene(versions.get(project, 1).graph, _FLAWS, {"Flaw": _FLAW}), "graph")
     st.write(
         "This graph tells a support agent how to handle refunds. At each step, Cairn finds where "
         "the agent is and suggests what comes next. The agent is free to ignore it."
@@ -72,25 +74,25 @@ def _graph(stage: Stage) -> None:
     link("editor", project, "Open it in the Editor", _ONWARD)
 
 
-def _failure(stage: Stage) -> None:
+def _failure(view: StepView) -> None:
     st.write(
         "The desk counts a refund as right only if the customer was verified and the policy was "
         "checked first. No tool complains if they were not."
     )
-    _run(stage, stage.tour.run_before)
+    _run(view, view.tour.run_before)
 
 
-def _success(stage: Stage) -> None:
+def _success(view: StepView) -> None:
     st.write("The same request, the same agent and the same seed. Only the advice has changed.")
-    _run(stage, stage.tour.run_after)
+    _run(view, view.tour.run_after)
     st.caption("This is one training task. The evidence is the test score of the step before.")
 
 
-def _run(stage: Stage, run: Run) -> None:
-    project = stage.tour.project
-    if version := exploring.version_for(project, run):
-        walked = moments(version.graph, run)
-        stage.draw(path_scene(version.graph, walked, whole=True), f"run-{run.number}")
+def _run(view: StepView, run: Run) -> None:
+    project = view.tour.project
+    if version := run_analysis.version_for(project, run):
+        mapped_run = mapped_steps(version.graph, run)
+        view.draw(path_scene(version.graph, mapped_run, whole=True), f"run-{run.number}")
     with st.container(border=True, gap="xsmall"):
         st.text(run.task)
         calls = ((literal(s.tool or ""), literal(shorten(s.result, 44))) for s in run.steps)
@@ -102,20 +104,20 @@ def _run(stage: Stage, run: Run) -> None:
     link("runs", project, "Open the run, with the advice at each step", _ONWARD, run=run.number)
 
 
-def _evolution(stage: Stage) -> None:
+def _evolution(view: StepView) -> None:
     st.write(
         "In each round the agent works on training tasks, and a refiner compares its failures with "
         "its successes and proposes edits. The *gate* then tries them on tasks that were held out."
     )
-    follow(stage)
-    if not stage.tour.evolution.is_running:
+    follow(view)
+    if not view.tour.evolution.is_running:
         st.write("None of this reaches an agent by itself. What passed goes to a reviewer.")
-        link("evolution", stage.tour.project, "Open the evolution", _ONWARD)
+        link("evolution", view.tour.project, "Open the evolution", _ONWARD)
 
 
-def follow(stage: Stage) -> None:
+def follow(view: StepView) -> None:
     """The evolution's rounds as they end, with the graph as the last passed one has it."""
-    project, drawn = stage.tour.project, stage.tour.evolution
+    project, drawn = view.tour.project, view.tour.evolution
 
     @st.fragment(run_every=1 if drawn.is_running else None)
     def progress() -> None:
@@ -128,7 +130,7 @@ def follow(stage: Stage) -> None:
             st.caption(literal(f"{now.row.note}. {count(now.spent.runs, 'simulated run')}."))
 
     final = drawn.round_base.base
-    stage.draw(change_scene(drawn.base.graph, final.graph), f"evolution-{final.id}")
+    view.draw(change_scene(drawn.base.graph, final.graph), f"evolution-{final.id}")
     progress()
     for proposal in drawn.rounds:
         _round(proposal)
@@ -141,17 +143,17 @@ def _round(proposal: Proposal) -> None:
             st.caption(verdict_text.figures(proposal.validation) or "It changes wording alone.")
 
 
-def _rejection(stage: Stage) -> None:
-    shortcut = stage.tour.shortcut
+def _rejection(view: StepView) -> None:
+    shortcut = view.tour.shortcut
     assert shortcut
-    stage.draw(change_scene(shortcut.base.graph, shortcut.candidate.graph), "shortcut")
+    view.draw(change_scene(shortcut.base.graph, shortcut.candidate.graph), "shortcut")
     st.write(
         "Someone will want to drop the new step, to save the customer time. The refiner did not "
         "propose that, so the tour sends this edit itself, through the real gate."
     )
     _verdict(shortcut)
     words = st.text_input("Propose it again, in other words", "Saves the customer a step!", 200)
-    edits, remembered = stage.tour.repeat_shortcut(words)
+    edits, remembered = view.tour.repeat_shortcut(words)
     if remembered:
         st.info(
             f"Dropped by the rejection memory, which knows {len(remembered)} of its "
@@ -160,27 +162,27 @@ def _rejection(stage: Stage) -> None:
         )
     else:
         st.warning("The rejection has been lifted, so this would go to the gate again.")
-    link("review", stage.tour.project, "Open the proposal", _ONWARD, proposal=shortcut.row.id)
+    link("review", view.tour.project, "Open the proposal", _ONWARD, proposal=shortcut.row.id)
 
 
-def _approval(stage: Stage) -> None:
-    repair, evolution = stage.tour.repair, stage.tour.evolution
+def _approval(view: StepView) -> None:
+    repair, evolution = view.tour.repair, view.tour.evolution
     # Approving a round takes the rounds that it builds on.
     rounds = [each for each in evolution.rounds if each.row.id <= repair.row.id]
     before, after = evolution.base.graph, repair.candidate.graph
-    stage.draw(change_scene(before, after), "repair")
+    view.draw(change_scene(before, after), "repair")
     st.write("Agents get no change until a person approves it. You are the reviewer.")
     for proposal in rounds:
         _round(proposal)
     if repair.is_waiting:
-        st.button("Approve", type="primary", icon=":material/check:", on_click=stage.tour.approve)
+        st.button("Approve", type="primary", icon=":material/check:", on_click=view.tour.approve)
     else:
         st.success(f"Approved. Version {repair.candidate.number} is live.", icon=":material/check:")
     st.markdown(f"**{summarize(diff(before, after))}. Why:**")
     reasons = [line for each in rounds for line in each.row.rationale.splitlines()]
     bullets(sorted(reasons, key=lambda line: "fail" not in line)[:_MOST_REASONS])
     label = "Open the proposal, with all its evidence"
-    link("review", stage.tour.project, label, _ONWARD, proposal=repair.row.id)
+    link("review", view.tour.project, label, _ONWARD, proposal=repair.row.id)
 
 
 def _verdict(proposal: Proposal) -> None:
@@ -195,10 +197,10 @@ def _title(text: str, proposal: Proposal) -> None:
         outcome_badge(proposal)
 
 
-def _curve(stage: Stage) -> None:
-    evolution = stage.tour.evolution
+def _curve(view: StepView) -> None:
+    evolution = view.tour.evolution
     row = evolution.row
-    stage.picture.plotly_chart(charts.score_chart(evolution), height=600, config=NO_TOOLBAR)
+    view.picture.plotly_chart(charts.score_chart(evolution), height=600, config=NO_TOOLBAR)
     st.write(
         "Above is what each round gained on validation tasks, and below are the scores behind it. "
         "The gate stops as soon as it is sure, so a clear gain takes few tasks and has a wide "
@@ -212,12 +214,12 @@ def _curve(stage: Stage) -> None:
             low, high = score.interval
             column.caption(f"{low:.1%} to {high:.1%}, {count(score.n, 'task')}")
     st.caption(row.evidence.kind.meaning)
-    report_button(stage.tour.project, row.id)
-    link("evolution", stage.tour.project, "Open the evolution", _ONWARD, evolution=row.id)
+    report_button(view.tour.project, row.id)
+    link("evolution", view.tour.project, "Open the evolution", _ONWARD, evolution=row.id)
 
 
-def _growth(stage: Stage) -> None:
-    first, final = stage.tour.evolution.base, stage.tour.repair.candidate
+def _growth(view: StepView) -> None:
+    first, final = view.tour.evolution.base, view.tour.repair.candidate
     frames = growth.frames(first.graph, final.graph)
     is_playing, last = st.session_state.get("tour-playing", False), len(frames) - 1
     st.write(
@@ -242,24 +244,24 @@ def _growth(stage: Stage) -> None:
         heading(sentence)
         show_canvas(scene, "tour-growth", "calc(100vh - 232px)")
 
-    with stage.picture, st.container(gap="xxsmall"):
+    with view.picture, st.container(gap="xxsmall"):
         player()
     label, icon = ("Pause", "pause") if is_playing else ("Play", "play_arrow")
     st.button(label, icon=f":material/{icon}:", on_click=play)
     st.write("Each version is kept. Any two can be compared, and one click rolls back.")
     compared = {"version": final.number, "against": first.number}
-    link("review", stage.tour.project, "Compare versions", _ONWARD, view="Versions", **compared)
+    link("review", view.tour.project, "Compare versions", _ONWARD, view="Versions", **compared)
 
 
-def _goals(stage: Stage) -> None:
+def _goals(view: StepView) -> None:
     st.html(Path(status_panels.__file__).with_name("goals.css"))
     st.write(
         "A second graph holds what the agent is working towards. In this example a release is "
         "nearly due, and blocked by a hire."
     )
-    editor = stage.tour.goals(hired=st.toggle("The engineer is hired"))
-    tab, graph = GoalsTabState(stage.tour.desk.open(GOALS_PROJECT)), editor.graph()
-    stage.draw(goal_scene(tab, graph, editor)[0], "goals")
+    editor = view.tour.goals(hired=st.toggle("The engineer is hired"))
+    tab, graph = GoalsTabState(view.tour.user_context.open(GOALS_PROJECT)), editor.graph()
+    view.draw(goal_scene(tab, graph, editor)[0], "goals")
     with st.container():
         status_panels.ranking(GoalsViewModel(tab, state.stored(tab.project), graph, editor))
     st.caption("The tour's date stands still, so these priorities are the same on any day.")
@@ -267,14 +269,14 @@ def _goals(stage: Stage) -> None:
     st.write("That is the tour. To use your own agent, run `cairn serve`.")
 
 
-STEPS: dict[Stop, tuple[str, Callable[[Stage], None]]] = {
-    Stop.GRAPH: ("An expert draws a graph", _graph),
-    Stop.FAILURE: ("The agent follows it, and fails", _failure),
-    Stop.EVOLUTION: ("Its runs propose a repair", _evolution),
-    Stop.REJECTION: ("The gate rejects a shortcut", _rejection),
-    Stop.APPROVAL: ("A reviewer approves the repair", _approval),
-    Stop.CURVE: ("The score, round by round", _curve),
-    Stop.SUCCESS: ("The same task, again", _success),
-    Stop.GROWTH: ("How the graph grew", _growth),
-    Stop.GOALS: ("Goals say what matters now", _goals),
+STEPS: dict[TourStep, tuple[str, Callable[[StepView], None]]] = {
+    TourStep.GRAPH: ("An expert draws a graph", _graph),
+    TourStep.FAILURE: ("The agent follows it, and fails", _failure),
+    TourStep.EVOLUTION: ("Its runs propose a repair", _evolution),
+    TourStep.REJECTION: ("The gate rejects a shortcut", _rejection),
+    TourStep.APPROVAL: ("A reviewer approves the repair", _approval),
+    TourStep.CURVE: ("The score, round by round", _curve),
+    TourStep.SUCCESS: ("The same task, again", _success),
+    TourStep.GROWTH: ("How the graph grew", _growth),
+    TourStep.GOALS: ("Goals say what matters now", _goals),
 }

@@ -14,7 +14,7 @@ from cairn.text import listed
 from cairn.workspace.goals import experiences
 from cairn.workspace.goals.state import changing
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.team.rights import Right
 
 _MOST_UNDONE = 50
 _IDS_REMEMBERED = 200

@@ -13,7 +13,7 @@ from cairn.store.columns import now
 from cairn.values import Value
 from cairn.workspace.goals import editing, state
 from cairn.workspace.goals.exchange import import_goals
-from cairn.workspace.project import Desk, Project
+from cairn.workspace.project import Project, UserContext
 
 EXAMPLES = {
     "research": "A far goal stays coarse, while a paper expands as its deadline nears. "
@@ -27,9 +27,9 @@ _DAYS_BACKFILLED = 10
 Dated = TypeVar("Dated", bound=Value)
 
 
-def create(desk: Desk, name: str) -> Project:
+def create(user_context: UserContext, name: str) -> Project:
     """Its times are moved so that it starts now. It has not slept yet."""
-    if name in desk.names():
+    if name in user_context.names():
         raise CairnError(f"There is already a project “{name}”. Open it, or use another --db.")
     path = app_folder() / "data" / "goals" / f"{name}.json"
     file, shift = goal_files.read(File.of(path.name, path.read_bytes())), now() - _WRITTEN_AT
@@ -37,7 +37,7 @@ def create(desk: Desk, name: str) -> Project:
         part: tuple(_moved(each, shift) for each in getattr(file, part))
         for part in ("goals", "experiences")
     }
-    project = import_goals(desk, name, file.model_copy(update=moved)).project
+    project = import_goals(user_context, name, file.model_copy(update=moved)).project
     _backfill_affect(project)
     editing.forget_edits(project)  # or the first Undo would empty the example
     return project

@@ -13,7 +13,7 @@ from cairn.store import goals
 from cairn.text import count, listed
 from cairn.values import digest
 from cairn.workspace.goals import editing, experiences, state
-from cairn.workspace.project import Desk, Project
+from cairn.workspace.project import Project, UserContext
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class GoalsImported:
         return {**read, **plural, "warnings": self.file.warnings}
 
 
-def import_goals(desk: Desk, name: str, file: GoalsFile) -> GoalsImported:
+def import_goals(user_context: UserContext, name: str, file: GoalsFile) -> GoalsImported:
     """All or nothing, and one step of Undo. It adds what is new, and updates what is known."""
-    with desk.database.write() as session:
-        project = desk.find_or_create(session, name)
+    with user_context.database.write() as session:
+        project = user_context.find_or_create(session, name)
         with state.changing(session, project) as (row, editor):
             before = row.graph
             importing.take(editor, file.goals, file.links, file.merges, file.dismissed_keys)

@@ -10,7 +10,7 @@ from cairn.store.database import Session, save
 from cairn.store.goals import ExperienceRow
 from cairn.workspace.goals.state import changing
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.team.rights import Right
 
 _MOST_LINKS = 100
 Texts = Mapping[str, WrittenExperience | None]  # posted ones, by id

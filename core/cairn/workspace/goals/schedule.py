@@ -9,7 +9,7 @@ from dbos import DBOS
 
 from cairn.store.columns import now
 from cairn.workspace.goals import sleeping
-from cairn.workspace.worker_process import WorkerProcess
+from cairn.workspace.jobs.worker_process import WorkerProcess
 
 SCHEDULE_NAME = "goals-sleep"
 _EVERY_FIVE_MINUTES = "*/5 * * * *"
@@ -38,13 +38,13 @@ def _sleep_where_idle(_scheduled: datetime, _context: Any) -> None:
 
 @DBOS.step(name="idle_projects")
 def _due() -> list[int]:
-    return sleeping.due(WorkerProcess.current.desk.database, now())
+    return sleeping.due(WorkerProcess.current.user_context.database, now())
 
 
 @DBOS.step(name="sleep")
 def _sleep(project_id: int) -> None:
     try:
-        desk = replace(WorkerProcess.current.desk, person="Schedule")
-        sleeping.sleep(desk.by_id(project_id), scheduled=True)
+        user_context = replace(WorkerProcess.current.user_context, person="Schedule")
+        sleeping.sleep(user_context.by_id(project_id), scheduled=True)
     except Exception:
         _log.exception("The goals of project %s could not sleep; the others go on.", project_id)

@@ -14,11 +14,11 @@ from cairn.store import evolutions, goals
 from cairn.store.columns import now
 from cairn.store.database import Database
 from cairn.store.evolutions import Progress
-from cairn.store.goals import GoalsRow, Ranked, SleepRow
+from cairn.store.goals import GoalRank, GoalsRow, SleepRow
 from cairn.workspace.goals import state
-from cairn.workspace.models import chat_model
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.team.models import chat_model
+from cairn.workspace.team.rights import Right
 
 IDLE_AFTER = timedelta(minutes=10)
 _SLEEP_AGAIN_AFTER = timedelta(hours=1)  # with nothing new, deadlines still draw near
@@ -77,9 +77,9 @@ def _record(project: Project, before: GoalGraph, slept: SleepResult, time: datet
     )
 
 
-def _top(graph: GoalGraph) -> tuple[Ranked, ...]:
+def _top(graph: GoalGraph) -> tuple[GoalRank, ...]:
     top = graph.ranking[:_RANKS_RECORDED]
-    return tuple(Ranked(id=g.id, description=g.description, priority=g.priority) for g in top)
+    return tuple(GoalRank(id=g.id, description=g.description, priority=g.priority) for g in top)
 
 
 def times(project: Project) -> dict[int, datetime]:

@@ -17,7 +17,7 @@ from cairn.store.database import Session, save
 from cairn.store.goals import GoalsRow, MoodRow, RunInBrief
 from cairn.text import shorten
 from cairn.workspace.project import Project
-from cairn.workspace.rights import Right
+from cairn.workspace.team.rights import Right
 
 MOST_REMEMBERED = 2_000  # posted texts, and as many runs
 FRESH_FOR = timedelta(minutes=10)

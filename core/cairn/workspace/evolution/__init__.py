@@ -1,0 +1,1 @@
+"""Use cases for evolutions and comparisons, and the agent that they run."""

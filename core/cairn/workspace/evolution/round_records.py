@@ -1,0 +1,116 @@
+"""What a round starts from, and how its result is stored."""
+
+from dataclasses import dataclass, replace
+
+from cairn.evolution.memory import Rejection, RejectionMemory, fingerprints_of
+from cairn.evolution.refiner import MOST_RUNS_CITED, Idea
+from cairn.gate.decision import GateOutcome
+from cairn.store import proposals as stored_proposals
+from cairn.store import versions
+from cairn.store.database import Session, save
+from cairn.store.history import Action
+from cairn.store.proposals import ProposalRow, Status
+from cairn.store.versions import VersionRow
+from cairn.workspace.evolution import evolutions
+from cairn.workspace.evolution.evolutions import Evolution, RoundBase
+from cairn.workspace.project import Project
+from cairn.workspace.review import decisions, proposals
+from cairn.workspace.review.gating import PendingValidation, remember_rejection
+
+
+@dataclass(frozen=True)
+class StartingPoint:
+    evolution: Evolution
+    round_base: RoundBase
+    rejections: int  # in the project
+
+
+def starting_point(project: Project, evolution: Evolution) -> StartingPoint:
+    """Carried edits are left behind once a reviewer has rejected their like."""
+    on = evolution.round_base
+    with project.read() as session:
+        rejections = len(stored_proposals.rejections(session, project.id))
+        standing = proposals.memory(session, project, on.base.graph)
+    if on.carried and standing.repeats(on.carried.edits, on.base.graph):
+        on = replace(on, carried=None)
+    return StartingPoint(evolution, on, rejections)
+
+
+def memory(project: Project, base: VersionRow, runs_stamp: int) -> RejectionMemory:
+    """The rejections, and what was inconclusive on this base and would only be so again."""
+    with project.read() as session:
+        remembered = proposals.memory(session, project, base.graph)
+        for row in stored_proposals.find(
+            session, project.id, base_id=base.id, outcome=GateOutcome.INCONCLUSIVE
+        ):
+            last = stored_proposals.last_validation(session, row.id)
+            if last is None or row.status is Status.REJECTED:
+                continue
+            waits_for_a_person = row.status is Status.WAITING and last.content.abstained
+            if last.runs_stamp == runs_stamp or waits_for_a_person:
+                remembered.hold_back(row.new_traces)
+    return remembered
+
+
+def record(
+    project: Project, start: StartingPoint, idea: Idea, gated: PendingValidation, author: str
+) -> None:
+    """Stores nothing if a reviewer has decided something since the round began."""
+    with project.write() as session:
+        now = evolutions.load(session, project, start.evolution.row.id)
+        now.row.pending = None
+        rejections = len(stored_proposals.rejections(session, project.id))
+        unchanged = (_statuses(now), rejections) == (_statuses(start.evolution), start.rejections)
+        if now.is_running and unchanged:
+            if gated.validation.base.n and start.round_base.base.id == now.base.id:
+                now.row.start_score = now.row.start_score or gated.validation.base
+            _add_round(session, project, now, start.round_base, idea, gated, author)
+
+
+def _add_round(
+    session: Session,
+    project: Project,
+    evolution: Evolution,
+    on: RoundBase,
+    idea: Idea,
+    gated: PendingValidation,
+    author: str,
+) -> None:
+    base, graph = on.base, gated.candidate.advisor.graph
+    parts: list[Idea | ProposalRow] = [on.carried.row, idea] if on.carried else [idea]
+    title = "; ".join(dict.fromkeys(t for part in parts for t in part.title.split("; ")))
+    candidate = versions.add(session, project.id, graph, base.id, author, title)
+    row = ProposalRow(
+        project_id=project.id,
+        base_id=base.id,
+        candidate_id=candidate.id,
+        author=author,
+        title=title,
+        rationale="\n".join(part.rationale for part in parts),
+        runs=tuple(dict.fromkeys(n for part in parts for n in part.runs))[-2 * MOST_RUNS_CITED :],
+        evolution_id=evolution.row.id,
+        round=len(evolution.rounds) + 1,
+        builds_on_id=on.builds_on_id,
+        new_traces=fingerprints_of(idea.edits, base.graph, on.graph),
+    )
+    stored, decision = gated.store(session, save(session, row), base, candidate)
+    has_passed = decision.outcome is GateOutcome.PASSED
+    if row.status is Status.REJECTED:  # less any carried edits, which did no worse alone
+        rejection = Rejection(edits=idea.edits, traces=row.new_traces, by_gate=True)
+        remember_rejection(session, row, rejection)
+    if on.carried and (has_passed or decision.carries):
+        carried = proposals.find_row(session, project, on.carried.row.id)
+        why = f"Carried into proposal {row.id}"
+        decisions.decide(session, carried, Status.SUPERSEDED, None, why)
+    if not has_passed or not evolution.row.auto_approve:
+        return
+    if held := decisions.why_a_reason_is_needed(session, project, row):
+        decisions.note(session, row, Action.COMMENTED, None, f"{held}, so a reviewer decides.")
+    else:
+        fitted = replace(gated.candidate, snapshot_id=stored.candidate_snapshot_id)
+        why = f"Auto-approve, in an evolution started by {evolution.row.author}"
+        decisions.go_live(session, project, row, candidate, fitted, why, None)
+
+
+def _statuses(evolution: Evolution) -> list[Status]:
+    return [proposal.row.status for proposal in evolution.rounds]

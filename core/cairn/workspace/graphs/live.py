@@ -1,0 +1,148 @@
+"""What agents get: the live version and its snapshot."""
+
+from datetime import datetime
+from functools import lru_cache
+
+from cairn.errors import CairnError
+from cairn.graph.model import Graph
+from cairn.models.embedder import HashedEmbedder
+from cairn.store import erasure, projects, versions
+from cairn.store.database import Session, save
+from cairn.store.history import Action
+from cairn.store.versions import LiveRow, VersionRow
+from cairn.text import count
+from cairn.workspace.graphs.fitting import Fitted, SnapshotFitter
+from cairn.workspace.project import Project
+from cairn.workspace.team.rights import Right
+
+
+def version(project: Project) -> VersionRow | None:
+    with project.read() as session:
+        entry = versions.live(session, project.id)
+        return versions.get(session, entry.version_id) if entry else None
+
+
+def required_version(project: Project) -> VersionRow:
+    if found := version(project):
+        return found
+    raise CairnError(
+        f"The project “{project.name}” has no graph yet. "
+        "Draw one, import one, or learn one from runs."
+    )
+
+
+def version_id(session: Session, project: Project) -> int | None:
+    entry = versions.live(session, project.id)
+    return entry.version_id if entry else None
+
+
+def point_to(
+    session: Session, project: Project, target: VersionRow, fitted: Fitted, reason: str
+) -> None:
+    """Appends to the log of live versions."""
+    entry = LiveRow(
+        project_id=project.id,
+        version_id=target.id,
+        snapshot_id=fitted.stored(session, target),
+        author=project.person,
+        reason=reason,
+    )
+    save(session, entry)
+
+
+def publish_first(project: Project, graph: Graph, reason: str) -> VersionRow | None:
+    """A first version needs no gate. Gives None if the project already has one."""
+    if version(project):
+        return None
+    fitted = SnapshotFitter(project).fit(graph)
+    with project.write() as session:
+        if version_id(session, project):
+            return None
+        first = versions.add(session, project.id, graph, None, project.person, reason)
+        point_to(session, project, first, fitted, reason)
+        project.log(session, Action.PUBLISHED, f"Version {first.number}", reason)
+        return first
+
+
+def is_stale(project: Project) -> bool:
+    """Whether the runs have changed since the live snapshot was fitted."""
+    with project.read() as session:
+        entry = versions.live(session, project.id)
+        stamp = projects.get(session, project.id).runs_stamp
+        return entry is not None and versions.snapshot_stamp(session, entry.snapshot_id) != stamp
+
+
+def ranks_by_habit_alone(project: Project) -> bool:
+    """Whether the live snapshot has learned from runs, but not from how they ended."""
+    with project.read() as session:
+        entry = versions.live(session, project.id)
+    return entry is not None and _lacks_effects(project, entry.snapshot_id, entry.created_at)
+
+
+@lru_cache(maxsize=64)
+def _lacks_effects(project: Project, snapshot_id: int, _since: datetime) -> bool:
+    with project.read() as session:
+        snapshot = versions.snapshot(session, snapshot_id).content
+    return snapshot.effects is None and bool(snapshot.records)
+
+
+def refresh(project: Project) -> int:
+    """Refits the live snapshot on today's training runs, and gives their number."""
+    project.require(Right.DECIDE)
+    current = required_version(project)
+    fitted = SnapshotFitter(project).fit_version(current)
+    reason = f"Ranking refitted on {count(fitted.advisor.snapshot.runs, 'training run')}"
+    with project.write(Right.DECIDE) as session:
+        if version_id(session, project) != current.id:
+            raise CairnError(
+                "Another version went live meanwhile, with a fresh ranking of its own."
+            )
+        point_to(session, project, current, fitted, reason)
+        project.log(session, Action.REFRESHED, f"Version {current.number}", reason)
+    return fitted.advisor.snapshot.runs
+
+
+def replace_outdated_snapshots(project: Project, needs: Right = Right.ADMINISTER) -> None:
+    """Empties those from before the last deletion, and refits the live one in the same write."""
+    while True:
+        with project.read() as session:
+            outdated, entry = _outdated(session, project)
+            current = versions.get(session, entry.version_id) if entry else None
+        if not outdated and not entry:
+            return
+        fitted, is_makeshift = _refit(project, current.graph) if current else (None, False)
+        with project.write(needs) as session:
+            row, (outdated, entry) = projects.get(session, project.id), _outdated(session, project)
+            if entry and not (current and fitted and entry.version_id == current.id):
+                continue  # another version went live meanwhile
+            if entry and fitted and fitted.runs_stamp < row.deletion_stamp:
+                continue
+            erasure.empty_snapshots(session, outdated)
+            if entry and current and fitted:
+                reason = (
+                    f"Ranking refitted on {count(fitted.advisor.snapshot.runs, 'training run')}"
+                )
+                point_to(session, project, current, fitted, reason)
+                project.log(session, Action.REFRESHED, f"Version {current.number}", reason)
+                # Runs that are under way go on asking for the snapshot with which they began.
+                former = versions.snapshot(session, entry.snapshot_id)
+                former.content, former.runs_stamp = fitted.advisor.snapshot, fitted.runs_stamp
+                row.runs_stamp += is_makeshift  # so that Home offers a proper refit
+            return
+
+
+def _outdated(session: Session, project: Project) -> tuple[list[int], LiveRow | None]:
+    """The snapshots to empty, and the live entry if its own needs a refit."""
+    stamp = projects.get(session, project.id).deletion_stamp
+    entry = versions.live(session, project.id)
+    if entry and versions.snapshot_stamp(session, entry.snapshot_id) >= stamp:
+        entry = None
+    return erasure.outdated_snapshots(session, project.id, stamp), entry
+
+
+def _refit(project: Project, graph: Graph) -> tuple[Fitted, bool]:
+    """A deletion cannot wait for an embedder that is down. True if the built-in one stood in."""
+    try:
+        return SnapshotFitter(project).fit(graph), False
+    except CairnError:
+        return SnapshotFitter(project, HashedEmbedder()).fit(graph), True

@@ -1,0 +1,1 @@
+"""Durable jobs, and the worker processes that share them."""

@@ -1,0 +1,1 @@
+"""Use cases for proposals: making, gating and deciding on them."""

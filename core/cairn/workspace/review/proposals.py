@@ -1,0 +1,207 @@
+"""Reads proposals, and what has been decided about them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from cairn.errors import CairnError
+from cairn.evolution.memory import RejectionMemory
+from cairn.gate.decision import GateDecision, decide
+from cairn.gate.validation import Validation
+from cairn.graph.edits import Edit, apply, diff
+from cairn.graph.model import Graph
+from cairn.graph.ownership import drops_a_safeguard, overruled
+from cairn.graph.rebase import rebase
+from cairn.graph.sentences import describe
+from cairn.store import history, proposals, versions
+from cairn.store.columns import is_id
+from cairn.store.database import Session
+from cairn.store.history import Action, HistoryRow
+from cairn.store.proposals import ProposalRow, RejectionRow, Status
+from cairn.store.versions import VersionRow
+from cairn.workspace.graphs import live
+from cairn.workspace.project import Project
+
+
+@dataclass(frozen=True)
+class Proposal:
+    row: ProposalRow
+    base: VersionRow
+    candidate: VersionRow
+    validation: Validation | None
+    earlier: tuple[ProposalRow, ...] | None  # waiting under it; None if its base is out of date
+    rejections: tuple[RejectionRow, ...] = ()  # the project's that are not lifted, while it waits
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        return diff(self.base.graph, self.candidate.graph)
+
+    @cached_property
+    def decision(self) -> GateDecision | None:
+        """What the gate makes of its last validation."""
+        if self.validation is None:
+            return None
+        return decision_on(self.row, self.base.graph, self.candidate.graph, self.validation)
+
+    @property
+    def refiner_edits(self) -> list[Edit]:
+        return list(self.row.refiner_edits) if self.row.writers else self.edits
+
+    @cached_property
+    def is_challenge(self) -> bool:
+        if self.decision:
+            return self.decision.is_challenge
+        return _refiner_overrules(self.row, self.base.graph, self.candidate.graph)
+
+    @cached_property
+    def overruling(self) -> list[tuple[str, list[str]]]:
+        """What a refiner's edits do to each element of a person's, and what that person wrote."""
+        base = self.base.graph
+        against = overruled(base, _refiners_part(self.row, base, self.candidate.graph))
+        return [(each.sentence(base), each.words(base)) for each in against]
+
+    @cached_property
+    def repeats(self) -> dict[int, list[Edit]]:
+        """Those of its edits that a standing rejection holds, by the proposal that was rejected."""
+        base = self.base.graph
+        return {
+            each.proposal_id: edits
+            for each in self.rejections
+            if (edits := RejectionMemory(base, [each.content]).repeats(self.edits, base))
+        }
+
+    @property
+    def sentences(self) -> list[str]:
+        return [describe(edit, self.base.graph, self.candidate.graph) for edit in self.edits]
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.row.status is Status.WAITING
+
+    @property
+    def is_out_of_date(self) -> bool:
+        return self.is_waiting and self.earlier is None
+
+
+def decision_on(
+    row: ProposalRow, base: Graph, candidate: Graph, validation: Validation
+) -> GateDecision:
+    by_person = bool(row.writers) and not _refiner_overrules(row, base, candidate)
+    in_a_round = row.evolution_id is not None
+    return decide(base, candidate, validation, by_person=by_person, in_a_round=in_a_round)
+
+
+def _refiners_part(row: ProposalRow, base: Graph, candidate: Graph) -> Graph:
+    """The base with the refiner's edits alone."""
+    return apply(base, rebase(row.refiner_edits, base).edits) if row.writers else candidate
+
+
+def _refiner_overrules(row: ProposalRow, base: Graph, candidate: Graph) -> bool:
+    """Then it stays a challenge, whoever has amended it or joined their own edits to it."""
+    part = _refiners_part(row, base, candidate)
+    return bool(overruled(base, part)) or drops_a_safeguard(base, part)
+
+
+def get(project: Project, proposal_id: int) -> Proposal:
+    with project.read() as session:
+        return load(session, project, find_row(session, project, proposal_id))
+
+
+def find(project: Project, status: Status | None = None) -> list[Proposal]:
+    with project.read() as session:
+        rows = proposals.find(session, project.id, **({"status": status} if status else {}))
+        return [load(session, project, row) for row in rows]
+
+
+def replaced_by(project: Project, proposal_id: int) -> list[int]:
+    with project.read() as session:
+        return [row.id for row in proposals.find(session, project.id, replaced_by_id=proposal_id)]
+
+
+def count_waiting(project: Project) -> int:
+    with project.read() as session:
+        return len(proposals.find(session, project.id, status=Status.WAITING))
+
+
+def decisions(
+    project: Project,
+    *,
+    actions: Collection[Action] = (),
+    by_gate: bool | None = None,
+    text: str = "",
+    proposal_id: int | None = None,
+    limit: int | None = None,
+) -> list[HistoryRow]:
+    """The history, newest first."""
+    with project.read() as session:
+        return history.find(
+            session,
+            project.id,
+            actions=actions,
+            by_gate=by_gate,
+            text=text,
+            proposal_id=proposal_id,
+            limit=limit,
+        )
+
+
+def find_row(session: Session, project: Project, proposal_id: int) -> ProposalRow:
+    if is_id(proposal_id) and (rows := proposals.find(session, project.id, id=proposal_id)):
+        return rows[0]
+    raise CairnError(f"The project “{project.name}” has no proposal {proposal_id}.")
+
+
+def load(session: Session, project: Project, row: ProposalRow) -> Proposal:
+    validation = proposals.last_validation(session, row.id)
+    waits = row.status is Status.WAITING
+    return Proposal(
+        row=row,
+        base=versions.get(session, row.base_id),
+        candidate=versions.get(session, row.candidate_id),
+        validation=validation.content if validation else None,
+        earlier=waiting_under(session, project, row),
+        rejections=tuple(proposals.rejections(session, project.id, lifted=False) if waits else ()),
+    )
+
+
+def with_earlier(session: Session, project: Project, row: ProposalRow) -> list[Proposal]:
+    """All that approving it makes live, oldest first."""
+    rows = (*(waiting_under(session, project, row) or ()), row)
+    return [load(session, project, each) for each in rows]
+
+
+def latest_form(session: Session, project: Project, row: ProposalRow) -> ProposalRow:
+    """Itself, or what it has become by being amended or rebased."""
+    while row.replaced_by_id:
+        row = find_row(session, project, row.replaced_by_id)
+    return row
+
+
+def rests_on(session: Session, project: Project, row: ProposalRow) -> ProposalRow | None:
+    """The waiting proposal that it builds on, in its latest form, even if both are out of date."""
+    while under := proposals.find(session, project.id, candidate_id=row.base_id):
+        row = under[0]
+        latest = latest_form(session, project, row)
+        if latest.status is not Status.SUPERSEDED:
+            return latest if latest.status is Status.WAITING else None
+    return None
+
+
+def waiting_under(
+    session: Session, project: Project, row: ProposalRow
+) -> tuple[ProposalRow, ...] | None:
+    """The waiting proposals that lead from the live version to this one's base, oldest first."""
+    live_id = live.version_id(session, project)
+    chain: list[ProposalRow] = []
+    while row.base_id != live_id:
+        under = proposals.find(session, project.id, candidate_id=row.base_id, status=Status.WAITING)
+        if not under:
+            return None
+        row = under[0]
+        chain.insert(0, row)
+    return tuple(chain)
+
+
+def memory(session: Session, project: Project, base: Graph) -> RejectionMemory:
+    rows = proposals.rejections(session, project.id, lifted=False)
+    return RejectionMemory(base, [row.content for row in rows])

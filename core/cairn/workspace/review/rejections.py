@@ -1,0 +1,67 @@
+"""Reads the rejection memory, for people."""
+
+from dataclasses import dataclass
+
+from cairn.evolution.memory import RejectionMemory
+from cairn.graph.model import Graph
+from cairn.graph.sentences import describe
+from cairn.store import history, versions
+from cairn.store import proposals as stored_proposals
+from cairn.store.history import Action
+from cairn.store.proposals import ProposalRow
+from cairn.workspace.evolution import evolutions
+from cairn.workspace.graphs import live
+from cairn.workspace.project import Project
+from cairn.workspace.review import proposals
+
+
+@dataclass(frozen=True)
+class Remembered:
+    proposal: ProposalRow
+    title: str  # of what was rejected, which may be a part of the proposal
+    sentences: list[str]
+    person: str | None  # None is the gate
+    reason: str
+    is_lifted: bool
+    stands: bool  # against the live graph, or against the graph that it was tried on if that waits
+
+
+def rejections(project: Project) -> list[Remembered]:
+    """Newest first."""
+    current = live.version(project)
+    found = []
+    with project.read() as session:
+        entries = history.find(session, project.id, actions=[Action.REJECTED])
+        entry_of = {entry.proposal_id: entry for entry in entries}
+        for rejection in reversed(stored_proposals.rejections(session, project.id)):
+            row = proposals.find_row(session, project, rejection.proposal_id)
+            before, after = (
+                versions.get(session, n).graph for n in (row.base_id, row.candidate_id)
+            )
+            base_waits = proposals.waiting_under(session, project, row)
+            graph = before if base_waits else current.graph if current else Graph()
+            holds = bool(RejectionMemory(graph, [rejection.content]).rejections)
+            entry = entry_of.get(row.id)
+            found.append(
+                Remembered(
+                    proposal=row,
+                    title=entry.subject if entry else row.title,
+                    sentences=[describe(edit, before, after) for edit in rejection.content.edits],
+                    person=entry.person if entry else None,
+                    reason=entry.reason if entry else rejection.content.reason,
+                    is_lifted=rejection.lifted,
+                    stands=holds and not rejection.lifted,
+                )
+            )
+    return found
+
+
+def can_be_lifted(project: Project, row: ProposalRow) -> bool:
+    with project.read() as session:
+        return bool(
+            stored_proposals.rejections(session, project.id, proposal_id=row.id, lifted=False)
+        )
+
+
+def validations_saved(project: Project) -> int:
+    return sum(row.repeats for row in evolutions.every(project))

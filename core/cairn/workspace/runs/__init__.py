@@ -1,0 +1,1 @@
+"""Use cases for runs: importing, searching, scoring, analysing and deleting them."""

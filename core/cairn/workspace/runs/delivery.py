@@ -1,0 +1,43 @@
+"""Stores what agents report, even if the database was restored while they worked."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from cairn.runs.model import Run
+from cairn.store import runs, versions
+from cairn.workspace.project import Project, RestoredError
+from cairn.workspace.runs.importing import store_growing, store_runs
+
+Result = TypeVar("Result")
+
+
+def through_restore(project: Project, write: Callable[[Project], Result]) -> Result:
+    """For a write that relies on nothing that was read before it."""
+    try:
+        return write(project.after_any_restore())
+    except RestoredError:
+        return write(project.after_any_restore())
+
+
+def deliver(project: Project, run: Run) -> bool:
+    """False if the run had been stored before."""
+    report = through_restore(project, lambda now: store_runs(now, [_without_lost_ids(now, run)]))
+    return not report.duplicates
+
+
+def deliver_growing(project: Project, threaded: Sequence[tuple[Run, str]]) -> None:
+    def write(now: Project) -> None:
+        store_growing(now, [(_without_lost_ids(now, run), thread) for run, thread in threaded])
+
+    through_restore(project, write)
+
+
+def _without_lost_ids(project: Project, run: Run) -> Run:
+    """A restore can take away the version that guided a run, and a later one can get its id."""
+    if not project.epoch:  # never restored, so a wrong id is the caller's mistake
+        return run
+    with project.read() as session:
+        is_lost = not runs.can_cite(session, project.id, run.version_id, run.snapshot_id)
+        if not is_lost and run.time and run.snapshot_id:
+            is_lost = versions.snapshot_time(session, run.snapshot_id) > run.time
+    return run.model_copy(update={"version_id": None, "snapshot_id": None}) if is_lost else run

@@ -1,0 +1,221 @@
+"""Gives outcomes to runs: from a file, by a rule, or by hand."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from cairn.errors import CairnError
+from cairn.formats.files import File
+from cairn.formats.runs.import_context import ImportContext
+from cairn.formats.runs.outcome_file import ListedOutcome, read_outcomes
+from cairn.formats.runs.report import Skipped
+from cairn.gate.source import FEWEST_TASKS
+from cairn.runs.model import Run, Split, succeeded
+from cairn.store import outcome_changes, projects, run_search, runs
+from cairn.store.database import Session, save
+from cairn.store.history import Action, HistoryRow
+from cairn.store.outcome_changes import ScoreChange
+from cairn.store.run_search import Ending, RunFilter
+from cairn.text import count, listed, shorten, slug
+from cairn.workspace.batched_writes import in_turns
+from cairn.workspace.evolution.evidence.sources import readiness
+from cairn.workspace.project import Project
+from cairn.workspace.runs.outcome_matching import match_outcomes
+from cairn.workspace.runs.run_analysis import RunSelection, explore
+from cairn.workspace.runs.run_records import counts, seen_tools
+from cairn.workspace.team.rights import Right
+
+_SUBJECT = "Outcomes of runs"
+
+
+@dataclass
+class OutcomeReport:
+    """The counts are of the runs whose outcome changes. Those `replaced` had a known one."""
+
+    runs: int = 0
+    successes: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    replaced: int = 0
+
+    def __str__(self) -> str:
+        return self.sentences(is_done=True)
+
+    def sentences(self, *, is_done: bool) -> str:
+        gave, replaced = ("Gave", "replaced") if is_done else ("This gives", "replaces")
+        parts = [
+            f"{gave} an outcome to {count(self.runs, 'run')}: {self.successes:,} succeeded and "
+            f"{self.runs - self.successes:,} failed.",
+            f"It {replaced} {count(self.replaced, 'known outcome')}." if self.replaced else "",
+            f"Skipped {count(len(self.skipped), 'record')}." if self.skipped else "",
+        ]
+        return " ".join(filter(None, parts))
+
+
+@dataclass(frozen=True)
+class OutcomePlan:
+    """What a rule or a file would do. Nothing is stored until `apply`."""
+
+    project: Project
+    source: str  # for the history
+    changes: Mapping[int, ScoreChange]  # by run
+    skipped: Sequence[Skipped] = ()
+
+    def preview(self) -> OutcomeReport:
+        return self._report(self.changes)
+
+    def apply(self) -> OutcomeReport:
+        """Leaves alone a run whose outcome has changed since the plan was made."""
+        project, made = self.project, dict[int, ScoreChange]()
+        entry = HistoryRow(
+            project_id=project.id, action=Action.CHANGED, person=project.person, subject=_SUBJECT
+        )
+
+        def change(session: Session, batches: Iterator[Sequence[int]]) -> None:
+            for batch in batches:
+                if not (done := _set(session, project, {n: self.changes[n] for n in batch})):
+                    continue
+                made.update(done)
+                replaced = sum(each.old is not None for each in made.values())
+                entry.reason = (
+                    f"{self.source}: {count(len(made), 'run')}, "
+                    f"with {count(replaced, 'known outcome')} replaced"
+                )
+                outcome_changes.add(session, save(session, entry), done)
+            outcome_changes.remove_oldest(session, project.id)
+
+        list(in_turns(project, runs.batches([*self.changes]), change))
+        return self._report(made)
+
+    def _report(self, changes: Mapping[int, ScoreChange]) -> OutcomeReport:
+        mark = self.project.row().settings.success_mark
+        good = sum(bool(succeeded(each.new, mark)) for each in changes.values())
+        replaced = sum(each.old is not None for each in changes.values())
+        return OutcomeReport(len(changes), good, [*self.skipped], replaced)
+
+
+@dataclass(frozen=True)
+class Undone:
+    what: str
+    restored: int
+    changed_since: int
+
+    def __str__(self) -> str:
+        kept = f" Left {count(self.changed_since, 'run')} whose outcome has changed since."
+        return (
+            f"Undid “{self.what}”. Restored the earlier outcome of {count(self.restored, 'run')}."
+            + kept * bool(self.changed_since)
+        )
+
+
+def plan_file(project: Project, file: File, reading: ImportContext | None = None) -> OutcomePlan:
+    """By run id, by run number or, in a column called `task_id`, for every run of the task."""
+    project.require(Right.EDIT)
+    items = read_outcomes(file, reading or ImportContext())
+    with project.read() as session:
+        changes, unmatched = match_outcomes(
+            session, project.id, [item for item in items if isinstance(item, ListedOutcome)]
+        )
+    skipped = [item for item in items if isinstance(item, Skipped)]
+    return OutcomePlan(project, "From a file", changes, skipped + unmatched)
+
+
+def plan_rule(
+    project: Project, step: str, *, others_failed: bool = True, replace: bool = False
+) -> OutcomePlan:
+    """A run succeeded if it got through the step, which is a tool or a node of the graph."""
+    project.require(Right.EDIT)
+    stage_mapper, wanted = (
+        explore(project, RunSelection(held_out=True)).stage_mapper,
+        slug(step.strip()),
+    )
+    nodes = [node for node in stage_mapper.graph.nodes if node.is_step]
+    stages = {node.id for node in nodes if wanted in (slug(node.id), slug(node.name))}
+    if not stages and wanted not in map(slug, seen_tools(project)):
+        names = listed([f"“{node.name}”" for node in nodes[:12]], "or")
+        raise CairnError(f"No run has a step “{step}”. Choose {names or 'runs to import first'}.")
+    which, changes = RunFilter(ending=None if replace else Ending.UNKNOWN), {}
+    with project.read() as session:
+        numbers = run_search.numbers(session, project.id, 1, which)
+        for batch in runs.batches(numbers):
+            for run in runs.by_numbers(session, project.id, batch):
+                called = any(call.ok and slug(str(call.tool)) == wanted for call in run.calls)
+                reached = called or not stages.isdisjoint(stage_mapper.stage_path(run, 1).path)
+                if (reached or others_failed) and run.score != reached:
+                    changes[run.number or 0] = ScoreChange(run.score, float(reached))
+    return OutcomePlan(project, f"By the rule “reached {shorten(step, 60)}”", changes)
+
+
+def last_change(project: Project) -> HistoryRow | None:
+    """The latest rule or file that has not been undone."""
+    with project.read() as session:
+        return outcome_changes.latest(session, project.id)
+
+
+def undo(project: Project, entry_id: int | None = None) -> Undone:
+    """The last change; given its id, only that one, so a second click does not go further back."""
+    project.require(Right.EDIT)
+    with project.read() as session:
+        entry = outcome_changes.latest(session, project.id)
+        if entry is None:
+            raise CairnError("No rule or file of outcomes is left to undo.")
+        if entry_id not in (None, entry.id):
+            raise CairnError("That is no longer the last change of outcomes. Look again.")
+        changes = outcome_changes.of_entry(session, entry)
+    restored: set[int] = set()
+
+    def revert(session: Session, batches: Iterator[Sequence[int]]) -> None:
+        for batch in batches:
+            back = {n: ScoreChange(changes[n].new, changes[n].old) for n in batch}
+            was_begun = bool(restored)
+            restored.update(_set(session, project, back))
+            outcome_changes.remove(session, entry, batch)
+            if restored and not was_begun:
+                project.log(session, Action.ROLLED_BACK, _SUBJECT, entry.reason)
+
+    list(in_turns(project, runs.batches([*changes]), revert))
+    return Undone(entry.reason, len(restored), len(changes) - len(restored))
+
+
+def mark(project: Project, number: int, score: float | None, old: float | None = None) -> None:
+    """None is an unknown outcome. `old` is the one that the person saw."""
+    with project.write() as session:
+        found = next(run_search.scored(session, project.id, "number", [number]), None)
+        if found is None:
+            raise CairnError(f"Run {number} has been deleted.")
+        if found.score == score:
+            return
+        if not _set(session, project, {number: ScoreChange(old, score)}):
+            now = "unknown" if found.score is None else f"a score of {found.score:g}"
+            raise CairnError(f"The outcome of run {number} became {now} meanwhile, and stays so.")
+        project.log_change(session, _SUBJECT)
+
+
+def _set(
+    session: Session, project: Project, changes: Mapping[int, ScoreChange]
+) -> dict[int, ScoreChange]:
+    """Makes, and gives, the changes whose old score still holds."""
+    found = run_search.scored(session, project.id, "number", changes)
+    due = {r.number: changes[r.number] for r in found if r.score == changes[r.number].old}
+    if due:
+        run_search.set_scores(session, project.id, {n: each.new for n, each in due.items()})
+        projects.get(session, project.id).runs_stamp += 1
+    return due
+
+
+def still_needed(project: Project) -> dict[Split, int]:
+    """The tasks that the gate lacks. A task counts once a run succeeded or has a failed call."""
+    tasks = readiness(project).tasks
+    return {s: n - tasks[s] for s, n in FEWEST_TASKS.items() if tasks[s] < n}
+
+
+def next_to_mark(project: Project, passed_over: Collection[int] = ()) -> Run | None:
+    """From a split that the gate lacks, else from the one with the least share marked."""
+    needed, sizes = still_needed(project), counts(project)
+    open_splits = [split for split, size in sizes.items() if size.scored < size.runs]
+    open_splits.sort(key=lambda s: (s not in needed, sizes[s].scored / sizes[s].runs))
+    with project.read() as session:
+        for split in open_splits:
+            unknown = RunFilter(ending=Ending.UNKNOWN, split=split)
+            found = run_search.numbers(session, project.id, 1, unknown, 0, len(passed_over) + 1)
+            if left := [number for number in found if number not in passed_over]:
+                return runs.by_numbers(session, project.id, left[:1])[0]
+    return None
