@@ -57,9 +57,9 @@ def main() -> None:
                 played += 1
         rounds.finish(project, evolution_id)
         evolution = evolutions.get(project, evolution_id)
-    print(f"{tally} The gate: {dict(Counter(str(p.row.outcome) for p in evolution.rounds))}.")
-    print(f"Dropped as repeats: {evolution.row.repeats}. {evolution.row.note}.")
-    if (before := evolution.row.test_before) and (after := evolution.row.test_after):
+    print(f"{tally} The gate: {dict(Counter(str(p.outcome) for p in evolution.rounds))}.")
+    print(f"Dropped as repeats: {evolution.repeats}. {evolution.note}.")
+    if (before := evolution.test_before) and (after := evolution.test_after):
         print("Test (simulated), before and after:", *map(verdict_text.points, (before, after)))
 
 

@@ -25,9 +25,9 @@ def report(project: Project) -> None:
     evolution, fitter = evolutions.get(project, evolution_id), SnapshotFitter(project)
     graphs = {"Lone start": evolution.base.graph}
     for proposal in evolution.rounds:
-        print(f"Round {proposal.row.round}: {proposal.row.outcome}. {proposal.row.title}")
-        if proposal.row.outcome is GateOutcome.PASSED:
-            graphs[f"Round {proposal.row.round}"] = proposal.candidate.graph
+        print(f"Round {proposal.round}: {proposal.outcome}. {proposal.title}")
+        if proposal.outcome is GateOutcome.PASSED:
+            graphs[f"Round {proposal.round}"] = proposal.candidate.graph
     # Test is read only now, when every choice has been made.
     source, start = ReplayEvidence(project), fitter.fit(evolution.base.graph).advisor
     for name, graph in (graphs | {"graph induce": induce(fitter.training)}).items():

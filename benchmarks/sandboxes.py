@@ -47,7 +47,7 @@ def scratch(name: str, graph: Graph | None = None) -> Iterator[Project]:
 def evolved(project: Project, seed: int) -> Graph:
     plan = Plan(setup=agents.setup(project), seed=seed)
     evolution = evolutions.start(project, ROUNDS[project.name], auto_approve=True, plan=plan)
-    for number in range(1, evolution.rounds + 1):
+    for number in range(1, evolution.most_rounds + 1):
         if not rounds.play_round(project, evolution.id, number):
             break
     return live.required_version(project).graph

@@ -63,7 +63,7 @@ def learn(user_context: UserContext) -> Project:
     gold += [WORLD.gold_run(task).model_copy(update={"split": Split.TEST}) for task in spare]
     store_runs(project, gold)
     evolution = evolutions.start(project, rounds=5, auto_approve=True)
-    for number in range(1, evolution.rounds + 1):
+    for number in range(1, evolution.most_rounds + 1):
         if not rounds.play_round(project, evolution.id, number):
             break
     rounds.finish(project, evolution.id)
@@ -96,7 +96,7 @@ def main() -> None:
     project = learn(open_user_context(given.folder / "textworld.db"))
     for proposal in evolutions.get(project, evolutions.every(project)[0].id).rounds:
         assert proposal.validation
-        print(f"{proposal.row.title}. {verdict_text.headline(proposal.validation)} (replay)")
+        print(f"{proposal.title}. {verdict_text.headline(proposal.validation)} (replay)")
     choice = ModelChoice(
         name=given.model, url=given.url, temperature=0, timeout=900, structure=given.structure
     )

@@ -53,7 +53,7 @@ def validate(
         _when(lambda: len(registry.living(user_context.database)) == worker_count)
         time.sleep(5)  # until each has started, and knows of the others
         evolution_id = evolutions.start(project, 1).id
-        began = _when(lambda: "validating" in evolutions.get(project, evolution_id).row.note)
+        began = _when(lambda: "validating" in evolutions.get(project, evolution_id).note)
         ended = _when(lambda: bool(evolutions.get(project, evolution_id).rounds))
         evolutions.cancel(project, evolution_id)
     finally:

@@ -12,7 +12,7 @@ from cairn.errors import OutageError
 from cairn.guidance import guide as guides
 from cairn.guidance.settings import Arm
 from cairn.models.choice import Role
-from cairn.store.projects import ProjectSettings
+from cairn.records.projects import ProjectSettings
 from cairn.workspace.project import Project, configure
 from cairn.workspace.review import proposing, reviewing
 from cairn.workspace.runs import run_records

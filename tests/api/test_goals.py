@@ -47,7 +47,7 @@ def test_goals_go_out_as_prose_and_runs_and_texts_come_back(guide, shop):
     guide.remember("The till was down", related=[run.id])
     guide.remember("Nice weather")
     assert [memory.text for memory in guide.recall()] == ["The till was down"]
-    configure(shop, shop.row().settings.model_copy(update={"guide": GuideSettings(recall=1)}))
+    configure(shop, shop.settings().model_copy(update={"guide": GuideSettings(recall=1)}))
     found = [(memory.text, memory.weight) for memory in guide.recall()]
     assert found == [("Refund order 17", 1), ("The till was down", 0.7)]
     assert guide.recall(goal="hire") == []
@@ -68,7 +68,7 @@ def test_goals_join_the_advice_only_if_asked_and_within_its_budget(guide, shop, 
     assert aimed == f"{plain}\n{guide.goals().text}"
     assert api.post("/advice", json={"task": "Refund"}).json()["advice"]["text"] == aimed
     assert try_advice(shop, 1, GuideSettings(), "Refund", []).advice.text == aimed
-    configure(shop, shop.row().settings.model_copy(update={"guide": GuideSettings(budget=160)}))
+    configure(shop, shop.settings().model_copy(update={"guide": GuideSettings(budget=160)}))
     short = guide.start("Refund").advise().text
     assert len(short) <= 160
     assert "Refund orders" in short

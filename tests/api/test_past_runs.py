@@ -9,10 +9,10 @@ from cairn.graph.edits import apply, update
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.cues import word_cue
 from cairn.guidance.settings import GuideSettings, Preplay
+from cairn.records.projects import ProjectSettings
+from cairn.records.team import TeamRole
 from cairn.runs.model import Split
 from cairn.store import versions
-from cairn.store.access import TeamRole
-from cairn.store.projects import ProjectSettings
 from cairn.workspace.graphs import live
 from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import configure

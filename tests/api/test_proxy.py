@@ -9,8 +9,8 @@ from cairn.api.proxy import PREFACE
 from cairn.errors import CairnError, OutageError
 from cairn.guidance.advice_session import AdviceSession
 from cairn.models.choice import Role
+from cairn.records.team import TeamRole
 from cairn.runs.model import Run
-from cairn.store.access import TeamRole
 from cairn.workspace.review import proposing, reviewing
 from cairn.workspace.runs import recorder, run_records
 from cairn.workspace.team import backups, members, models

@@ -8,7 +8,7 @@ import cairn
 from cairn.api.admission import Admission
 from cairn.api.guard import Guard, refusal
 from cairn.models.choice import Role
-from cairn.store.access import TeamRole
+from cairn.records.team import TeamRole
 from cairn.workspace.review import proposing
 from cairn.workspace.team import members, models
 from tests.builders import graph, jsonl, project_with, run, shop_runs

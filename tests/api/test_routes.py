@@ -4,7 +4,7 @@ import httpx2
 import pytest
 
 from cairn.guidance.settings import GuideSettings
-from cairn.store.projects import ProjectSettings
+from cairn.records.projects import ProjectSettings
 from cairn.workspace.graphs import live
 from cairn.workspace.project import configure
 

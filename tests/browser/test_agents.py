@@ -79,7 +79,7 @@ def test_an_agent_is_set_up_evolved_within_a_budget_and_compared(visitor):
     page.get_by_role("button", name="Compare").click()
     for text in ("Score (simulated, 20 tasks, 90% interval)", "Steps a run", "Tokens a run"):
         visitor.sees(text)
-    none, advised = comparing.every(project)[0].standings
+    none, advised = comparing.every(project)[0].results
     visitor.sees(f"{advised.name}: +{100 * (advised.score.mean - none.score.mean):.1f} points")
 
 

@@ -94,15 +94,15 @@ def test_the_main_job(browser, db, tmp_path):
         point = page.evaluate_handle(
             """(id) => [...document.querySelectorAll(".scatterlayer .point")]
                 .findLast((each) => each.__data__.data?.[0] === id)""",
-            second.row.id,
+            second.id,
         )
         box = point.as_element().bounding_box()
         page.mouse.move(
             x := box["x"] + box["width"] / 2, y := box["y"] + box["height"] / 2, steps=3
         )
-        visitor.sees(f"Proposal {second.row.id}:")
+        visitor.sees(f"Proposal {second.id}:")
         page.mouse.click(x, y)
-        expect(page.locator("h1")).to_have_text(f"Proposal {second.row.id}")
+        expect(page.locator("h1")).to_have_text(f"Proposal {second.id}")
         visitor.sees("% interval")
         assert visitor.canvas.read(
             "[...canvas.nodes.values(), ...canvas.edges].some((e) => e.badge === '+')"
@@ -114,7 +114,7 @@ def test_the_main_job(browser, db, tmp_path):
         visitor.sees("Rejected by Local user. Not how we work")
 
         visitor.go("Review")
-        visitor.click(f"Proposal {first.row.id}:", "link")
+        visitor.click(f"Proposal {first.id}:", "link")
         page.get_by_role("link", name="succeeded:").first.click()
         expect(page.locator("h1")).to_contain_text("Run ")
         page.go_back()

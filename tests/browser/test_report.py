@@ -15,18 +15,18 @@ def test_the_report_stands_alone_and_keeps_text_as_text(visitor, user_context, t
     project = project_with(user_context, shop_runs(), MARKUP)
     propose(project, apply(SKELETON, [update(SKELETON.edges[0], condition=MARKUP)]))
     evolution = evolve(project, 2)
-    reviewing.approve(project, evolution.rounds[0].row.id, MARKUP)
-    done = cairn("evolutions", "report", MARKUP, evolution.row.id, file := tmp_path / "report.html")
+    reviewing.approve(project, evolution.rounds[0].id, MARKUP)
+    done = cairn("evolutions", "report", MARKUP, evolution.id, file := tmp_path / "report.html")
     assert done.returncode == 0, done.stderr
 
     page, asked = visitor.page, []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(file.as_uri())
-    expect(page.locator("h1")).to_have_text(f"{MARKUP}: evolution {evolution.row.id}")
+    expect(page.locator("h1")).to_have_text(f"{MARKUP}: evolution {evolution.id}")
     expect(page.locator("article").first).to_contain_text("Approved by Local user")
     expect(page.locator("article").first).to_contain_text(MARKUP)
     expect(page.locator("article")).to_have_count(len(evolution.rounds))
-    expect(page.locator(".scores")).to_contain_text(f"{evolution.row.test_after.mean * 100:.1f}")
+    expect(page.locator(".scores")).to_contain_text(f"{evolution.test_after.mean * 100:.1f}")
     expect(page.locator("#chart-0")).to_contain_text("Validation score (replay)")
     expect(page.locator("figure > svg")).to_contain_text("+ Get order")
     assert page.locator("img").count() == 0

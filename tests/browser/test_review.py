@@ -32,7 +32,7 @@ def test_a_reviewer_amends_comments_approves_a_selection_and_rolls_back(visitor)
     visitor.sees(AWKWARD)
 
     visitor.go("Review")
-    for each in (awkward, amended.row.id):
+    for each in (awkward, amended.id):
         page.locator("label", has=page.get_by_label(f"Choose proposal {each}")).click()
     assert page.get_by_test_id("stMain").locator("img, a[href*=invalid]").count() == 0
     visitor.click("Approve 2 as one version")

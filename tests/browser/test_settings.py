@@ -18,7 +18,7 @@ def test_a_model_is_tested_turned_on_and_words_the_advice(visitor, server):
         page.get_by_label("Model name").fill("small")
         visitor.click("Test connection")
         visitor.sees("refused the key")
-        assert project.row().settings.models == {}
+        assert project.settings().models == {}
 
         page.get_by_label("Key", exact=True).fill("sk-typed")
         visitor.click("Test connection")
@@ -26,12 +26,12 @@ def test_a_model_is_tested_turned_on_and_words_the_advice(visitor, server):
         visitor.settle()
         expect(page.get_by_label("Key", exact=True)).to_have_value("")
         assert "sk-typed" not in page.content()
-        assert project.row().settings.models[Role.GUIDANCE].structure is Structure.TOOL
+        assert project.settings().models[Role.GUIDANCE].structure is Structure.TOOL
 
         visitor.click("Guidance", "tab")
         page.get_by_text("Let the guidance model word").click()
         visitor.click("Save")
-        wait_until(lambda: project.row().settings.guide.use_model)
+        wait_until(lambda: project.settings().guide.use_model)
         expect(page.get_by_test_id("stToast")).to_be_visible()
         visitor.settle()
         visitor.go("Playground")
@@ -50,8 +50,8 @@ def test_project_settings_and_the_ways_to_connect(visitor, server):
     page.get_by_label("Lowest score").fill("0.8")
     page.get_by_text("Approve passed rounds").click()
     visitor.click("Save")
-    wait_until(lambda: project.row().settings.auto_approve)
-    assert project.row().settings.success_mark == 0.8
+    wait_until(lambda: project.settings().auto_approve)
+    assert project.settings().success_mark == 0.8
     visitor.sees("Saved")
     visitor.settle()
 
@@ -60,6 +60,6 @@ def test_project_settings_and_the_ways_to_connect(visitor, server):
     page.get_by_text("Proxy", exact=True).click()
     page.get_by_label("Base URL").fill("http://127.0.0.1:1/v1")
     visitor.click("Save")
-    wait_until(lambda: project.row().settings.models.get(Role.UPSTREAM))
+    wait_until(lambda: project.settings().models.get(Role.UPSTREAM))
     page.goto(f"{server.url}/api/docs")
     visitor.sees("OpenAI-compatible proxy")

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cairn.paths import app_folder
-from cairn.store.access import TeamRole
+from cairn.records.team import TeamRole
 from cairn.workspace.graphs import drafts
 from cairn.workspace.project import configure
 from cairn.workspace.team import audit, members
@@ -55,7 +55,7 @@ def signed_in(browser, server, who, path="", verified=True, **query):
 def test_a_team_signs_in_and_each_can_do_what_their_role_allows(browser, server):
     project = server.user_context.create("Refunds")
     propose(project, SKELETON)
-    configure(project, project.row().settings.model_copy(update={"second_person": True}))
+    configure(project, project.settings().model_copy(update={"second_person": True}))
     members.set_role(project, "viewer@example.com", TeamRole.VIEWER)
     number = propose(replace(project, person="admin@example.com"), SOUND)
     deep_link = {"path": "proposal", "project": "Refunds", "proposal": number}

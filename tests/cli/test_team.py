@@ -35,9 +35,9 @@ def test_members_and_tokens_are_managed_and_audited(user_context):
     [revoked] = answer("tokens", "revoke", "shop", issued["id"])
     assert revoked["revoked_at"]
 
-    run_state = call("audit", "shop").stdout
-    assert len([*csv.DictReader(run_state.splitlines())]) == len(answer("audit", "shop")) >= 4
-    assert issued["token"] not in run_state + call("tokens", "list", "shop").stdout
+    logged = call("audit", "shop").stdout
+    assert len([*csv.DictReader(logged.splitlines())]) == len(answer("audit", "shop")) >= 4
+    assert issued["token"] not in logged + call("tokens", "list", "shop").stdout
 
 
 def test_a_backup_is_restored_only_when_asked_twice_and_a_project_is_moved(user_context, tmp_path):

@@ -5,8 +5,8 @@ import httpx2
 
 from cairn.errors import CairnError, OutageError
 from cairn.graph.gestures import Add
-from cairn.store.access import TeamRole
-from cairn.store.history import Action
+from cairn.records.history import Action
+from cairn.records.team import TeamRole
 from cairn.workspace.graphs import drafts, live, versions
 from cairn.workspace.review import proposals, reviewing, revising
 from cairn.workspace.runs import run_records

@@ -4,8 +4,8 @@ import time
 from collections import Counter
 from contextlib import suppress
 
+from cairn.records.history import Action
 from cairn.store import versions
-from cairn.store.history import Action
 from cairn.workspace.evolution import evolutions
 from cairn.workspace.review import proposals
 from cairn.workspace.runs import run_records, run_search
@@ -67,7 +67,7 @@ def test_kills_at_random_moments_lose_nothing_and_repeat_nothing(user_context, d
                     >= what
                 )
             elif kind == "approved":
-                assert proposals.get(user_context.open(name), what).row.status == "approved"
+                assert proposals.get(user_context.open(name), what).status == "approved"
         witness.heard.clear()
     witness.watch(until=lambda message: message[0] == "ends")
 
@@ -86,8 +86,8 @@ def story(project):
         "runs": len(run_search.matching(project, run_search.RunFilter())),
         "counted": sum(each.runs for each in run_records.counts(project).values()),
         "evolutions": [row.progress for row in evolutions.every(project)],
-        "rounds": [(p.row.round, p.row.status, p.candidate.graph) for p in proposals.find(project)],
+        "rounds": [(p.round, p.status, p.candidate.graph) for p in proposals.find(project)],
         "approvals": len(proposals.decisions(project, actions=[Action.APPROVED])),
         "went live": went_live,
-        "looks": (project.row().validation_uses, project.row().test_looks),
+        "looks": (project.state().validation_uses, project.state().test_looks),
     }

@@ -43,9 +43,9 @@ def played(tmp_path):
 
 def fixed(project):
     evolution = wait_until(lambda: not (e := evolutions.get(project, 1)).is_running and e, 120, 0.3)
-    assert evolution.row.progress == "finished", evolution.row.note
-    assert [proposal.row.status for proposal in evolution.rounds] == ["approved"]
-    assert (evolution.row.test_after.mean, evolution.spent.failed_runs) == (1, 0)
+    assert evolution.progress == "finished", evolution.note
+    assert [proposal.status for proposal in evolution.rounds] == ["approved"]
+    assert (evolution.test_after.mean, evolution.spent.failed_runs) == (1, 0)
     return evolution
 
 
@@ -109,7 +109,7 @@ def test_a_full_disk_is_explained_and_loses_nothing(user_context, db):
         assert post(taken).json() == {"duplicate": False}
         wait_until(lambda: not evolutions.get(shop, 1).is_running)
     assert sum(each.runs for each in run_records.counts(shop).values()) == 100 + taken + 1
-    assert [p.row.outcome for p in evolutions.get(shop, 1).rounds] == ["passed"]
+    assert [p.outcome for p in evolutions.get(shop, 1).rounds] == ["passed"]
 
 
 @pytest.mark.parametrize("backend", ["sqlite"])
@@ -138,5 +138,5 @@ def test_a_model_server_that_fails_half_of_its_calls_rejects_nothing(
         assert sum(proposals.get(project, better).validation.missing) > 0
         failing = 0
         gating.validate(project, better)
-        assert proposals.get(project, better).row.outcome == "passed"
+        assert proposals.get(project, better).outcome == "passed"
         assert rejections.rejections(project) == []

@@ -3,8 +3,8 @@
 from datetime import timedelta
 from itertools import count
 
+from cairn.records.proposals import Status
 from cairn.store import evolutions as stored
-from cairn.store.proposals import Status
 from cairn.workspace.evolution import evolutions
 from cairn.workspace.jobs import registry
 from cairn.workspace.jobs.job_runner import JobRunner
@@ -34,7 +34,7 @@ def work(db, first, pipe):
             wait_until(lambda p=project: evolutions.every(p)[0].progress != "running", every=0.02)
             pipe.send(("begins", "approve", number))
             for proposal in proposals.find(project, Status.WAITING):
-                if not proposals.get(project, proposal.row.id).is_out_of_date:
-                    reviewing.approve(project, proposal.row.id, "Looks right")
-                    pipe.send(("approved", name, proposal.row.id))
+                if not proposals.get(project, proposal.id).is_out_of_date:
+                    reviewing.approve(project, proposal.id, "Looks right")
+                    pipe.send(("approved", name, proposal.id))
             pipe.send(("ends", name, number))

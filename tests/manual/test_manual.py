@@ -13,7 +13,7 @@ from cairn.agents.environment import SolverAgent
 from cairn.agents.model_solver import ModelSolver
 from cairn.agents.runner import RunJob, Runner, unguided
 from cairn.paths import app_folder
-from cairn.store.proposals import Status
+from cairn.records.proposals import Status
 from cairn.workspace.graphs import live
 from cairn.workspace.review import proposals
 from tests.builders import jsonl, shop_runs

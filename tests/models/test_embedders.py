@@ -6,7 +6,7 @@ from cairn.models.chat import ModelError
 from cairn.models.choice import Embedding, Role
 from cairn.models.embedder import HashedEmbedder
 from cairn.models.embedders import ServerEmbedder
-from cairn.store.projects import ProjectSettings
+from cairn.records.projects import ProjectSettings
 from cairn.workspace.graphs import live
 from cairn.workspace.graphs.local_backend import LocalBackend
 from cairn.workspace.project import configure

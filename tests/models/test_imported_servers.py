@@ -10,9 +10,9 @@ from cairn.errors import CairnError
 from cairn.guidance.guide import Guide
 from cairn.guidance.settings import GuideSettings
 from cairn.models.choice import Embedding, Role
-from cairn.store.access import TeamRole
+from cairn.records.projects import ProjectSettings
+from cairn.records.team import TeamRole
 from cairn.store.database import Database
-from cairn.store.projects import ProjectSettings
 from cairn.workspace.graphs import live
 from cairn.workspace.graphs.local_backend import LocalBackend
 from cairn.workspace.project import UserContext, configure
@@ -56,7 +56,7 @@ def test_an_imported_server_is_called_only_once_it_is_chosen(
     monkeypatch.setattr(projects, "user_context", lambda: user_context)
     told = command(f"import {tmp_path / 'shop.db'}").stderr
     shop = user_context.open("shop")
-    assert (keys_sent(shop, server), shop.row().settings.models) == (set(), {})
+    assert (keys_sent(shop, server), shop.settings().models) == (set(), {})
     with pytest.raises(CairnError, match="came in a file"):
         command("model shop guidance --test")
     live.refresh(shop)
@@ -65,7 +65,7 @@ def test_an_imported_server_is_called_only_once_it_is_chosen(
     line = f"model shop guidance --url {server.url}"
     assert f"cairn projects {line}" in told
     command(line)
-    assert shop.row().settings.models == {Role.GUIDANCE: server.choice(timeout=7)}
+    assert shop.settings().models == {Role.GUIDANCE: server.choice(timeout=7)}
     assert keys_sent(shop, server) == {"Bearer ours"}
     assert len(models.unconfirmed(shop)) == len(Role) - 1
 
@@ -74,7 +74,7 @@ def test_a_server_that_is_trusted_or_in_use_comes_in_as_it_was(user_context, ser
     first = backups.import_project(user_context, tmp_path / "shop.db", trust_models=True)
     second = backups.import_project(user_context, tmp_path / "shop.db", name="twin")
     for project in (first, second):
-        assert (len(project.row().settings.models), live.is_stale(project)) == (len(Role), False)
+        assert (len(project.settings().models), live.is_stale(project)) == (len(Role), False)
         assert LocalBackend(project).live().advisor.embedder.name.startswith("server")
 
 
@@ -82,7 +82,7 @@ def test_a_restore_does_not_send_todays_key_to_a_server_that_was_given_up(
     user_context, server, tmp_path
 ):
     backups.restore(user_context, tmp_path / "shop.db")
-    assert len(user_context.open("shop").row().settings.models) == len(Role)
+    assert len(user_context.open("shop").settings().models) == len(Role)
     configure(user_context.open("shop"), ProjectSettings())
     backups.restore(user_context, tmp_path / "shop.db")
     assert keys_sent(user_context.open("shop"), server) == set()

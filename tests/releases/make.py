@@ -11,8 +11,8 @@ from cairn.guidance.guide import Guide
 from cairn.guidance.settings import Arm
 from cairn.models.choice import ModelChoice, Role
 from cairn.paths import app_folder
+from cairn.records.team import TeamRole
 from cairn.runs.model import Split
-from cairn.store.access import TeamRole
 from cairn.workspace.evolution import agents, comparing
 from cairn.workspace.goals import editing, examples, experiences, sleeping
 from cairn.workspace.graphs import drafts, live
@@ -27,7 +27,7 @@ from tests.workspace.helpers import SKELETON, evolve, propose, reworded
 def fill(user_context):
     shop = project_with(user_context, shop_runs(40))
     propose(shop, SKELETON)
-    reviewing.approve(shop, evolve(shop, 2).rounds[0].row.id)
+    reviewing.approve(shop, evolve(shop, 2).rounds[0].id)
     reviewing.reject(
         shop, propose(shop, reworded(live.version(shop).graph, guidance="Hurry")), "Rude"
     )

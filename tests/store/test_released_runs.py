@@ -126,7 +126,7 @@ def test_a_field_that_the_stored_runs_lack_stays_dropped(released, user_context)
     logged = [{"id": name, "task": "I am ann@x.org", "steps": steps} for name in "12"]
     assert take(project, user_context, *logged) == (1, 1, [None, None])
     assert "ann@" not in str(run_records.page(project, 0, 9))
-    assert (project.row().settings.dropped_fields, places(project)[0][1]) == (("email",), "test")
+    assert (project.settings().dropped_fields, places(project)[0][1]) == (("email",), "test")
 
 
 def test_so_does_one_that_runs_with_no_id_lack(released, user_context):

@@ -62,7 +62,7 @@ def test_a_releases_database_opens_whole(release, backend, request, tmp_path):
     assert (live.version(shop).number, len(rejections.rejections(shop))) == (2, 1)
     assert state.current(shop).graph.by_id["refunds"].description == "Refund faster"
     assert Guide(LocalBackend(shop)).start("Refund").advise().next[0].tool == "find_user"
-    assert evolve(shop, 1, plan=Plan()).row.progress == "finished"
+    assert evolve(shop, 1, plan=Plan()).progress == "finished"
     user_context.database.close()
 
 

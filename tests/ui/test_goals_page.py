@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 
 from cairn.errors import OutageError
 from cairn.goals.model import GoalStatus, LinkType
-from cairn.store.access import TeamRole
+from cairn.records.team import TeamRole
 from cairn.ui.goals import page
 from cairn.ui.goals import state as tab_state
 from cairn.ui.goals.scene import goal_scene

@@ -5,8 +5,8 @@ import pytest
 
 from cairn.errors import CairnError
 from cairn.goals.model import Experience
+from cairn.records.team import TeamRole
 from cairn.store import schema
-from cairn.store.access import TeamRole
 from cairn.store.columns import now
 from cairn.store.database import Database
 from cairn.workspace import examples
@@ -139,14 +139,14 @@ def test_a_project_moves_whole_between_sqlite_and_this_database(user_context, bu
     for old, new in zip(proposals.find(busy), proposals.find(twin), strict=True):
         assert (new.edits, new.validation) == (old.edits, old.validation)
         cited = [
-            [r.id for r in run_records.by_numbers(p, each.row.runs)]
+            [r.id for r in run_records.by_numbers(p, each.runs)]
             for p, each in ((busy, old), (twin, new))
         ]
         assert cited[0] == cited[1] != []
     (linked,) = (each for each in state.experiences(twin) if each.goals)
     assert (linked.id, linked.related) == ("run-103", ("run-104",))
     assert live.version(twin).graph == live.version(busy).graph
-    assert evolve(twin, 1).row.progress == "finished"
+    assert evolve(twin, 1).progress == "finished"
     assert project_with(user_context, shop_runs(3), "third").id == 3
 
 

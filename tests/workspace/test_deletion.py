@@ -111,9 +111,9 @@ def test_only_the_runs_that_were_shown_go(shop):
 def test_a_proposal_stops_citing_a_deleted_run(shop):
     propose(shop, SKELETON)
     number = proposing.learn_from_runs(shop).proposal_id
-    first, *rest = proposals.get(shop, number).row.runs
+    first, *rest = proposals.get(shop, number).runs
     delete(shop, [first])
-    assert list(proposals.get(shop, number).row.runs) == rest != []
+    assert list(proposals.get(shop, number).runs) == rest != []
 
 
 def test_deleted_runs_leave_no_text_in_the_database_or_in_any_release(shop, tmp_path):
@@ -146,7 +146,7 @@ def test_runs_deleted_during_a_round_do_not_come_back(shop, tmp_path, monkeypatc
 
     monkeypatch.setattr(owner, step, interrupted)
     evolution = evolve(shop, 1, auto_approve=True)
-    assert [each.row.status for each in evolution.rounds] == ["approved"]
+    assert [each.status for each in evolution.rounds] == ["approved"]
     assert LocalBackend(shop).release().snapshot.runs == len(SnapshotFitter(shop).training.runs)
     assert holders(shop, tmp_path) == []
 
@@ -209,7 +209,7 @@ class Quoting:
 def test_a_refiners_quotations_go_unless_other_runs_have_them_too(shop, tmp_path, by_number):
     live.publish_first(shop, all_learned(SOUND), "First")
     (proposal,) = evolve(shop, 1, Quoting()).rounds
-    reviewing.approve(shop, proposal.row.id, "Helpful")
+    reviewing.approve(shop, proposal.id, "Helpful")
     plan = deletion.plan(shop, their_numbers(shop) if by_number else RunFilter(text=NAME))
     assert plan.also == ["A refiner's quotations of them, in version 2 and proposal 1"]
     assert deletion.delete(plan).left == [

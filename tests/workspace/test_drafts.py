@@ -29,7 +29,7 @@ def test_a_first_draft_goes_live_and_later_ones_go_to_review(user_context):
     proposal = proposals.get(project, drafts.submit(project, "Ship it", "We forgot").proposal_id)
     assert proposal.sentences == ["Add the step “Ship”."]
     assert names(live_graph(project)) == names(drafts.get(project).graph) == {"Start", "Pay"}
-    drafts.take_edits_of(project, proposal.row.id)
+    drafts.take_edits_of(project, proposal.id)
     assert "Ship" in names(drafts.get(project).graph)
 
 

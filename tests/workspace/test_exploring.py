@@ -61,7 +61,7 @@ def test_a_missing_prerequisite_becomes_a_rule_even_if_the_graph_lacks_the_step(
         seen, spot(seen, HotspotKind.PREREQUISITE, "refund", "verify"), ""
     )
     assert [rule.target for rule in Routes(submitted.graph).prerequisites("refund")] == ["verify"]
-    cited = run_records.by_numbers(shop, proposals.get(shop, submitted.proposal_id).row.runs)
+    cited = run_records.by_numbers(shop, proposals.get(shop, submitted.proposal_id).runs)
     assert {(each.score, each.split) for each in cited} == {(0, Split.TRAIN)}
 
 

@@ -203,7 +203,7 @@ def test_runs_are_experiences_but_only_training_ones_are_recalled_and_only_if_al
         == agent_goals.recall(project, "refund", None, 5)
         == []
     )
-    configure(project, project.row().settings.model_copy(update={"guide": GuideSettings(recall=1)}))
+    configure(project, project.settings().model_copy(update={"guide": GuideSettings(recall=1)}))
     assert [goal.id for goal in agent_goals.active_goals(project).goals] == ["b", "a"]
     assert [mood.pleasure < 0.2 for mood in state.moods(project, "a")] == [False, True]
     assert [memory.text for memory in agent_goals.recall(project, "", "a", 5)] == [

@@ -34,9 +34,9 @@ def test_the_job_of_a_killed_process_is_taken_over_and_no_round_is_repeated(shop
     monkeypatch.setattr(stored, "SILENCE_OF_THE_DEAD", timedelta(seconds=1))
     with job_runner.JobRunner(shop.database):
         evolution = ended(shop, 1)
-    assert evolution.row.progress == "finished"
-    assert [p.row.round for p in evolution.rounds] == list(range(1, len(evolution.rounds) + 1))
-    assert shop.row().validation_uses == sum(not p.validation.abstained for p in evolution.rounds)
+    assert evolution.progress == "finished"
+    assert [p.round for p in evolution.rounds] == list(range(1, len(evolution.rounds) + 1))
+    assert shop.state().validation_uses == sum(not p.validation.abstained for p in evolution.rounds)
 
 
 def test_an_error_of_the_queue_does_not_quote_the_run_that_it_was_given(shop):
@@ -60,5 +60,5 @@ def test_a_job_that_raises_is_reported_and_frees_the_project(shop, monkeypatch):
     monkeypatch.setattr(rounds, "play_round", lambda *_, **__: 1 / 0)
     with job_runner.JobRunner(shop.database):
         evolution = ended(shop, evolutions.start(shop, 2).id)
-    assert evolution.row.progress == "failed"
+    assert evolution.progress == "failed"
     assert evolutions.start(shop, 1).id == 2

@@ -68,8 +68,12 @@ def test_an_own_agents_graph_is_fixed_and_only_training_runs_are_kept(team):
     readiness, cost = evolutions.preview(team, 2, Plan(setup=agents.setup(team)))
     assert "20 validation tasks, the gate can detect a live gain" in str(readiness)
     evolution = evolve(team)
-    row, spent = evolution.row, evolution.spent
-    assert (row.evidence, row.test_before.mean, row.test_after.mean) == ("live", 0, 1)
+    spent = evolution.spent
+    assert (evolution.evidence, evolution.test_before.mean, evolution.test_after.mean) == (
+        "live",
+        0,
+        1,
+    )
     assert 100 < spent.runs <= cost.runs
     assert (spent.model_calls, spent.tokens) == (2 * spent.runs, 10 * spent.runs)
     assert [split for split, counted in run_records.counts(team).items() if counted.runs] == [
@@ -82,21 +86,21 @@ def test_a_budget_that_cannot_pay_for_a_round_is_refused_with_one_that_can(team)
         evolve(team, max_runs=90)
     assert not evolutions.every(team)
     evolution = evolve(team, max_runs=134)
-    assert evolution.row.note == "Finished after 1 round: the budget cannot pay for another round"
-    assert (evolution.spent.runs <= 134, evolution.row.test_after.n > 5) == (True, True)
+    assert evolution.note == "Finished after 1 round: the budget cannot pay for another round"
+    assert (evolution.spent.runs <= 134, evolution.test_after.n > 5) == (True, True)
 
 
 def test_it_stops_at_the_budget_for_model_calls_with_enough_left_to_score_the_test(team):
     evolution = evolve(team, max_model_calls=180)
-    assert evolution.row.note.endswith("the budget cannot pay for another round")
-    assert (evolution.spent.runs <= 90, evolution.row.test_after.n > 5) == (True, True)
+    assert evolution.note.endswith("the budget cannot pay for another round")
+    assert (evolution.spent.runs <= 90, evolution.test_after.n > 5) == (True, True)
 
 
 def test_a_comparison_that_the_budget_cannot_finish_is_refused_with_one_that_it_can(team):
     agents.set_up(team, max_runs=25)
     with pytest.raises(CairnError, match="Compare on 12 tasks"):
         comparing.arrange(team)
-    assert comparing.compare(team, comparing.arrange(team, tasks=12)).standings[0].score.n == 12
+    assert comparing.compare(team, comparing.arrange(team, tasks=12)).results[0].score.n == 12
 
 
 @pytest.mark.slow
@@ -115,7 +119,7 @@ def test_a_killed_evolution_resumes_without_repeating_finished_runs(
     monkeypatch.setattr(stored, "SILENCE_OF_THE_DEAD", timedelta(seconds=1))
     with job_runner.JobRunner(team.database):
         evolution = wait_until(lambda: not (e := evolutions.get(team, 1)).is_running and e)
-    assert (evolution.row.test_after.mean, run_records.counts(team)[Split.TRAIN].runs) == (1, 60)
+    assert (evolution.test_after.mean, run_records.counts(team)[Split.TRAIN].runs) == (1, 60)
     assert 0 <= len(log.read_text().split()) - evolution.spent.runs <= 2  # those under way
 
 
@@ -124,7 +128,7 @@ def test_a_persons_harmful_edit_is_rejected_by_the_agent_and_remembered(team):
     proposal_id = proposing.propose(team, HASTY, "Faster").proposal_id
     gating.validate(team, proposal_id)
     proposal = proposals.get(team, proposal_id)
-    assert (proposal.row.status, proposal.validation.evidence) == ("rejected", "live")
+    assert (proposal.status, proposal.validation.evidence) == ("rejected", "live")
     (remembered,) = rejections.rejections(team)
     assert (remembered.stands, remembered.person) == (True, None)
 
@@ -132,7 +136,7 @@ def test_a_persons_harmful_edit_is_rejected_by_the_agent_and_remembered(team):
 def test_nothing_that_breaks_a_must_pass_task_goes_live(user_context, team):
     waiting = proposing.propose(team, CAREFUL, "Verify").proposal_id
     gating.validate(team, waiting)
-    assert proposals.get(team, waiting).row.outcome == "passed"
+    assert proposals.get(team, waiting).outcome == "passed"
     named = apply(HASTY, [update(HASTY.node_by_id["pay"], label="Pay back")])
     joinable = proposing.propose(team, named, "Rename").proposal_id
     add_tasks(user_context, {"id": "vip", "task": "Pay at once", "urgent": True, "must_pass": True})
@@ -141,7 +145,7 @@ def test_nothing_that_breaks_a_must_pass_task_goes_live(user_context, team):
         reviewing.approve(team, waiting)
     with pytest.raises(CairnError, match=broken):
         triage.approve_together(team, [waiting, joinable], "Both look right")
-    assert evolve(team, 1).rounds[0].row.status == "rejected"
+    assert evolve(team, 1).rounds[0].status == "rejected"
     assert live.version(team).graph == HASTY
     assert reviewing.approve(team, joinable, "It breaks nothing").id == live.version(team).id
     held_out = next(task for task in agents.tasks(team) if task.split is Split.TEST)
@@ -152,7 +156,7 @@ def test_nothing_that_breaks_a_must_pass_task_goes_live(user_context, team):
 def test_a_real_agent_is_run_only_when_someone_asks(team, tmp_path, monkeypatch):
     monkeypatch.setenv("TEAM_LOG", str(log := tmp_path / "log"))
     proposal = proposals.get(team, proposing.propose(team, CAREFUL, "Verify").proposal_id)
-    amended = revising.amend(team, proposal.row.id, [e for e in proposal.edits if e.after])
+    amended = revising.amend(team, proposal.id, [e for e in proposal.edits if e.after])
     agents.mark_must_pass(team, [next(t.id for t in agents.tasks(team) if t.split == "train")])
     with pytest.raises(CairnError, match="needs a reason"):
         reviewing.approve(team, amended)
@@ -175,11 +179,11 @@ def test_the_simulated_agent_validates_unasked_unless_a_model_words_its_advice(u
     project = examples.create(user_context, "refund-desk")
     sound = read_graph(examples.file_of("refund-desk", "sound.json")).graph
     proposal = proposals.get(project, proposing.propose(project, sound, "Fix").proposal_id)
-    assert (proposal.row.outcome, proposal.validation.evidence) == ("passed", "simulated")
+    assert (proposal.outcome, proposal.validation.evidence) == ("passed", "simulated")
     with ModelServer("Go on.") as server:
         models.choose(project, Role.GUIDANCE, server.choice())
         worded = {"guide": GuideSettings(use_model=True)}
-        configure(project, project.row().settings.model_copy(update=worded))
+        configure(project, project.settings().model_copy(update=worded))
         proposal = proposals.get(project, proposing.propose(project, HASTY, "Cut").proposal_id)
     assert (proposal.validation, server.requests) == (None, [])
 
@@ -203,12 +207,12 @@ def test_a_weak_model_refiner_cannot_damage_the_graph(team):
         evolution = evolve(team, 3, RefinerKind.MODEL)
         server.answers = [Fault(429)]
         failed = evolve(team, 1, RefinerKind.MODEL)
-    assert [proposal.row.status for proposal in evolution.rounds] == ["rejected"]
-    assert (str(evolution.row.replies), rejections.validations_saved(team)) == (
+    assert [proposal.status for proposal in evolution.rounds] == ["rejected"]
+    assert (str(evolution.replies), rejections.validations_saved(team)) == (
         "4 of the model's 5 replies were valid.",
         3,
     )
-    assert (failed.row.progress, failed.rounds, "rate limit" in failed.row.note) == (
+    assert (failed.progress, failed.rounds, "rate limit" in failed.note) == (
         "failed",
         (),
         True,
@@ -223,9 +227,9 @@ def test_a_comparison_over_budget_is_continued_and_looks_at_the_test_once(team):
     with pytest.raises(CairnError, match="budget"):
         comparing.compare(team, contest)
     agents.set_up(team, max_runs=60)
-    none, hasty, fixed = comparing.compare(team, contest).standings
+    none, hasty, fixed = comparing.compare(team, contest).results
     assert (0 < none.score.mean < 1, hasty.score.mean, fixed.score.mean) == (True, 0, 1)
-    assert (fixed.steps, fixed.tokens, team.row().test_looks) == (2, 10, 2)
+    assert (fixed.steps, fixed.tokens, team.state().test_looks) == (2, 10, 2)
 
 
 def test_solver_models_and_a_guidance_model_are_compared_and_charged(user_context):
@@ -235,7 +239,7 @@ def test_solver_models_and_a_guidance_model_are_compared_and_charged(user_contex
             models.choose(project, role, server.choice())
         arms = [Arm.LOCAL_TEMPLATE, Arm.LOCAL_MODEL]
         contest = comparing.arrange(project, arms=arms, models=["small", "large"], tasks=2)
-        standings = comparing.compare(project, contest).standings
+        standings = comparing.compare(project, contest).results
     assert {request["model"] for request in server.requests} == {"small", "large", "scripted"}
     assert {side.evidence for side in standings} == {"live"}
     assert standings[1].tokens > standings[0].tokens > 0

@@ -39,10 +39,10 @@ def unscored(user_context):
     ],
 )
 def test_outcomes_from_a_second_file(unscored, content, expected, skips):
-    stamp = unscored.row().runs_stamp
+    stamp = unscored.state().runs_stamp
     report = outcomes.plan_file(unscored, File.of("marks", content)).apply()
     assert (scores(unscored), report.runs, len(report.skipped)) == (expected, 2, skips)
-    assert unscored.row().runs_stamp > stamp
+    assert unscored.state().runs_stamp > stamp
 
 
 def test_a_file_that_contradicts_itself_changes_nothing(unscored):

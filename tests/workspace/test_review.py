@@ -7,8 +7,8 @@ import pytest
 from cairn.errors import CairnError
 from cairn.graph.edits import add, apply, remove_nodes, update
 from cairn.graph.model import Edge, Node, Relation
+from cairn.records.history import Action
 from cairn.store import versions as stored_versions
-from cairn.store.history import Action
 from cairn.workspace.graphs import element_stats, versions
 from cairn.workspace.review import (
     proposal_impact,
@@ -32,7 +32,7 @@ from tests.workspace.helpers import (
 
 
 def statuses(project, *ids):
-    return [proposals.get(project, each).row.status for each in ids]
+    return [proposals.get(project, each).status for each in ids]
 
 
 def times_live(project):
@@ -42,7 +42,7 @@ def times_live(project):
 
 def two_passed_rounds(project, user_context):
     propose(with_enough_for_two_rounds(user_context), SKELETON)
-    return [p for p in evolve(project).rounds if p.row.outcome == "passed"][:2]
+    return [p for p in evolve(project).rounds if p.outcome == "passed"][:2]
 
 
 @pytest.mark.parametrize("same_proposal", [True, False])
@@ -66,20 +66,20 @@ def test_two_simultaneous_approvals_make_one_version(shop, monkeypatch, same_pro
 
 def test_approving_a_round_approves_those_before_it_as_one_version(shop, user_context):
     first, second = two_passed_rounds(shop, user_context)
-    reviewing.approve(shop, second.row.id)
-    assert statuses(shop, first.row.id, second.row.id) == ["approved", "approved"]
+    reviewing.approve(shop, second.id)
+    assert statuses(shop, first.id, second.id) == ["approved", "approved"]
     assert (live_graph(shop), times_live(shop)) == (second.candidate.graph, 2)
 
 
 def test_rejecting_a_round_supersedes_those_after_it_which_are_not_remembered(shop, user_context):
     first, second = two_passed_rounds(shop, user_context)
     with pytest.raises(CairnError, match="Say why"):
-        reviewing.reject(shop, first.row.id, " ")
-    reviewing.reject(shop, first.row.id, "No")
-    assert statuses(shop, first.row.id, second.row.id) == ["rejected", "superseded"]
-    assert [each.proposal.id for each in rejections.rejections(shop)] == [first.row.id]
+        reviewing.reject(shop, first.id, " ")
+    reviewing.reject(shop, first.id, "No")
+    assert statuses(shop, first.id, second.id) == ["rejected", "superseded"]
+    assert [each.proposal.id for each in rejections.rejections(shop)] == [first.id]
     with pytest.raises(CairnError, match="already superseded"):
-        reviewing.approve(shop, second.row.id)
+        reviewing.approve(shop, second.id)
 
 
 def test_replay_never_rejects_a_persons_edit_and_shows_the_runs_against_it(shop):
@@ -89,7 +89,7 @@ def test_replay_never_rejects_a_persons_edit_and_shows_the_runs_against_it(shop)
         add(Edge(source="get_order", target="consent", relation=Relation.DEPENDS_ON)),
     ]
     proposal = proposals.get(shop, propose(shop, apply(SOUND, rule)))
-    assert (proposal.validation.fit.gain < 0, proposal.row.status) == (True, "waiting")
+    assert (proposal.validation.fit.gain < 0, proposal.status) == (True, "waiting")
     ((words, tally),) = proposal_impact.broken_rules(shop, proposal)
     assert words == "did “get_order” without “consent” first"
     assert 0 < tally.successes < tally.scored
@@ -97,10 +97,10 @@ def test_replay_never_rejects_a_persons_edit_and_shows_the_runs_against_it(shop)
     place, before, after = proposal_impact.advice_changes(shop, proposal)[0]
     assert (place, "consent" in before, "consent" in after) == ("verify", False, True)
     with pytest.raises(CairnError, match="needs a reason"):
-        reviewing.approve(shop, proposal.row.id)
-    reviewing.approve(shop, proposal.row.id, "The law asks for it")
+        reviewing.approve(shop, proposal.id)
+    reviewing.approve(shop, proposal.id, "The law asks for it")
     version, proposal_id = element_stats.last_change(shop, Node(id="consent"))
-    assert (version.number, proposal_id) == (2, proposal.row.id)
+    assert (version.number, proposal_id) == (2, proposal.id)
     assert element_stats.last_change(shop, SOUND.nodes[1])[0].number == 1
 
 
@@ -111,7 +111,7 @@ def test_the_same_graph_is_not_proposed_twice_nor_validated_again_once_rejected(
     assert propose(shop, SOUND) == first
     reviewing.reject(shop, first, "No")
     assert proposals.get(shop, propose(shop, SOUND)).validation is None
-    assert shop.row().validation_uses == 1
+    assert shop.state().validation_uses == 1
 
 
 def test_a_proposal_whose_base_moved_is_rebased_and_validated_again_or_superseded(shop):
@@ -121,7 +121,7 @@ def test_a_proposal_whose_base_moved_is_rebased_and_validated_again_or_supersede
     with pytest.raises(CairnError, match="has changed"):
         reviewing.approve(shop, bigger)
     rebased = proposals.get(shop, revising.bring_up_to_date(shop, bigger))
-    assert (rebased.candidate.graph, rebased.row.outcome) == (
+    assert (rebased.candidate.graph, rebased.outcome) == (
         reworded(SOUND, guidance="Theirs"),
         "passed",
     )
@@ -134,14 +134,14 @@ def test_a_reviewer_takes_some_edits_and_rewords_one(shop):
     old = proposals.get(shop, propose(shop, SOUND))
     kept = [edit for edit in old.edits if edit.element.key not in ("cancel", "refund")]
     new = proposals.get(
-        shop, revising.amend(shop, old.row.id, [*kept, add(Node(id="refund", label="Pay back"))])
+        shop, revising.amend(shop, old.id, [*kept, add(Node(id="refund", label="Pay back"))])
     )
     expected = apply(
         SOUND, [*remove_nodes(SOUND, ["cancel"]), update(Node(id="refund"), label="Pay back")]
     )
     assert new.candidate.graph == expected
     assert new.validation.candidate.mean < old.validation.candidate.mean
-    assert statuses(shop, old.row.id) == ["superseded"]
+    assert statuses(shop, old.id) == ["superseded"]
 
 
 def test_the_queue_shows_duplicates_and_conflicts_and_approves_a_selection_at_once(shop):
@@ -151,7 +151,7 @@ def test_the_queue_shows_duplicates_and_conflicts_and_approves_a_selection_at_on
     polite, brief = (
         propose(shop, reworded(SKELETON, guidance=text)) for text in ("Be polite", "Hurry")
     )
-    found = {each.proposal.row.id: (each.duplicates, each.conflicts) for each in triage.queue(shop)}
+    found = {each.proposal.id: (each.duplicates, each.conflicts) for each in triage.queue(shop)}
     assert found == {
         big: ([part], []),
         part: ([big], []),
@@ -160,10 +160,10 @@ def test_the_queue_shows_duplicates_and_conflicts_and_approves_a_selection_at_on
     }
     with pytest.raises(CairnError, match="conflicts"):
         triage.approve_together(shop, [polite, brief], "Both")
-    uses = shop.row().validation_uses
+    uses = shop.state().validation_uses
     triage.approve_together(shop, [big, part, polite])
     assert live_graph(shop) == reworded(SOUND, guidance="Be polite")
-    assert (shop.row().validation_uses, times_live(shop)) == (uses + 1, 2)
+    assert (shop.state().validation_uses, times_live(shop)) == (uses + 1, 2)
     assert statuses(shop, big, part, polite, brief) == ["approved"] * 3 + ["waiting"]
 
 

@@ -6,7 +6,7 @@ from cairn.errors import CairnError
 from cairn.gate import verdict_text
 from cairn.graph.edits import add, apply, diff
 from cairn.graph.model import Edge, Node
-from cairn.store.history import Action
+from cairn.records.history import Action
 from cairn.ui.evolution.report import report
 from cairn.workspace import reports
 from cairn.workspace.evolution import evolutions, rounds
@@ -51,8 +51,8 @@ def chain(project):
         rounds.play_round(project, evolution_id, number, refiner)
     rounds.finish(project, evolution_id)
     first, second = evolutions.get(project, evolution_id).rounds
-    assert [row.id for row in second.earlier] == [first.row.id]
-    assert second.row.outcome == "passed"
+    assert [row.id for row in second.earlier] == [first.id]
+    assert second.outcome == "passed"
     return first, second
 
 
@@ -65,12 +65,12 @@ def move_the_live_version(project):
 def test_edits_that_are_left_out_are_rejected_and_named_nowhere_as_approved(project):
     old = evolve(project, 1).rounds[0]
     assert "set_address" in old.candidate.graph.node_by_id
-    new_id = revising.amend(project, old.row.id, without(old, "set_address"), "People do that")
+    new_id = revising.amend(project, old.id, without(old, "set_address"), "People do that")
     version = reviewing.approve(project, new_id, "The rest is right")
     new = proposals.get(project, new_id)
     (approved,) = proposals.decisions(project, actions=[Action.APPROVED])
-    assert "address" not in f"{approved.subject} {version.reason} {new.row.rationale}".lower()
-    assert old.row.rationale not in new.row.rationale
+    assert "address" not in f"{approved.subject} {version.reason} {new.rationale}".lower()
+    assert old.rationale not in new.rationale
     (rejected,) = proposals.decisions(project, actions=[Action.REJECTED])
     assert "address" in rejected.subject.lower()
     assert rejected.reason == f"Left out of proposal {new_id}. People do that"
@@ -83,7 +83,7 @@ def test_edits_that_are_left_out_are_rejected_and_named_nowhere_as_approved(proj
     assert "The rest is right" in page
 
     assert not any("set_address" in p.candidate.graph.node_by_id for p in evolve(project, 2).rounds)
-    reviewing.lift(project, old.row.id)
+    reviewing.lift(project, old.id)
     assert any("set_address" in p.candidate.graph.node_by_id for p in evolve(project, 2).rounds)
 
 
@@ -91,8 +91,8 @@ def test_rewording_rejects_nothing(project):
     old = proposals.get(project, propose(project, PART))
     edits = diff(SKELETON, apply(SKELETON, old.edits[:1]))
     edits.append(add(old.edits[1].after.model_copy(update={"guidance": "Ask which"})))
-    new = proposals.get(project, revising.amend(project, old.row.id, edits))
-    assert (new.row.title, rejections.rejections(project)) == (old.row.title, [])
+    new = proposals.get(project, revising.amend(project, old.id, edits))
+    assert (new.title, rejections.rejections(project)) == (old.title, [])
 
 
 @pytest.mark.parametrize("first_is_rebased_already", [False, True])
@@ -101,10 +101,10 @@ def test_a_round_is_brought_up_to_date_with_the_round_under_it(
 ):
     move_the_live_version(project)
     if first_is_rebased_already:
-        revising.bring_up_to_date(project, chain[0].row.id)
-    new = proposals.get(project, revising.bring_up_to_date(project, chain[1].row.id))
+        revising.bring_up_to_date(project, chain[0].id)
+    new = proposals.get(project, revising.bring_up_to_date(project, chain[1].id))
     assert (new.edits, len(new.earlier)) == (chain[1].edits, 1)
-    reviewing.approve(project, new.row.id)
+    reviewing.approve(project, new.id)
     assert live_graph(project).edges == reworded(FURTHER, guidance="Hi").edges
     assert "refund" in live_graph(project).learned
     assert proposals.count_waiting(project) == 0
@@ -114,23 +114,23 @@ def test_a_round_is_brought_up_to_date_with_the_round_under_it(
 def test_a_joint_approval_takes_the_round_under_one_that_is_out_of_date(project, chain):
     move_the_live_version(project)
     other = propose(project, reworded(live_graph(project), 1, guidance="Ask twice"))
-    triage.approve_together(project, [chain[1].row.id, other], "Both")
+    triage.approve_together(project, [chain[1].id, other], "Both")
     assert live_graph(project).edge_by_key.keys() == FURTHER.edge_by_key.keys()
     assert proposals.count_waiting(project) == 0
 
 
 def test_rejecting_a_rebased_round_supersedes_what_built_on_its_earlier_form(project, chain):
     move_the_live_version(project)
-    reviewing.reject(project, revising.bring_up_to_date(project, chain[0].row.id), "No")
-    assert proposals.get(project, chain[1].row.id).row.status == "superseded"
+    reviewing.reject(project, revising.bring_up_to_date(project, chain[0].id), "No")
+    assert proposals.get(project, chain[1].id).status == "superseded"
 
 
 def test_a_duplicate_of_a_rejected_proposal_is_marked_and_needs_a_reason(project, chain):
-    first, second = (each.row.id for each in chain)
+    first, second = (each.id for each in chain)
     twin = propose(project, reworded(PART, pitfalls="Mind the gap"))
     other = propose(project, reworded(SKELETON, guidance="Hi"))
     reviewing.reject(project, twin, "Never read orders")
-    marks = {each.proposal.row.id: each.repeats for each in triage.queue(project)}
+    marks = {each.proposal.id: each.repeats for each in triage.queue(project)}
     assert marks == {first: [twin], second: [twin], other: []}
     assert reports.of_proposal(proposals.get(project, first))["repeats_rejected"] == [twin]
     for chosen in ([first], [second], [first, other], [second, other]):
@@ -148,16 +148,16 @@ def test_auto_approve_leaves_a_rejected_edit_waiting(project):
     reviewing.reject(project, propose(project, reworded(PART, pitfalls="Mind the gap")), "No")
     rounds.play_round(project, evolution_id, 2, second)
     last = evolutions.get(project, evolution_id).rounds[-1]
-    assert (last.row.outcome, last.is_waiting, live_graph(project)) == ("passed", True, SKELETON)
+    assert (last.outcome, last.is_waiting, live_graph(project)) == ("passed", True, SKELETON)
     assert "were rejected" in proposals.decisions(project, limit=1)[0].reason
 
 
 def test_asking_twice_joins_once_and_amending_the_joint_replaces_its_members(project):
     ids = [propose(project, reworded(SKELETON, n, guidance="Be kind")) for n in (0, 1)]
     joint = triage.approve_together(project, ids)
-    assert triage.approve_together(project, ids).row.id == joint.row.id
-    part = revising.amend(project, joint.row.id, joint.edits[:1])
-    assert [each.proposal.row.id for each in triage.queue(project)] == [part]
+    assert triage.approve_together(project, ids).id == joint.id
+    part = revising.amend(project, joint.id, joint.edits[:1])
+    assert [each.proposal.id for each in triage.queue(project)] == [part]
 
 
 @pytest.mark.parametrize("how", ["amended", "rebased", "joined", "amended and rebased"])
@@ -174,7 +174,7 @@ def test_a_challenge_stays_one(user_context, how):
     evidence = verdict_text.difference(proposal.validation.differences[0])
     assert "104 held-out runs that took “assess” there, 88% succeeded" in evidence
     assert evolutions.get(project, 1).effect_on_test.startswith("No round passed")
-    number = proposal.row.id
+    number = proposal.id
     if "amended" in how:
         number = revising.amend(project, number, without(proposal, "thank"))
     if "rebased" in how:
@@ -182,7 +182,7 @@ def test_a_challenge_stays_one(user_context, how):
         number = revising.bring_up_to_date(project, number)
     if how == "joined":
         mine = propose(project, reworded(drawn, guidance="Hi"))
-        number = triage.approve_together(project, [number, mine]).row.id
+        number = triage.approve_together(project, [number, mine]).id
     new = proposals.get(project, number)
     assert (new.is_challenge, new.overruling) == (True, proposal.overruling)
     with pytest.raises(CairnError, match="challenges what a person drew"):
@@ -202,9 +202,9 @@ def test_a_comment_that_is_sent_twice_is_kept_once(project):
 
 def test_a_copied_project_knows_which_proposal_replaced_which(user_context, project, tmp_path):
     old = proposals.get(project, propose(project, SOUND))
-    revising.amend(project, old.row.id, without(old, "refund"))
+    revising.amend(project, old.id, without(old, "refund"))
     backups.export_project(project, tmp_path / "shop.db")
     first, second = proposals.find(
         backups.import_project(user_context, tmp_path / "shop.db", name="twin")
     )
-    assert first.row.replaced_by_id == second.row.id
+    assert first.replaced_by_id == second.id

@@ -3,7 +3,7 @@ import pytest
 from cairn.errors import CairnError
 from cairn.evolution.plan import AgentSettings, Plan
 from cairn.models.choice import ModelChoice, Role
-from cairn.store.access import TeamRole
+from cairn.records.team import TeamRole
 from cairn.workspace.evolution import agents, evolutions
 from cairn.workspace.goals import editing
 from cairn.workspace.graphs import diagrams, drafts, live, versions
@@ -52,13 +52,13 @@ def test_each_act_needs_its_role_and_a_refused_one_leaves_no_trace(user_context,
         propose(shop, each)
     people = [member(user_context, shop, role) for role in LADDER]
     for least, act in LEAST_ROLE:
-        before = audit.run_state(shop)
+        before = audit.entries(shop)
         for person in people[: LADDER.index(least)]:
             with pytest.raises(ForbiddenError, match=f"Your role is {person.role}"):
                 act(person)
-        assert audit.run_state(shop) == before
+        assert audit.entries(shop) == before
         act(people[LADDER.index(least)])
-    done = {(entry["person"], entry["action"]) for entry in audit.run_state(shop)}
+    done = {(entry["person"], entry["action"]) for entry in audit.entries(shop)}
     assert done >= {
         ("expert@example.com", "proposed"),
         ("expert@example.com", "changed"),
@@ -119,7 +119,7 @@ def test_signing_out_ends_that_sign_in_wherever_it_is_open(
     )
     for _ in range(2):
         members.sign_out(user_context, "laptop")
-    for act in (audit.run_state, lambda p: propose(p, SOUND)):
+    for act in (audit.entries, lambda p: propose(p, SOUND)):
         with pytest.raises(UnknownCallerError, match="signed out"):
             act(laptop)
         act(phone)
@@ -203,7 +203,7 @@ def test_an_admin_cannot_lock_themselves_out(user_context, shop):
 def test_a_token_is_stored_hashed_opens_one_project_and_can_be_revoked(user_context, shop):
     user_context.create("other")
     row, token = members.issue_token(shop, "bot", TeamRole.EXPERT)
-    assert token[6:] not in repr([*members.tokens(shop), audit.run_state(shop)])
+    assert token[6:] not in repr([*members.tokens(shop), audit.entries(shop)])
     bot = user_context.for_token(token)
     assert (bot.names(), bot.person) == (["shop"], "Local user (token “bot”)")
     opened = bot.open("shop")
@@ -214,7 +214,7 @@ def test_a_token_is_stored_hashed_opens_one_project_and_can_be_revoked(user_cont
 
 
 def test_nobody_approves_their_own_edits_where_the_project_says_so(user_context, shop):
-    configure(shop, shop.row().settings.model_copy(update={"second_person": True}))
+    configure(shop, shop.settings().model_copy(update={"second_person": True}))
     author, other = (
         member(user_context, shop, "admin", "author"),
         member(user_context, shop, "reviewer"),
@@ -238,7 +238,7 @@ def test_nobody_approves_their_own_edits_where_the_project_says_so(user_context,
     both = [propose(author, reworded(SKELETON, n, guidance="Ask")) for n in (0, 1)]
     with pytest.raises(ForbiddenError, match="Leave out proposal"):
         triage.approve_together(author, both, "Mine")
-    assert triage.approve_together(other, both, "Fine").row.status == "approved"
+    assert triage.approve_together(other, both, "Fine").status == "approved"
 
 
 def test_the_audit_trail_stays_text_in_a_spreadsheet(shop):

@@ -45,13 +45,13 @@ class Scripted:
 def test_rounds_build_on_each_other_and_nothing_goes_live_without_review(shop, user_context):
     propose(with_enough_for_two_rounds(user_context), SKELETON)
     evolution = evolve(shop)
-    passed = [p for p in evolution.rounds if p.row.outcome == "passed"]
+    passed = [p for p in evolution.rounds if p.outcome == "passed"]
     assert len(passed) >= 2
     assert [p.base.id for p in passed[1:]] == [p.candidate.id for p in passed[:-1]]
-    assert evolution.row.test_after.mean > evolution.row.test_before.mean + 0.2
+    assert evolution.test_after.mean > evolution.test_before.mean + 0.2
     assert live_graph(shop) == SKELETON
     judged = [each for each in evolution.rounds if not each.validation.abstained]
-    assert (shop.row().test_looks, shop.row().validation_uses) == (1, len(judged))
+    assert (shop.state().test_looks, shop.state().validation_uses) == (1, len(judged))
 
 
 def test_auto_approve_takes_passed_rounds_only_and_the_guide_follows(shop, db):
@@ -60,9 +60,7 @@ def test_auto_approve_takes_passed_rounds_only_and_the_guide_follows(shop, db):
         evolution = evolve(shop, auto_approve=True)
         assert guide.start("Please refund my order").advise().next[0].tool == "find_user"
     assert evolution.base.graph == LONE_START
-    assert all(
-        (p.row.status == "approved") == (p.row.outcome == "passed") for p in evolution.rounds
-    )
+    assert all((p.status == "approved") == (p.outcome == "passed") for p in evolution.rounds)
 
 
 def test_no_held_out_run_reaches_a_refiner_or_a_reliability_record(user_context):
@@ -96,17 +94,17 @@ def test_an_edit_that_the_gate_rejected_is_not_validated_again_until_lifted(user
     propose(shop, CHECKS)
     refiner = Scripted(diff(CHECKS, SKIPS))
     (rejected,) = evolve(shop, refiner=refiner).rounds
-    assert (rejected.row.status, rejected.validation.verdict) == ("rejected", "worse")
+    assert (rejected.status, rejected.validation.verdict) == ("rejected", "worse")
     again = evolve(shop, refiner=refiner)
-    assert (again.rounds, again.row.repeats, shop.row().validation_uses) == ((), 1, 1)
-    reviewing.lift(shop, rejected.row.id)
+    assert (again.rounds, again.repeats, shop.state().validation_uses) == ((), 1, 1)
+    reviewing.lift(shop, rejected.id)
     assert len(evolve(shop, refiner=refiner).rounds) == 1
 
 
 def test_an_edit_that_a_reviewer_rejected_is_not_proposed_again_and_the_refiner_hears_why(shop):
     propose(shop, SKELETON)
     (first,) = evolve(shop, 1).rounds
-    reviewing.reject(shop, first.row.id, "Not our process")
+    reviewing.reject(shop, first.id, "Not our process")
     later = [edit for proposal in evolve(shop).rounds for edit in proposal.edits]
     assert not [edit for edit in first.edits if edit in later]
     evolve(shop, refiner=(listener := Scripted()))
@@ -120,7 +118,7 @@ def test_an_inconclusive_edit_is_carried_into_the_next_and_not_tried_alone_again
     unused = [add(Edge(source="audit", target="audit"))]
     whole = apply(base, [edit for edit in diff(base, SOUND) if edit.action == "add"])
     first, second = evolve(shop, 2, Scripted(unused, diff(base, whole))).rounds
-    assert (first.row.outcome, first.row.status) == ("inconclusive", "superseded")
+    assert (first.outcome, first.status) == ("inconclusive", "superseded")
     assert (second.base.graph, second.candidate.graph) == (base, apply(whole, unused))
     assert evolve(shop, refiner=Scripted(unused)).rounds == ()
     project_with(user_context, shop_runs(5, seed=9))
@@ -133,8 +131,8 @@ def test_wording_that_replay_cannot_judge_waits_and_rides_along_with_nothing(sho
     first, second = evolve(
         shop, 2, Scripted(warning, diff(SKELETON, SOUND)), auto_approve=True
     ).rounds
-    assert (first.validation.abstained, first.row.status) == (True, "waiting")
-    assert (second.row.status, live_graph(shop), shop.row().validation_uses) == (
+    assert (first.validation.abstained, first.status) == (True, "waiting")
+    assert (second.status, live_graph(shop), shop.state().validation_uses) == (
         "approved",
         SOUND,
         1,
@@ -165,8 +163,8 @@ def test_a_challenge_waits_for_a_reason_and_then_changes_the_advice(user_context
     ]
     assert live_graph(project) == drawn
     with pytest.raises(CairnError, match="challenges what a person drew"):
-        reviewing.approve(project, challenge.row.id)
-    reviewing.approve(project, challenge.row.id, "The check is done upstream now")
+        reviewing.approve(project, challenge.id)
+    reviewing.approve(project, challenge.id, "The check is done upstream now")
     advice_session = AdviceSession(LocalBackend(project).live().advisor, "", run("open_case").steps)
     assert advice_session.advise().next[0].tool == "assess"
 
@@ -192,7 +190,7 @@ def test_a_round_that_is_played_twice_is_stored_once_and_cancelling_keeps_it(sho
     assert not rounds.play_round(shop, evolution_id, 2)
     rounds.finish(shop, evolution_id)
     evolution = evolutions.get(shop, evolution_id)
-    assert (evolution.row.progress, len(evolution.rounds), shop.row().test_looks) == (
+    assert (evolution.progress, len(evolution.rounds), shop.state().test_looks) == (
         "cancelled",
         1,
         0,

@@ -8,8 +8,8 @@ from sqlmodel import select
 from cairn.formats.files import File
 from cairn.formats.runs.import_context import ImportContext, ImportOptions, QuestionError
 from cairn.guidance.guide import Guide
+from cairn.records.team import TeamRole
 from cairn.runs.model import Split
-from cairn.store.access import TeamRole
 from cairn.store.run_search import RunFilter
 from cairn.store.versions import SnapshotRow
 from cairn.workspace.graphs import live
@@ -193,7 +193,7 @@ def test_dropped_fields_stay_dropped_until_they_are_asked_for(user_context, name
     )
     assert counts(take(user_context, chats(named), keep=["Email"])) == (0, 30, 0)
     assert (has_emails(user_context), places(user_context)[:30]) == (True, before)
-    assert user_context.open("shop").row().settings.dropped_fields == ()
+    assert user_context.open("shop").settings().dropped_fields == ()
 
 
 def test_a_field_that_is_dropped_later_leaves_snapshots_and_the_file_too(user_context, db, backend):

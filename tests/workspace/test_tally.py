@@ -2,8 +2,8 @@
 
 import random
 
+from cairn.records.projects import ProjectSettings
 from cairn.runs.model import Outcome, Split
-from cairn.store.projects import ProjectSettings
 from cairn.store.tally import SplitCounts
 from cairn.workspace.project import configure
 from cairn.workspace.runs import importing, outcomes, run_records
@@ -48,7 +48,7 @@ def test_through_every_kind_of_change(user_context):
     ]
     for _ in range(80):
         chance.choice(changes)()
-        stored, mark = run_records.page(project, 0, 999), project.row().settings.success_mark
+        stored, mark = run_records.page(project, 0, 999), project.settings().success_mark
         assert run_records.counts(project) == {
             split: counted([each for each in stored if each.split is split], mark)
             for split in Split

@@ -9,7 +9,7 @@ from cairn.api.backends import PROJECT, Asking, CallersContext, Opened, Shared
 from cairn.api.runs import Number
 from cairn.formats.files import File
 from cairn.formats.graphs.catalog import write_graph
-from cairn.store.proposals import Status
+from cairn.records.proposals import Status
 from cairn.values import Value
 from cairn.workspace import reports
 from cairn.workspace.graphs import live

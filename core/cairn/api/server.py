@@ -40,4 +40,4 @@ def audit_trail(
     """Who changed, approved, rejected or rolled back what, oldest first."""
     if kind == "csv":
         return Response(audit.as_csv(project), media_type="text/csv")
-    return audit.run_state(project)
+    return audit.entries(project)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from cairn.cli.shared import Json, ProjectName, group, show, tell, user_context
-from cairn.store.access import TeamRole, TokenRow
+from cairn.records.team import TeamRole, TokenInfo
 from cairn.workspace.team import members
 
 members_app = group("Give people who sign in their roles.")
@@ -17,10 +17,10 @@ Address = Annotated[str, typer.Argument(help="An email address, or *@example.com
 def list_members(project: ProjectName, json: Json = False) -> None:
     """List a project's members."""
     opened = user_context().open(project)
-    rows = members.members(opened)
-    lines = [f"{row.address}: {row.role}" for row in rows] or ["It has no members yet."]
+    team = members.members(opened)
+    lines = [f"{member.address}: {member.role}" for member in team] or ["It has no members yet."]
     lines += [f"{address}: no access" for address in members.kept_out(opened)]
-    show([{"address": row.address, "role": row.role} for row in rows], json, lines)
+    show([{"address": member.address, "role": member.role} for member in team], json, lines)
 
 
 @members_app.command("set")
@@ -50,13 +50,13 @@ def _change_role(project: str, address: str, role: TeamRole | None, json: bool) 
 def list_tokens(project: ProjectName, json: Json = False) -> None:
     """List a project's tokens."""
     opened = user_context().open(project)
-    rows, lapsed = members.tokens(opened), members.lapsed_tokens(opened)
+    issued, lapsed = members.tokens(opened), members.lapsed_tokens(opened)
     lines = [
-        f"#{row.id} {row.name}: {'revoked' if row.revoked_at else row.role}, from {row.issuer}"
-        + ", who has lost their role" * (row.id in lapsed)
-        for row in rows
+        f"#{info.id} {info.name}: {'revoked' if info.revoked_at else info.role}, from {info.issuer}"
+        + ", who has lost their role" * (info.id in lapsed)
+        for info in issued
     ]
-    show([*map(_described, rows)], json, lines or "It has no tokens yet.")
+    show([*map(_described, issued)], json, lines or "It has no tokens yet.")
 
 
 @tokens_app.command()
@@ -67,9 +67,9 @@ def create(
     json: Json = False,
 ) -> None:
     """Issue a token for this project, and print it."""
-    row, token = members.issue_token(user_context().open(project), name, role)
+    info, token = members.issue_token(user_context().open(project), name, role)
     tell("Keep it now: Cairn stores only its hash.")
-    show(_described(row) | {"token": token}, json, token)
+    show(_described(info) | {"token": token}, json, token)
 
 
 @tokens_app.command()
@@ -83,5 +83,6 @@ def revoke(
     list_tokens(project, json)
 
 
-def _described(row: TokenRow) -> dict[str, Any]:
-    return row.model_dump(include={"id", "name", "role", "issuer", "created_at", "revoked_at"})
+def _described(info: TokenInfo) -> dict[str, Any]:
+    keys = ("id", "created_at", "name", "role", "issuer", "revoked_at")
+    return {key: getattr(info, key) for key in keys}

@@ -34,9 +34,9 @@ def compare(
     opened = user_context().open(project)
     plan = comparing.arrange(opened, version or (), arm or (), model or (), split, tasks)
     tell(str(comparing.cost(opened, plan)))
-    row = comparing.compare(opened, plan)
-    results = row.standings or ()
-    show(reports.of_comparison(row), json, map(verdict_text.variant_result, results))
+    comparison = comparing.compare(opened, plan)
+    results = comparison.results or ()
+    show(reports.of_comparison(comparison), json, map(verdict_text.variant_result, results))
     if chart:
         from cairn.ui.evolution.variant_chart import variant_chart  # Plotly is slow to load
 

@@ -15,7 +15,7 @@ from cairn.cli.shared import Json, ProjectName, group, show, tell, user_context
 from cairn.errors import CairnError
 from cairn.evolution.plan import Plan, RefinerKind
 from cairn.gate import verdict_text
-from cairn.store.evolutions import Progress
+from cairn.records.evolutions import Progress
 from cairn.text import count, listed
 from cairn.workspace import reports
 from cairn.workspace.evolution import agents, evolutions
@@ -64,9 +64,17 @@ def evolve(
 @app.command("list")
 def list_evolutions(project: ProjectName, json: Json = False) -> None:
     """List the evolutions, newest first."""
-    rows = evolutions.every(user_context().open(project))
-    found = [{"id": row.id, "status": row.progress, "note": row.note} for row in rows]
-    show(found, json, [f"#{row.id} [{row.progress}] {row.note}" for row in rows] or "None yet.")
+    every = evolutions.every(user_context().open(project))
+    found = [
+        {"id": evolution.id, "status": evolution.progress, "note": evolution.note}
+        for evolution in every
+    ]
+    show(
+        found,
+        json,
+        [f"#{evolution.id} [{evolution.progress}] {evolution.note}" for evolution in every]
+        or "None yet.",
+    )
 
 
 @app.command("show")
@@ -112,37 +120,38 @@ def _follow(project: Project, evolution_id: int, as_json: bool) -> None:
     note = ""
     with ExitStack() as own_runner:
         try:
-            while (row := evolutions.row_of(project, evolution_id)).progress is Progress.RUNNING:
-                if not job_runner.has_runner(project.database, row):
+            while (
+                evolution := evolutions.summary_of(project, evolution_id)
+            ).progress is Progress.RUNNING:
+                if not job_runner.has_runner(project.database, evolution):
                     own_runner.close()
-                    own_runner.enter_context(job_runner.JobRunner(project.database, only=row))
-                if row.note != note:
-                    tell(note := row.note)
+                    own_runner.enter_context(job_runner.JobRunner(project.database, only=evolution))
+                if evolution.note != note:
+                    tell(note := evolution.note)
                 time.sleep(_POLL_SECONDS)
         except KeyboardInterrupt:
             with suppress(CairnError):  # it may have just ended by itself
                 evolutions.cancel(project, evolution_id)
     evolution = evolutions.get(project, evolution_id)
-    if evolution.row.progress is not Progress.FINISHED:
-        raise CairnError(f"Evolution {evolution_id} did not finish. {evolution.row.note}")
+    if evolution.progress is not Progress.FINISHED:
+        raise CairnError(f"Evolution {evolution_id} did not finish. {evolution.note}")
     show(reports.of_evolution(evolution), as_json, _lines(evolution))
 
 
 def _lines(evolution: Evolution) -> Iterator[str]:
-    row = evolution.row
-    yield f"Evolution {row.id}, with {row.evidence} evidence. {row.note}."
+    yield f"Evolution {evolution.id}, with {evolution.evidence} evidence. {evolution.note}."
     for proposal in evolution.rounds:
-        yield f"Round {proposal.row.round}: {one_line(proposal)}"
-    if row.test_before and row.test_after:
-        score = row.evidence.kind.score
-        yield f"Test {score} before: {verdict_text.points(row.test_before)}"
-        yield f"Test {score} after:  {verdict_text.points(row.test_after)}"
+        yield f"Round {proposal.round}: {one_line(proposal)}"
+    if evolution.test_before and evolution.test_after:
+        score = evolution.evidence.kind.score
+        yield f"Test {score} before: {verdict_text.points(evolution.test_before)}"
+        yield f"Test {score} after:  {verdict_text.points(evolution.test_after)}"
         yield evolution.effect_on_test
-    if waiting := [f"#{each.row.id}" for each in evolution.rounds if each.is_waiting]:
+    if waiting := [f"#{each.id}" for each in evolution.rounds if each.is_waiting]:
         yield f"Waiting for review: {listed(waiting)}. See `cairn proposals show` and `approve`."
-    if row.replies.asked:
-        yield str(row.replies)
-    yield from (f"Not used: {why}" for why in dict.fromkeys(row.replies.refusals))
+    if evolution.replies.asked:
+        yield str(evolution.replies)
+    yield from (f"Not used: {why}" for why in dict.fromkeys(evolution.replies.refusals))
     if evolution.spent.runs or evolution.spent.model_calls:
         yield str(evolution.spent)
     for error, times in evolution.errors.items():

@@ -90,7 +90,7 @@ def set_up(
 ) -> None:
     """Change a project's settings, and show them."""
     opened = user_context().open(project)
-    old = opened.row().settings
+    old = opened.settings()
     guide = _changed(
         arm.settings if arm else old.guide,
         use_model=use_model,
@@ -129,7 +129,7 @@ def model(
 ) -> None:
     """Choose the model for a role, and show it. Its key comes from CAIRN_MODEL_KEY."""
     opened = user_context().open(project)
-    settings, report = opened.row().settings, ""
+    settings, report = opened.settings(), ""
     choice, held = settings.models.get(role), settings.unconfirmed_models.get(role)
     if held and not remove:
         if url is None:

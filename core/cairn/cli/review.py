@@ -8,8 +8,8 @@ import typer
 from cairn.cli.shared import Json, ProjectName, group, show, tell, user_context
 from cairn.errors import CairnError
 from cairn.gate import verdict_text
-from cairn.store.history import Action
-from cairn.store.proposals import Status
+from cairn.records.history import Action
+from cairn.records.proposals import Status
 from cairn.text import listed
 from cairn.workspace import reports
 from cairn.workspace.evolution.evidence.sources import readiness
@@ -42,14 +42,14 @@ def list_proposals(
 def show_proposal(project: ProjectName, proposal_id: ProposalId, json: Json = False) -> None:
     """Show a proposal's edits, rationale, runs and verdict."""
     proposal = proposals.get(user_context().open(project), proposal_id)
-    lines = [one_line(proposal), "", proposal.row.rationale, ""]
+    lines = [one_line(proposal), "", proposal.rationale, ""]
     lines += [f"- {sentence}" for sentence in proposal.sentences]
     for sentence, words in proposal.overruling:
         lines += ["", sentence, *(f"  They wrote: “{text}”" for text in words)]
     if proposal.validation and proposal.validation.differences:
         lines += ["", *map(verdict_text.difference, proposal.validation.differences)]
-    if proposal.row.runs:
-        lines += ["", f"Runs behind it: {', '.join(map(str, proposal.row.runs))}"]
+    if proposal.runs:
+        lines += ["", f"Runs behind it: {', '.join(map(str, proposal.runs))}"]
     show(reports.of_proposal(proposal), json, lines)
 
 
@@ -71,7 +71,7 @@ def approve(
     joint = triage.approve_together(opened, proposal_ids, reason)
     if joint.is_waiting:
         raise CairnError(f"Together they did not pass, and now wait: {one_line(joint)}")
-    return _report(opened, joint.row.id, json)
+    return _report(opened, joint.id, json)
 
 
 @app.command()
@@ -141,7 +141,7 @@ def history(
 
 
 def one_line(proposal: Proposal) -> str:
-    row, validation = proposal.row, proposal.validation
+    validation = proposal.validation
     verdict = "Not validated."
     if validation:
         verdict = verdict_text.summary(validation)
@@ -149,12 +149,12 @@ def one_line(proposal: Proposal) -> str:
         verdict += f" {proposal.decision.why}"
     if proposal.repeats:
         verdict += f" It repeats edits rejected in {listed(f'#{n}' for n in proposal.repeats)}."
-    status = "out of date" if proposal.is_out_of_date else row.status.value
-    if row.replaced_by_id:
-        status += f" by #{row.replaced_by_id}"
+    status = "out of date" if proposal.is_out_of_date else proposal.status.value
+    if proposal.replaced_by_id:
+        status += f" by #{proposal.replaced_by_id}"
     elif proposal.is_waiting and proposal.is_challenge:
         status += ", a challenge"
-    return f"#{row.id} [{status}] {row.title}. {verdict}"
+    return f"#{proposal.id} [{status}] {proposal.title}. {verdict}"
 
 
 def _report(project: Project, proposal_id: int, as_json: bool) -> None:

@@ -1,20 +1,12 @@
 """A project's members and its API tokens."""
 
 from datetime import datetime
-from enum import StrEnum
 
 import sqlalchemy as sa
 from sqlmodel import Field, Session, col, select
 
+from cairn.records.team import TeamRole
 from cairn.store.columns import ProjectPart, enum_field, now
-
-
-class TeamRole(StrEnum):
-    AGENT = "agent"  # only a token has it
-    VIEWER = "viewer"
-    EXPERT = "expert"
-    REVIEWER = "reviewer"
-    ADMIN = "admin"
 
 
 class MemberRow(ProjectPart, table=True):

@@ -1,7 +1,6 @@
 """Evolutions, and the processes that can run them."""
 
 from datetime import datetime, timedelta
-from enum import StrEnum
 from typing import Any
 from uuid import uuid4
 
@@ -11,16 +10,10 @@ from cairn.evolution.plan import Plan
 from cairn.evolution.refiner import Idea, Replies
 from cairn.gate.evidence import Evidence
 from cairn.gate.statistics import Comparison, Estimate
+from cairn.records.evolutions import Progress
 from cairn.store.columns import ProjectPart, enum_field, json_field, now
 
 SILENCE_OF_THE_DEAD = timedelta(seconds=10)
-
-
-class Progress(StrEnum):
-    RUNNING = "running"
-    FINISHED = "finished"
-    CANCELLED = "cancelled"
-    FAILED = "failed"
 
 
 class EvolutionRow(ProjectPart, table=True):

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 
 import sqlalchemy as sa
-from pydantic import Field as ValueField
 from sqlmodel import Field, Session, col, func, select
 
 from cairn.goals.changes import GoalChange
 from cairn.goals.model import Goal, GoalGraph, GoalStatus
 from cairn.goals.undo import Patch
+from cairn.records.goals import GoalRank, GoalSettings
 from cairn.runs.model import Split
 from cairn.store.columns import ProjectPart, json_field, now
 from cairn.store.runs import RunRow
@@ -19,12 +19,6 @@ from cairn.values import Value
 _SLEEPS_KEPT = 100
 _RUN_KEY = re.compile(r"run-([1-9][0-9]{0,8})")
 _MOODS_SHOWN = 500
-
-
-class GoalSettings(Value):
-    in_advice: bool = False
-    use_model: bool = False  # the refiner's, to decompose and to recognize
-    decompositions: dict[str, tuple[str, ...]] = ValueField(default_factory=dict)
 
 
 class GoalsRow(ProjectPart, table=True):
@@ -67,12 +61,6 @@ class ExperienceRow(ProjectPart, table=True):
     run_number: int | None = None
     goals: tuple[str, ...] = json_field(tuple[str, ...], default=())
     related: tuple[str, ...] = json_field(tuple[str, ...], default=())
-
-
-class GoalRank(Value):
-    id: str
-    description: str
-    priority: float
 
 
 class SleepRow(ProjectPart, table=True):

@@ -1,36 +1,12 @@
 """Who decided what, and why. Entries are only ever added."""
 
 from collections.abc import Collection
-from enum import StrEnum
 
 from sqlmodel import Field, Session, col, or_, select
 
+from cairn.records.copying import record_of
+from cairn.records.history import Action, HistoryEntry
 from cairn.store.columns import ProjectPart, enum_field
-
-
-class Action(StrEnum):
-    PROPOSED = "proposed"
-    PASSED = "passed"
-    INCONCLUSIVE = "inconclusive"
-    DOUBTED = "doubted"  # a person's edit that replay scores worse, and so leaves to a reviewer
-    APPROVED = "approved"
-    REJECTED = "rejected"
-    SUPERSEDED = "superseded"
-    COMMENTED = "commented"
-    LIFTED = "lifted"
-    PUBLISHED = "published"
-    ROLLED_BACK = "rolled back"
-    REFRESHED = "refreshed"
-    CONFIGURED = "configured"
-    CREATED = "created"
-    IMPORTED = "imported"
-    CHANGED = "changed"
-    DELETED = "deleted"
-    STARTED = "started"
-    CANCELLED = "cancelled"
-    GRANTED = "granted"
-    REVOKED = "revoked"
-    RESTORED = "restored"
 
 
 class HistoryRow(ProjectPart, table=True):
@@ -52,7 +28,7 @@ def find(
     text: str = "",
     proposal_id: int | None = None,
     limit: int | None = None,
-) -> list[HistoryRow]:
+) -> list[HistoryEntry]:
     """Newest first."""
     query = select(HistoryRow).where(HistoryRow.project_id == project_id)
     if actions:
@@ -64,4 +40,5 @@ def find(
         query = query.where(or_(*(col(c).icontains(text, autoescape=True) for c in searched)))
     if proposal_id is not None:
         query = query.where(HistoryRow.proposal_id == proposal_id)
-    return list(session.exec(query.order_by(col(HistoryRow.id).desc()).limit(limit)))
+    rows = session.exec(query.order_by(col(HistoryRow.id).desc()).limit(limit))
+    return [record_of(HistoryEntry, row) for row in rows]

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from cairn.records.evolutions import Progress
 from cairn.store import evolutions
 from cairn.store.database import Database, explained
 from cairn.store.engines import WAIT_SECONDS
-from cairn.store.evolutions import EvolutionRow, Progress
+from cairn.store.evolutions import EvolutionRow
 
 RUN_WORKFLOW = "run_errand"
 

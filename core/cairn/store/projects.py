@@ -1,26 +1,11 @@
 """Projects and their settings."""
 
 import sqlalchemy as sa
-from pydantic import Field as ValueField
 from sqlmodel import Field, Session, col, select
 
-from cairn.guidance.settings import GuideSettings
-from cairn.models.choice import Embedding, ModelChoice, Role
+from cairn.records.projects import ProjectSettings
 from cairn.store.columns import Row, json_field
 from cairn.store.database import save
-from cairn.values import Value
-
-
-class ProjectSettings(Value):
-    success_mark: float = ValueField(default=1.0, gt=0, le=1)
-    auto_approve: bool = False  # takes passed proposals only
-    second_person: bool = False  # nobody approves what they wrote
-    dropped_fields: tuple[str, ...] = ()  # of every run, before it is stored
-    guide: GuideSettings = GuideSettings()
-    embedding: Embedding = Embedding.HASHED
-    models: dict[Role, ModelChoice] = ValueField(default_factory=dict)
-    # Those that came in a file. Nothing calls them.
-    unconfirmed_models: dict[Role, ModelChoice] = ValueField(default_factory=dict)
 
 
 class ProjectRow(Row, table=True):

@@ -1,6 +1,5 @@
 """Proposals, their validations, and the rejections that are remembered."""
 
-from enum import StrEnum
 from typing import Any
 
 from sqlmodel import Field, Session, col, select
@@ -9,14 +8,8 @@ from cairn.evolution.memory import EditFingerprint, Rejection
 from cairn.gate.decision import GateOutcome
 from cairn.gate.validation import Validation
 from cairn.graph.edits import Edit
+from cairn.records.proposals import Status
 from cairn.store.columns import ProjectPart, enum_field, json_field
-
-
-class Status(StrEnum):
-    WAITING = "waiting"
-    APPROVED = "approved"
-    REJECTED = "rejected"
-    SUPERSEDED = "superseded"
 
 
 class ProposalRow(ProjectPart, table=True):

@@ -6,8 +6,9 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlmodel import Field, Session, SQLModel, col, select
 
+from cairn.records.team import TeamRole
 from cairn.store import access
-from cairn.store.access import MemberRow, TeamRole, TokenRow
+from cairn.store.access import MemberRow, TokenRow
 from cairn.store.columns import enum_field, now
 from cairn.store.projects import ProjectRow
 

@@ -7,10 +7,11 @@ import sqlalchemy as sa
 from sqlmodel import Session, select, update
 
 from cairn.errors import CairnError
+from cairn.records.evolutions import Progress
 from cairn.store import citations, copies, projects, revocations, schema
 from cairn.store.access import TokenRow
 from cairn.store.copies import Record
-from cairn.store.evolutions import EvolutionRow, Progress
+from cairn.store.evolutions import EvolutionRow
 from cairn.store.projects import ProjectRow
 
 

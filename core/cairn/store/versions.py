@@ -8,6 +8,8 @@ from sqlmodel import Field, Session, col, func, select
 
 from cairn.graph.model import Graph
 from cairn.guidance.snapshot import Snapshot
+from cairn.records.copying import record_of
+from cairn.records.versions import Version
 from cairn.store.columns import ProjectPart, json_field
 from cairn.store.database import save
 
@@ -56,7 +58,7 @@ class Heading(NamedTuple):
 
 def add(
     session: Session, project_id: int, graph: Graph, parent_id: int | None, author: str, reason: str
-) -> VersionRow:
+) -> Version:
     last = select(func.max(VersionRow.number)).where(VersionRow.project_id == project_id)
     number = (session.exec(last).one() or 0) + 1
     row = VersionRow(
@@ -67,11 +69,11 @@ def add(
         author=author,
         reason=reason,
     )
-    return save(session, row)
+    return record_of(Version, save(session, row))
 
 
-def get(session: Session, version_id: int) -> VersionRow:
-    return session.get_one(VersionRow, version_id)
+def get(session: Session, version_id: int) -> Version:
+    return record_of(Version, session.get_one(VersionRow, version_id))
 
 
 def snapshot(session: Session, snapshot_id: int) -> SnapshotRow:
@@ -107,13 +109,14 @@ def latest_snapshot_id(session: Session, version_id: int) -> int | None:
     return session.exec(query.where(SnapshotRow.runs_stamp != EMPTIED)).one()
 
 
-def by_number(session: Session, project_id: int, number: int) -> VersionRow | None:
-    return session.exec(select(VersionRow).filter_by(project_id=project_id, number=number)).first()
+def by_number(session: Session, project_id: int, number: int) -> Version | None:
+    row = session.exec(select(VersionRow).filter_by(project_id=project_id, number=number)).first()
+    return record_of(Version, row) if row else None
 
 
-def every(session: Session, project_id: int) -> list[VersionRow]:
+def every(session: Session, project_id: int) -> list[Version]:
     query = select(VersionRow).where(VersionRow.project_id == project_id)
-    return list(session.exec(query.order_by(col(VersionRow.number))))
+    return [record_of(Version, row) for row in session.exec(query.order_by(col(VersionRow.number)))]
 
 
 def headings(session: Session, project_id: int) -> list[Heading]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import streamlit as st
 
 from cairn.gate import verdict_text
-from cairn.store.evolutions import Progress
-from cairn.store.versions import VersionRow
+from cairn.records.evolutions import Progress
+from cairn.records.versions import Version
 from cairn.text import count, shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Scene
@@ -79,7 +79,7 @@ def learn_button(project: Project) -> None:
             st.rerun()
 
 
-def _overview(project: Project, version: VersionRow, run_count: int) -> None:
+def _overview(project: Project, version: Version, run_count: int) -> None:
     graph = version.graph
     picture, side = st.columns([7, 3])
     with picture:

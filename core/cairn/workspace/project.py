@@ -9,12 +9,15 @@ from typing import Any
 from cairn.environment import environment
 from cairn.errors import CairnError
 from cairn.models.choice import Role
+from cairn.records.copying import record_of
+from cairn.records.history import Action
+from cairn.records.projects import ProjectSettings, ProjectState
+from cairn.records.team import TeamRole
 from cairn.store import evolutions, history, projects, proposals, runs  # noqa: F401 (history refers to them)
-from cairn.store.access import TeamRole
 from cairn.store.columns import now
 from cairn.store.database import Database, Session, save
-from cairn.store.history import Action, HistoryRow
-from cairn.store.projects import ProjectRow, ProjectSettings
+from cairn.store.history import HistoryRow
+from cairn.store.projects import ProjectRow
 from cairn.text import listed
 from cairn.workspace.team.rights import (
     RIGHTS,
@@ -81,9 +84,12 @@ class Project:
             require(self.caller.role_in(session, self.id), needs)
             yield session
 
-    def row(self) -> ProjectRow:
+    def state(self) -> ProjectState:
         with self.read() as session:
-            return projects.get(session, self.id)
+            return record_of(ProjectState, projects.get(session, self.id))
+
+    def settings(self) -> ProjectSettings:
+        return self.state().settings
 
     def after_any_restore(self) -> "Project":
         """For one that is held a long time: a restore can give its id to another project."""

@@ -4,30 +4,30 @@ from typing import Any
 
 from cairn.gate.statistics import Comparison
 from cairn.gate.validation import Validation
-from cairn.store.agents import ComparisonRow
-from cairn.store.history import HistoryRow
+from cairn.records.evolutions import ComparisonRecord
+from cairn.records.history import HistoryEntry
 from cairn.workspace.evolution.evolutions import Evolution
 from cairn.workspace.review.proposals import Proposal
 
 
 def of_proposal(proposal: Proposal) -> dict[str, Any]:
-    row, validation = proposal.row, proposal.validation
+    validation = proposal.validation
     return {
-        "id": row.id,
-        "title": row.title,
-        "author": row.author,
-        "status": row.status,
+        "id": proposal.id,
+        "title": proposal.title,
+        "author": proposal.author,
+        "status": proposal.status,
         "out_of_date": proposal.is_out_of_date,
-        "replaced_by": row.replaced_by_id,
+        "replaced_by": proposal.replaced_by_id,
         "repeats_rejected": list(proposal.repeats),
-        "evolution": row.evolution_id,
-        "round": row.round,
-        "rationale": row.rationale,
+        "evolution": proposal.evolution_id,
+        "round": proposal.round,
+        "rationale": proposal.rationale,
         "edits": proposal.sentences,
-        "runs": row.runs,
+        "runs": proposal.runs,
         "nodes": len(proposal.candidate.graph.nodes),
         "edges": len(proposal.candidate.graph.edges),
-        "outcome": row.outcome,
+        "outcome": proposal.outcome,
         "evidence": validation and validation.evidence,
         "challenge": proposal.is_challenge,
         "overrules": [{"what": what, "their_words": words} for what, words in proposal.overruling],
@@ -51,8 +51,7 @@ def _fit(validation: Validation) -> dict[str, Any] | None:
 
 
 def of_evolution(evolution: Evolution) -> dict[str, Any]:
-    row = evolution.row
-    before, after = row.test_before, row.test_after
+    before, after = evolution.test_before, evolution.test_after
     test = None
     if before and after:
         test = {
@@ -61,26 +60,26 @@ def of_evolution(evolution: Evolution) -> dict[str, Any]:
             "n": after.n,
             "before_interval": before.interval,
             "after_interval": after.interval,
-            "effect": row.test_effect and row.test_effect.model_dump(),
+            "effect": evolution.test_effect and evolution.test_effect.model_dump(),
         }
     return {
-        "id": row.id,
-        "status": row.progress,
-        "note": row.note,
-        "evidence": row.evidence,
-        "start_score": row.start_score and row.start_score.mean,
+        "id": evolution.id,
+        "status": evolution.progress,
+        "note": evolution.note,
+        "evidence": evolution.evidence,
+        "start_score": evolution.start_score and evolution.start_score.mean,
         "rounds": [of_proposal(proposal) for proposal in evolution.rounds],
         "test": test,
         "spent": evolution.spent.model_dump(),
         "agent_errors": evolution.errors,
-        "validations_saved": row.repeats,
+        "validations_saved": evolution.repeats,
     }
 
 
-def of_comparison(row: ComparisonRow) -> dict[str, Any]:
+def of_comparison(comparison: ComparisonRecord) -> dict[str, Any]:
     return {
-        "id": row.id,
-        "split": row.contest.split,
+        "id": comparison.id,
+        "split": comparison.plan.split,
         "entrants": [
             {
                 "name": result.name,
@@ -93,12 +92,14 @@ def of_comparison(row: ComparisonRow) -> dict[str, Any]:
                 "gain_interval": result.against_first.interval,
                 **result.model_dump(include={"successes", "steps", "tokens", "missing"}),
             }
-            for variant, result in zip(row.contest.entrants, row.standings or (), strict=False)
+            for variant, result in zip(
+                comparison.plan.entrants, comparison.results or (), strict=False
+            )
         ],
     }
 
 
-def of_history(entry: HistoryRow) -> dict[str, Any]:
+def of_history(entry: HistoryEntry) -> dict[str, Any]:
     return {
         "time": entry.created_at,
         "action": entry.action,

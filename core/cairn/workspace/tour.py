@@ -18,10 +18,10 @@ from cairn.goals.model import GoalStatus
 from cairn.goals.sleep import consolidate
 from cairn.graph.edits import Edit, add, apply, remove_nodes
 from cairn.graph.model import Edge, Graph
+from cairn.records.evolutions import Progress
+from cairn.records.proposals import Status
 from cairn.runs.model import Run, Split
 from cairn.store import runs as stored_runs
-from cairn.store.evolutions import Progress
-from cairn.store.proposals import Status
 from cairn.workspace import examples
 from cairn.workspace.evolution import agents, evolutions
 from cairn.workspace.evolution.agent_runs import AgentRuns, BudgetScope
@@ -113,7 +113,7 @@ class Tour:
     def repair(self) -> Proposal:
         """The evolution's last round that passed the gate."""
         evolution = self.evolution
-        if evolution.row.progress is not Progress.FINISHED:
+        if evolution.progress is not Progress.FINISHED:
             raise OffTrackError("The evolution did not finish")
         if not (passed := evolution.round_base.passed):
             raise OffTrackError("No round that passed the gate is left")
@@ -123,11 +123,11 @@ class Tour:
         if (repair := self.repair).is_out_of_date:
             raise OffTrackError("Another graph has gone live")
         if repair.is_waiting:
-            reviewing.approve(self.project, repair.row.id)
+            reviewing.approve(self.project, repair.id)
 
     @property
     def shortcut(self) -> Proposal | None:
-        sent = (each for each in proposals.find(self.project) if each.row.author == _AUTHOR)
+        sent = (each for each in proposals.find(self.project) if each.author == _AUTHOR)
         return next(sent, None)
 
     def repeat_shortcut(self, guidance: str) -> tuple[list[Edit], list[Edit]]:
@@ -148,7 +148,7 @@ class Tour:
     def goals(self, *, hired: bool) -> GoalGraphEditor:
         """After a sleep at the moment that their story starts, however long ago. Saves nothing."""
         project = self.user_context.open(GOALS_PROJECT)
-        editor = GoalGraphEditor(state.stored(project).graph, project.row().created_at)
+        editor = GoalGraphEditor(state.stored(project).graph, project.state().created_at)
         if "hire" in editor.goals:
             status = GoalStatus.COMPLETED if hired else GoalStatus.ACTIVE
             editing.write(editor, "hire", status=status)
@@ -186,7 +186,7 @@ class Tour:
                 "Customers wait for it. The tour wrote this edit, to show the gate at work.",
                 base=base,
             )
-        if not (shortcut := self.shortcut) or shortcut.row.status is not Status.REJECTED:
+        if not (shortcut := self.shortcut) or shortcut.status is not Status.REJECTED:
             raise OffTrackError("The shortcut was not rejected")
 
 

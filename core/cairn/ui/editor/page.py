@@ -46,7 +46,7 @@ def editor(project: Project) -> None:
             scene = _chosen_scene(project, draft, has_runs=bool(seen_tools))
         show_canvas(
             scene,
-            f"editor-{project.id}-{project.person}-{project.row().created_at}",
+            f"editor-{project.id}-{project.person}-{project.state().created_at}",
             "calc(100vh - 200px)",
             editing=tab.for_canvas(draft),
             on_message=tab.receive,

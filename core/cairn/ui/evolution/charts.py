@@ -26,7 +26,7 @@ def score_chart(evolution: Evolution) -> go.Figure:
 
     Each candidate's point carries its proposal's id.
     """
-    evidence = evolution.row.evidence
+    evidence = evolution.evidence
     figure = _figure(evolution, f"Validation score ({evidence})", 400).update_layout(
         xaxis={"anchor": "y2"},
         yaxis={"domain": [0.54, 1], "title": "Effect, in points", "zeroline": False},
@@ -41,12 +41,12 @@ def score_chart(evolution: Evolution) -> go.Figure:
             words = "no change" if validation.differing == 0 else "not<br>measurable"
             font = {"size": 10, "color": Tone.PLAIN}
             figure.add_annotation(
-                x=proposal.row.round, y=0, text=words, font=font, showarrow=False, yanchor="bottom"
+                x=proposal.round, y=0, text=words, font=font, showarrow=False, yanchor="bottom"
             )
     scored = [(proposal, validation) for proposal, validation in gated if validation.candidate.n]
     _add_bases(figure, scored)
     for outcome, (name, tone, symbol) in _MARKERS.items():
-        rounds = [each for each in scored if each[0].row.outcome is outcome]
+        rounds = [each for each in scored if each[0].outcome is outcome]
         measured = [each for each in rounds if each[1].measurable]
         gains = [
             Estimate(mean=c.gain, n=c.n, interval=c.interval)
@@ -56,13 +56,13 @@ def score_chart(evolution: Evolution) -> go.Figure:
         for axis, shown, points in (("y", measured, gains), ("y2", rounds, scores)):
             if shown:
                 figure.add_scatter(
-                    x=[proposal.row.round for proposal, _ in shown],
+                    x=[proposal.round for proposal, _ in shown],
                     yaxis=axis,
                     name=name,
                     legendgroup=name,
                     showlegend=axis == "y2",
                     marker={"color": tone, "symbol": symbol, "size": 13},
-                    customdata=[[proposal.row.id] for proposal, _ in shown],
+                    customdata=[[proposal.id] for proposal, _ in shown],
                     hovertext=[_about(*each) for each in shown],
                     **_points(points, tone),
                 )
@@ -74,7 +74,7 @@ def _add_bases(figure: go.Figure, scored: list[tuple[Proposal, Validation]]) -> 
     x: list[float | None] = []
     y: list[float | None] = []
     for proposal, validation in scored:
-        number = proposal.row.round or 0
+        number = proposal.round or 0
         x += [number - _BASE_OFFSET, number, None]
         y += [100 * validation.base.mean, 100 * validation.candidate.mean, None]
     figure.add_scatter(
@@ -92,7 +92,7 @@ def _add_bases(figure: go.Figure, scored: list[tuple[Proposal, Validation]]) -> 
 def _about(proposal: Proposal, validation: Validation) -> str:
     score = validation.evidence.kind.score
     lines = [
-        f"Proposal {proposal.row.id}: {score} from {validation.base.mean * 100:.1f} to "
+        f"Proposal {proposal.id}: {score} from {validation.base.mean * 100:.1f} to "
         f"{verdict_text.points(validation.candidate)}",
         *wrap(verdict_text.summary(validation), 70),
     ]
@@ -113,7 +113,7 @@ def size_chart(evolution: Evolution) -> go.Figure:
 
 
 def test_chart(evolution: Evolution, before: Estimate, after: Estimate) -> go.Figure:
-    evidence = evolution.row.evidence
+    evidence = evolution.evidence
     figure = _figure(evolution, f"Test {evidence.kind.score} ({evidence}, {after.n} tasks)", 190)
     figure.add_scatter(
         x=["Before", "After"],
@@ -134,7 +134,7 @@ def test_chart(evolution: Evolution, before: Estimate, after: Estimate) -> go.Fi
 
 
 def _figure(evolution: Evolution, title: str, height: int) -> go.Figure:
-    last = evolution.row.rounds if evolution.is_running else max(1, len(evolution.rounds))
+    last = evolution.most_rounds if evolution.is_running else max(1, len(evolution.rounds))
     return go.Figure(
         layout={
             "title": {

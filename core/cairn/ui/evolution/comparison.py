@@ -4,8 +4,8 @@ import streamlit as st
 
 from cairn.gate.variants import ComparisonPlan
 from cairn.guidance.settings import Arm
+from cairn.records.evolutions import ComparisonRecord
 from cairn.runs.model import Split
-from cairn.store.agents import ComparisonRow
 from cairn.text import count, shorten
 from cairn.ui.evolution.variant_chart import variant_chart
 from cairn.ui.widgets import NO_TOOLBAR, bullets, literal, local_time, refusals, unless_allowed
@@ -27,24 +27,24 @@ def show_comparisons(project: Project) -> None:
         if st.button("Compare", type="primary", **unless_allowed(project, Right.EDIT)):
             _run(project, plan)
     with results:
-        rows = {row.id: row for row in comparing.every(project)}
-        if not rows:
+        comparisons = {comparison.id: comparison for comparison in comparing.every(project)}
+        if not comparisons:
             st.caption("Nothing has been compared yet. Every combination gets the same tasks.")
             return
         names = {
-            n: f"{local_time(row.created_at)}, on {row.contest.split} tasks"
-            for n, row in rows.items()
+            n: f"{local_time(comparison.created_at)}, on {comparison.plan.split} tasks"
+            for n, comparison in comparisons.items()
         }
         shown = st.selectbox(
-            "Comparison", names, 0, lambda n: f"{n}: {names[n]}", key=f"c{len(rows)}"
+            "Comparison", names, 0, lambda n: f"{n}: {names[n]}", key=f"c{len(comparisons)}"
         )
-        _result(project, rows[shown])
+        _result(project, comparisons[shown])
 
 
 def _arrange(project: Project, live_number: int) -> ComparisonPlan:
     versions = {
-        number: f"{number}{' (live)' * (number == live_number)}: {shorten(row.reason, 40)}"
-        for number, row in comparing.all_versions(project).items()
+        number: f"{number}{' (live)' * (number == live_number)}: {shorten(version.reason, 40)}"
+        for number, version in comparing.all_versions(project).items()
     }
     numbers = st.multiselect("Versions", versions, [live_number], versions.__getitem__, wrap=True)
     usual = [Arm.NONE, Arm.LOCAL_TEMPLATE]
@@ -76,15 +76,15 @@ def _run(project: Project, plan: ComparisonPlan) -> None:
     st.rerun()
 
 
-def _result(project: Project, row: ComparisonRow) -> None:
-    if row.standings is None:
+def _result(project: Project, comparison: ComparisonRecord) -> None:
+    if comparison.results is None:
         st.info("This comparison is not finished. Its finished runs are kept.")
         if st.button("Continue"):
             with refusals():
-                _run(project, row.contest)
+                _run(project, comparison.plan)
         return
-    first, *others = row.standings
-    st.plotly_chart(variant_chart(row.standings), config=NO_TOOLBAR)
+    first, *others = comparison.results
+    st.plotly_chart(variant_chart(comparison.results), config=NO_TOOLBAR)
     st.markdown(f"Task by task, against **{literal(first.name)}**:")
     lines = []
     for side in others:
@@ -92,7 +92,7 @@ def _result(project: Project, row: ComparisonRow) -> None:
         gain = 100 * side.against_first.gain
         lines.append(f"{side.name}: {gain:+.1f} points (90% interval {low:+.1f} to {high:+.1f}).")
     bullets(lines)
-    notes = list(dict.fromkeys(side.evidence.kind.meaning for side in row.standings))
-    if missing := sum(side.missing for side in row.standings):
+    notes = list(dict.fromkeys(side.evidence.kind.meaning for side in comparison.results))
+    if missing := sum(side.missing for side in comparison.results):
         notes.append(f"{count(missing, 'run')} gave no score; their tasks are left out for all.")
     st.caption(" ".join(notes))

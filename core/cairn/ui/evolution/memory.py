@@ -25,20 +25,20 @@ def show_memory(project: Project) -> None:
         "part of the graph changes."
     )
     for each in remembered[:_MOST_SHOWN]:
-        row = each.proposal
+        proposal = each.proposal
         with st.container(border=True, gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center"):
-                link("review", project, literal(shorten(each.title, 80)), proposal=row.id)
+                link("review", project, literal(shorten(each.title, 80)), proposal=proposal.id)
                 state = "Lifted" if each.is_lifted else "In force" if each.stands else "Lapsed"
                 st.badge(state, color="red" if each.stands else "gray")
                 if each.stands and st.button(
                     "Lift",
-                    key=f"lift-{row.id}",
+                    key=f"lift-{proposal.id}",
                     type="tertiary",
                     **unless_allowed(project, Right.DECIDE),
                 ):
                     with refusals():
-                        reviewing.lift(project, row.id)
+                        reviewing.lift(project, proposal.id)
                         st.rerun()
             st.text(f"By {each.person or 'the gate'}: {each.reason}")
             more = len(each.sentences) - _MOST_EDITS

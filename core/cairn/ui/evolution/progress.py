@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from cairn.gate import verdict_text
-from cairn.store.evolutions import Progress
+from cairn.records.evolutions import Progress
 from cairn.text import count, listed, shorten, times
 from cairn.ui.evolution import charts
 from cairn.ui.evolution.report import report
@@ -36,25 +36,26 @@ def show_evolution(project: Project, evolution_id: int) -> None:
 
 
 def _status(project: Project, evolution: Evolution) -> None:
-    row = evolution.row
     with st.container(horizontal=True, vertical_alignment="center"):
         if evolution.is_running:
-            st.progress(len(evolution.rounds) / (row.rounds + 1), literal(row.note))
+            st.progress(
+                len(evolution.rounds) / (evolution.most_rounds + 1), literal(evolution.note)
+            )
             if st.button("Cancel", **unless_allowed(project, Right.EDIT)):
                 with refusals():
-                    evolutions.cancel(project, row.id)
+                    evolutions.cancel(project, evolution.id)
                     st.rerun()
-        elif row.progress is Progress.FAILED:
-            st.error(literal(row.note))
+        elif evolution.progress is Progress.FAILED:
+            st.error(literal(evolution.note))
         else:
-            st.text(f"{row.note}.")
+            st.text(f"{evolution.note}.")
             if waiting := sum(proposal.is_waiting for proposal in evolution.rounds):
                 link(
                     "review", project, f"**Review {count(waiting, 'proposal')}**", ":material/rule:"
                 )
         if not evolution.is_running:
             st.space("stretch")
-            report_button(project, row.id)
+            report_button(project, evolution.id)
 
 
 def report_button(project: Project, evolution_id: int) -> None:
@@ -70,7 +71,7 @@ def report_button(project: Project, evolution_id: int) -> None:
 
 
 def _spending(evolution: Evolution) -> None:
-    replies, spent = evolution.row.replies, evolution.spent
+    replies, spent = evolution.replies, evolution.spent
     if spent.runs or spent.model_calls:
         st.caption(f"{spent} {replies if replies.asked else ''}")
     problems = [f"No score in {count(n, 'run')}: {error}" for error, n in evolution.errors.items()]
@@ -84,12 +85,11 @@ def _spending(evolution: Evolution) -> None:
 
 
 def _curves(project: Project, evolution: Evolution) -> None:
-    row = evolution.row
     scores, side = st.columns([2, 1], gap="medium")
     with scores:
         clicked = st.plotly_chart(
             charts.score_chart(evolution),
-            key=f"scores-{row.id}",
+            key=f"scores-{evolution.id}",
             on_select="rerun",
             selection_mode="points",
             config=NO_TOOLBAR,
@@ -100,15 +100,17 @@ def _curves(project: Project, evolution: Evolution) -> None:
         st.caption(
             "Click a point to open its proposal. Each round is drawn beside its base on the same "
             "tasks. The rounds share one error rate of 5%, so the bars of later effects are wider. "
-            f"{row.evidence.kind.meaning}"
+            f"{evolution.evidence.kind.meaning}"
         )
     with side:
-        st.plotly_chart(charts.size_chart(evolution), key=f"sizes-{row.id}", config=NO_TOOLBAR)
-        if row.test_before and row.test_after:
-            figure = charts.test_chart(evolution, row.test_before, row.test_after)
-            st.plotly_chart(figure, key=f"test-{row.id}", config=NO_TOOLBAR)
+        st.plotly_chart(
+            charts.size_chart(evolution), key=f"sizes-{evolution.id}", config=NO_TOOLBAR
+        )
+        if evolution.test_before and evolution.test_after:
+            figure = charts.test_chart(evolution, evolution.test_before, evolution.test_after)
+            st.plotly_chart(figure, key=f"test-{evolution.id}", config=NO_TOOLBAR)
             st.caption(evolution.effect_on_test)
-        counters = project.row()
+        counters = project.state()
         st.caption(
             "In this project the validation tasks have been used "
             f"{times(counters.validation_uses)}, "
@@ -121,14 +123,13 @@ def _rounds(project: Project, evolution: Evolution) -> None:
         heading("Rounds", 2)
     with st.container(gap=None):
         for proposal in evolution.rounds:
-            row = proposal.row
             with st.container(horizontal=True, vertical_alignment="center"):
                 link(
                     "review",
                     project,
-                    literal(f"Round {row.round}: {shorten(row.title, 70)}"),
-                    proposal=row.id,
+                    literal(f"Round {proposal.round}: {shorten(proposal.title, 70)}"),
+                    proposal=proposal.id,
                 )
                 outcome_badge(proposal)
                 figures = verdict_text.figures(proposal.validation) if proposal.validation else ""
-                st.caption(f"{figures} {row.status.capitalize()}.", width="content")
+                st.caption(f"{figures} {proposal.status.capitalize()}.", width="content")

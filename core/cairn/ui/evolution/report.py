@@ -14,7 +14,7 @@ from cairn.graph.edits import diff
 from cairn.graph.model import Edge, Graph, Node
 from cairn.graph.sentences import describe, summarize
 from cairn.palette import Tone
-from cairn.store.history import Action
+from cairn.records.history import Action
 from cairn.text import count, listed
 from cairn.ui.canvas.scene import CHANGE_MARKS, change_scene, element_id
 from cairn.ui.evolution import charts
@@ -33,11 +33,11 @@ def report(project: Project, evolution_id: int) -> str:
     before, after = evolution.base.graph, result.graph
     edits = diff(before, after)
     decisions = {
-        each.row.id: proposals.decisions(project, actions=_DECISIONS, proposal_id=each.row.id)[::-1]
+        each.id: proposals.decisions(project, actions=_DECISIONS, proposal_id=each.id)[::-1]
         for forms in result.forms.values()
         for each in forms
     }
-    passed = [each for each in evolution.rounds if each.row.outcome is GateOutcome.PASSED]
+    passed = [each for each in evolution.rounds if each.outcome is GateOutcome.PASSED]
     scored = passed[-1].candidate if passed else evolution.base
     figures = [charts.score_chart(evolution), charts.size_chart(evolution)]
     template = (files(__package__) / "report.html").read_text("utf-8")
@@ -50,7 +50,7 @@ def report(project: Project, evolution_id: int) -> str:
         rounds=_rounds,
         live=current,
         passed=passed,
-        meaning=evolution.row.evidence.kind.meaning,
+        meaning=evolution.evidence.kind.meaning,
         picture=_picture(before, after),
         summary=summarize(edits),
         changes=[describe(edit, before, after) for edit in edits],

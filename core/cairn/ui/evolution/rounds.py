@@ -12,8 +12,8 @@ from cairn.workspace.project import Project
 
 def show_evolutions(project: Project) -> None:
     names = {
-        row.id: f"Evolution {row.id}, {local_time(row.created_at)}"
-        for row in evolutions.every(project)
+        evolution.id: f"Evolution {evolution.id}, {local_time(evolution.created_at)}"
+        for evolution in evolutions.every(project)
     }
     if not names:
         with st.container(width=640):

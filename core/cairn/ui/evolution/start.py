@@ -41,7 +41,7 @@ def start_form(project: Project) -> None:
             setup = agents.changed(
                 setup, **budget_fields(setup.max_runs, setup.max_model_calls, "new")
             )
-    always = project.row().settings.auto_approve
+    always = project.settings().auto_approve
     auto_approve = st.checkbox(
         "Make passed rounds live without review",
         always,

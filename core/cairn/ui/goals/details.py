@@ -58,7 +58,7 @@ def _goal_fields(view: GoalsViewModel, goal: Goal) -> None:
         names = {each: each.capitalize() for each in kind}
         mirrored_choice(name.capitalize(), names, value, partial(save, name), key + name, **options)
 
-    is_reported = goal.id in reported_statuses(editor, view.row.posted)
+    is_reported = goal.id in reported_statuses(editor, view.saved.posted)
     st.text_input("Description", max_chars=MAX_DESCRIPTION, **bind("description", goal.description))
     with st.container(horizontal=True):
         choice("status", GoalStatus, goal.status, disabled=is_reported)

@@ -38,7 +38,7 @@ def goals_page(project: Project) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             view = _view_model(tab, _toolbar(tab))
         scene, links = goal_scene(tab, view.graph, view.editor)
-        key = f"goals-{project.id}-{project.person}-{project.row().created_at}"
+        key = f"goals-{project.id}-{project.person}-{project.state().created_at}"
         if view.preview or not project.may(Right.EDIT):
             show_canvas(scene, f"{key}-{view.editor.now.date()}", _HEIGHT)
         else:
@@ -96,12 +96,14 @@ def _fold_all(tab: GoalsTabState) -> None:
 
 
 def _view_model(tab: GoalsTabState, day: date | None) -> GoalsViewModel:
-    row, now = state.current(tab.project), datetime.now(viewer_zone())
+    saved, now = state.current(tab.project), datetime.now(viewer_zone())
     if day is None:
-        return GoalsViewModel(tab, row, row.graph, GoalGraphEditor(row.graph, now.astimezone(UTC)))
+        return GoalsViewModel(
+            tab, saved, saved.graph, GoalGraphEditor(saved.graph, now.astimezone(UTC))
+        )
     then = datetime.combine(day, now.timetz()).astimezone(UTC)
-    graph, record = sleeping.preview(tab.project, row, state.experiences(tab.project), then)
-    return GoalsViewModel(tab, row, graph, GoalGraphEditor(graph, then), record)
+    graph, record = sleeping.preview(tab.project, saved, state.experiences(tab.project), then)
+    return GoalsViewModel(tab, saved, graph, GoalGraphEditor(graph, then), record)
 
 
 def _panel(view: GoalsViewModel, links: dict[str, GoalLink]) -> None:

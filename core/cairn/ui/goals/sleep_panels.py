@@ -9,7 +9,7 @@ import streamlit as st
 from cairn.goals.changes import SleepStep
 from cairn.goals.suggestions import Suggestion, SuggestionKind, answer
 from cairn.models.choice import Role
-from cairn.store.goals import GoalRank, SleepRow
+from cairn.records.goals import GoalRank, SleepRecord
 from cairn.text import count, shorten
 from cairn.ui.goals.status_panels import MOST_LISTED
 from cairn.ui.goals.view_model import GoalsViewModel
@@ -78,7 +78,7 @@ def sleep_report(view: GoalsViewModel) -> None:
     _settings(view)
 
 
-def _before_and_after(record: SleepRow) -> None:
+def _before_and_after(record: SleepRecord) -> None:
     for problem in record.problems[:3]:
         st.warning(literal(problem))
     if not record.changes:
@@ -104,8 +104,8 @@ def _places(ranked: tuple[GoalRank, ...]) -> dict[str, str]:
 
 
 def _settings(view: GoalsViewModel) -> None:
-    tab, settings = view.tab, view.row.settings
-    has_model = Role.REFINER in tab.project.row().settings.models
+    tab, settings = view.tab, view.saved.settings
+    has_model = Role.REFINER in tab.project.settings().models
 
     def toggle(label: str, name: str, disabled: bool = False) -> None:
         def save(value: bool) -> None:

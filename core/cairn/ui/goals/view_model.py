@@ -7,7 +7,7 @@ import streamlit as st
 
 from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.model import Experience, Goal, GoalGraph
-from cairn.store.goals import GoalsRow, SleepRow
+from cairn.records.goals import SavedGoals, SleepRecord
 from cairn.text import shorten
 from cairn.ui.goals.state import GoalsTabState
 from cairn.ui.widgets import distinct, mirrored_choice
@@ -17,10 +17,10 @@ from cairn.workspace.goals import state
 @dataclass
 class GoalsViewModel:
     tab: GoalsTabState
-    row: GoalsRow
+    saved: SavedGoals
     graph: GoalGraph
     editor: GoalGraphEditor
-    preview: SleepRow | None = None  # if it is one, nothing may be changed
+    preview: SleepRecord | None = None  # if it is one, nothing may be changed
 
     @cached_property
     def experiences(self) -> list[Experience]:

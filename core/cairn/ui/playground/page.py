@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cairn.guidance.settings import Arm
-from cairn.store.versions import VersionRow
+from cairn.records.versions import Version
 from cairn.text import shorten
 from cairn.ui import session
 from cairn.ui.canvas.component import show_canvas
@@ -57,7 +57,7 @@ def show_playground(project: Project) -> None:
 
 
 def _chosen_preview(
-    project: Project, current: VersionRow, shown_state: PlaygroundState, side: str
+    project: Project, current: Version, shown_state: PlaygroundState, side: str
 ) -> AdvicePreview:
     names = {
         each.number: f"Version {each.number}"
@@ -81,15 +81,13 @@ def _chosen_preview(
             key=f"playground-arm-{side}",
             label_visibility="collapsed",
         )
-    row, arm = project.row(), arms[label]
-    settings = arm.settings if arm else row.settings.guide
+    stored, arm = project.settings(), arms[label]
+    settings = arm.settings if arm else stored.guide
     if not settings.use_model:
         return try_advice(project, number, settings, shown_state.task, shown_state.steps)
     # Kept, so that a click elsewhere on the page does not pay for the same words again.
     kept: dict[str, AdvicePreview] = st.session_state.setdefault("playground-previews", {})
-    key = digest(
-        repr([project.id, row.settings, number, settings, shown_state.task, shown_state.steps])
-    )
+    key = digest(repr([project.id, stored, number, settings, shown_state.task, shown_state.steps]))
     if key not in kept or kept[key].advice.model_error:
         with st.spinner("Asking the guidance model…"):
             kept[key] = try_advice(project, number, settings, shown_state.task, shown_state.steps)

@@ -5,8 +5,8 @@ import streamlit as st
 from cairn.graph.edits import Edit
 from cairn.graph.model import EDGE_TEXTS, Node
 from cairn.graph.sentences import describe
-from cairn.store.history import Action
-from cairn.store.proposals import Status
+from cairn.records.history import Action
+from cairn.records.proposals import Status
 from cairn.text import count, listed, shorten
 from cairn.ui.session import go_to, link
 from cairn.ui.widgets import announce, clear_box, fresh_key, literal, refusals, unless_allowed
@@ -29,17 +29,18 @@ def decision(project: Project, proposal: Proposal) -> None:
 
 
 def _open_decision(project: Project, proposal: Proposal) -> None:
-    row = proposal.row
-    for each in reviewing.approved_with(project, row):
+    for each in reviewing.approved_with(project, proposal):
         _repeats(
-            project, each, "It" if each.row.id == row.id else f"Proposal {each.row.id}, under it,"
+            project, each, "It" if each.id == proposal.id else f"Proposal {each.id}, under it,"
         )
     if proposal.is_out_of_date:
         st.warning("The graph that this builds on has changed since it was proposed.")
         if st.button(f"Bring it up to date{_and_validate(project)}", type="primary"):
             with refusals(), st.spinner("Working"):
                 go_to(
-                    "review", project, proposal=revising.bring_up_to_date(project, row.id) or row.id
+                    "review",
+                    project,
+                    proposal=revising.bring_up_to_date(project, proposal.id) or proposal.id,
                 )
     elif proposal.validation is None:
         _offer_validation(project, proposal)
@@ -48,15 +49,17 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
         st.caption(f"Approving also approves what it builds on: proposal {earlier}.")
     if unchecked := gating.unchecked_must_pass(project, proposal):
         st.caption(f"Approving first runs the agent on {count(len(unchecked), 'must-pass task')}.")
-    if not (may_approve := reviewing.may_approve(project, row)):
+    if not (may_approve := reviewing.may_approve(project, proposal)):
         st.caption(OWN_WORK if project.may(Right.DECIDE) else who_may(Right.DECIDE))
     for last in proposals.decisions(
-        project, proposal_id=row.id, actions=[Action.COMMENTED], limit=1
+        project, proposal_id=proposal.id, actions=[Action.COMMENTED], limit=1
     ):
         st.caption(literal(f"{last.person or 'The gate'} commented: {shorten(last.reason, 200)}"))
-    box = f"reason-{row.id}"
-    with st.form(f"decision-{row.id}", border=False):
-        needed = "to approve or reject" if reviewing.needs_a_reason(project, row) else "to reject"
+    box = f"reason-{proposal.id}"
+    with st.form(f"decision-{proposal.id}", border=False):
+        needed = (
+            "to approve or reject" if reviewing.needs_a_reason(project, proposal) else "to reject"
+        )
         reason = st.text_area(f"Reason (needed {needed})", height=68, key=fresh_key(box))
         with st.container(horizontal=True):
             approving = st.form_submit_button(
@@ -69,12 +72,14 @@ def _open_decision(project: Project, proposal: Proposal) -> None:
     with refusals():
         if approving:
             with st.spinner("Approving"):
-                announce(f"Version {reviewing.approve(project, row.id, reason).number} is live.")
+                announce(
+                    f"Version {reviewing.approve(project, proposal.id, reason).number} is live."
+                )
         if rejecting:
-            reviewing.reject(project, row.id, reason)
+            reviewing.reject(project, proposal.id, reason)
             announce("Rejected. These edits will not be proposed again.")
         if commenting:
-            reviewing.comment(project, row.id, reason)
+            reviewing.comment(project, proposal.id, reason)
             announce("Your comment is under Discussion.")
         if approving or rejecting or commenting:
             clear_box(box)
@@ -103,7 +108,7 @@ def _offer_validation(project: Project, proposal: Proposal) -> None:
         st.caption(f"Validating runs the agent. {cost}")
     if st.button("Validate", **unless_allowed(project, Right.EDIT)):
         with refusals(), st.spinner("Validating"):
-            gating.validate(project, proposal.row.id)
+            gating.validate(project, proposal.id)
             st.rerun()
 
 
@@ -112,30 +117,31 @@ def _and_validate(project: Project) -> str:
 
 
 def _past_decision(project: Project, proposal: Proposal) -> None:
-    row = proposal.row
     entries = proposals.decisions(
-        project, proposal_id=row.id, actions=[Action(row.status), Action.REJECTED, Action.LIFTED]
+        project,
+        proposal_id=proposal.id,
+        actions=[Action(proposal.status), Action.REJECTED, Action.LIFTED],
     )
     for entry in reversed(entries):
         what = "Rejection lifted" if entry.action is Action.LIFTED else entry.action.capitalize()
-        part = f": {entry.subject}" if entry.subject != row.title else ""
+        part = f": {entry.subject}" if entry.subject != proposal.title else ""
         st.text(f"{what} by {entry.person or 'the gate'}{part}. {entry.reason}")
-    if later := row.replaced_by_id:
+    if later := proposal.replaced_by_id:
         link(
             "review", project, f"Open proposal {later}", ":material/arrow_forward:", proposal=later
         )
     with st.container(horizontal=True):
         if proposals.count_waiting(project) and st.button("Back to the queue", type="primary"):
             go_to("review", project)
-        can_lift = project.may(Right.DECIDE) and rejections.can_be_lifted(project, row)
+        can_lift = project.may(Right.DECIDE) and rejections.can_be_lifted(project, proposal)
         if can_lift and st.button("Lift the rejection", help="Refiners may then propose it again."):
             with refusals():
-                reviewing.lift(project, row.id)
+                reviewing.lift(project, proposal.id)
                 st.rerun()
-        if row.status is not Status.APPROVED and st.button(
+        if proposal.status is not Status.APPROVED and st.button(
             "Copy to my draft", **unless_allowed(project, Right.EDIT)
         ):
-            drafts.take_edits_of(project, row.id)
+            drafts.take_edits_of(project, proposal.id)
             go_to("editor", project)
 
 
@@ -153,17 +159,17 @@ def amend_dialog(project: Project, proposal: Proposal) -> None:
         kept = [
             chosen
             for number, (edit, sentence) in enumerate(zip(shown, proposal.sentences, strict=False))
-            if (chosen := _choose(edit, sentence, f"amend-{proposal.row.id}-{number}"))
+            if (chosen := _choose(edit, sentence, f"amend-{proposal.id}-{number}"))
         ]
         reason = st.text_input("Why you leave edits out (optional)") if rejects else ""
         if st.form_submit_button(f"Save{_and_validate(project)}", type="primary"):
             with refusals(), st.spinner("Working"):
                 new_id = revising.amend(
-                    project, proposal.row.id, kept + proposal.edits[len(shown) :], reason
+                    project, proposal.id, kept + proposal.edits[len(shown) :], reason
                 )
                 go_to("review", project, proposal=new_id)
     if st.button("Change it freely in the Editor", type="tertiary", icon=":material/edit:"):
-        drafts.take_edits_of(project, proposal.row.id)
+        drafts.take_edits_of(project, proposal.id)
         go_to("editor", project)
 
 

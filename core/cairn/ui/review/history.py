@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cairn.store.history import Action, HistoryRow
+from cairn.records.history import Action, HistoryEntry
 from cairn.text import shorten
 from cairn.ui.session import link
 from cairn.ui.widgets import literal, local_time
@@ -51,7 +51,7 @@ def show_history(project: Project) -> None:
         )
 
 
-def history_table(project: Project, entries: list[HistoryRow], links: bool = True) -> None:
+def history_table(project: Project, entries: list[HistoryEntry], links: bool = True) -> None:
     with st.container(gap="small", key="history" if links else None):
         for entry in entries:
             when, what, details = st.columns([2, 2, 13], vertical_alignment="center")

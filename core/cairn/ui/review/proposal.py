@@ -23,17 +23,16 @@ _MOST_SENTENCES = 300
 
 def show_proposal(project: Project, proposal_id: int) -> None:
     proposal = proposals.get(project, proposal_id)
-    row = proposal.row
     with st.container(horizontal=True, vertical_alignment="center"):
         link("review", project, "Queue", ":material/arrow_back:")
-        heading(shorten(row.title, 120), 2)
+        heading(shorten(proposal.title, 120), 2)
         outcome_badge(proposal)
         if not proposal.is_waiting:
-            st.badge(row.status.capitalize(), color="blue")
+            st.badge(proposal.status.capitalize(), color="blue")
     drawing, side = st.columns([3, 2])
     with drawing:
         scene = change_scene(proposal.base.graph, proposal.candidate.graph)
-        show_canvas(scene, f"proposal-{row.id}-{row.created_at}", "calc(100vh - 200px)")
+        show_canvas(scene, f"proposal-{proposal.id}-{proposal.created_at}", "calc(100vh - 200px)")
     with side, st.container(gap="xsmall"):
         show_verdict(proposal)
         with st.container(border=True, gap="xsmall", key="what-and-why"):
@@ -47,20 +46,19 @@ def show_proposal(project: Project, proposal_id: int) -> None:
                 "Take some edits, or reword", type="tertiary", icon=":material/checklist:"
             ):
                 amend_dialog(project, proposal)
-            if row.evolution_id:
-                label = f"Round {row.round} of evolution {row.evolution_id}"
+            if proposal.evolution_id:
+                label = f"Round {proposal.round} of evolution {proposal.evolution_id}"
                 link(
                     "evolution",
                     project,
                     label,
                     ":material/trending_up:",
-                    evolution=row.evolution_id,
+                    evolution=proposal.evolution_id,
                 )
     _evidence(project, proposal)
 
 
 def _what_and_why(proposal: Proposal) -> None:
-    row = proposal.row
     st.markdown(f"**{summarize(proposal.edits)}**")
     sentences = proposal.sentences
     bullets(sentences[:_FIRST_SENTENCES])
@@ -68,15 +66,15 @@ def _what_and_why(proposal: Proposal) -> None:
         with st.expander(count(len(rest), "more edit"), type="compact"):
             bullets(rest[:_MOST_SENTENCES])
     st.markdown("**Why**")
-    bullets(row.rationale.splitlines() or ["No reason was given."])
-    st.caption(literal(f"{row.author}, {local_time(row.created_at)}"))
+    bullets(proposal.rationale.splitlines() or ["No reason was given."])
+    st.caption(literal(f"{proposal.author}, {local_time(proposal.created_at)}"))
 
 
 def _evidence(project: Project, proposal: Proposal) -> None:
     names = ["Runs behind it", "Held-out tasks", "Advice before and after", "Discussion"]
     behind, tasks, advice, discussion = st.tabs(names)
     with behind:
-        cited = run_records.by_numbers(project, proposal.row.runs)
+        cited = run_records.by_numbers(project, proposal.runs)
         broken = proposal_impact.broken_rules(project, proposal)
         run_links(project, cited, 130)
         for rule, tally in broken:
@@ -104,5 +102,5 @@ def _evidence(project: Project, proposal: Proposal) -> None:
             st.write("The advice reads the same around these edits.")
     with discussion:
         history_table(
-            project, proposals.decisions(project, proposal_id=proposal.row.id)[::-1], links=False
+            project, proposals.decisions(project, proposal_id=proposal.id)[::-1], links=False
         )

@@ -17,7 +17,7 @@ from cairn.workspace.team.rights import Right, who_may
 _ORDERS: dict[str, Callable[[Waiting], tuple[float, ...]]] = {
     "Most benefit": lambda each: (-each.benefit[0], -each.benefit[1], each.risk),
     "Least risk": lambda each: (each.risk, -each.benefit[0], -each.benefit[1]),
-    "Oldest": lambda each: (each.proposal.row.id, 0),
+    "Oldest": lambda each: (each.proposal.id, 0),
 }
 
 
@@ -30,9 +30,7 @@ def show_queue(project: Project) -> None:
             link("editor", project, "Edit the graph", ":material/edit:")
         return
     chosen = [
-        row_id
-        for each in waiting
-        if st.session_state.get(f"choose-{(row_id := each.proposal.row.id)}")
+        row_id for each in waiting if st.session_state.get(f"choose-{(row_id := each.proposal.id)}")
     ]
     if not project.may(Right.DECIDE):
         st.caption(who_may(Right.DECIDE))
@@ -50,12 +48,12 @@ def show_queue(project: Project) -> None:
             clear_box("joint-reason")
             if joint.is_waiting:
                 announce("The gate has not passed this, so it waits for your decision.")
-                go_to("review", project, proposal=joint.row.id)
+                go_to("review", project, proposal=joint.id)
             announce(f"Version {joint.candidate.number} is live.")
             st.rerun()
     groups: dict[int | None, list[Waiting]] = {}
     for each in sorted(waiting, key=_ORDERS[order]):
-        groups.setdefault(each.proposal.row.evolution_id, []).append(each)
+        groups.setdefault(each.proposal.evolution_id, []).append(each)
     for evolution_id, group in groups.items():
         heading(f"From evolution {evolution_id}" if evolution_id else "From people", 2)
         with st.container(gap="xsmall"):
@@ -65,11 +63,11 @@ def show_queue(project: Project) -> None:
 
 def _row(project: Project, waiting: Waiting) -> None:
     proposal = waiting.proposal
-    row, validation = proposal.row, proposal.validation
-    origin = f"Round {row.round}" if row.round else f"By {row.author}"
+    validation = proposal.validation
+    origin = f"Round {proposal.round}" if proposal.round else f"By {proposal.author}"
     if proposal.earlier:
         origin += f", builds on {listed(str(under.id) for under in proposal.earlier)}"
-    may_approve = reviewing.may_approve(project, row)
+    may_approve = reviewing.may_approve(project, proposal)
     notes = [
         f"{origin}.",
         verdict_text.summary(validation) if validation else "",
@@ -78,13 +76,13 @@ def _row(project: Project, waiting: Waiting) -> None:
     with st.container(border=True, gap=None):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.checkbox(
-                f"Choose proposal {row.id}",
-                key=f"choose-{row.id}",
+                f"Choose proposal {proposal.id}",
+                key=f"choose-{proposal.id}",
                 label_visibility="collapsed",
                 disabled=not may_approve,
             )
-            title = literal(f"Proposal {row.id}: {shorten(row.title, 90)}")
-            link("review", project, f"**{title}**", ":material/open_in_full:", proposal=row.id)
+            title = literal(f"Proposal {proposal.id}: {shorten(proposal.title, 90)}")
+            link("review", project, f"**{title}**", ":material/open_in_full:", proposal=proposal.id)
             outcome_badge(proposal)
             if project.may(Right.DECIDE) and not may_approve:
                 st.badge("Waits for another reviewer", color="gray", icon=":material/group:")

@@ -27,15 +27,15 @@ _MOST_OVERRULED = 3
 
 
 def outcome_badge(proposal: Proposal) -> None:
-    text, colour, icon = _BADGES[proposal.row.outcome]
+    text, colour, icon = _BADGES[proposal.outcome]
     if validation := proposal.validation:
         if validation.must_pass.broken:
             text = "Breaks a must-pass task"
-        elif proposal.is_challenge and proposal.row.outcome is not GateOutcome.REJECTED:
+        elif proposal.is_challenge and proposal.outcome is not GateOutcome.REJECTED:
             text, colour, icon = "Challenge", "orange", "front_hand"
         elif validation.abstained:
             text = "Not measurable"
-        elif proposal.row.outcome is GateOutcome.PASSED and validation.verdict != "better":
+        elif proposal.outcome is GateOutcome.PASSED and validation.verdict != "better":
             is_fit = validation.fit and validation.fit.verdict == "better"
             text = "Passed on fit" if is_fit else "Passed as simpler"
     elif proposal.is_challenge:
@@ -49,7 +49,7 @@ def show_verdict(proposal: Proposal) -> None:
             _challenge(proposal, ())
         return
     st.markdown(f"**{literal(verdict_text.headline(validation))}**")
-    if proposal.decision.outcome is proposal.row.outcome or proposal.is_challenge:
+    if proposal.decision.outcome is proposal.outcome or proposal.is_challenge:
         st.write(proposal.decision.why)
     if proposal.overruling:
         _challenge(proposal, validation.differences)
@@ -72,7 +72,7 @@ def _challenge(proposal: Proposal, differences: Sequence[Difference]) -> None:
     with evidence, st.container(gap="xxsmall"):
         st.caption("The evidence")
         lines = [*map(verdict_text.difference, differences)]
-        for line in lines or proposal.row.rationale.splitlines()[:_MOST_OVERRULED]:
+        for line in lines or proposal.rationale.splitlines()[:_MOST_OVERRULED]:
             st.text(line)
 
 

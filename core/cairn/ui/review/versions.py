@@ -4,7 +4,7 @@ import streamlit as st
 
 from cairn.graph.edits import diff
 from cairn.graph.sentences import describe, summarize
-from cairn.store.versions import VersionRow
+from cairn.records.versions import Version
 from cairn.text import shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Scene, change_scene
@@ -70,7 +70,7 @@ def _chooser(label: str, parameter: str, names: dict[int, str], default: int | N
     return number
 
 
-def _roll_back(project: Project, version: VersionRow) -> None:
+def _roll_back(project: Project, version: Version) -> None:
     with st.form("roll-back", border=False):
         reason = st.text_input("Reason for rolling back", key=fresh_key("roll-back"))
         if st.form_submit_button(f"Roll back to version {version.number}"):

@@ -20,7 +20,7 @@ _A_PAGE = 8
 
 
 def run_links(project: Project, listed: Sequence[Run], length: int = 60) -> None:
-    mark = project.row().settings.success_mark
+    mark = project.settings().success_mark
     with st.container(gap=None):
         for run in listed:
             outcome, icon = OUTCOMES[succeeded(run.score, mark)]

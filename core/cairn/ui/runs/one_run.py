@@ -38,7 +38,7 @@ def run_page(project: Project, number: int) -> None:
     if is_being_deleted(project, number):
         session.go_to("runs", project)
     run = run_records.get(project, number)
-    outcome = succeeded(run.score, project.row().settings.success_mark)
+    outcome = succeeded(run.score, project.settings().success_mark)
     _top_line(project, run, outcome)
     if outcome is not False:
         _timeline(project, run)

@@ -46,7 +46,7 @@ def import_form(project: Project) -> None:
         _last_report(project)
         return
     files = [File(upload.name, upload) for upload in uploads]
-    form = Form("-".join(u.file_id for u in uploads), project.row().settings.dropped_fields)
+    form = Form("-".join(u.file_id for u in uploads), project.settings().dropped_fields)
     if clicked:
         bar = st.progress(0.0)
         with refusals():

@@ -44,7 +44,7 @@ def show_connect(project: Project) -> None:
                 )
                 st.code(snippets.proxy(name, url, token), "python")
                 heading("Where Cairn forwards to")
-                if Role.UPSTREAM not in project.row().settings.models:
+                if Role.UPSTREAM not in project.settings().models:
                     st.caption("Not set yet. Save the base URL that your agent uses today.")
                 model_form(project, Role.UPSTREAM)
             case "JSON API":

@@ -36,7 +36,7 @@ _EMBEDDINGS = {
 
 
 def show_models(project: Project) -> None:
-    settings = project.row().settings
+    settings = project.settings()
     captions = dict.fromkeys(settings.unconfirmed_models, "Imported, not yet in use")
     captions |= {role: literal(choice.name) for role, choice in settings.models.items()}
     roles, form = st.columns([1, 3])
@@ -55,7 +55,7 @@ def show_models(project: Project) -> None:
 
 
 def model_form(project: Project, role: Role) -> None:
-    settings = project.row().settings
+    settings = project.settings()
     stored = settings.models.get(role) or settings.unconfirmed_models.get(role)
     is_held = stored is not None and role not in settings.models
     if is_held:
@@ -147,7 +147,7 @@ def _key_note(role: Role, choice: ModelChoice) -> str:
 
 
 def _embedding_form(project: Project) -> None:
-    settings = project.row().settings
+    settings = project.settings()
     with st.form(f"embedding-{project.id}"):
         kind = st.radio(
             "Embedder",

@@ -24,13 +24,13 @@ _SCOPES = {
 
 
 def _save(project: Project, **changes: object) -> None:
-    configure(project, project.row().settings.model_copy(update=changes))
+    configure(project, project.settings().model_copy(update=changes))
     announce("Saved.")
     st.rerun()
 
 
 def project_form(project: Project) -> None:
-    settings = project.row().settings
+    settings = project.settings()
     with st.form(f"project-{project.id}", border=False, width=640):
         mark = st.number_input(
             "Lowest score that counts as success",
@@ -51,7 +51,7 @@ def project_form(project: Project) -> None:
 
 
 def guidance_form(project: Project) -> None:
-    settings, version = project.row().settings, live.version(project)
+    settings, version = project.settings(), live.version(project)
     old = settings.guide
     risky = sum(node.high_risk for node in version.graph.nodes) if version else 0
     with st.form(f"guidance-{project.id}", border=False, width=900):

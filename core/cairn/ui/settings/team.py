@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cairn.store.access import MemberRow, TeamRole, TokenRow
+from cairn.records.team import TeamMember, TeamRole, TokenInfo
 from cairn.ui.sign_in import has_sign_in
 from cairn.ui.widgets import announce, heading, literal, local_time, refusals
 from cairn.workspace.project import Project
@@ -47,7 +47,7 @@ def show_team(project: Project) -> None:
                 _token(project, token, token.id in lapsed)
 
 
-def _member(project: Project, member: MemberRow, is_admin: bool) -> None:
+def _member(project: Project, member: TeamMember, is_admin: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text(member.address, width="stretch")
         st.badge(member.role.capitalize(), color="gray")
@@ -82,7 +82,7 @@ def _set_role(project: Project, address: str, role: TeamRole | None) -> None:
         st.rerun()
 
 
-def _token(project: Project, token: TokenRow, has_lapsed: bool) -> None:
+def _token(project: Project, token: TokenInfo, has_lapsed: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             st.text(token.name)

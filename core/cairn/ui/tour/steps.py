@@ -121,13 +121,13 @@ def follow(view: StepView) -> None:
 
     @st.fragment(run_every=1 if drawn.is_running else None)
     def progress() -> None:
-        now = evolutions.get(project, drawn.row.id)
+        now = evolutions.get(project, drawn.id)
         if (now.is_running, len(now.rounds)) != (drawn.is_running, len(drawn.rounds)):
             st.rerun()
         if now.is_running:
-            st.progress(len(now.rounds) / (now.row.rounds + 1), literal(now.row.note))
+            st.progress(len(now.rounds) / (now.most_rounds + 1), literal(now.note))
         else:
-            st.caption(literal(f"{now.row.note}. {count(now.spent.runs, 'simulated run')}."))
+            st.caption(literal(f"{now.note}. {count(now.spent.runs, 'simulated run')}."))
 
     final = drawn.round_base.base
     view.draw(change_scene(drawn.base.graph, final.graph), f"evolution-{final.id}")
@@ -138,7 +138,7 @@ def follow(view: StepView) -> None:
 
 def _round(proposal: Proposal) -> None:
     with st.container(border=True, gap="xxsmall"):
-        _title(f"Round {proposal.row.round}: {shorten(proposal.row.title, 36)}", proposal)
+        _title(f"Round {proposal.round}: {shorten(proposal.title, 36)}", proposal)
         if proposal.validation:
             st.caption(verdict_text.figures(proposal.validation) or "It changes wording alone.")
 
@@ -162,13 +162,13 @@ def _rejection(view: StepView) -> None:
         )
     else:
         st.warning("The rejection has been lifted, so this would go to the gate again.")
-    link("review", view.tour.project, "Open the proposal", _ONWARD, proposal=shortcut.row.id)
+    link("review", view.tour.project, "Open the proposal", _ONWARD, proposal=shortcut.id)
 
 
 def _approval(view: StepView) -> None:
     repair, evolution = view.tour.repair, view.tour.evolution
     # Approving a round takes the rounds that it builds on.
-    rounds = [each for each in evolution.rounds if each.row.id <= repair.row.id]
+    rounds = [each for each in evolution.rounds if each.id <= repair.id]
     before, after = evolution.base.graph, repair.candidate.graph
     view.draw(change_scene(before, after), "repair")
     st.write("Agents get no change until a person approves it. You are the reviewer.")
@@ -179,15 +179,15 @@ def _approval(view: StepView) -> None:
     else:
         st.success(f"Approved. Version {repair.candidate.number} is live.", icon=":material/check:")
     st.markdown(f"**{summarize(diff(before, after))}. Why:**")
-    reasons = [line for each in rounds for line in each.row.rationale.splitlines()]
+    reasons = [line for each in rounds for line in each.rationale.splitlines()]
     bullets(sorted(reasons, key=lambda line: "fail" not in line)[:_MOST_REASONS])
     label = "Open the proposal, with all its evidence"
-    link("review", view.tour.project, label, _ONWARD, proposal=repair.row.id)
+    link("review", view.tour.project, label, _ONWARD, proposal=repair.id)
 
 
 def _verdict(proposal: Proposal) -> None:
     with st.container(border=True, gap="xxsmall"):
-        _title(shorten(proposal.row.title, 50), proposal)
+        _title(shorten(proposal.title, 50), proposal)
         show_verdict(proposal)
 
 
@@ -199,23 +199,22 @@ def _title(text: str, proposal: Proposal) -> None:
 
 def _curve(view: StepView) -> None:
     evolution = view.tour.evolution
-    row = evolution.row
     view.picture.plotly_chart(charts.score_chart(evolution), height=600, config=NO_TOOLBAR)
     st.write(
         "Above is what each round gained on validation tasks, and below are the scores behind it. "
         "The gate stops as soon as it is sure, so a clear gain takes few tasks and has a wide "
         "interval."
     )
-    if row.test_before and row.test_after:
+    if evolution.test_before and evolution.test_after:
         st.write("The figure to quote comes from test tasks, which had no say in any edit:")
-        sides = (("Before", row.test_before), ("After", row.test_after))
+        sides = (("Before", evolution.test_before), ("After", evolution.test_after))
         for column, (name, score) in zip(st.columns(2, border=True), sides, strict=True):
             column.metric(name, f"{score.mean:.1%}")
             low, high = score.interval
             column.caption(f"{low:.1%} to {high:.1%}, {count(score.n, 'task')}")
-    st.caption(row.evidence.kind.meaning)
-    report_button(view.tour.project, row.id)
-    link("evolution", view.tour.project, "Open the evolution", _ONWARD, evolution=row.id)
+    st.caption(evolution.evidence.kind.meaning)
+    report_button(view.tour.project, evolution.id)
+    link("evolution", view.tour.project, "Open the evolution", _ONWARD, evolution=evolution.id)
 
 
 def _growth(view: StepView) -> None:

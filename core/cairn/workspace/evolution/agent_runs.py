@@ -51,7 +51,7 @@ class AgentRuns:
         self._job = job
         self._project = project
         self._scope = job.scope
-        self._settings = project.row().settings
+        self._settings = project.settings()
         with project.read() as session:
             self._attempts = {row.key: row.content for row in stored.attempts(session, job.scope)}
         self._calls = sum(attempt.model_calls for attempt in self._attempts.values())

@@ -14,6 +14,7 @@ from cairn.formats.files import File
 from cairn.formats.tasks import read_tasks
 from cairn.models.chat import ChatModel
 from cairn.models.choice import Role
+from cairn.records.history import Action
 from cairn.runs.model import Split
 from cairn.runs.splits import Claim
 from cairn.runs.task_keys import key_of_text
@@ -21,7 +22,6 @@ from cairn.store import agents
 from cairn.store import tasks as stored_tasks
 from cairn.store.agents import AgentTaskRow
 from cairn.store.database import Session
-from cairn.store.history import Action
 from cairn.text import count, listed, shorten
 from cairn.workspace.project import Project, UserContext
 from cairn.workspace.runs import task_splits
@@ -66,7 +66,7 @@ def build(project: Project, chosen: AgentSettings, model_name: str = "") -> Agen
 
 
 def is_advised_by_model(project: Project) -> bool:
-    settings = project.row().settings
+    settings = project.settings()
     return settings.guide.use_model and Role.GUIDANCE in settings.models
 
 

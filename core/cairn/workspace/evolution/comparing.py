@@ -13,12 +13,14 @@ from cairn.gate.variants import ComparisonPlan, Variant, variant_results
 from cairn.guidance.guide import LoadedVersion
 from cairn.guidance.settings import Arm
 from cairn.models.choice import Role
+from cairn.records.copying import record_of
+from cairn.records.evolutions import ComparisonRecord
+from cairn.records.versions import Version
 from cairn.runs.model import Split
 from cairn.store import agents as stored
 from cairn.store import projects, versions
 from cairn.store.agents import ComparisonRow
 from cairn.store.database import save
-from cairn.store.versions import VersionRow
 from cairn.text import count
 from cairn.workspace.evolution import agents
 from cairn.workspace.evolution.agent_runs import AgentRuns, BudgetScope
@@ -31,13 +33,13 @@ from cairn.workspace.team.rights import Right
 MAX_VARIANTS = 24
 
 
-def every(project: Project) -> list[ComparisonRow]:
+def every(project: Project) -> list[ComparisonRecord]:
     """Newest first. One that was interrupted has no results."""
     with project.read() as session:
-        return stored.comparisons(session, project.id)
+        return [*map(_record, stored.comparisons(session, project.id))]
 
 
-def all_versions(project: Project) -> dict[int, VersionRow]:
+def all_versions(project: Project) -> dict[int, Version]:
     with project.read() as session:
         return {row.number: row for row in versions.every(session, project.id)}
 
@@ -110,7 +112,7 @@ def compare(
     project: Project,
     plan: ComparisonPlan,
     on_progress: Callable[[int, int], object] = lambda *_: None,
-) -> ComparisonRow:
+) -> ComparisonRecord:
     """Asking again for one that was interrupted continues it."""
     project.require(Right.EDIT)
     _require_budget(project, plan)
@@ -144,7 +146,11 @@ def compare(
         row.standings = variant_results(
             named, rows, projects.get(session, project.id).settings.success_mark
         )
-        return session.merge(row)
+        return _record(session.merge(row))
+
+
+def _record(row: ComparisonRow) -> ComparisonRecord:
+    return record_of(ComparisonRecord, row, plan=row.contest, results=row.standings)
 
 
 def _open(project: Project, plan: ComparisonPlan) -> ComparisonRow:

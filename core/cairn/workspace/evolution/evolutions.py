@@ -14,15 +14,17 @@ from cairn.graph.edits import apply
 from cairn.graph.model import LONE_START, Graph
 from cairn.graph.rebase import rebase
 from cairn.models.choice import Role
+from cairn.records.copying import record_of
+from cairn.records.evolutions import EvolutionSummary, Progress
+from cairn.records.history import Action
+from cairn.records.proposals import Status
+from cairn.records.versions import Version
 from cairn.store import agents as stored_agents
 from cairn.store import drafts, evolutions, versions
 from cairn.store import proposals as stored_proposals
 from cairn.store.columns import is_id
 from cairn.store.database import Session, save
-from cairn.store.evolutions import EvolutionRow, Progress
-from cairn.store.history import Action
-from cairn.store.proposals import Status
-from cairn.store.versions import VersionRow
+from cairn.store.evolutions import EvolutionRow
 from cairn.text import count
 from cairn.workspace.evolution import agents
 from cairn.workspace.evolution.evidence.sources import source_for
@@ -41,12 +43,12 @@ _MOST_ERRORS = 5
 class RoundBase:
     """What the next round builds on: the last passed round, and any edits carried since."""
 
-    base: VersionRow
+    base: Version
     passed: Proposal | None = None
     carried: Proposal | None = None
 
     @property
-    def top(self) -> VersionRow:
+    def top(self) -> Version:
         return self.carried.candidate if self.carried else self.base
 
     @property
@@ -61,37 +63,32 @@ class RoundBase:
     @property
     def builds_on_id(self) -> int | None:
         last = self.carried or self.passed
-        return last.row.id if last else None
+        return last.id if last else None
 
 
-@dataclass(frozen=True)
-class Evolution:
-    row: EvolutionRow
-    base: VersionRow
+@dataclass(frozen=True, kw_only=True)
+class Evolution(EvolutionSummary):
+    base: Version
     rounds: tuple[Proposal, ...]
     spent: Spent
     errors: dict[str, int]  # the agent's commonest
 
     @property
-    def is_running(self) -> bool:
-        return self.row.progress is Progress.RUNNING
-
-    @property
     def effect_on_test(self) -> str:
         """In words."""
-        has_passed = any(each.row.outcome is GateOutcome.PASSED for each in self.rounds)
-        if not has_passed and self.row.test_before == self.row.test_after:
+        has_passed = any(each.outcome is GateOutcome.PASSED for each in self.rounds)
+        if not has_passed and self.test_before == self.test_after:
             return "No round passed the gate, so both test scores are of the same graph."
-        return verdict_text.effect_on_test(self.row.test_effect)
+        return verdict_text.effect_on_test(self.test_effect)
 
     @property
     def round_base(self) -> RoundBase:
         past = [
             PastRound(
-                each.row.base_id,
-                each.row.candidate_id,
-                stands=each.row.status is Status.APPROVED
-                or (each.is_waiting and each.row.outcome is GateOutcome.PASSED),
+                each.base_id,
+                each.candidate_id,
+                stands=each.status is Status.APPROVED
+                or (each.is_waiting and each.outcome is GateOutcome.PASSED),
                 may_be_carried=each.is_waiting and bool(each.decision and each.decision.carries),
             )
             for each in self.rounds
@@ -117,14 +114,14 @@ def result(project: Project, evolution: Evolution) -> Result:
     approved: list[int] = []
     awaited: list[int] = []
     for number, first in enumerate(evolution.rounds, 1):
-        chain = forms[first.row.id] = [first]
-        while later := chain[-1].row.replaced_by_id:
+        chain = forms[first.id] = [first]
+        while later := chain[-1].replaced_by_id:
             chain.append(proposals.get(project, later))
         last = chain[-1]
         own = {edit.element.key for edit in first.edits}
         edits = [edit for edit in last.edits if edit.element.key in own]
-        is_awaited = last.is_waiting and last.row.outcome is GateOutcome.PASSED
-        if edits and (is_awaited or last.row.status is Status.APPROVED):
+        is_awaited = last.is_waiting and last.outcome is GateOutcome.PASSED
+        if edits and (is_awaited or last.status is Status.APPROVED):
             (awaited if is_awaited else approved).append(number)
             graph = apply(graph, rebase(edits, graph).edits)
     return Result(forms, approved, awaited, graph)
@@ -158,9 +155,9 @@ def draft_warning(project: Project) -> str:
 
 def start(
     project: Project, rounds: int, auto_approve: bool = False, plan: Plan | None = None
-) -> EvolutionRow:
+) -> EvolutionSummary:
     """From the live version or, in a project with no graph, from a lone start node."""
-    setup, always = agents.setup(project), project.row().settings.auto_approve
+    setup, always = agents.setup(project), project.settings().auto_approve
     plan = plan or Plan(setup=setup)
     project.require(Right.DECIDE if auto_approve and not always else Right.EDIT)
     if not plan.setup.is_within(setup):
@@ -195,7 +192,7 @@ def start(
         )
         how = "With auto-approve" if auto_approve else ""
         project.log(session, Action.STARTED, f"Evolution {save(session, row).id}", how)
-        return row
+        return summary(row)
 
 
 def cancel(project: Project, evolution_id: int) -> None:
@@ -218,10 +215,10 @@ def update(project: Project, evolution_id: int, more_repeats: int = 0, **fields:
                 setattr(row, name, value)
 
 
-def every(project: Project) -> list[EvolutionRow]:
+def every(project: Project) -> list[EvolutionSummary]:
     """Newest first."""
     with project.read() as session:
-        return evolutions.find(session, project_id=project.id)
+        return [*map(summary, evolutions.find(session, project_id=project.id))]
 
 
 def get(project: Project, evolution_id: int) -> Evolution:
@@ -229,10 +226,14 @@ def get(project: Project, evolution_id: int) -> Evolution:
         return load(session, project, evolution_id)
 
 
-def row_of(project: Project, evolution_id: int) -> EvolutionRow:
+def summary_of(project: Project, evolution_id: int) -> EvolutionSummary:
     """Without its rounds, so it is cheap to ask often."""
     with project.read() as session:
-        return find_row(session, project, evolution_id)
+        return summary(find_row(session, project, evolution_id))
+
+
+def summary(row: EvolutionRow) -> EvolutionSummary:
+    return record_of(EvolutionSummary, row, most_rounds=row.rounds)
 
 
 def load(session: Session, project: Project, evolution_id: int) -> Evolution:
@@ -240,10 +241,12 @@ def load(session: Session, project: Project, evolution_id: int) -> Evolution:
     rounds = stored_proposals.find(session, project.id, evolution_id=row.id)
     spent = stored_agents.spent(session, row.job_id)
     calls, tokens = spent.model_calls + row.replies.asked, spent.tokens + row.replies.tokens
-    return Evolution(
+    return record_of(
+        Evolution,
+        row,
+        most_rounds=row.rounds,
         spent=spent.model_copy(update={"model_calls": calls, "tokens": tokens}),
         errors=stored_agents.errors(session, row.job_id, _MOST_ERRORS) if spent.failed_runs else {},
-        row=row,
         base=versions.get(session, row.base_id),
         rounds=tuple(proposals.load(session, project, proposal) for proposal in rounds),
     )

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from cairn.evolution.memory import Rejection, RejectionMemory, fingerprints_of
 from cairn.evolution.refiner import MOST_RUNS_CITED, Idea
 from cairn.gate.decision import GateOutcome
+from cairn.records.history import Action
+from cairn.records.proposals import ProposalSummary, Status
+from cairn.records.versions import Version
 from cairn.store import proposals as stored_proposals
 from cairn.store import versions
 from cairn.store.database import Session, save
-from cairn.store.history import Action
-from cairn.store.proposals import ProposalRow, Status
-from cairn.store.versions import VersionRow
+from cairn.store.proposals import ProposalRow
 from cairn.workspace.evolution import evolutions
 from cairn.workspace.evolution.evolutions import Evolution, RoundBase
 from cairn.workspace.project import Project
@@ -36,7 +37,7 @@ def starting_point(project: Project, evolution: Evolution) -> StartingPoint:
     return StartingPoint(evolution, on, rejections)
 
 
-def memory(project: Project, base: VersionRow, runs_stamp: int) -> RejectionMemory:
+def memory(project: Project, base: Version, runs_stamp: int) -> RejectionMemory:
     """The rejections, and what was inconclusive on this base and would only be so again."""
     with project.read() as session:
         remembered = proposals.memory(session, project, base.graph)
@@ -57,13 +58,14 @@ def record(
 ) -> None:
     """Stores nothing if a reviewer has decided something since the round began."""
     with project.write() as session:
-        now = evolutions.load(session, project, start.evolution.row.id)
-        now.row.pending = None
+        now = evolutions.load(session, project, start.evolution.id)
+        row = evolutions.find_row(session, project, now.id)
+        row.pending = None
         rejections = len(stored_proposals.rejections(session, project.id))
         unchanged = (_statuses(now), rejections) == (_statuses(start.evolution), start.rejections)
         if now.is_running and unchanged:
             if gated.validation.base.n and start.round_base.base.id == now.base.id:
-                now.row.start_score = now.row.start_score or gated.validation.base
+                row.start_score = row.start_score or gated.validation.base
             _add_round(session, project, now, start.round_base, idea, gated, author)
 
 
@@ -77,7 +79,7 @@ def _add_round(
     author: str,
 ) -> None:
     base, graph = on.base, gated.candidate.advisor.graph
-    parts: list[Idea | ProposalRow] = [on.carried.row, idea] if on.carried else [idea]
+    parts: list[Idea | ProposalSummary] = [on.carried, idea] if on.carried else [idea]
     title = "; ".join(dict.fromkeys(t for part in parts for t in part.title.split("; ")))
     candidate = versions.add(session, project.id, graph, base.id, author, title)
     row = ProposalRow(
@@ -88,7 +90,7 @@ def _add_round(
         title=title,
         rationale="\n".join(part.rationale for part in parts),
         runs=tuple(dict.fromkeys(n for part in parts for n in part.runs))[-2 * MOST_RUNS_CITED :],
-        evolution_id=evolution.row.id,
+        evolution_id=evolution.id,
         round=len(evolution.rounds) + 1,
         builds_on_id=on.builds_on_id,
         new_traces=fingerprints_of(idea.edits, base.graph, on.graph),
@@ -99,18 +101,18 @@ def _add_round(
         rejection = Rejection(edits=idea.edits, traces=row.new_traces, by_gate=True)
         remember_rejection(session, row, rejection)
     if on.carried and (has_passed or decision.carries):
-        carried = proposals.find_row(session, project, on.carried.row.id)
+        carried = proposals.find_row(session, project, on.carried.id)
         why = f"Carried into proposal {row.id}"
         decisions.decide(session, carried, Status.SUPERSEDED, None, why)
-    if not has_passed or not evolution.row.auto_approve:
+    if not has_passed or not evolution.auto_approve:
         return
     if held := decisions.why_a_reason_is_needed(session, project, row):
         decisions.note(session, row, Action.COMMENTED, None, f"{held}, so a reviewer decides.")
     else:
         fitted = replace(gated.candidate, snapshot_id=stored.candidate_snapshot_id)
-        why = f"Auto-approve, in an evolution started by {evolution.row.author}"
+        why = f"Auto-approve, in an evolution started by {evolution.author}"
         decisions.go_live(session, project, row, candidate, fitted, why, None)
 
 
 def _statuses(evolution: Evolution) -> list[Status]:
-    return [proposal.row.status for proposal in evolution.rounds]
+    return [proposal.status for proposal in evolution.rounds]

@@ -12,8 +12,8 @@ from cairn.gate.source import EvidenceSource
 from cairn.gate.statistics import error_rate_of_round
 from cairn.graph.ownership import apply_learned
 from cairn.guidance.guide import LoadedVersion
+from cairn.records.evolutions import EvolutionSummary, Progress
 from cairn.store import projects
-from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.text import count
 from cairn.workspace.evolution import evolutions, round_records
 from cairn.workspace.evolution.evolutions import Evolution, RoundBase
@@ -36,7 +36,7 @@ def play_round(
             evolution = evolutions.get(project, evolution_id)
             if not evolution.is_running or len(evolution.rounds) >= number:
                 return evolution.is_running
-            meter = SpendingGuard(project, evolution.row, worker)
+            meter = SpendingGuard(project, evolution, worker)
             try:
                 if not _play(project, evolution, meter.source(), refiner or meter.refiner()):
                     return False
@@ -54,15 +54,19 @@ def play_round(
 
 def _play(project: Project, evolution: Evolution, source: EvidenceSource, refiner: Refiner) -> bool:
     """Gather, propose, gate, record. False if the refiner has nothing more."""
-    row, number = evolution.row, len(evolution.rounds) + 1
-    update = partial(evolutions.update, project, row.id)
+    number = len(evolution.rounds) + 1
+    update = partial(evolutions.update, project, evolution.id)
     start = round_records.starting_point(project, evolution)
-    on, seed_key = start.round_base, f"{_seed_key(row)} {start.round_base.seed_key}"
+    on, seed_key = start.round_base, f"{_seed_key(evolution)} {start.round_base.seed_key}"
 
     # An idea that was at the gate when the process died is taken up again, not asked for anew.
     fitter = SnapshotFitter(project)
-    choice = _choose(project, fitter, on, row) if row.pending else ChosenIdea(None, on.graph, 0)
-    for batch in range(REFINERS[row.plan.refiner].batches_a_round if source.gathers else 1):
+    choice = (
+        _choose(project, fitter, on, evolution)
+        if evolution.pending
+        else ChosenIdea(None, on.graph, 0)
+    )
+    for batch in range(REFINERS[evolution.plan.refiner].batches_a_round if source.gathers else 1):
         if choice.idea:
             break
         if source.gathers:
@@ -70,7 +74,7 @@ def _play(project: Project, evolution: Evolution, source: EvidenceSource, refine
             source.gather(partial(_loaded, project, on), f"{seed_key} {batch}")
         update(note=f"Round {number}: studying the training runs")
         fitter = SnapshotFitter(project)
-        choice = _choose(project, fitter, on, row, refiner)
+        choice = _choose(project, fitter, on, evolution, refiner)
     fitter.require_no_deletion()
     update(pending=choice.idea, more_repeats=choice.repeats)
     if (idea := choice.idea) is None:
@@ -83,7 +87,7 @@ def _play(project: Project, evolution: Evolution, source: EvidenceSource, refine
 
     update(note=f"Round {number}: validating “{idea.title}”")
     base, candidate = fitter.fit_version(on.base), fitter.fit(graph)
-    error_rate = error_rate_of_round(number, row.rounds)
+    error_rate = error_rate_of_round(number, evolution.most_rounds)
     gated = PendingValidation.of(source, base, candidate, seed_key, error_rate)
 
     round_records.record(project, replace(start, round_base=on), idea, gated, refiner.name)
@@ -94,7 +98,7 @@ def _choose(
     project: Project,
     fitter: SnapshotFitter,
     on: RoundBase,
-    row: EvolutionRow,
+    row: EvolutionSummary,
     refiner: Refiner | None = None,
 ) -> ChosenIdea:
     """Among the refiner's ideas or, with none, the pending one."""
@@ -114,7 +118,7 @@ def _loaded(project: Project, on: RoundBase) -> LoadedVersion:
     return LoadedVersion(SnapshotFitter(project).fit_version(on.top).advisor, on.top.id)
 
 
-def _seed_key(row: EvolutionRow) -> str:
+def _seed_key(row: EvolutionSummary) -> str:
     return f"{row.plan.seed} {row.id}"
 
 
@@ -128,8 +132,8 @@ def finish(project: Project, evolution_id: int, worker: WorkerContext | None = N
         evolutions.update(project, evolution_id, note=note)
         fitter, ends = SnapshotFitter(project), (evolution.base, evolution.round_base.base)
         before, after = (fitter.fit_version(end).advisor for end in ends)
-        source = SpendingGuard(project, evolution.row, worker).source()
-        test = source.test(before, after, _seed_key(evolution.row))
+        source = SpendingGuard(project, evolution, worker).source()
+        test = source.test(before, after, _seed_key(evolution))
     except OutageError:
         raise  # the job waits for the database, and does this step again
     except CairnError as error:

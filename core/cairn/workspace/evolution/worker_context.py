@@ -11,8 +11,8 @@ from cairn.evolution.refiner import Refiner, Replies
 from cairn.evolution.refiners import REFINERS, RefinerContext
 from cairn.gate.source import EvidenceSource
 from cairn.models.choice import Role
+from cairn.records.evolutions import EvolutionSummary, Progress
 from cairn.store import agents as stored_agents
-from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.workspace.evolution import evolutions
 from cairn.workspace.evolution.agent_runs import BudgetScope
 from cairn.workspace.evolution.evidence.sources import source_for
@@ -35,7 +35,9 @@ class WorkerContext:
 class SpendingGuard:
     """Is asked before each paid call of an evolution, and counts its refiner's."""
 
-    def __init__(self, project: Project, row: EvolutionRow, worker: WorkerContext | None) -> None:
+    def __init__(
+        self, project: Project, row: EvolutionSummary, worker: WorkerContext | None
+    ) -> None:
         self._project, self._row, self._worker = project, row, worker or WorkerContext()
         self._replies = row.replies
         self._checked_at = 0.0
@@ -57,7 +59,7 @@ class SpendingGuard:
             raise Halted
         if time.monotonic() > self._checked_at + _CHECK_SECONDS:
             self._checked_at = time.monotonic()
-            row = evolutions.row_of(self._project, self._row.id)
+            row = evolutions.summary_of(self._project, self._row.id)
             if row.progress is not Progress.RUNNING:
                 raise CairnError(row.note)
 

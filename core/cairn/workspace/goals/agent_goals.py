@@ -63,7 +63,7 @@ def recall(project: Project, query: str, goal: str | None, most: int) -> list[Me
 
 def recalls_runs(project: Project) -> bool:
     """Tasks are customers' words, so agents read past ones only if advice recalls them too."""
-    return project.row().settings.guide.recall > 0
+    return project.settings().guide.recall > 0
 
 
 def withheld(experience: Experience, with_runs: bool) -> str:

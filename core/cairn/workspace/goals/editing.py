@@ -6,10 +6,10 @@ from cairn.goals import editing
 from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.model import GoalStatus
 from cairn.goals.undo import Patch
+from cairn.records.history import Action
 from cairn.store import goals
 from cairn.store.database import Session, save
 from cairn.store.goals import GoalEditsRow, GoalsRow
-from cairn.store.history import Action
 from cairn.text import listed
 from cairn.workspace.goals import experiences
 from cairn.workspace.goals.state import changing

@@ -10,11 +10,13 @@ from cairn.goals.sleep import SleepResult, consolidate
 from cairn.goals.sources import PostedStatuses, Sources, WrittenDecompositions
 from cairn.models.chat import ChatModel
 from cairn.models.choice import Role
+from cairn.records.copying import record_of
+from cairn.records.evolutions import Progress
+from cairn.records.goals import GoalRank, SavedGoals, SleepRecord
 from cairn.store import evolutions, goals
 from cairn.store.columns import now
 from cairn.store.database import Database
-from cairn.store.evolutions import Progress
-from cairn.store.goals import GoalRank, GoalsRow, SleepRow
+from cairn.store.goals import SleepRow
 from cairn.workspace.goals import state
 from cairn.workspace.project import Project
 from cairn.workspace.team.models import chat_model
@@ -26,40 +28,47 @@ _RANKS_RECORDED = 10
 _TRIES = 5
 
 
-def sleep(project: Project, time: datetime | None = None, scheduled: bool = False) -> SleepRow:
+def sleep(project: Project, time: datetime | None = None, scheduled: bool = False) -> SleepRecord:
     """Works outside any write, as a model is slow, and again if the goals changed meanwhile."""
     project.require(Right.EDIT)
-    time, row = time or now(), state.stored(project)
-    sources = _sources(row, chat_model(project, Role.REFINER) if row.settings.use_model else None)
+    time, saved = time or now(), state.stored(project)
+    sources = _sources(
+        saved, chat_model(project, Role.REFINER) if saved.settings.use_model else None
+    )
     for _ in range(_TRIES):
-        runs_stamp, experiences = project.row().runs_stamp, state.experiences(project)
-        posted = replace(sources, status=PostedStatuses(row.posted))
-        slept = consolidate(row.graph, experiences, time, posted)
-        record = _record(project, row.graph, slept, time)
+        runs_stamp, experiences = project.state().runs_stamp, state.experiences(project)
+        posted = replace(sources, status=PostedStatuses(saved.posted))
+        slept = consolidate(saved.graph, experiences, time, posted)
+        record = _record(project, saved.graph, slept, time)
         with project.write() as session:
-            if goals.revision(session, project.id) == row.revision:
+            if goals.revision(session, project.id) == saved.revision:
+                row = goals.get(session, project.id)
                 row.slept_at, row.runs_stamp = now(), runs_stamp
                 state.save_graph(session, row, slept.graph, time)
                 if not scheduled or slept.changes or slept.problems:
                     goals.add_sleep(session, record)
-                return record
-        row = state.stored(project)
+                    session.flush()  # gives it its id
+                return record_of(SleepRecord, record)
+        saved = state.stored(project)
     raise CairnError("The goals kept changing while they slept. Try again when it is quieter.")
 
 
 def preview(
-    project: Project, row: GoalsRow, experiences: list[Experience], time: datetime
-) -> tuple[GoalGraph, SleepRow]:
+    project: Project, saved: SavedGoals, experiences: list[Experience], time: datetime
+) -> tuple[GoalGraph, SleepRecord]:
     """The goals after a sleep now and another then. Nothing is saved, and no model is asked."""
-    sources = _sources(row, None)
-    first = consolidate(row.graph, experiences, now(), sources)
+    sources = _sources(saved, None)
+    first = consolidate(saved.graph, experiences, now(), sources)
     second = consolidate(first.graph, experiences, time, sources)
     both = SleepResult(second.graph, first.changes + second.changes)
-    return second.graph, _record(project, row.graph, both, time)
+    return second.graph, record_of(SleepRecord, _record(project, saved.graph, both, time))
 
 
-def _sources(row: GoalsRow, model: ChatModel | None) -> Sources:
-    written, posted = WrittenDecompositions(row.settings.decompositions), PostedStatuses(row.posted)
+def _sources(saved: SavedGoals, model: ChatModel | None) -> Sources:
+    written, posted = (
+        WrittenDecompositions(saved.settings.decompositions),
+        PostedStatuses(saved.posted),
+    )
     if model is None:
         return Sources(written, status=posted)
     return Sources(ModelDecomposer(model, written), ModelRecognizer(model), posted)
@@ -87,9 +96,10 @@ def times(project: Project) -> dict[int, datetime]:
         return goals.sleep_times(session, project.id)
 
 
-def get(project: Project, sleep_id: int) -> SleepRow | None:
+def get(project: Project, sleep_id: int) -> SleepRecord | None:
     with project.read() as session:
-        return goals.sleep(session, project.id, sleep_id)
+        row = goals.sleep(session, project.id, sleep_id)
+    return record_of(SleepRecord, row) if row else None
 
 
 def due(database: Database, time: datetime) -> list[int]:

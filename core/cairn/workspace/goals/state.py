@@ -10,11 +10,13 @@ from cairn.goals.editor import GoalGraphEditor
 from cairn.goals.model import MAX_DESCRIPTION, Experience, Goal, GoalGraph
 from cairn.goals.prose import briefing
 from cairn.goals.sleep import reappraise
+from cairn.records.copying import record_of
+from cairn.records.goals import Mood, SavedGoals
 from cairn.runs.model import Split, succeeded
 from cairn.store import goals, projects
 from cairn.store.columns import now
 from cairn.store.database import Session, save
-from cairn.store.goals import GoalsRow, MoodRow, RunInBrief
+from cairn.store.goals import GoalsRow, RunInBrief
 from cairn.text import shorten
 from cairn.workspace.project import Project
 from cairn.workspace.team.rights import Right
@@ -24,21 +26,21 @@ FRESH_FOR = timedelta(minutes=10)
 MOST_BRIEFED = 5
 
 
-def stored(project: Project) -> GoalsRow:
+def stored(project: Project) -> SavedGoals:
     with project.read() as session:
-        return goals.get(session, project.id)
+        return record_of(SavedGoals, goals.get(session, project.id))
 
 
-def current(project: Project) -> GoalsRow:
+def current(project: Project) -> SavedGoals:
     """Appraised first, if runs have come or time has passed."""
-    row = stored(project)
-    is_fresh = row.runs_stamp == project.row().runs_stamp and now() - row.saved_at < FRESH_FOR
-    if is_fresh or not row.graph.goals:
-        return row
+    saved = stored(project)
+    is_fresh = saved.runs_stamp == project.state().runs_stamp and now() - saved.saved_at < FRESH_FOR
+    if is_fresh or not saved.graph.goals:
+        return saved
     with project.write(Right.ASK) as session:
         row = goals.get(session, project.id)
         save_reappraised(session, row, row.graph)
-        return row
+        return record_of(SavedGoals, row)
 
 
 @contextmanager
@@ -76,9 +78,9 @@ def _mood(goal: Goal | None) -> list[float] | None:
     return [round(getattr(goal, name), 2) for name in AFFECTS] if goal else None
 
 
-def moods(project: Project, goal_id: str) -> list[MoodRow]:
+def moods(project: Project, goal_id: str) -> list[Mood]:
     with project.read() as session:
-        return goals.moods(session, project.id, goal_id)
+        return [record_of(Mood, row) for row in goals.moods(session, project.id, goal_id)]
 
 
 def experiences(project: Project) -> list[Experience]:

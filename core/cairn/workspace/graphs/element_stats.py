@@ -14,11 +14,11 @@ from cairn.guidance.advisor import Advisor
 from cairn.guidance.effects import Effect
 from cairn.guidance.routes import Routes
 from cairn.guidance.snapshot import Snapshot
+from cairn.records.versions import Version
 from cairn.runs.customers import Customers
 from cairn.runs.model import Run, Step
 from cairn.runs.splits import Training
 from cairn.store import proposals, samples, versions
-from cairn.store.versions import VersionRow
 from cairn.workspace.project import Project
 
 MOST_RUNS = 1_000
@@ -27,7 +27,7 @@ _MOST_EFFECTS = 3
 
 def usage(project: Project, graph: Graph) -> GraphUsage:
     """Over the latest training runs. Held-out runs must not inspire edits."""
-    row = project.row()
+    row = project.state()
     return GraphUsage(graph, _training(project, row.runs_stamp, row.settings.success_mark))
 
 
@@ -39,7 +39,7 @@ def _training(project: Project, _runs_stamp: int, success_mark: float) -> Traini
 
 def effects_of(project: Project, graph: Graph, element: Node | Edge) -> list[str]:
     """How training runs ended that took it, against like runs that went another way."""
-    routes, row = Routes(graph), project.row()
+    routes, row = Routes(graph), project.state()
     found = _effects(project, graph.model_dump_json(), row.runs_stamp, row.settings.success_mark)
 
     def is_it(position: str, key: str) -> bool:
@@ -70,10 +70,10 @@ def task_examples(project: Project, task_keys: Collection[str]) -> dict[str, Run
         return samples.one_of_each_task(session, project.id, task_keys)
 
 
-def last_change(project: Project, element: Node | Edge) -> tuple[VersionRow, int | None] | None:
+def last_change(project: Project, element: Node | Edge) -> tuple[Version, int | None] | None:
     """The version that made the element as it is live, and its proposal. None if it is not live."""
 
-    def has(version: VersionRow) -> bool:
+    def has(version: Version) -> bool:
         if isinstance(element, Node):
             return version.graph.node_by_id.get(element.id) == element
         return version.graph.edge_by_key.get(element.key) == element

@@ -10,11 +10,13 @@ from cairn.guidance.advisor import Advisor
 from cairn.models.choice import Role
 from cairn.models.embedder import Embedder
 from cairn.models.embedders import chosen_embedder
+from cairn.records.projects import ProjectState
+from cairn.records.versions import Version
 from cairn.runs.splits import Training
 from cairn.store import projects, samples, versions
 from cairn.store.database import Session, save
 from cairn.store.projects import ProjectRow
-from cairn.store.versions import SnapshotRow, VersionRow
+from cairn.store.versions import SnapshotRow
 from cairn.workspace.project import Project
 
 MOST_TRAINING_RUNS = 20_000  # they are held in memory, at about 10 KB for ten short steps
@@ -24,7 +26,7 @@ class RunsDeletedError(CairnError):
     """What was learned may hold deleted runs. Learn it again."""
 
 
-def _require_no_deletion(project: ProjectRow, since_stamp: int) -> None:
+def _require_no_deletion(project: ProjectRow | ProjectState, since_stamp: int) -> None:
     if since_stamp < project.deletion_stamp:
         raise RunsDeletedError("Runs were deleted meanwhile, so nothing was saved. Try again.")
 
@@ -35,7 +37,7 @@ class Fitted:
     runs_stamp: int
     snapshot_id: int | None = None  # None until it is stored
 
-    def stored(self, session: Session, version: VersionRow) -> int:
+    def stored(self, session: Session, version: Version) -> int:
         """The id of the snapshot, which is stored for the version if it is new."""
         _require_no_deletion(projects.get(session, version.project_id), self.runs_stamp)
         if self.snapshot_id is not None:
@@ -54,7 +56,7 @@ class SnapshotFitter:
 
     def __init__(self, project: Project, embedder: Embedder | None = None) -> None:
         self._project = project
-        row = project.row()
+        row = project.state()
         self.runs_stamp = row.runs_stamp
         self._success_mark = row.settings.success_mark
         settings = row.settings
@@ -70,13 +72,13 @@ class SnapshotFitter:
 
     def require_no_deletion(self) -> None:
         """Before anything but a snapshot is stored that was learned from its runs."""
-        _require_no_deletion(self._project.row(), self.runs_stamp)
+        _require_no_deletion(self._project.state(), self.runs_stamp)
 
     def fit(self, graph: Graph) -> Fitted:
         snapshot = fit_snapshot(graph, self.training, self._embedder)
         return Fitted(Advisor(graph, snapshot, self._embedder), self.runs_stamp)
 
-    def fit_version(self, version: VersionRow) -> Fitted:
+    def fit_version(self, version: Version) -> Fitted:
         with self._project.read() as session:
             row = versions.snapshot_at(session, version.id, self.runs_stamp)
         if (

@@ -6,23 +6,24 @@ from functools import lru_cache
 from cairn.errors import CairnError
 from cairn.graph.model import Graph
 from cairn.models.embedder import HashedEmbedder
+from cairn.records.history import Action
+from cairn.records.versions import Version
 from cairn.store import erasure, projects, versions
 from cairn.store.database import Session, save
-from cairn.store.history import Action
-from cairn.store.versions import LiveRow, VersionRow
+from cairn.store.versions import LiveRow
 from cairn.text import count
 from cairn.workspace.graphs.fitting import Fitted, SnapshotFitter
 from cairn.workspace.project import Project
 from cairn.workspace.team.rights import Right
 
 
-def version(project: Project) -> VersionRow | None:
+def version(project: Project) -> Version | None:
     with project.read() as session:
         entry = versions.live(session, project.id)
         return versions.get(session, entry.version_id) if entry else None
 
 
-def required_version(project: Project) -> VersionRow:
+def required_version(project: Project) -> Version:
     if found := version(project):
         return found
     raise CairnError(
@@ -37,7 +38,7 @@ def version_id(session: Session, project: Project) -> int | None:
 
 
 def point_to(
-    session: Session, project: Project, target: VersionRow, fitted: Fitted, reason: str
+    session: Session, project: Project, target: Version, fitted: Fitted, reason: str
 ) -> None:
     """Appends to the log of live versions."""
     entry = LiveRow(
@@ -50,7 +51,7 @@ def point_to(
     save(session, entry)
 
 
-def publish_first(project: Project, graph: Graph, reason: str) -> VersionRow | None:
+def publish_first(project: Project, graph: Graph, reason: str) -> Version | None:
     """A first version needs no gate. Gives None if the project already has one."""
     if version(project):
         return None

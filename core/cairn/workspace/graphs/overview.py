@@ -6,9 +6,9 @@ from cairn.gate import verdict_text
 from cairn.gate.decision import GateOutcome
 from cairn.gate.evidence import Evidence
 from cairn.gate.statistics import Estimate
+from cairn.records.proposals import Status
+from cairn.records.versions import Version
 from cairn.store import drafts, proposals, versions
-from cairn.store.proposals import Status
-from cairn.store.versions import VersionRow
 from cairn.workspace.evolution import evolutions
 from cairn.workspace.project import Project
 
@@ -23,27 +23,33 @@ class Trend:
     effect: str  # of the last change on outcomes, in words
 
 
-def trend(project: Project, live: VersionRow) -> Trend | None:
+def trend(project: Project, live: Version) -> Trend | None:
     """The test scores of the evolution that ended on it, or else the gate's on the way to it."""
     return _on_test_tasks(project, live) or _at_the_gate(project, live)
 
 
-def _on_test_tasks(project: Project, live: VersionRow) -> Trend | None:
+def _on_test_tasks(project: Project, live: Version) -> Trend | None:
     with project.read() as session:
         made_by = proposals.find(session, project.id, candidate_id=live.id)
     if not made_by or made_by[0].evolution_id is None:
         return None
     evolution = evolutions.get(project, made_by[0].evolution_id)
-    row = evolution.row
     # A reviewer's later decision can move an evolution's end away from the version that was scored.
-    passed = [each for each in evolution.rounds if each.row.outcome is GateOutcome.PASSED]
-    if not (row.test_before and row.test_after and passed and passed[-1].candidate.id == live.id):
+    passed = [each for each in evolution.rounds if each.outcome is GateOutcome.PASSED]
+    if not (
+        evolution.test_before
+        and evolution.test_after
+        and passed
+        and passed[-1].candidate.id == live.id
+    ):
         return None
-    scores = {evolution.base.number: row.test_before, live.number: row.test_after}
-    return Trend(row.evidence, "test", scores, verdict_text.effect_on_test(row.test_effect))
+    scores = {evolution.base.number: evolution.test_before, live.number: evolution.test_after}
+    return Trend(
+        evolution.evidence, "test", scores, verdict_text.effect_on_test(evolution.test_effect)
+    )
 
 
-def _at_the_gate(project: Project, version: VersionRow) -> Trend | None:
+def _at_the_gate(project: Project, version: Version) -> Trend | None:
     """Back to the last change that was not scored, or was scored with other evidence."""
     scores: dict[int, Estimate] = {}
     evidence, effect = None, ""

@@ -58,7 +58,7 @@ def try_advice(
     """What an agent on this version would be told after these steps."""
     with project.read() as session:
         entry = stored_versions.live(session, project.id)
-    fitted = _advisor(project, number, entry and entry.id, project.row().runs_stamp)
+    fitted = _advisor(project, number, entry and entry.id, project.state().runs_stamp)
     model = models.chat_model(project, Role.GUIDANCE) if settings.use_model else None
     advisor = fitted.under(settings, model, agent_goals.for_advice(project))
     advice_session = AdviceSession(advisor, task, steps)

@@ -1,10 +1,11 @@
 """Browses versions, and goes back to an earlier one."""
 
 from cairn.errors import CairnError
+from cairn.records.history import Action
+from cairn.records.versions import Version
 from cairn.store import versions
 from cairn.store.columns import is_id
-from cairn.store.history import Action
-from cairn.store.versions import Heading, VersionRow
+from cairn.store.versions import Heading
 from cairn.workspace.graphs import live
 from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import Project
@@ -23,7 +24,7 @@ def ever_live(project: Project) -> list[int]:
         return list(dict.fromkeys(e.version_id for e in versions.live_log(session, project.id)))
 
 
-def get(project: Project, number: int) -> VersionRow:
+def get(project: Project, number: int) -> Version:
     with project.read() as session:
         if is_id(number) and (version := versions.by_number(session, project.id, number)):
             return version

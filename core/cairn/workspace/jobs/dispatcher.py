@@ -12,7 +12,7 @@ from cairn.errors import CairnError
 from cairn.evolution.plan import AgentSettings
 from cairn.guidance.release import Release
 from cairn.models.choice import Role
-from cairn.store.evolutions import EvolutionRow
+from cairn.records.evolutions import EvolutionSummary
 from cairn.store.job_queue import RUN_WORKFLOW
 from cairn.values import Value
 from cairn.workspace.evolution import agents
@@ -40,11 +40,13 @@ class _RunRequest(Value):
 
 
 class QueueDispatcher:
-    def __init__(self, project: Project, evolution: EvolutionRow, registry: WorkerRegistry) -> None:
+    def __init__(
+        self, project: Project, evolution: EvolutionSummary, registry: WorkerRegistry
+    ) -> None:
         self._project = project
         self._evolution = evolution
         self._registry = registry
-        self._guidance = project.row().settings.models.get(Role.GUIDANCE)
+        self._guidance = project.settings().models.get(Role.GUIDANCE)
         self._sent: dict[str, str] = {}  # the queue of each run under way
         self._choosing = threading.Lock()
 
@@ -116,7 +118,7 @@ class QueueDispatcher:
         ).model_dump_json()
 
 
-def clear_away(evolution: EvolutionRow) -> None:
+def clear_away(evolution: EvolutionSummary) -> None:
     """The runs that were under way when it ended."""
     prefix = f"{evolution.job_id}-run-"
     left = DBOS.list_workflows(workflow_id_prefix=prefix, load_input=False, load_output=False)

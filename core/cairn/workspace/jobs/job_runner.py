@@ -9,9 +9,9 @@ from typing import Self, TypeVar
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
 
 from cairn.errors import OutageError
+from cairn.records.evolutions import EvolutionSummary, Progress
 from cairn.store import evolutions as stored
 from cairn.store.database import Database
-from cairn.store.evolutions import EvolutionRow, Progress
 from cairn.workspace.evolution import evolutions, rounds
 from cairn.workspace.evolution.worker_context import Halted, WorkerContext
 from cairn.workspace.goals import schedule
@@ -36,7 +36,7 @@ class JobRunner:
     fall between storing an evolution and queueing it, and a dead process's job is taken over.
     """
 
-    def __init__(self, database: Database, only: EvolutionRow | None = None) -> None:
+    def __init__(self, database: Database, only: EvolutionSummary | None = None) -> None:
         self.user_context = UserContext(database, "Evolution")
         self._only = only
         self._queue = only.job_id if only else SHARED_QUEUE
@@ -88,7 +88,7 @@ class JobRunner:
                     running = stored.find(session, progress=Progress.RUNNING)
                 for evolution in running:
                     if self._only is None or self._only.id == evolution.id:
-                        self._see_to(evolution)
+                        self._see_to(evolutions.summary(evolution))
                 if is_down:
                     _log.warning("The database answers again, and jobs go on.")
                 is_down = False
@@ -99,11 +99,11 @@ class JobRunner:
             except Exception:
                 _log.exception("The job runner met an error, and goes on.")
 
-    def _see_to(self, evolution: EvolutionRow) -> None:
+    def _see_to(self, evolution: EvolutionSummary) -> None:
         job = DBOS.get_workflow_status(evolution.job_id)
         if job is None:
             with SetWorkflowID(evolution.job_id):
-                arguments = (evolution.project_id, evolution.id, evolution.rounds)
+                arguments = (evolution.project_id, evolution.id, evolution.most_rounds)
                 DBOS.enqueue_workflow(self._queue, _evolve, *arguments)
         elif job.status in ("PENDING", "ENQUEUED"):
             self.registry.call()  # its worker may have joined a moment ago
@@ -119,7 +119,7 @@ class JobRunner:
             rounds.fail(self.user_context.by_id(evolution.project_id), evolution.id, why)
 
 
-def has_runner(database: Database, evolution: EvolutionRow) -> bool:
+def has_runner(database: Database, evolution: EvolutionSummary) -> bool:
     """Whether a living process will see to this evolution."""
     return any(each.queue in (SHARED_QUEUE, evolution.job_id) for each in registry.living(database))
 
@@ -136,7 +136,7 @@ def _evolve(project_id: int, evolution_id: int, round_count: int) -> None:
 def _play_round(project_id: int, evolution_id: int, number: int) -> bool:
     _log.info("Evolution %d plays round %d.", evolution_id, number)
 
-    def play(project: Project, _row: EvolutionRow, worker: WorkerContext) -> bool:
+    def play(project: Project, _row: EvolutionSummary, worker: WorkerContext) -> bool:
         return rounds.play_round(project, evolution_id, number, worker=worker)
 
     return _through_outages(project_id, evolution_id, play)
@@ -144,7 +144,7 @@ def _play_round(project_id: int, evolution_id: int, number: int) -> bool:
 
 @DBOS.step(name="finish")
 def _finish(project_id: int, evolution_id: int) -> None:
-    def finish(project: Project, row: EvolutionRow, worker: WorkerContext) -> None:
+    def finish(project: Project, row: EvolutionSummary, worker: WorkerContext) -> None:
         rounds.finish(project, evolution_id, worker)
         dispatcher.clear_away(row)
 
@@ -155,14 +155,14 @@ def _finish(project_id: int, evolution_id: int) -> None:
 def _through_outages(
     project_id: int,
     evolution_id: int,
-    step: Callable[[Project, EvolutionRow, WorkerContext], Result],
+    step: Callable[[Project, EvolutionSummary, WorkerContext], Result],
 ) -> Result:
     process = WorkerProcess.current
     while True:
         with suppress(OutageError):
             project = process.user_context.by_id(project_id)
             with project.read() as session:
-                row = evolutions.find_row(session, project, evolution_id)
+                row = evolutions.summary(evolutions.find_row(session, project, evolution_id))
             worker = WorkerContext(
                 process.halt, dispatcher.QueueDispatcher(project, row, process.registry)
             )

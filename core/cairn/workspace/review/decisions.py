@@ -2,16 +2,18 @@
 
 from cairn.errors import CairnError
 from cairn.gate.decision import GateOutcome
+from cairn.records.history import Action
+from cairn.records.proposals import Status
+from cairn.records.versions import Version
 from cairn.store import history, projects
 from cairn.store.database import Session, save
-from cairn.store.history import Action, HistoryRow
-from cairn.store.proposals import ProposalRow, Status
-from cairn.store.versions import VersionRow
+from cairn.store.history import HistoryRow
+from cairn.store.proposals import ProposalRow
 from cairn.text import listed
 from cairn.workspace.graphs import live
 from cairn.workspace.graphs.fitting import Fitted
 from cairn.workspace.project import Project
-from cairn.workspace.review.proposals import find_row, waiting_under, with_earlier
+from cairn.workspace.review.proposals import AnyProposal, find_row, waiting_under, with_earlier
 from cairn.workspace.team.rights import is_same_person
 
 OWN_WORK = "You wrote some of this, and this project needs another person to approve it."
@@ -21,7 +23,7 @@ def go_live(
     session: Session,
     project: Project,
     row: ProposalRow,
-    candidate: VersionRow,
+    candidate: Version,
     fitted: Fitted,
     reason: str,
     person: str | None,
@@ -39,7 +41,7 @@ def go_live(
     return True
 
 
-def why_a_reason_is_needed(session: Session, project: Project, row: ProposalRow) -> str:
+def why_a_reason_is_needed(session: Session, project: Project, row: AnyProposal) -> str:
     """To approve it and what it builds on. Empty if one click, or auto-approve, may do so."""
     chain = with_earlier(session, project, row)
     if rejected := sorted({number for each in chain for number in each.repeats}):
@@ -48,12 +50,12 @@ def why_a_reason_is_needed(session: Session, project: Project, row: ProposalRow)
         return "This challenges what a person drew"
     if row.outcome is not GateOutcome.PASSED:
         return "The gate has not passed this proposal"
-    if unpassed := [str(p.row.id) for p in chain if p.row.outcome is not GateOutcome.PASSED]:
+    if unpassed := [str(p.id) for p in chain if p.outcome is not GateOutcome.PASSED]:
         return f"The gate has not passed proposal {listed(unpassed)}, on which this builds"
     return ""
 
 
-def is_barred(session: Session, project: Project, row: ProposalRow) -> bool:
+def is_barred(session: Session, project: Project, row: AnyProposal) -> bool:
     """Whether approving it would approve this person's own edits, where that is not allowed."""
     if not projects.get(session, project.id).settings.second_person:
         return False

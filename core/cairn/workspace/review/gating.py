@@ -11,14 +11,15 @@ from cairn.gate.decision import GateDecision, GateOutcome
 from cairn.gate.source import Cost, EvidenceSource
 from cairn.gate.validation import Validation
 from cairn.graph.edits import diff
+from cairn.records.history import Action
+from cairn.records.proposals import Status
+from cairn.records.versions import Version
 from cairn.runs.rates import ERROR_RATE
 from cairn.store import projects
 from cairn.store import proposals as stored_proposals
 from cairn.store.columns import is_id
 from cairn.store.database import Session, save
-from cairn.store.history import Action
-from cairn.store.proposals import ProposalRow, RejectionRow, Status, ValidationRow
-from cairn.store.versions import VersionRow
+from cairn.store.proposals import ProposalRow, RejectionRow, ValidationRow
 from cairn.workspace.evolution import agents
 from cairn.workspace.evolution.agent_runs import BudgetScope
 from cairn.workspace.evolution.evidence.sources import source_for
@@ -53,7 +54,7 @@ class PendingValidation:
         return cls(base, candidate, source.validate(old, new, seed_key, error_rate))
 
     def store(
-        self, session: Session, row: ProposalRow, base: VersionRow, candidate: VersionRow
+        self, session: Session, row: ProposalRow, base: Version, candidate: Version
     ) -> tuple[ValidationRow, GateDecision]:
         decision = proposals.decision_on(row, base.graph, candidate.graph, self.validation)
         row.outcome, is_worse = decision.outcome, decision.outcome is GateOutcome.REJECTED
@@ -105,7 +106,7 @@ def validate(project: Project, proposal_id: int) -> None:
     if obstacle := source.readiness(0).obstacle:
         raise CairnError(obstacle)
     proposal = proposals.get(project, proposal_id)
-    if proposal.row.evolution_id is not None:
+    if proposal.evolution_id is not None:
         raise CairnError(f"Proposal {proposal_id} was validated by its evolution.")
     with project.read() as session:
         decisions.waiting_row(session, project, proposal_id)

@@ -1,11 +1,11 @@
 """Reads proposals, and what has been decided about them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from cairn.errors import CairnError
-from cairn.evolution.memory import RejectionMemory
+from cairn.evolution.memory import Rejection, RejectionMemory
 from cairn.gate.decision import GateDecision, decide
 from cairn.gate.validation import Validation
 from cairn.graph.edits import Edit, apply, diff
@@ -13,24 +13,27 @@ from cairn.graph.model import Graph
 from cairn.graph.ownership import drops_a_safeguard, overruled
 from cairn.graph.rebase import rebase
 from cairn.graph.sentences import describe
+from cairn.records.copying import record_of
+from cairn.records.history import Action, HistoryEntry
+from cairn.records.proposals import ProposalSummary, Status
+from cairn.records.versions import Version
 from cairn.store import history, proposals, versions
 from cairn.store.columns import is_id
 from cairn.store.database import Session
-from cairn.store.history import Action, HistoryRow
-from cairn.store.proposals import ProposalRow, RejectionRow, Status
-from cairn.store.versions import VersionRow
+from cairn.store.proposals import ProposalRow
 from cairn.workspace.graphs import live
 from cairn.workspace.project import Project
 
+AnyProposal = ProposalRow | ProposalSummary  # for what only reads it
 
-@dataclass(frozen=True)
-class Proposal:
-    row: ProposalRow
-    base: VersionRow
-    candidate: VersionRow
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal(ProposalSummary):
+    base: Version
+    candidate: Version
     validation: Validation | None
-    earlier: tuple[ProposalRow, ...] | None  # waiting under it; None if its base is out of date
-    rejections: tuple[RejectionRow, ...] = ()  # the project's that are not lifted, while it waits
+    earlier: tuple[ProposalSummary, ...] | None  # waiting under it; None if its base is out of date
+    rejections: Mapping[int, Rejection]  # those not lifted, by proposal, while this one waits
 
     @cached_property
     def edits(self) -> list[Edit]:
@@ -41,23 +44,23 @@ class Proposal:
         """What the gate makes of its last validation."""
         if self.validation is None:
             return None
-        return decision_on(self.row, self.base.graph, self.candidate.graph, self.validation)
+        return decision_on(self, self.base.graph, self.candidate.graph, self.validation)
 
     @property
-    def refiner_edits(self) -> list[Edit]:
-        return list(self.row.refiner_edits) if self.row.writers else self.edits
+    def edits_by_a_refiner(self) -> list[Edit]:
+        return list(self.refiner_edits) if self.writers else self.edits
 
     @cached_property
     def is_challenge(self) -> bool:
         if self.decision:
             return self.decision.is_challenge
-        return _refiner_overrules(self.row, self.base.graph, self.candidate.graph)
+        return _refiner_overrules(self, self.base.graph, self.candidate.graph)
 
     @cached_property
     def overruling(self) -> list[tuple[str, list[str]]]:
         """What a refiner's edits do to each element of a person's, and what that person wrote."""
         base = self.base.graph
-        against = overruled(base, _refiners_part(self.row, base, self.candidate.graph))
+        against = overruled(base, _refiners_part(self, base, self.candidate.graph))
         return [(each.sentence(base), each.words(base)) for each in against]
 
     @cached_property
@@ -65,9 +68,9 @@ class Proposal:
         """Those of its edits that a standing rejection holds, by the proposal that was rejected."""
         base = self.base.graph
         return {
-            each.proposal_id: edits
-            for each in self.rejections
-            if (edits := RejectionMemory(base, [each.content]).repeats(self.edits, base))
+            proposal_id: edits
+            for proposal_id, rejection in self.rejections.items()
+            if (edits := RejectionMemory(base, [rejection]).repeats(self.edits, base))
         }
 
     @property
@@ -76,7 +79,7 @@ class Proposal:
 
     @property
     def is_waiting(self) -> bool:
-        return self.row.status is Status.WAITING
+        return self.status is Status.WAITING
 
     @property
     def is_out_of_date(self) -> bool:
@@ -84,19 +87,19 @@ class Proposal:
 
 
 def decision_on(
-    row: ProposalRow, base: Graph, candidate: Graph, validation: Validation
+    row: AnyProposal, base: Graph, candidate: Graph, validation: Validation
 ) -> GateDecision:
     by_person = bool(row.writers) and not _refiner_overrules(row, base, candidate)
     in_a_round = row.evolution_id is not None
     return decide(base, candidate, validation, by_person=by_person, in_a_round=in_a_round)
 
 
-def _refiners_part(row: ProposalRow, base: Graph, candidate: Graph) -> Graph:
+def _refiners_part(row: AnyProposal, base: Graph, candidate: Graph) -> Graph:
     """The base with the refiner's edits alone."""
     return apply(base, rebase(row.refiner_edits, base).edits) if row.writers else candidate
 
 
-def _refiner_overrules(row: ProposalRow, base: Graph, candidate: Graph) -> bool:
+def _refiner_overrules(row: AnyProposal, base: Graph, candidate: Graph) -> bool:
     """Then it stays a challenge, whoever has amended it or joined their own edits to it."""
     part = _refiners_part(row, base, candidate)
     return bool(overruled(base, part)) or drops_a_safeguard(base, part)
@@ -131,7 +134,7 @@ def decisions(
     text: str = "",
     proposal_id: int | None = None,
     limit: int | None = None,
-) -> list[HistoryRow]:
+) -> list[HistoryEntry]:
     """The history, newest first."""
     with project.read() as session:
         return history.find(
@@ -151,33 +154,36 @@ def find_row(session: Session, project: Project, proposal_id: int) -> ProposalRo
     raise CairnError(f"The project “{project.name}” has no proposal {proposal_id}.")
 
 
-def load(session: Session, project: Project, row: ProposalRow) -> Proposal:
+def load(session: Session, project: Project, row: AnyProposal) -> Proposal:
     validation = proposals.last_validation(session, row.id)
     waits = row.status is Status.WAITING
-    return Proposal(
-        row=row,
+    earlier = waiting_under(session, project, row)
+    standing = proposals.rejections(session, project.id, lifted=False) if waits else ()
+    return record_of(
+        Proposal,
+        row,
         base=versions.get(session, row.base_id),
         candidate=versions.get(session, row.candidate_id),
         validation=validation.content if validation else None,
-        earlier=waiting_under(session, project, row),
-        rejections=tuple(proposals.rejections(session, project.id, lifted=False) if waits else ()),
+        earlier=None if earlier is None else tuple(record_of(ProposalSummary, e) for e in earlier),
+        rejections={each.proposal_id: each.content for each in standing},
     )
 
 
-def with_earlier(session: Session, project: Project, row: ProposalRow) -> list[Proposal]:
+def with_earlier(session: Session, project: Project, row: AnyProposal) -> list[Proposal]:
     """All that approving it makes live, oldest first."""
     rows = (*(waiting_under(session, project, row) or ()), row)
     return [load(session, project, each) for each in rows]
 
 
-def latest_form(session: Session, project: Project, row: ProposalRow) -> ProposalRow:
+def latest_form(session: Session, project: Project, row: AnyProposal) -> AnyProposal:
     """Itself, or what it has become by being amended or rebased."""
     while row.replaced_by_id:
         row = find_row(session, project, row.replaced_by_id)
     return row
 
 
-def rests_on(session: Session, project: Project, row: ProposalRow) -> ProposalRow | None:
+def rests_on(session: Session, project: Project, row: AnyProposal) -> AnyProposal | None:
     """The waiting proposal that it builds on, in its latest form, even if both are out of date."""
     while under := proposals.find(session, project.id, candidate_id=row.base_id):
         row = under[0]
@@ -188,7 +194,7 @@ def rests_on(session: Session, project: Project, row: ProposalRow) -> ProposalRo
 
 
 def waiting_under(
-    session: Session, project: Project, row: ProposalRow
+    session: Session, project: Project, row: AnyProposal
 ) -> tuple[ProposalRow, ...] | None:
     """The waiting proposals that lead from the live version to this one's base, oldest first."""
     live_id = live.version_id(session, project)

@@ -11,12 +11,13 @@ from cairn.formats.graphs.catalog import read_graph
 from cairn.formats.graphs.result import ReadGraph
 from cairn.graph.checks import require_sound
 from cairn.graph.model import LONE_START, Graph
+from cairn.records.history import Action
+from cairn.records.proposals import Status
+from cairn.records.versions import Version
 from cairn.store import proposals as stored_proposals
 from cairn.store import versions
 from cairn.store.database import Session, save
-from cairn.store.history import Action
-from cairn.store.proposals import ProposalRow, Status
-from cairn.store.versions import VersionRow
+from cairn.store.proposals import ProposalRow
 from cairn.text import count
 from cairn.workspace.graphs import live
 from cairn.workspace.graphs.fitting import SnapshotFitter
@@ -48,13 +49,13 @@ def propose(
     title: str,
     rationale: str = "",
     *,
-    base: VersionRow | None = None,
+    base: Version | None = None,
     runs: tuple[int, ...] = (),
 ) -> Submitted:
     """On the live version, unless another base is given. Validates it if that is free."""
     project.require(Right.EDIT)
     require_sound(graph)
-    if project.row().settings.second_person:
+    if project.settings().second_person:
         live.publish_first(project, LONE_START, "A lone start node, for the first proposal")
     elif live.publish_first(project, graph, title):
         return Submitted(graph)
@@ -75,7 +76,7 @@ def propose(
 def add_proposal(
     session: Session,
     project: Project,
-    base: VersionRow,
+    base: Version,
     graph: Graph,
     title: str,
     rationale: str,

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from cairn.evolution.memory import RejectionMemory
 from cairn.graph.model import Graph
 from cairn.graph.sentences import describe
+from cairn.records.copying import record_of
+from cairn.records.history import Action
+from cairn.records.proposals import ProposalSummary
 from cairn.store import history, versions
 from cairn.store import proposals as stored_proposals
-from cairn.store.history import Action
-from cairn.store.proposals import ProposalRow
 from cairn.workspace.evolution import evolutions
 from cairn.workspace.graphs import live
 from cairn.workspace.project import Project
@@ -17,7 +18,7 @@ from cairn.workspace.review import proposals
 
 @dataclass(frozen=True)
 class Remembered:
-    proposal: ProposalRow
+    proposal: ProposalSummary
     title: str  # of what was rejected, which may be a part of the proposal
     sentences: list[str]
     person: str | None  # None is the gate
@@ -44,7 +45,7 @@ def rejections(project: Project) -> list[Remembered]:
             entry = entry_of.get(row.id)
             found.append(
                 Remembered(
-                    proposal=row,
+                    proposal=record_of(ProposalSummary, row),
                     title=entry.subject if entry else row.title,
                     sentences=[describe(edit, before, after) for edit in rejection.content.edits],
                     person=entry.person if entry else None,
@@ -56,7 +57,7 @@ def rejections(project: Project) -> list[Remembered]:
     return found
 
 
-def can_be_lifted(project: Project, row: ProposalRow) -> bool:
+def can_be_lifted(project: Project, row: ProposalSummary) -> bool:
     with project.read() as session:
         return bool(
             stored_proposals.rejections(session, project.id, proposal_id=row.id, lifted=False)

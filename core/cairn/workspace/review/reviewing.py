@@ -2,11 +2,12 @@
 
 from cairn.errors import CairnError
 from cairn.evolution.memory import Rejection, fingerprints_of
+from cairn.records.history import Action
+from cairn.records.proposals import ProposalSummary, Status
+from cairn.records.versions import Version
 from cairn.store import history, proposals
 from cairn.store.database import Session, save
-from cairn.store.history import Action
-from cairn.store.proposals import ProposalRow, RejectionRow, Status
-from cairn.store.versions import VersionRow
+from cairn.store.proposals import ProposalRow, RejectionRow
 from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import Project
 from cairn.workspace.review import gating
@@ -23,7 +24,7 @@ from cairn.workspace.review.proposals import Proposal, find_row, get, with_earli
 from cairn.workspace.team.rights import ForbiddenError, Right
 
 
-def approve(project: Project, proposal_id: int, reason: str = "") -> VersionRow:
+def approve(project: Project, proposal_id: int, reason: str = "") -> Version:
     """Makes the proposal live, and with it the waiting rounds that it builds on."""
     project.require(Right.DECIDE)
     with project.read() as session:  # before the agent is paid for any must-pass task
@@ -41,18 +42,18 @@ def approve(project: Project, proposal_id: int, reason: str = "") -> VersionRow:
     return candidate
 
 
-def may_approve(project: Project, row: ProposalRow) -> bool:
+def may_approve(project: Project, row: ProposalSummary) -> bool:
     with project.read() as session:
         return project.may(Right.DECIDE) and not is_barred(session, project, row)
 
 
-def needs_a_reason(project: Project, row: ProposalRow) -> bool:
+def needs_a_reason(project: Project, row: ProposalSummary) -> bool:
     """To be approved."""
     with project.read() as session:
         return bool(why_a_reason_is_needed(session, project, row))
 
 
-def approved_with(project: Project, row: ProposalRow) -> list[Proposal]:
+def approved_with(project: Project, row: ProposalSummary) -> list[Proposal]:
     """It and the waiting proposals under it, oldest first."""
     with project.read() as session:
         return with_earlier(session, project, row)

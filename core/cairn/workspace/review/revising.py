@@ -10,10 +10,11 @@ from cairn.graph.model import Graph
 from cairn.graph.ownership import with_owners_of
 from cairn.graph.rebase import rebase
 from cairn.graph.sentences import describe, name_element
+from cairn.records.history import Action
+from cairn.records.proposals import Status
+from cairn.records.versions import Version
 from cairn.store.database import Session
-from cairn.store.history import Action
-from cairn.store.proposals import ProposalRow, Status
-from cairn.store.versions import VersionRow
+from cairn.store.proposals import ProposalRow
 from cairn.text import count
 from cairn.workspace.graphs import live
 from cairn.workspace.project import Project
@@ -31,7 +32,7 @@ def amend(project: Project, proposal_id: int, edits: Sequence[Edit], reason: str
     What a reviewer leaves out is rejected, for the reason given.
     """
     old = proposals.get(project, proposal_id)
-    if not is_same_person(project.person, old.row.author):
+    if not is_same_person(project.person, old.author):
         project.require(Right.DECIDE)  # it takes the place of someone else's
     base = old.base.graph
     graph = apply(base, rebase(edits, base).edits)
@@ -42,19 +43,20 @@ def amend(project: Project, proposal_id: int, edits: Sequence[Edit], reason: str
     require_sound(graph)
     kept = {edit.element.key for edit in diff(base, graph)}
     left_out = [edit for edit in old.edits if edit.element.key not in kept]
-    remark = f"Amended by {project.person}, from proposal {proposal_id} by {old.row.author}."
+    remark = f"Amended by {project.person}, from proposal {proposal_id} by {old.author}."
     is_rejection = bool(left_out) and project.may(Right.DECIDE)
     with project.write() as session:
         new = _replace(session, project, old, old.base, graph, remark, "Amended", bool(left_out))
         new.author, new.writers = project.person, (*new.writers, project.person)
-        new.builds_on_id = old.row.builds_on_id
+        new.builds_on_id = old.builds_on_id
         if is_rejection:
             why = f"Left out of proposal {new.id}. {reason.strip()}".strip()
             traces = fingerprints_of(left_out, base, old.candidate.graph)
             rejection = Rejection(edits=tuple(left_out), traces=traces, by_gate=False, reason=why)
-            gating.remember_rejection(session, old.row, rejection)
+            row = proposals.find_row(session, project, old.id)
+            gating.remember_rejection(session, row, rejection)
             subject = _title(left_out, base, old.candidate.graph)
-            decisions.note(session, old.row, Action.REJECTED, project.person, why, subject)
+            decisions.note(session, row, Action.REJECTED, project.person, why, subject)
     proposing.validate_if_new(project, new.id)
     return new.id
 
@@ -67,7 +69,7 @@ def bring_up_to_date(project: Project, proposal_id: int) -> int | None:
     project.require(Right.EDIT)
     with project.read() as session:
         old = proposals.load(session, project, decisions.waiting_row(session, project, proposal_id))
-        under = proposals.rests_on(session, project, old.row)
+        under = proposals.rests_on(session, project, old)
     if not old.is_out_of_date:
         return proposal_id
     under_id = bring_up_to_date(project, under.id) if under else None
@@ -105,14 +107,14 @@ def _replace(
     session: Session,
     project: Project,
     old: Proposal,
-    base: VersionRow,
+    base: Version,
     graph: Graph,
     remark: str,
     how: str,
     is_a_part: bool,
 ) -> ProposalRow:
     """A part does not inherit the title, rationale and runs, which speak for the whole."""
-    row = decisions.waiting_row(session, project, old.row.id)
+    row = decisions.waiting_row(session, project, old.id)
     graph = with_owners_of(graph, base.graph, old.candidate.graph)
     edits = diff(base.graph, graph)
     title, rationale, runs = row.title, row.rationale, row.runs
@@ -123,7 +125,7 @@ def _replace(
     new = proposing.add_proposal(session, project, base, graph, title, rationale, runs)
     new.author, new.writers = row.author, row.writers
     keys = {edit.element.key for edit in edits}
-    new.refiner_edits = tuple(edit for edit in old.refiner_edits if edit.element.key in keys)
+    new.refiner_edits = tuple(edit for edit in old.edits_by_a_refiner if edit.element.key in keys)
     # Those that were joined in it can be approved along with the whole, but not with a part.
     new.combines = () if is_a_part else row.combines
     members = [proposals.find_row(session, project, i) for i in row.combines if is_a_part]

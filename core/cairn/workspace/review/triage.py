@@ -11,8 +11,8 @@ from cairn.graph.checks import require_sound
 from cairn.graph.edits import apply, diff, touches_lock
 from cairn.graph.ownership import with_owners_of
 from cairn.graph.rebase import rebase
+from cairn.records.proposals import Status
 from cairn.store import proposals as stored_proposals
-from cairn.store.proposals import ProposalRow, Status
 from cairn.text import count, listed
 from cairn.workspace.graphs import live
 from cairn.workspace.project import Project
@@ -65,20 +65,20 @@ class Waiting:
 def queue(project: Project) -> list[Waiting]:
     """Oldest first."""
     waiting = [Waiting(proposal) for proposal in proposals.find(project, Status.WAITING)]
-    own = {each.proposal.row.id: each.proposal.repeats for each in waiting}
+    own = {each.proposal.id: each.proposal.repeats for each in waiting}
     for each in waiting:
-        rows = (*(each.proposal.earlier or ()), each.proposal.row)
+        rows = (*(each.proposal.earlier or ()), each.proposal)
         each.repeats = sorted({number for row in rows for number in own[row.id]})
     for first, second in combinations(waiting, 2):
         a, b = first.proposal, second.proposal
-        if a.row.id in {row.id for row in b.earlier or ()}:
+        if a.id in {row.id for row in b.earlier or ()}:
             continue
         if _repeats(a, b) or _repeats(b, a):
-            first.duplicates.append(b.row.id)
-            second.duplicates.append(a.row.id)
+            first.duplicates.append(b.id)
+            second.duplicates.append(a.id)
         elif _clash(a, b):
-            first.conflicts.append(b.row.id)
-            second.conflicts.append(a.row.id)
+            first.conflicts.append(b.id)
+            second.conflicts.append(a.id)
     return waiting
 
 
@@ -110,7 +110,7 @@ def approve_together(project: Project, proposal_ids: Sequence[int], reason: str 
     joint_id = proposal_ids[0]
     if len(set(proposal_ids)) > 1:
         joint_id = _combine(project, _members(project, proposal_ids), reason)
-    outcome = proposals.get(project, joint_id).row.outcome
+    outcome = proposals.get(project, joint_id).outcome
     if outcome is GateOutcome.PASSED or (reason.strip() and outcome is not GateOutcome.REJECTED):
         reviewing.approve(project, joint_id, reason)
     return proposals.get(project, joint_id)
@@ -121,7 +121,7 @@ def _members(project: Project, proposal_ids: Sequence[int]) -> list[Proposal]:
     members: dict[int, Proposal] = {}
     with project.read() as session:
 
-        def take(row: ProposalRow) -> None:
+        def take(row: proposals.AnyProposal) -> None:
             if row.id not in members:
                 if under := proposals.rests_on(session, project, row):
                     take(under)
@@ -133,18 +133,18 @@ def _members(project: Project, proposal_ids: Sequence[int]) -> list[Proposal]:
 
 
 def _combine(project: Project, members: Sequence[Proposal], reason: str) -> int:
-    current, ids = live.required_version(project), sorted(each.row.id for each in members)
+    current, ids = live.required_version(project), sorted(each.id for each in members)
     graph = refined = current.graph
     for member in members:
         rebased = rebase(member.edits, graph)
         if rebased.conflicts:
             raise CairnError(
-                f"Proposal {member.row.id} conflicts with the live version or with another of "
+                f"Proposal {member.id} conflicts with the live version or with another of "
                 "those chosen. Leave it out, and decide on it by itself."
             )
         graph = apply(graph, rebased.edits)
-        refined = apply(refined, rebase(member.refiner_edits, refined).edits)
-    if not reason.strip() and (again := [str(m.row.id) for m in members if m.repeats]):
+        refined = apply(refined, rebase(member.edits_by_a_refiner, refined).edits)
+    if not reason.strip() and (again := [str(m.id) for m in members if m.repeats]):
         raise CairnError(
             f"Proposal {listed(again)} repeats edits that were rejected, "
             "so approving it needs a reason."
@@ -154,8 +154,8 @@ def _combine(project: Project, members: Sequence[Proposal], reason: str) -> int:
     if not diff(current.graph, graph):
         raise CairnError("The live version already has all of these edits.")
     title = f"Proposals {listed(map(str, ids))} together"
-    rationale = "\n".join(f"{m.row.title}. {m.row.rationale}".strip() for m in members)
-    runs = tuple(dict.fromkeys(number for m in members for number in m.row.runs[:3]))
+    rationale = "\n".join(f"{m.title}. {m.rationale}".strip() for m in members)
+    runs = tuple(dict.fromkeys(number for m in members for number in m.runs[:3]))
     with project.write(Right.DECIDE) as session:
         for proposal_id in ids:
             row = decisions.waiting_row(session, project, proposal_id)
@@ -168,7 +168,7 @@ def _combine(project: Project, members: Sequence[Proposal], reason: str) -> int:
                 return row.id
         joint = proposing.add_proposal(session, project, current, graph, title, rationale, runs)
         joint.combines = tuple(ids)
-        joint.writers = tuple(name for member in members for name in member.row.writers)
+        joint.writers = tuple(name for member in members for name in member.writers)
         joint.refiner_edits = tuple(diff(current.graph, refined))
     if gating.is_free(project):
         gating.validate(project, joint.id)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cairn.errors import CairnError
+from cairn.records.history import Action
 from cairn.runs.text_search import Phrase
 from cairn.store import (
     backup_erasure,
@@ -21,7 +22,6 @@ from cairn.store import (
 from cairn.store.compaction import compact
 from cairn.store.database import Session
 from cairn.store.erasure import Remnants
-from cairn.store.history import Action
 from cairn.store.run_search import RunFilter
 from cairn.text import count, listed, shorten
 from cairn.workspace.batched_writes import in_turns

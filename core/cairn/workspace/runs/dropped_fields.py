@@ -10,10 +10,10 @@ from cairn.formats.runs.catalog import read_runs
 from cairn.formats.runs.dropping import DROPPED, Dropper, field_names
 from cairn.formats.runs.import_context import ImportContext, ImportOptions
 from cairn.formats.runs.sameness import is_same_run
+from cairn.records.history import Action
 from cairn.runs.model import Run
 from cairn.store import projects, run_updates
 from cairn.store.database import Session
-from cairn.store.history import Action
 from cairn.text import listed, slug
 from cairn.workspace.project import Project
 
@@ -28,7 +28,7 @@ class DroppedFields:
     def __init__(self, project: Project | None, choices: ImportOptions) -> None:
         self._project, self._choices = project, choices
         self._kept = {*map(slug, choices.keep)} - {*map(slug, choices.drop)}
-        known = project.row().settings.dropped_fields if project else ()
+        known = project.settings().dropped_fields if project else ()
         self._remembered = [name for name in known if slug(name) not in self._kept]
         self._inferred: list[str] = []
         self.dropper = Dropper([*self._remembered, *choices.drop])
@@ -63,7 +63,7 @@ class DroppedFields:
             )
         if names := [n for n in self.dropper.never_met if slug(n) in chosen - remembered]:
             yield f"No run has a field {_quoted(names, 'or')} to drop. Check the spelling."
-        if self._project and chosen - remembered and self._project.row().runs_stamp:
+        if self._project and chosen - remembered and self._project.state().runs_stamp:
             yield "Runs that were stored before, and are not in this import, keep all their fields."
 
 

@@ -14,11 +14,11 @@ from cairn.formats.runs.catalog import MAX_MEGABYTES, read_runs
 from cairn.formats.runs.dropping import Dropper
 from cairn.formats.runs.import_context import ImportContext, ImportOptions
 from cairn.formats.runs.report import Skipped
+from cairn.records.history import Action
 from cairn.runs.model import Run, Split
 from cairn.store import projects, runs
 from cairn.store.compaction import compact
 from cairn.store.database import Session
-from cairn.store.history import Action
 from cairn.store.spool import Spool
 from cairn.text import count
 from cairn.workspace.batched_writes import in_turns
@@ -37,14 +37,14 @@ MOST_SKIPS_LISTED = 1_000
 _BATCH = 2_000
 _BATCH_CHARACTERS = 10_000_000
 _READING_SHARE = 0.6  # of the progress bar
-Progress = Callable[[float, str], object]  # the share that is done, and what is going on
+OnProgress = Callable[[float, str], object]  # the share that is done, and what is going on
 
 
 def import_runs(
     user_context: UserContext,
     project_name: str,
     files: Iterable[File],
-    on_progress: Progress = lambda share, text: None,
+    on_progress: OnProgress = lambda share, text: None,
     choices: ImportOptions | None = None,
 ) -> ImportReport:
     """All of the files or, if one is refused, none of them. Creates the project if need be.
@@ -140,7 +140,7 @@ def _store(
     dropper: Dropper,
     choices: ImportOptions,
     report: ImportReport,
-    on_progress: Progress,
+    on_progress: OnProgress,
 ) -> None:
     dealt: Counter[Split] = Counter()
 

@@ -9,10 +9,12 @@ from cairn.formats.runs.import_context import ImportContext
 from cairn.formats.runs.outcome_file import ListedOutcome, read_outcomes
 from cairn.formats.runs.report import Skipped
 from cairn.gate.source import FEWEST_TASKS
+from cairn.records.copying import record_of
+from cairn.records.history import Action, HistoryEntry
 from cairn.runs.model import Run, Split, succeeded
 from cairn.store import outcome_changes, projects, run_search, runs
 from cairn.store.database import Session, save
-from cairn.store.history import Action, HistoryRow
+from cairn.store.history import HistoryRow
 from cairn.store.outcome_changes import ScoreChange
 from cairn.store.run_search import Ending, RunFilter
 from cairn.text import count, listed, shorten, slug
@@ -86,7 +88,7 @@ class OutcomePlan:
         return self._report(made)
 
     def _report(self, changes: Mapping[int, ScoreChange]) -> OutcomeReport:
-        mark = self.project.row().settings.success_mark
+        mark = self.project.settings().success_mark
         good = sum(bool(succeeded(each.new, mark)) for each in changes.values())
         replaced = sum(each.old is not None for each in changes.values())
         return OutcomeReport(len(changes), good, [*self.skipped], replaced)
@@ -144,10 +146,11 @@ def plan_rule(
     return OutcomePlan(project, f"By the rule “reached {shorten(step, 60)}”", changes)
 
 
-def last_change(project: Project) -> HistoryRow | None:
+def last_change(project: Project) -> HistoryEntry | None:
     """The latest rule or file that has not been undone."""
     with project.read() as session:
-        return outcome_changes.latest(session, project.id)
+        row = outcome_changes.latest(session, project.id)
+    return record_of(HistoryEntry, row) if row else None
 
 
 def undo(project: Project, entry_id: int | None = None) -> Undone:

@@ -14,6 +14,7 @@ from cairn.graph.model import END, START, Graph
 from cairn.models.choice import Role
 from cairn.models.embedder import Vector
 from cairn.models.embedders import chosen_embedder
+from cairn.records.versions import Version
 from cairn.runs import health
 from cairn.runs.hotspots import Hotspot, HotspotKind, find_hotspots
 from cairn.runs.model import Run, Split
@@ -60,7 +61,7 @@ class Exploration:
     ) -> None:
         """A busy agent adds runs between two clicks, so what `earlier` has read is used again."""
         self.project, self.scope = project, scope
-        row = project.row()
+        row = project.state()
         self.runs_stamp, self._settings = row.runs_stamp, row.settings
         mark = self._settings.success_mark
         wanted = RunFilter(split=None if scope.held_out else Split.TRAIN)
@@ -177,7 +178,7 @@ def explore(project: Project, scope: RunSelection = RunSelection()) -> Explorati
     with project.read() as session:
         version_id = live.version_id(session, project)
     kept = _kept(project, scope)
-    last, now = kept[0], (project.row().runs_stamp, version_id)
+    last, now = kept[0], (project.state().runs_stamp, version_id)
     if not last or (last.runs_stamp, last.version and last.version.id) != now:
         last = kept[0] = Exploration(project, scope, last)
     return last
@@ -219,14 +220,14 @@ def _require_training(seen: Exploration) -> None:
         )
 
 
-def live_versions(project: Project) -> list[versions.VersionRow]:
+def live_versions(project: Project) -> list[Version]:
     """The latest of those that agents have had, oldest first."""
     with project.read() as session:
         ids = dict.fromkeys(entry.version_id for entry in versions.live_log(session, project.id))
         return [versions.get(session, version_id) for version_id in sorted([*ids][:30])]
 
 
-def version_for(project: Project, run: Run) -> versions.VersionRow | None:
+def version_for(project: Project, run: Run) -> Version | None:
     """The one that guided the run, or else the live one."""
     if run.version_id is None:
         return live.version(project)

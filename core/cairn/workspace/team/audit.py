@@ -9,17 +9,17 @@ from cairn.workspace.project import Project
 _COLUMNS = ("time", "person", "action", "subject", "reason", "proposal")
 
 
-def run_state(project: Project) -> list[dict[str, Any]]:
+def entries(project: Project) -> list[dict[str, Any]]:
     """Oldest first. No person means the gate."""
     with project.read() as session:
-        entries = history.find(session, project.id)
+        found = history.find(session, project.id)
     rows = (
         (e.created_at.isoformat(), e.person, e.action, e.subject, e.reason, e.proposal_id)
-        for e in reversed(entries)
+        for e in reversed(found)
     )
     return [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
 
 
 def as_csv(project: Project) -> str:
-    entries = (entry | {"person": entry["person"] or "The gate"} for entry in run_state(project))
-    return write_csv([_COLUMNS, *([str(cell or "") for cell in e.values()] for e in entries)])
+    named = (entry | {"person": entry["person"] or "The gate"} for entry in entries(project))
+    return write_csv([_COLUMNS, *([str(cell or "") for cell in e.values()] for e in named)])

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from cairn.errors import CairnError
+from cairn.records.history import Action
 from cairn.store import copies, model_servers, projects, transfer
-from cairn.store.history import Action
 from cairn.text import listed
 from cairn.workspace.graphs import live
 from cairn.workspace.project import Project, UserContext, checked_name

@@ -5,11 +5,13 @@ import secrets
 
 from cairn.environment import environment
 from cairn.errors import CairnError
+from cairn.records.copying import record_of
+from cairn.records.history import Action
+from cairn.records.team import TeamMember, TeamRole, TokenInfo
 from cairn.store import access, revocations
-from cairn.store.access import MemberRow, TeamRole, TokenRow
+from cairn.store.access import TokenRow
 from cairn.store.columns import now
 from cairn.store.database import Session, save
-from cairn.store.history import Action
 from cairn.workspace.project import NotFoundError, Project, UserContext
 from cairn.workspace.team.rights import (
     TOKEN_PREFIX,
@@ -26,9 +28,11 @@ _ADDRESS = re.compile(r"[^\s@,;<>]{1,64}@[^\s@,;<>*]{1,255}")
 _LONGEST_NAME = 80
 
 
-def members(project: Project) -> list[MemberRow]:
+def members(project: Project) -> list[TeamMember]:
     with project.read() as session:
-        return [row for row in access.members(session, project.id) if row.held]
+        return [
+            record_of(TeamMember, row) for row in access.members(session, project.id) if row.held
+        ]
 
 
 def kept_out(project: Project) -> list[str]:
@@ -39,7 +43,7 @@ def kept_out(project: Project) -> list[str]:
     return [r.address for r in rows if not r.held and access.domain_of(r.address) in held]
 
 
-def set_role(project: Project, address: str, role: TeamRole | None) -> list[TokenRow]:
+def set_role(project: Project, address: str, role: TeamRole | None) -> list[TokenInfo]:
     """None removes them. Revokes, and gives, the tokens that could now do more than they can."""
     address = address.strip().casefold()
     if not _ADDRESS.fullmatch(address):
@@ -76,7 +80,7 @@ def set_role(project: Project, address: str, role: TeamRole | None) -> list[Toke
         ended = [t for t in valid if covers(before[t.id], t) and not covers(issuers_role(t), t)]
         for token in ended:
             _revoke(session, project, token, f"Its issuer, {token.issuer}, lost their role")
-        return ended
+        return [record_of(TokenInfo, token) for token in ended]
 
 
 def sign_out(user_context: UserContext, sign_in: str) -> None:
@@ -90,10 +94,10 @@ def has_signed_out(user_context: UserContext, sign_in: str) -> bool:
         return revocations.is_revoked(session, sign_in)
 
 
-def tokens(project: Project) -> list[TokenRow]:
+def tokens(project: Project) -> list[TokenInfo]:
     project.require(Right.ADMINISTER)
     with project.read() as session:
-        return access.tokens(session, project.id)
+        return [record_of(TokenInfo, row) for row in access.tokens(session, project.id)]
 
 
 def lapsed_tokens(project: Project) -> set[int]:
@@ -107,7 +111,7 @@ def new_token() -> str:
 
 def issue_token(
     project: Project, name: str, role: TeamRole, token: str = ""
-) -> tuple[TokenRow, str]:
+) -> tuple[TokenInfo, str]:
     """The token is given this once. Pass a `new_token()` where the request may be repeated."""
     name = " ".join(name.split())
     if not 0 < len(name) <= _LONGEST_NAME:
@@ -123,10 +127,10 @@ def issue_token(
     )
     with project.write(Right.ADMINISTER) as session:
         if issued := access.valid_token(session, row.digest):
-            return issued, token
+            return record_of(TokenInfo, issued), token
         save(session, row)
         project.log(session, Action.GRANTED, f"The {role} role to the token “{name}”")
-    return row, token
+    return record_of(TokenInfo, row), token
 
 
 def revoke_token(project: Project, token_id: int) -> None:

@@ -20,7 +20,7 @@ def chat_model(project: Project, role: Role, name: str = "") -> ChatModel | None
 
     `name` asks the role's server for another of its models.
     """
-    if (choice := project.row().settings.models.get(role)) is None:
+    if (choice := project.settings().models.get(role)) is None:
         return None
     choice = choice.model_copy(update={"name": name or choice.name})
     return OpenAIChat(choice, keys.find(role, choice.url)[0])
@@ -40,7 +40,7 @@ def choose(project: Project, role: Role, choice: ModelChoice | None) -> None:
         raise CairnError("That is the proxy's own address. Give the model server's.")
     if choice:
         _require_may_send_key(project, role, choice.url)
-    settings = project.row().settings
+    settings = project.settings()
     held = {each: c for each, c in settings.unconfirmed_models.items() if each is not role}
     models = {each: chosen for each, chosen in (settings.models | {role: choice}).items() if chosen}
     configure(project, settings.model_copy(update={"models": models, "unconfirmed_models": held}))
@@ -62,7 +62,7 @@ def _require_may_send_key(project: Project, role: Role, url: str) -> None:
 
 def unconfirmed(project: Project) -> list[str]:
     """A sentence for each model server that came in a file."""
-    held = project.row().settings.unconfirmed_models
+    held = project.settings().unconfirmed_models
     name = shlex.quote(project.name)
     return [
         f"The {role} server {choice.url} came in a file, and is not called. If you trust it: "

@@ -7,8 +7,9 @@ from typing import Protocol
 
 from cairn.environment import environment
 from cairn.errors import CairnError
+from cairn.records.team import TeamRole
 from cairn.store import access, revocations
-from cairn.store.access import TeamRole, TokenRow
+from cairn.store.access import TokenRow
 from cairn.store.database import Session
 from cairn.text import listed
 

@@ -66,7 +66,7 @@ class ReplayEvidence:
         self, split: Split, base: Advisor, candidate: Advisor, error_rate: float
     ) -> Validation:
         project = self._project
-        mark = project.row().settings.success_mark
+        mark = project.settings().success_mark
         with project.read() as session:
             runs = samples.scored(session, project.id, split, MOST_RUNS, MOST_RUNS_OF_A_TASK)
             return replay(runs, base, candidate, mark, error_rate)
