@@ -20,7 +20,8 @@ def pytest_generate_tests(metafunc):
     """A test can narrow this by giving its own `backend`."""
     marks = metafunc.definition.iter_markers("parametrize")
     is_chosen = any("backend" in mark.args[0] for mark in marks)
-    if (folder := metafunc.definition.path.parent.name) in ON_BOTH_DATABASES and not is_chosen:
+    folder = metafunc.definition.path.relative_to(Path(__file__).parent).parts[0]
+    if folder in ON_BOTH_DATABASES and not is_chosen:
         second = pytest.param("postgresql", marks=[pytest.mark.slow] if folder == "faults" else [])
         metafunc.parametrize("backend", ["sqlite", second])
 

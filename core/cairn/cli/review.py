@@ -145,8 +145,8 @@ def one_line(proposal: Proposal) -> str:
     verdict = "Not validated."
     if validation:
         verdict = verdict_text.summary(validation)
-    if proposal.decision and proposal.decision.why:
-        verdict += f" {proposal.decision.why}"
+    if proposal.gates_reason:
+        verdict += f" {proposal.gates_reason}"
     if proposal.repeats:
         verdict += f" It repeats edits rejected in {listed(f'#{n}' for n in proposal.repeats)}."
     status = "out of date" if proposal.is_out_of_date else proposal.status.value

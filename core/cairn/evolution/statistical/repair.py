@@ -1,7 +1,7 @@
 """Fixes a graph's paths in one idea.
 
 Running an agent shows only large gains, and fixing some faults gains nothing until all are fixed.
-So the fixes go to the gate together. What good runs bear out is left as it is, with its words.
+So the fixes go to the gate together. What good runs use is left as it is, with its words.
 """
 
 import math

@@ -44,13 +44,13 @@ def outcome_badge(proposal: Proposal) -> None:
 
 
 def show_verdict(proposal: Proposal) -> None:
-    if not (validation := proposal.validation) or not proposal.decision:
+    if not (validation := proposal.validation):
         if proposal.overruling:
             _challenge(proposal, ())
         return
     st.markdown(f"**{literal(verdict_text.headline(validation))}**")
-    if proposal.decision.outcome is proposal.outcome or proposal.is_challenge:
-        st.write(proposal.decision.why)
+    if proposal.gates_reason:
+        st.write(proposal.gates_reason)
     if proposal.overruling:
         _challenge(proposal, validation.differences)
     elif validation.measurable:

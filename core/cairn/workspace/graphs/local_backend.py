@@ -1,5 +1,9 @@
 """Serves a guide from the database."""
 
+import threading
+
+from cachetools import LRUCache
+
 from cairn.errors import CairnError
 from cairn.guidance.goal_backend import ActiveGoals, Memory, Note, Query
 from cairn.guidance.guide import LoadedVersion
@@ -15,7 +19,7 @@ from cairn.workspace.runs import delivery
 from cairn.workspace.runs.run_records import set_score
 
 _FORMAT = 2  # in the tag, so that clients replace a copy that holds more than is now sent
-_OLDER_KEPT = 2  # releases, for the runs that began before the live one
+_RELEASES_KEPT = 3  # runs that began earlier go on with theirs
 
 
 class LocalBackend:
@@ -23,8 +27,10 @@ class LocalBackend:
 
     def __init__(self, project: Project) -> None:
         self._opened = project
-        self._releases: dict[str, Release] = {}  # by tag
-        self._loaded: dict[tuple[str, str], LoadedVersion] = {}  # by tag and key
+        self._releases: LRUCache[str, Release] = LRUCache(_RELEASES_KEPT)  # by tag
+        # By tag and model key.
+        self._loaded: LRUCache[tuple[str, str], LoadedVersion] = LRUCache(_RELEASES_KEPT)
+        self._lock = threading.Lock()
 
     @property
     def _project(self) -> Project:
@@ -48,8 +54,9 @@ class LocalBackend:
             stamp = snapshot_id and versions.snapshot_stamp(session, snapshot_id)
             parts = [_FORMAT, row.created_at, row.epoch, snapshot_id, stamp, guide, model, goals]
             tag = digest(repr(parts))
-            if found := self._releases.get(tag):
-                return found
+            with self._lock:
+                if found := self._releases.get(tag):
+                    return found
             release = Release(tag=tag, settings=guide, model=model, goals=goals)
             if snapshot_id is not None:
                 fitted = versions.snapshot(session, snapshot_id)
@@ -61,16 +68,17 @@ class LocalBackend:
                         "snapshot": fitted.content,
                     }
                 ).for_agents()
-        self._releases = dict([*self._releases.items()][-_OLDER_KEPT:]) | {tag: release}
+        with self._lock:
+            self._releases[tag] = release
         return release
 
     def live(self, snapshot_id: int | None = None) -> LoadedVersion:
         release = self.release(snapshot_id)
         mark = release.tag, keys.find(Role.GUIDANCE, release.model.url)[0] if release.model else ""
-        if (found := self._loaded.get(mark)) is None:
-            found = release.load()
-            self._loaded = dict([*self._loaded.items()][-_OLDER_KEPT:]) | {mark: found}
-        return found
+        with self._lock:
+            if mark not in self._loaded:
+                self._loaded[mark] = release.load()
+            return self._loaded[mark]
 
     def deliver(self, run: Run) -> None:
         delivery.deliver(self._opened, run)

@@ -47,6 +47,12 @@ class Proposal(ProposalSummary):
         return decision_on(self, self.base.graph, self.candidate.graph, self.validation)
 
     @property
+    def gates_reason(self) -> str:
+        """Empty for one that an earlier release's gate decided by other rules."""
+        decision = self.decision
+        return decision.why if decision and decision.outcome is self.outcome else ""
+
+    @property
     def edits_by_a_refiner(self) -> list[Edit]:
         return list(self.refiner_edits) if self.writers else self.edits
 

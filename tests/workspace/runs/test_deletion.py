@@ -318,7 +318,7 @@ def test_a_number_takes_the_same_run_from_a_backup_and_no_other(user_context, tm
 
 @on_sqlite
 def test_the_backup_of_an_upgrade_keeps_its_schema(tmp_path):
-    released = Path(__file__).parents[1] / "releases" / "0.1.0.db.gz"
+    released = Path(__file__).parents[2] / "releases" / "0.1.0.db.gz"
     (tmp_path / "old.db").write_bytes(gzip.decompress(released.read_bytes()))
     user_context = open_user_context(tmp_path / "old.db")
     (backup,) = copies.safety_copies(user_context.database.url)

@@ -13,6 +13,7 @@ from cairn.workspace.evolution import evolutions, rounds
 from cairn.workspace.review import proposals, rejections, reviewing, revising, triage
 from cairn.workspace.team import backups
 from tests.builders import claim_runs, graph, project_with
+from tests.workspace.evolution.test_rounds import CHECKS, Scripted
 from tests.workspace.helpers import (
     SKELETON,
     SOUND,
@@ -22,7 +23,6 @@ from tests.workspace.helpers import (
     reworded,
     with_enough_for_two_rounds,
 )
-from tests.workspace.test_rounds import CHECKS, Scripted
 
 PART = graph("start>find_user>verify>get_order")
 FURTHER = graph("start>find_user>verify>get_order>refund>end", "get_order>cancel>end")
