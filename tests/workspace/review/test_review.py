@@ -182,6 +182,18 @@ def test_a_rollback_is_a_new_entry_and_reaches_only_what_was_live(shop):
     }
 
 
+def test_auto_approve_does_not_bring_back_what_was_rolled_back(shop):
+    propose(shop, SKELETON)
+    (first,) = evolve(shop, 1, auto_approve=True).rounds
+    versions.roll_back(shop, 1, "It confused the agent")
+    (held,) = rejections.rejections(shop)
+    assert (held.person, held.reason, held.stands) == ("a rollback", "It confused the agent", True)
+    later = [edit for each in evolve(shop, 2).rounds for edit in each.edits]
+    assert not [edit for edit in first.edits if edit in later]
+    versions.roll_back(shop, first.candidate.number, "It was something else")
+    assert not any(each.stands for each in rejections.rejections(shop))
+
+
 def test_learning_from_runs_leaves_locked_parts_alone(shop):
     ours = graph("start>find_user")
     ours = apply(ours, [update(ours.edges[0], locked=True, guidance="By law")])

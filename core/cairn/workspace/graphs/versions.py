@@ -9,6 +9,7 @@ from cairn.store.versions import Heading
 from cairn.workspace.graphs import live
 from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import Project
+from cairn.workspace.review import rejections
 from cairn.workspace.team.rights import Right
 
 
@@ -41,7 +42,8 @@ def roll_back(project: Project, number: int, reason: str) -> None:
         raise CairnError("Say why you roll back. It is kept in the history.")
     fitted = SnapshotFitter(project).fit_version(target)
     with project.write(Right.DECIDE) as session:
-        if live.version_id(session, project) == target.id:
+        if (current := live.version_id(session, project)) == target.id:
             raise CairnError(f"Version {number} is already live.")
+        rejections.remember_rollback(session, project, current, target.id, reason.strip())
         live.point_to(session, project, target, fitted, reason.strip())
         project.log(session, Action.ROLLED_BACK, f"Version {number}", reason.strip())
