@@ -73,6 +73,16 @@ def test_adding_it_is_better_though_it_fits_less_well():
     assert (found.counts.runs, found.counts.successes) == (len(checked), sum(checked))
 
 
+@pytest.mark.parametrize("with_check", [0.95, 0.15])
+def test_a_later_rule_for_the_same_step_does_not_hide_its_effect(with_check):
+    ruled = learned(
+        "start>open_case>verify_identity>assess>pay_out", "pay_out needs verify_identity"
+    )
+    runs = claim_runs(300, share=0.4, with_check=with_check)
+    verdicts = [replayed(runs, *pair).verdict for pair in ((SKIPS, ruled), (ruled, SKIPS))]
+    assert verdicts == ["better", "worse"][:: 1 if with_check > 0.55 else -1]
+
+
 def test_with_too_few_runs_on_one_side_the_effect_is_not_measurable():
     runs = [*claim_runs(100, share=0), *claim_runs(2, seed=1, share=1)]
     validation = replayed(runs, SKIPS, CHECKS)

@@ -98,10 +98,12 @@ class EffectOfAdvice:
         self._runs += 1
         self._tasks.setdefault(task, len(self._tasks))
         self._task, self._score = task, run.score or 0.0
-        self._origin = (run.model, run.version_id)
+        self._origin, self._has_parted = (run.model, run.version_id), False
 
     def note(self, base: AdviceAtStep, candidate: AdviceAtStep) -> None:
         old, new = base.first, candidate.first
+        if self._has_parted:  # a follower of that graph would not have skipped its prerequisite
+            old, new = (None if _goes_back(each) else each for each in (old, new))
         steps = [each and _binding(each.option.node) for each in (new, old)]
         took_new = new is not None and candidate.taken == new.option.key
         took_old = old is not None and base.taken == old.option.key
@@ -113,6 +115,7 @@ class EffectOfAdvice:
             self._places[key] = _Place((here, _name(new), _name(old)))
         place = self._places[key]
         self._differing.add(self._task)
+        self._has_parted = True
         if new and old:
             self._goes_against_training |= any(
                 (each.effect.better, each.effect.worse) == (old.option.key, new.option.key)
@@ -209,6 +212,11 @@ class EffectOfAdvice:
         return _PlaceEffect(
             place, share * gain, np.array(pulls, np.float64) * scale, adjusted.counts(rows, took)
         )
+
+
+def _goes_back(first: RankedOption | None) -> bool:
+    """Whether it is on offer only as a prerequisite that is not yet done."""
+    return first is not None and first.option.node is not None and not first.option.path
 
 
 def _binding(node: Node | None) -> object:

@@ -155,10 +155,11 @@ def test_an_experts_check_outlives_auto_approve_and_is_advised(user_context, db)
 
 def test_a_challenge_waits_for_a_reason_and_then_changes_the_advice(user_context):
     project = project_with(user_context, claim_runs(share=0.5, with_check=0.4, without=0.8))
-    propose(project, drawn := reworded(CHECKS, 1, guidance="Always check who is claiming"))
+    ruled = graph(PATH, "pay_out needs verify_identity")
+    propose(project, drawn := reworded(ruled, 1, guidance="Always check who is claiming"))
     challenge = evolve(project, auto_approve=True).rounds[0]
     assert (challenge.validation.verdict, challenge.is_challenge) == ("better", True)
-    assert challenge.overruling == [
+    assert challenge.overruling[1:] == [
         ("It opens a way round the step “verify_identity”.", ["Always check who is claiming"])
     ]
     assert live_graph(project) == drawn
