@@ -13,7 +13,7 @@ _FEWEST_FAILURES = 3
 _FEWEST_EXITS = 20  # before an edge that no good run took counts as unused
 
 
-def wrong_edges(stats: TrainingStats) -> Iterator[Finding]:
+def wrong_edges(stats: TrainingStats, for_an_agent: bool = False) -> Iterator[Finding]:
     """An edge is reversed if good runs go the other way, and otherwise removed."""
     for key, moves in _moves_by_edge(stats).items():
         edge = stats.graph.edge_by_key[key]
@@ -33,8 +33,9 @@ def wrong_edges(stats: TrainingStats) -> Iterator[Finding]:
         exits = sum(stats.good.exits[source] for source in sources)
         back = (edge.target, edge.source)
         turn = stats.good.support(back) >= stats.support and not fine and edge.source != edge.target
-        # A step for hard cases goes with failure too, so like runs must be compared.
-        if contrast.is_clear and (not fine or all(map(stats.hurts, moves))):
+        # A step for hard cases goes with failure too. An agent's trial will tell; logs may not.
+        is_suspect = len(failed) > len(fine) if for_an_agent else not fine
+        if contrast.is_clear and (is_suspect or all(map(stats.hurts, moves))):
             why, weight = f"Runs that went {way} failed more: {contrast}.", 3 * contrast.excess
         elif not fine and (turn or exits >= _FEWEST_EXITS):
             why, weight = f"No good run went {way}, in {count(exits, 'chance')}.", exits / 20

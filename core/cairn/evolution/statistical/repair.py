@@ -76,7 +76,7 @@ def without_unusual_successes(training: Training) -> Training:
 def wrong_rare_edges(stats: TrainingStats) -> Iterator[Finding]:
     """An edge that good runs rely on is not to blame for the failures that pass along it."""
     entries = _entries(stats)
-    for finding in pruning.wrong_edges(stats):
+    for finding in pruning.wrong_edges(stats, for_an_agent=True):
         if _reliance(stats, _move_of(finding, stats), entries) <= _MAIN_EDGE:
             yield finding
 
