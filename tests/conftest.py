@@ -22,7 +22,7 @@ def pytest_generate_tests(metafunc):
     is_chosen = any("backend" in mark.args[0] for mark in marks)
     folder = metafunc.definition.path.relative_to(Path(__file__).parent).parts[0]
     if folder in ON_BOTH_DATABASES and not is_chosen:
-        second = pytest.param("postgresql", marks=[pytest.mark.slow] if folder == "faults" else [])
+        second = pytest.param("postgresql", marks=[pytest.mark.slow] if folder != "store" else [])
         metafunc.parametrize("backend", ["sqlite", second])
 
 
@@ -31,6 +31,7 @@ def pytest_collection_modifyitems(items):
     in_browser = {item for item in items if "browser" in item.fixturenames}
     for item in in_browser:
         item.add_marker(pytest.mark.xdist_group("browser"))
+        item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: item not in in_browser)
 
 

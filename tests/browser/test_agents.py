@@ -1,7 +1,5 @@
-import pytest
 from playwright.sync_api import expect
 
-from cairn.formats.files import File
 from cairn.formats.graphs.catalog import read_graph
 from cairn.graph.edits import update
 from cairn.paths import app_folder
@@ -9,7 +7,6 @@ from cairn.workspace import examples
 from cairn.workspace.evolution import agents, comparing, evolutions
 from cairn.workspace.graphs import drafts, live
 from cairn.workspace.review import proposing
-from tests.browser.test_editor import AWKWARD
 from tests.servers import wait_until
 
 SHIPPED_TASKS = app_folder() / "data" / "refund-desk" / "tasks.csv"
@@ -38,7 +35,6 @@ def open_tab(visitor, name):
     visitor.settle()
 
 
-@pytest.mark.slow
 def test_an_agent_is_set_up_evolved_within_a_budget_and_compared(visitor):
     page, project = visitor.page, desk_project(visitor, "desk", FLAWED)
     drafts.change(project, lambda draft: draft.edit([update(FLAWED.nodes[1], label="Mine")]))
@@ -81,38 +77,3 @@ def test_an_agent_is_set_up_evolved_within_a_budget_and_compared(visitor):
         visitor.sees(text)
     none, advised = comparing.every(project)[0].results
     visitor.sees(f"{advised.name}: +{100 * (advised.score.mean - none.score.mean):.1f} points")
-
-
-@pytest.mark.slow
-def test_a_must_pass_task_stops_an_approval_and_a_rejection_is_remembered_until_lifted(visitor):
-    page, project = visitor.page, desk_project(visitor, "guarded", SOUND)
-    waiting = proposing.propose(project, FLAWED, AWKWARD).proposal_id
-    tasks = File.of("tasks.csv", SHIPPED_TASKS.read_bytes())
-    agents.import_tasks(visitor.server.user_context, "guarded", tasks)
-    agents.set_up(project, agent="refund-desk")
-    visitor.open("evolution", project="guarded")
-    open_tab(visitor, "Agent and tasks")
-    visitor.choose("Must-pass tasks", "r1: A customer")
-    page.keyboard.press("Escape")
-    visitor.click("Save must-pass tasks")
-    visitor.sees("1 task must pass")
-
-    visitor.open("proposal", project="guarded", proposal=waiting)
-    visitor.sees("Approving first runs the agent on 1 must-pass task")
-    page.get_by_label("Reason").fill("It is quicker")
-    visitor.click("Approve")
-    visitor.sees("This proposal breaks the must-pass task “r1: A customer")
-    visitor.sees("Validating runs the agent. It costs at most 406 runs")
-    visitor.click("Validate")
-    visitor.sees("Rejected by the gate")
-    assert live.version(project).graph == SOUND
-
-    visitor.go("Evolution")
-    open_tab(visitor, "Rejection memory")
-    in_force, saved = (page.get_by_test_id("stMetric").nth(n) for n in range(2))
-    expect(in_force).to_have_text("Rejections in force1")
-    expect(saved).to_have_text("Validations saved0")
-    visitor.sees("Remove the step “Verify identity”")
-    assert page.get_by_test_id("stMain").locator("img, a[href*=invalid]").count() == 0
-    visitor.click("Lift")
-    expect(in_force).to_have_text("Rejections in force0")

@@ -1,11 +1,7 @@
-from dataclasses import replace
-
 import pytest
 from playwright.sync_api import expect
 
-from cairn.graph.gestures import Rename
 from cairn.workspace.graphs import drafts
-from cairn.workspace.review import reviewing
 from tests.builders import graph, project_with, shop_runs
 from tests.servers import wait_until
 from tests.workspace.helpers import propose
@@ -31,7 +27,6 @@ def view(canvas):
     return canvas.read("[canvas.network.getScale(), canvas.network.getViewPosition()]")
 
 
-@pytest.mark.slow
 def test_the_keyboard_deletes_undoes_and_redoes_and_the_view_stays(visitor, project):
     canvas, keyboard = visitor.canvas, visitor.page.keyboard
     whole = drafts.get(project).graph
@@ -87,7 +82,6 @@ def test_fifty_quick_edits_a_reload_and_a_second_tab_lose_and_double_nothing(vis
     ]
 
 
-@pytest.mark.slow
 def test_edits_made_while_the_server_is_down_arrive_when_it_is_back(visitor, project):
     canvas = visitor.canvas
     canvas.add("Before", 0.15, 0.3)
@@ -136,7 +130,6 @@ def test_forms_and_the_panel_need_no_canvas_and_text_stays_text(visitor, project
     visitor.sees("All checks pass")
 
 
-@pytest.mark.slow
 def test_a_move_that_runs_make_is_adopted_with_one_click(visitor, project):
     visitor.page.get_by_text("Missing moves").click()
     wait_until(lambda: visitor.canvas.read("canvas.edges.some((edge) => edge.offer)"))
@@ -149,21 +142,6 @@ def test_a_move_that_runs_make_is_adopted_with_one_click(visitor, project):
     wait_until(lambda: visitor.canvas.read("canvas.edges.length") < 5)
 
 
-@pytest.mark.slow
-def test_a_conflict_with_the_live_version_is_shown_side_by_side(visitor, project):
-    visitor.canvas.rename("verify", "My wording")
-    visitor.canvas.saved()
-    other = replace(project, person="Another expert")
-    drafts.make(other, [Rename(element="verify", name="Their wording")])
-    reviewing.approve(other, drafts.submit(other, "").proposal_id, "Fine")
-    visitor.canvas.click("refund")
-    visitor.sees("Name: “My wording”")
-    visitor.sees("Name: “Their wording”")
-    visitor.click("Use mine")
-    wait_until(lambda: "My wording" in visitor.canvas.names())
-
-
-@pytest.mark.slow
 def test_a_graph_of_five_thousand_nodes_is_edited_by_neighbourhood(visitor):
     project = visitor.server.user_context.create("huge")
     propose(

@@ -1,4 +1,3 @@
-import pytest
 from playwright.sync_api import expect
 
 from cairn.formats.graphs.catalog import WRITERS
@@ -38,7 +37,6 @@ def test_a_paste_is_previewed_and_becomes_the_draft(visitor, server):
     assert arrows(drafts.get(project).graph) == {"Start -> Pay", "Pay -> Ship"}
 
 
-@pytest.mark.slow
 def test_a_document_is_drafted_by_its_outline_until_the_model_answers(visitor, server):
     project = server.user_context.create("drafting")
     chart = {"steps": [{"name": "Count coins", "kind": "action", "passage": 2}], "links": []}
@@ -60,7 +58,6 @@ def test_a_document_is_drafted_by_its_outline_until_the_model_answers(visitor, s
     assert arrows(drafts.get(project).graph) == {"Start -> Count coins"}
 
 
-@pytest.mark.slow
 def test_every_export_downloads_and_the_html_works_alone(visitor, server, tmp_path):
     project, page = server.user_context.create("exporting"), visitor.page
     drafts.take_graph(project, awkward_graph())

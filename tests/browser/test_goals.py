@@ -1,7 +1,6 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-import pytest
 from playwright.sync_api import expect
 
 from cairn.workspace.goals import examples, state
@@ -46,7 +45,6 @@ def test_goals_are_drawn_refused_completed_and_undone(visitor, server):
     assert len(json.loads(download.value.path().read_text("utf-8"))["goals"]) == 2
 
 
-@pytest.mark.slow
 def test_sleep_suggestions_recall_and_folding(visitor, server):
     project = examples.create(server.user_context, "game")
     visitor.open("goals", project="game")
@@ -65,7 +63,6 @@ def test_sleep_suggestions_recall_and_folding(visitor, server):
     wait_until(lambda: len(visitor.canvas.names()) == 3)
 
 
-@pytest.mark.slow
 def test_a_future_day_is_previewed_without_saving(visitor, server):
     project = examples.create(server.user_context, "research")
     visitor.open("goals", project="research")

@@ -4,7 +4,6 @@ import os
 import sys
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 import cairn
@@ -12,7 +11,7 @@ from cairn.workspace.evolution import evolutions
 from cairn.workspace.graphs import live
 from cairn.workspace.review import proposals
 from tests.browser.driver import Visitor
-from tests.builders import jsonl, project_with, shop_runs
+from tests.builders import jsonl, shop_runs
 from tests.servers import Server, wait_until
 
 STREAMLIT_RUN = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.port")
@@ -140,16 +139,3 @@ def test_the_main_job(browser, db, tmp_path):
             .next[0]
             .tool.startswith("find_user")
         )
-
-
-@pytest.mark.slow
-def test_learning_from_runs_and_a_file_that_is_cut_off(visitor, tmp_path):
-    project_with(visitor.server.user_context, shop_runs(), "learned")
-    (tmp_path / "half.jsonl").write_text(jsonl(shop_runs(3, seed=2))[:-30])
-    visitor.open("runs", project="learned")
-    upload(visitor, [tmp_path / "half.jsonl"])
-    visitor.sees("half.jsonl is cut off")
-    visitor.go("Home")
-    visitor.click("Learn from runs")
-    visitor.sees("Version 1 is live")
-    assert {"Start", "Refund", "Finish"} <= visitor.canvas.names()

@@ -1,4 +1,3 @@
-import pytest
 from playwright.sync_api import expect
 
 from cairn.graph.edits import apply, update
@@ -10,7 +9,6 @@ from tests.workspace.helpers import SKELETON, evolve, propose
 MARKUP = "</script><img src=x onerror=alert(1)>{{ 7 }}"
 
 
-@pytest.mark.slow
 def test_the_report_stands_alone_and_keeps_text_as_text(visitor, user_context, tmp_path):
     project = project_with(user_context, shop_runs(), MARKUP)
     propose(project, apply(SKELETON, [update(SKELETON.edges[0], condition=MARKUP)]))
@@ -33,7 +31,6 @@ def test_the_report_stands_alone_and_keeps_text_as_text(visitor, user_context, t
     assert asked == [file.as_uri()]
 
 
-@pytest.mark.slow
 def test_the_evolution_page_offers_the_report(visitor):
     project = project_with(visitor.server.user_context, shop_runs(), "reported")
     visitor.open("evolution", project=project.name)

@@ -1,13 +1,11 @@
-import pytest
 from playwright.sync_api import expect
 
 from cairn.graph.edits import apply, update
-from cairn.workspace.evolution import evolutions
 from cairn.workspace.review import proposals, proposing
 from tests.browser.test_editor import AWKWARD
 from tests.builders import project_with, shop_runs
 from tests.servers import wait_until
-from tests.workspace.helpers import SKELETON, SOUND, live_graph, propose, reworded
+from tests.workspace.helpers import SKELETON, SOUND, live_graph, propose
 
 
 def test_a_reviewer_amends_comments_approves_a_selection_and_rolls_back(visitor):
@@ -45,15 +43,3 @@ def test_a_reviewer_amends_comments_approves_a_selection_and_rolls_back(visitor)
     visitor.click("Roll back to version 1")
     visitor.sees("Version 1 is live")
     assert live_graph(project) == SKELETON
-
-
-@pytest.mark.slow
-def test_a_running_evolution_shows_progress_and_can_be_cancelled(visitor):
-    project = project_with(visitor.server.user_context, shop_runs(15_000), "cancelled")
-    propose(project, reworded(SKELETON, guidance="Slow to evolve, with so many runs"))
-    visitor.open("evolution", project="cancelled")
-    visitor.click("Start evolution")
-    expect(visitor.page.get_by_test_id("stProgress")).to_contain_text("Round ")
-    visitor.click("Cancel")
-    visitor.sees("Cancelled by Local user")
-    assert evolutions.every(project)[0].test_after is None

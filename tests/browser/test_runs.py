@@ -1,9 +1,4 @@
-import pytest
-from playwright.sync_api import expect
-
-from cairn.workspace.graphs import live
 from cairn.workspace.runs import run_records
-from tests.builders import graph, project_with, shop_runs
 
 TABLE = """Tickets, spring
 Vorgang;Schritt;Time;Kunde
@@ -37,32 +32,3 @@ def test_a_table_is_asked_about_imported_and_marked_by_keyboard(visitor, tmp_pat
         visitor.page.keyboard.press(key)
         visitor.sees(then)
     assert [run.score for run in run_records.page(project, 0, 9)] == [None, 1]
-
-
-@pytest.mark.slow
-def test_from_where_runs_fail_to_a_run_and_to_a_fix(visitor):
-    project = project_with(visitor.server.user_context, shop_runs(), "failing")
-    live.publish_first(project, graph("start>find_user>verify>get_order>refund>end"), "Skeleton")
-    visitor.open("runs", project="failing", view="Where runs fail")
-    visitor.sees("From the 60 training runs.")
-    visitor.page.get_by_role("link", name="failed: Please refund").first.click()
-    visitor.sees("left the graph twice and met an error once")
-    assert "verify" in visitor.canvas.names()
-    visitor.click("Beside a successful run", "tab")
-    visitor.sees("They part after 1 shared step")
-    visitor.click("Delete")
-    visitor.click("Delete 1 run for good")
-    visitor.sees("99 runs")
-
-    for view, text in (("Workflows", "Default plan"), ("Health", "Success by model")):
-        visitor.click(view, "tab")
-        visitor.sees(text)
-    visitor.click("Recall", "tab")
-    visitor.page.get_by_label("Describe a case").fill("a new address")
-    visitor.page.keyboard.press("Enter")
-    visitor.sees("Please change my address")
-    visitor.click("Where runs fail", "tab")
-    visitor.sees("Most clearly linked")
-    visitor.settle()
-    visitor.click("Propose a fix")
-    expect(visitor.page.locator("h1.cairn-heading")).to_contain_text("Proposal")

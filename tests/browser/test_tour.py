@@ -79,7 +79,6 @@ def test_the_whole_tour_then_a_reset(visitor):
     arrives(visitor, "An expert draws a graph", "The graph is an illustration")
 
 
-@pytest.mark.slow
 def test_a_jump_gives_the_same_scores_after_a_reset_and_the_other_pages_work(visitor):
     page = visitor.page
     visitor.open(step=6)
