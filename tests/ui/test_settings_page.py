@@ -12,25 +12,21 @@ def project(user_context):
     return user_context.create("shop")
 
 
-def settings(project):
-    return project.row().settings
-
-
 def test_the_projects_settings_are_saved(visit, project):
     page = visit("settings")
     page.fill("Lowest score", 0.8)
     page.fill("Approve passed rounds", True)
     page.click("Save")
     page.sees("Saved.")
-    assert (settings(project).success_mark, settings(project).auto_approve) == (0.8, True)
+    assert (project.settings().success_mark, project.settings().auto_approve) == (0.8, True)
 
 
 def test_saving_the_guidance_form_changes_only_what_was_changed(visit, project):
-    before = settings(project).guide
+    before = project.settings().guide
     page = visit("settings", view="Guidance")
     page.fill("Most characters of advice", 700)
     page.click("Save")
-    assert settings(project).guide == before.model_copy(update={"budget": 700})
+    assert project.settings().guide == before.model_copy(update={"budget": 700})
 
 
 def test_a_model_is_tested_turned_on_and_words_the_advice(visit, project):
@@ -41,14 +37,14 @@ def test_a_model_is_tested_turned_on_and_words_the_advice(visit, project):
         page.fill("Model name", "small")
         page.click("Test connection")
         assert "refused the key" in page.errors
-        assert settings(project).models == {}
+        assert project.settings().models == {}
 
         page.fill("Key", "sk-typed")
         page.click("Test connection")
         page.sees("It gives valid JSON")
         assert page.widget("Key").value == ""
-        assert "sk-typed" not in page.text + settings(project).model_dump_json()
-        assert settings(project).models[Role.GUIDANCE].structure is Structure.TOOL
+        assert "sk-typed" not in page.text + project.settings().model_dump_json()
+        assert project.settings().models[Role.GUIDANCE].structure is Structure.TOOL
 
         page = visit("settings", view="Guidance")
         page.fill("Let the guidance model word", True)
@@ -59,7 +55,7 @@ def test_a_model_is_tested_turned_on_and_words_the_advice(visit, project):
     page.click("Forget the key")
     page.sees("No key is set")
     page.click("Remove")
-    assert settings(project).models == {}
+    assert project.settings().models == {}
 
 
 def test_a_base_url_that_is_none_saves_nothing(visit, project):
@@ -67,7 +63,7 @@ def test_a_base_url_that_is_none_saves_nothing(visit, project):
     page.fill("Base URL", "my server")
     page.click("Save")
     assert "Nothing was saved" in page.errors
-    assert settings(project).models == {}
+    assert project.settings().models == {}
 
 
 def test_the_ways_to_connect_name_the_project_and_the_proxy_gets_its_server(visit, project):
@@ -79,7 +75,7 @@ def test_the_ways_to_connect_name_the_project_and_the_proxy_gets_its_server(visi
     with ModelServer() as upstream:
         page.fill("Base URL", upstream.url)
         page.click("Save")
-    assert settings(project).models[Role.UPSTREAM].url == upstream.url
+    assert project.settings().models[Role.UPSTREAM].url == upstream.url
 
 
 def test_a_member_is_given_a_role_and_removed(visit, project):
