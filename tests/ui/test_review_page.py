@@ -3,9 +3,8 @@ import pytest
 from cairn.graph.edits import apply, update
 from cairn.workspace.graphs import drafts
 from cairn.workspace.review import proposals, reviewing
-from tests.builders import claim_runs, project_with
+from tests.builders import claim_runs, graph, project_with
 from tests.workspace.helpers import SKELETON, SOUND, evolve, live_graph, propose, reworded
-from tests.workspace.test_rounds import CHECKS
 
 
 @pytest.fixture
@@ -98,7 +97,8 @@ def test_an_outdated_proposal_is_brought_up_to_date_before_it_is_approved(visit,
 
 def test_a_challenge_shows_what_a_person_wrote_and_needs_a_reason(visit, user_context):
     project = project_with(user_context, claim_runs(share=0.5, with_check=0.4, without=0.8))
-    propose(project, drawn := reworded(CHECKS, 1, guidance="Always check who is claiming"))
+    checks = graph("start>open_case>verify_identity>assess>pay_out>close_case>end")
+    propose(project, drawn := reworded(checks, 1, guidance="Always check who is claiming"))
     evolve(project, 1)
     page = visit("review")
     page.sees("From evolution 1", "Challenge")
