@@ -43,7 +43,7 @@ def test_an_evolution_is_started_past_a_draft_and_cancelled(visit, shop):
     page.sees("Evolution starts from the live version")
     page.set("Rounds, at most", 3)
     page.click("Start evolution")
-    assert [each.rounds for each in evolutions.every(shop)] == [3]
+    assert [each.most_rounds for each in evolutions.every(shop)] == [3]
     assert len(page.app.progress) == 1
     page.click("Cancel")
     page.sees("Cancelled by Local user")
@@ -139,6 +139,6 @@ def test_a_comparison_says_its_cost_and_then_shows_the_measured_gain(visit, desk
     page.set("Tasks, at most", 20)
     page.sees("It costs at most 40 runs", "Nothing has been compared yet")
     page.click("Compare")
-    none, advised = comparing.every(desk)[0].standings
+    none, advised = comparing.every(desk)[0].results
     page.sees(f"{advised.name}: +{100 * (advised.score.mean - none.score.mean):.1f} points")
     assert "simulated, 20 tasks" in page.app.get("plotly_chart")[0].proto.spec
