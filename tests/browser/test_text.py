@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from cairn.graph.edits import apply, update
 from cairn.workspace.review import proposing, reviewing
+from cairn.workspace.runs import run_records
 from tests.browser.test_editor import AWKWARD
 from tests.builders import project_with, run, shop_runs
 from tests.workspace.helpers import SKELETON
@@ -16,6 +17,7 @@ def test_markup_in_a_task_a_name_or_a_reason_is_shown_as_typed(visitor):
     renamed = apply(SKELETON, [update(SKELETON.nodes[1], label=AWKWARD)])
     number = proposing.propose(project, renamed, AWKWARD, AWKWARD).proposal_id
     reviewing.reject(project, number, AWKWARD)
+    last = run_records.page(project, 20, 1)[0].number
     main = visitor.page.get_by_test_id("stMain")
 
     def check():
@@ -25,10 +27,10 @@ def test_markup_in_a_task_a_name_or_a_reason_is_shown_as_typed(visitor):
     for path, query in (
         ("", {}),
         ("runs", {}),
-        ("run", {"run": 21}),
+        ("run", {"run": last}),
         ("proposal", {"proposal": number}),
         ("review", {"view": "History"}),
-        ("playground", {"run": 21}),
+        ("playground", {"run": last}),
     ):
         visitor.open(path, project="markup", **query)
         if path == "playground":
