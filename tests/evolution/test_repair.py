@@ -57,6 +57,11 @@ def test_a_move_that_all_runs_make_goes_if_failed_runs_make_it_more():
     assert moves(start) - moves(fix(start, runs).candidate) == {("close", "close")}
 
 
+def test_the_usual_way_out_of_a_step_is_drawn_even_if_a_rare_one_ends_better():
+    runs = training(("a b", 1.0, 60), ("a b", 0.0, 90), ("a c", 1.0, 30))
+    assert {("a", "b"), ("a", "c")} <= moves(fix(LONE_START, runs).candidate)
+
+
 def test_the_loop_goes_by_way_of_the_step_that_tells_good_runs_from_failed_ones():
     chance = random.Random(0)
 

@@ -16,7 +16,8 @@ _BREAK_EVEN_SHARE = 2 * COST_OF_AN_OPTION  # below it, one more option distracts
 
 def missing_moves(stats: TrainingStats) -> Iterator[Finding]:
     for move in stats.good.steps:
-        if stats.good.share(move) >= _BREAK_EVEN_SHARE and (finding := missing_move(stats, move)):
+        is_usual = stats.good.share(move) >= _BREAK_EVEN_SHARE
+        if is_usual and (finding := missing_move(stats, move)) and not stats.hurts(move):
             yield finding
 
 
@@ -24,7 +25,7 @@ def missing_move(stats: TrainingStats, move: Move) -> Finding | None:
     good, (source, target) = stats.good, move
     if source == NOWHERE or target in stats.routes.options(source):
         return None
-    if good.support(move) < stats.support or stats.hurts(move):
+    if good.support(move) < stats.support:
         return None
     # The ways that the graph offers out of the same step, or into the same one.
     drawn = [
