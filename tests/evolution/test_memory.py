@@ -1,7 +1,7 @@
 import pytest
 
 from cairn.evolution.memory import Rejection, RejectionMemory, fingerprints_of
-from cairn.graph.edits import add, update
+from cairn.graph.edits import add, remove, update
 from cairn.graph.model import Edge, Node
 from tests.builders import graph
 
@@ -44,6 +44,13 @@ def test_the_gate_bans_a_bundle_and_a_reviewer_each_of_its_edits():
     assert memory_of(bundle).repeats(bundle[::-1], BASE) == bundle[::-1]
     assert memory_of(bundle).repeats(bundle[:1], BASE) == []
     assert memory_of(bundle, by_gate=False).repeats(bundle[:1], BASE) == bundle[:1]
+
+
+def test_a_rejected_bundle_is_known_with_other_words_on_what_it_adds():
+    def shortcut(words):
+        return [add(Edge(source="start", target="b", guidance=words)), remove(BASE.edges[0])]
+
+    assert len(memory_of(shortcut("Save a step")).repeats(shortcut("Be quick"), BASE)) == 2
 
 
 def test_only_the_gates_rejection_lapses_and_only_where_the_graph_changed():

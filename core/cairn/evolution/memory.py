@@ -101,11 +101,13 @@ class RejectionMemory:
             if any(_same(trace.wording, old) for old in self._wordings.get(trace.shape, ()))
         }
         for bundle in self._bundles:
+            # Other words on what it adds do not make the same change of paths a new one.
+            any_words = [len(bundle) > 1 and edit.action == "add" for edit in edits]
             matches = [
                 {
                     n
                     for n, t in enumerate(traces)
-                    if t.shape == old.shape and _same(t.wording, old.wording)
+                    if t.shape == old.shape and (any_words[n] or _same(t.wording, old.wording))
                 }
                 for old in bundle
             ]
