@@ -1,9 +1,7 @@
 """Learns a graph anew, around what people drew."""
 
-import networkx as nx
-
 from cairn.evolution.induction import induce
-from cairn.graph.edits import apply, remove_nodes
+from cairn.graph.edits import without_unreached
 from cairn.graph.model import Graph, Node
 from cairn.graph.ownership import all_learned
 from cairn.graph.ways_round import WaysRound
@@ -35,7 +33,8 @@ def relearn(current: Graph, training: Training) -> Graph:
         graph = graph.with_learned(all_learned(graph).learned - theirs)
         ways = WaysRound(graph)
         if (kept := [edge for edge in new_edges if not ways.skipped_by(edge)]) == new_edges:
-            return _without_strays(graph, drawn)
+            starts = (node.id for node in graph.nodes if node.is_start)
+            return without_unreached(graph, {*drawn.node_by_id, *starts})
         new_edges = kept
 
 
@@ -49,11 +48,3 @@ def _counterpart(node: Node, drawn: Graph) -> str:
         return shares_a_tool and other.patterns == node.patterns
 
     return next((other.id for other in drawn.nodes if is_same(other)), node.id)
-
-
-def _without_strays(graph: Graph, drawn: Graph) -> Graph:
-    flow = nx.DiGraph([(edge.source, edge.target) for edge in graph.edges])
-    flow.add_nodes_from(graph.node_by_id)
-    roots = {*drawn.node_by_id, *(node.id for node in graph.nodes if node.is_start)}
-    reached = set().union(*nx.bfs_layers(flow, list(roots)))
-    return apply(graph, remove_nodes(graph, graph.node_by_id.keys() - reached))

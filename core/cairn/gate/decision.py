@@ -7,7 +7,7 @@ from cairn.gate.statistics import ERROR_SHARE_OF_A_LOSS, LARGE_LOSS, Verdict, co
 from cairn.gate.validation import Validation
 from cairn.graph.edits import diff
 from cairn.graph.model import Graph
-from cairn.graph.ownership import Overruled, drops_a_safeguard, overruled
+from cairn.graph.ownership import drops_a_safeguard, overruled
 
 
 class GateOutcome(StrEnum):
@@ -23,7 +23,6 @@ class GateDecision:
     closes: bool = False  # the proposal does not wait for a reviewer
     carries: bool = False  # it is gated again together with the next round
     is_challenge: bool = False  # only a reviewer's reason can make it live
-    overruled: tuple[Overruled, ...] = ()
 
 
 def decide(
@@ -44,7 +43,7 @@ def decide(
     )
 
     def decision(outcome: GateOutcome, why: str = "", **more: bool) -> GateDecision:
-        return GateDecision(outcome, why, is_challenge=needs_a_person, overruled=against, **more)
+        return GateDecision(outcome, why, is_challenge=needs_a_person, **more)
 
     if validation.verdict is Verdict.WORSE or validation.must_pass.broken:
         # A person's edit may add the very step that agents skip, for a reason that no log shows.

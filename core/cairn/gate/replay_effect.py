@@ -123,9 +123,12 @@ class EffectOfAdvice:
             )
         if place.has_both or not (took_new or took_old):
             place.runs.add(self._runs)
-        taken = (
-            _NEW if took_new else _OLD if took_old else "" if new and old else _OLD if new else _NEW
-        )
+        if took_new or took_old:
+            taken = _NEW if took_new else _OLD
+        elif new and old:
+            taken = ""  # a third step says nothing of either
+        else:  # any other step counts for the graph that has no advice here
+            taken = _OLD if new else _NEW
         is_early = run_state.choices[run_state.position] < MOST_VISITS
         if taken and is_early and self._decisions < _MOST_DECISIONS:
             self._decisions += 1

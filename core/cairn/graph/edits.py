@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
+import networkx as nx
 from pydantic import Field, ValidationError
 
 from cairn.errors import CairnError, explain_invalid
@@ -106,6 +107,14 @@ def apply(graph: Graph, edits: Iterable[Edit]) -> Graph:
     except ValidationError as error:
         raise CairnError(f"These edits do not give a graph: {explain_invalid(error)}.") from error
     return changed.with_learned(learned) if learned else changed
+
+
+def without_unreached(graph: Graph, roots: Iterable[str]) -> Graph:
+    """Less the nodes that no edges lead to from one of the roots."""
+    flow = nx.DiGraph([(edge.source, edge.target) for edge in graph.edges])
+    flow.add_nodes_from(graph.node_by_id)
+    reached = set().union(*nx.bfs_layers(flow, list(roots)))
+    return apply(graph, remove_nodes(graph, graph.node_by_id.keys() - reached))
 
 
 def invert(edits: Sequence[Edit]) -> list[Edit]:

@@ -10,15 +10,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import combinations
 
-import networkx as nx
-
 from cairn.analysis.paths import Move
 from cairn.analysis.stages.finding import nodes_for_new_tools
 from cairn.errors import CairnError
 from cairn.evolution.statistical import paths, pruning
 from cairn.evolution.statistical.training_stats import Finding, TrainingStats
 from cairn.graph.checks import require_sound
-from cairn.graph.edits import Edit, add, apply, remove, remove_nodes
+from cairn.graph.edits import Edit, add, remove, without_unreached
 from cairn.graph.model import Edge, Graph
 from cairn.graph.ownership import apply_learned, overruled
 from cairn.guidance.routes import FINISH
@@ -51,7 +49,7 @@ def repairs(stats: TrainingStats, allows: Callable[[Finding], bool]) -> tuple[Gr
                     made.append(finding)
         if graph is not stats.graph:
             stats = TrainingStats(graph, stats.training)
-    graph = _without_strays(stats.graph, start)
+    graph = without_unreached(stats.graph, start.node_by_id)
     return graph, [finding for finding in made if all(_holds(e, graph) for e in finding.edits)]
 
 
@@ -136,14 +134,6 @@ def _edges_against_habit(stats: TrainingStats) -> Iterator[Finding]:
         )
         edits = tuple(remove(option.path[0]) for option in rivals if len(option.path) == 1)
         yield Finding(edits, why, stats.good.runs[habit.move], stats.good.steps[habit.move], True)
-
-
-def _without_strays(graph: Graph, start: Graph) -> Graph:
-    """Less the new steps that no path leads to."""
-    flow = nx.DiGraph([(edge.source, edge.target) for edge in graph.edges])
-    flow.add_nodes_from(graph.node_by_id)
-    reached = {*start.node_by_id}.union(*nx.bfs_layers(flow, list(start.node_by_id)))
-    return apply(graph, remove_nodes(graph, graph.node_by_id.keys() - reached))
 
 
 def _worked(run: Run) -> list[str]:
