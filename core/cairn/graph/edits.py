@@ -150,7 +150,7 @@ def is_wording(edit: Edit) -> bool:
 
 
 def _binding(node: Node) -> object:
-    return node.is_step and node.tool_slugs, node.is_start, node.patterns, node.phrases
+    return node.is_step and node.tool_slugs, node.is_start, node.patterns, node.phrases, node.actor
 
 
 def touches_lock(edit: Edit) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, JsonValue, model_validator
 
@@ -48,6 +48,8 @@ class Node(Value):
     tools: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()  # globs; if given, an argument of the call must match one
     phrases: tuple[str, ...] = ()  # examples of the messages that belong to this stage
+    actor: Literal["agent", "user"] | None = None  # None: whoever takes this step in the runs
+    group: str = ""  # folds on the canvas, and means nothing to the advice
     locked: bool = False
     high_risk: bool = False
     metadata: dict[str, JsonValue] = Field(default_factory=dict)
