@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from cairn.formats.runs.transcript import Transcript, actor_of, text_of
+from cairn.formats.runs.messages import Call, Message, Part, Result, role_of, text_of
 
 
 class _Block(BaseModel, coerce_numbers_to_str=True):
@@ -32,16 +32,25 @@ def is_tool_block(block: Any) -> bool:
     return isinstance(block, dict) and str(block.get("type")).endswith(("tool_use", "tool_result"))
 
 
-def follow(messages: list[Any], transcript: Transcript) -> None:
-    for message in _AnthropicConversation.model_validate({"messages": messages}).messages:
-        actor = actor_of(message.role)
-        blocks = message.content or []
-        for block in [_Block(type="text", text=blocks)] if isinstance(blocks, str) else blocks:
-            if block.type.endswith("tool_use"):
-                transcript.call(block.name or "", block.input, block.id)
-            elif block.type.endswith("tool_result"):
-                kind = block.content.get("type") if isinstance(block.content, dict) else ""
-                failed = bool(block.is_error) or str(kind).endswith("_error")
-                transcript.answer(block.tool_use_id, text_of(block.content), failed=failed)
-            elif block.type == "text" and actor:
-                transcript.say(actor, block.text)
+def messages(items: list[Any]) -> list[Message]:
+    """One for each item."""
+    return [
+        Message(role_of(each.role), _parts(each.content))
+        for each in _AnthropicConversation.model_validate({"messages": items}).messages
+    ]
+
+
+def _parts(content: list[_Block] | str | None) -> list[Part]:
+    if isinstance(content, str):
+        return [content]
+    parts: list[Part] = []
+    for block in content or ():
+        if block.type.endswith("tool_use"):
+            parts.append(Call(block.name or "", block.input, block.id))
+        elif block.type.endswith("tool_result"):
+            kind = block.content.get("type") if isinstance(block.content, dict) else ""
+            is_flagged = bool(block.is_error) or str(kind).endswith("_error")
+            parts.append(Result(block.tool_use_id, text_of(block.content), is_flagged))
+        elif block.type == "text":
+            parts.append(block.text)
+    return parts

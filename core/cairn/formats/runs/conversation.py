@@ -4,13 +4,14 @@ from typing import Any
 
 from cairn.formats.runs import anthropic, cairn_jsonl, openai_chat, responses
 from cairn.formats.runs.import_context import ImportContext
-from cairn.formats.runs.transcript import Transcript, actor_of
+from cairn.formats.runs.messages import TOOL, role_of
+from cairn.formats.runs.transcript import Transcript
+from cairn.runs.actors import AGENT, SYSTEM, USER
 from cairn.runs.model import Run, as_text
 from cairn.text import shorten
 
 _REQUESTS = ("request", "body", "params", "responses_create_params")
 _HISTORIES = ("messages", "traj", "input", "items")
-_NO_SPEAKERS = {"", "system", "developer", "tool", "function"}
 _FOREIGN_CALLS = {"toolUse", "functionCall", "function_call", "tool-call", "tool_call"}
 
 
@@ -54,14 +55,14 @@ def read(record: dict[str, Any], messages: list[Any], context: ImportContext) ->
         raise ValueError("its messages are neither OpenAI's nor Anthropic's; convert them to one")
     context.formats[found[0] if any(marks.values()) else "chat messages"] = None
     for role in dict.fromkeys(as_text(message.get("role")) for message in dicts):
-        if not actor_of(role) and role.strip().lower() not in _NO_SPEAKERS:
+        if role_of(role) not in ("", AGENT, USER, SYSTEM, TOOL):
             context.note(
                 f"Messages with the role “{shorten(role, 40)}” were left out. "
                 "Cairn reads those of the user and of the assistant."
             )
     transcript = Transcript(as_text(record.get("task")))
     reader = {"Anthropic messages": anthropic, "OpenAI Responses": responses}.get(found[0])
-    (reader or openai_chat).follow(messages, transcript)
+    transcript.follow((reader or openai_chat).messages(messages))
     reply = _reply(record)
     facts = {
         "id": record.get("custom_id"),

@@ -4,7 +4,8 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from cairn.formats.runs.transcript import Transcript, actor_of, text_of
+from cairn.formats.runs.messages import TOOL, Call, Message, Result, role_of, text_of
+from cairn.formats.runs.transcript import Transcript
 from cairn.runs.model import Run, as_text
 
 
@@ -36,22 +37,21 @@ class _Conversation(BaseModel):
 def read(record: dict[str, Any]) -> Run:
     """The run that a record's `messages` make, with its `task` if it names one."""
     transcript = Transcript(as_text(record.get("task")))
-    follow(record["messages"], transcript)
+    transcript.follow(messages(record["messages"]))
     return Run(steps=transcript.steps, task=transcript.task)
 
 
-def follow(messages: list[Any], transcript: Transcript) -> None:
-    for message in _Conversation.model_validate({"messages": messages}).messages:
-        text = text_of(message.content or message.refusal)
-        match actor_of(message.role) or message.role.strip().lower():
-            case "user":
-                transcript.say("user", text)
-            case "agent":
-                transcript.say("agent", text)
-                for call in message.tool_calls or []:
-                    transcript.call(call.function.name, call.function.arguments, call.id)
-                if legacy := message.function_call:
-                    transcript.call(legacy.name, legacy.arguments, None)
-            case "tool" | "function":
-                failed = message.status in ("error", "failed") or message.is_error is True
-                transcript.answer(message.tool_call_id, text, failed=failed)
+def messages(items: list[Any]) -> list[Message]:
+    """One for each item."""
+    return list(map(_message, _Conversation.model_validate({"messages": items}).messages))
+
+
+def _message(item: _Message) -> Message:
+    role, text = role_of(item.role), text_of(item.content or item.refusal)
+    if role == TOOL:
+        is_flagged = item.status in ("error", "failed") or item.is_error is True
+        return Message(role, [Result(item.tool_call_id, text, is_flagged)])
+    calls = [Call(c.function.name, c.function.arguments, c.id) for c in item.tool_calls or ()]
+    if older := item.function_call:
+        calls.append(Call(older.name, older.arguments))
+    return Message(role, [text, *calls] if text else calls)

@@ -4,9 +4,14 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from cairn.formats.runs.transcript import Transcript, actor_of, text_of
+from cairn.formats.runs.messages import TOOL, Call, Message, Result, role_of, text_of
+from cairn.runs.actors import AGENT
 
-_ARGUMENTS = AliasChoices("arguments", "input", "action", "operation", "queries", "code")
+_ARGUMENTS = AliasChoices("arguments", "input", "action", "actions", "operation", "queries", "code")
+_OUTPUT = AliasChoices("output", "results", "outputs", "tools")
+_OUTPUTS = ("_call_output", "tool_search_output")
+_HOSTED = ("web_search", "file_search", "code_interpreter", "image_generation", "mcp")
+_NO_STEPS = ("reasoning", "mcp_list_tools", "mcp_approval_request")  # though they are in a reply
 
 
 class _Item(BaseModel, coerce_numbers_to_str=True):
@@ -16,7 +21,7 @@ class _Item(BaseModel, coerce_numbers_to_str=True):
     call_id: str | None = Field(None, validation_alias=AliasChoices("call_id", "id"))
     name: str | None = None
     arguments: Any = Field(None, validation_alias=_ARGUMENTS)
-    output: Any = Field(None, validation_alias=AliasChoices("output", "results", "outputs"))
+    output: Any = Field(None, validation_alias=_OUTPUT)
     error: Any = None
     status: str | None = None
 
@@ -28,15 +33,30 @@ class _Items(BaseModel):
 def is_item(item: Any) -> bool:
     """Whether this is something that only the Responses protocol has."""
     kind = str(item.get("type")) if isinstance(item, dict) and "role" not in item else ""
-    return kind == "reasoning" or kind.endswith(("_call", "_call_output"))
+    return kind == "reasoning" or kind.endswith(("_call", *_OUTPUTS))
 
 
-def follow(items: list[Any], transcript: Transcript) -> None:
-    for item in _Items.model_validate({"items": items}).items:
-        kind, failed = item.type or "message", bool(item.error) or item.status == "failed"
-        if kind.endswith("_call"):  # a built-in tool, such as web search, is named by its type
-            transcript.call(item.name or kind.removesuffix("_call"), item.arguments, item.call_id)
-        if kind.endswith("_call_output") or (kind.endswith("_call") and (item.output or failed)):
-            transcript.answer(item.call_id, text_of(item.error or item.output), failed=failed)
-        elif actor := actor_of(item.role):
-            transcript.say(actor, text_of(item.content))
+def messages(items: list[Any]) -> list[Message]:
+    """One for each item, so one reply can be several. An item with no role is given none."""
+    return list(map(_message, _Items.model_validate({"items": items}).items))
+
+
+def _message(item: _Item) -> Message:
+    kind = item.type or "message"
+    if kind.endswith(_OUTPUTS):
+        return Message(TOOL, [_result(item)])
+    if kind.endswith("_call"):
+        built_in = kind.removesuffix("_call")  # such as web search, which has no other name
+        call, result = Call(item.name or built_in, item.arguments, item.call_id), _result(item)
+        has_ended = built_in in _HOSTED or result.text or result.is_flagged
+        return Message(AGENT, [call, result] if has_ended else [call])
+    if kind in _NO_STEPS:
+        return Message(AGENT)
+    text = text_of(item.content)
+    return Message(role_of(item.role), [text] if text else [])
+
+
+def _result(item: _Item) -> Result:
+    is_picture = item.type == "computer_call_output"
+    text = "" if is_picture else text_of(item.error or item.output)
+    return Result(item.call_id, text, bool(item.error) or item.status == "failed")

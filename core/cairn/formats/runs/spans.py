@@ -7,10 +7,11 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from cairn.formats.runs.failures import is_failure
 from cairn.formats.runs.import_context import ImportContext
 from cairn.formats.runs.report import Skipped, run_or_skip
 from cairn.formats.runs.scores import named_score
-from cairn.formats.runs.transcript import parsed, require_step_limit, says_error
+from cairn.formats.runs.transcript import parsed, require_step_limit
 from cairn.runs.model import Run, Step, as_text
 
 USER, AGENT = ("user", "human"), ("assistant", "ai", "model")
@@ -73,7 +74,7 @@ def _run(trace_id: str, trace: Trace, context: ImportContext) -> Run:
 
 def tool_call(name: str, arguments: Any, result: Any, *, failed: bool) -> Step:
     text = as_text(parsed(result) if str(result).startswith('"') else result)
-    ok = not (failed or says_error(text))
+    ok = not (failed or is_failure(text))
     tool = name.removeprefix("execute_tool ")
     return Step(tool=tool, arguments=parsed(parsed(arguments)), result=text, ok=ok)
 

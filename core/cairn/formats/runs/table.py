@@ -13,12 +13,13 @@ from cairn.formats.runs import cairn_jsonl
 from cairn.formats.runs.columns import Places, find_places, tables_with
 from cairn.formats.runs.dropping import with_unstored
 from cairn.formats.runs.events import Event, is_lifecycle, steps_of
+from cairn.formats.runs.failures import is_failure
 from cairn.formats.runs.import_context import Column, DateOrder, ImportContext, QuestionError
 from cairn.formats.runs.report import Skipped, run_or_skip
 from cairn.formats.runs.scores import plain_score, read_score
 from cairn.formats.runs.speakers import find_sides
 from cairn.formats.runs.times import is_dated, possible_orders, read_time
-from cairn.formats.runs.transcript import parsed_arguments, says_error
+from cairn.formats.runs.transcript import parsed_arguments
 from cairn.formats.tables import TableRow
 from cairn.runs.model import Run
 from cairn.text import shorten, slug
@@ -199,7 +200,7 @@ class _Sheet:
                 "tool": " ".join(_UNSEEN.sub("", cell(Column.ACTIVITY)).split()),
                 "arguments": parsed_arguments(cell(Column.ARGUMENTS)) or others or None,
                 "result": cell(Column.RESULT),
-                "ok": plain_score(cell(Column.STATUS)) != 0 and not says_error(cell(Column.RESULT)),
+                "ok": plain_score(cell(Column.STATUS)) != 0 and not is_failure(cell(Column.RESULT)),
             },
             cell(Column.LIFECYCLE),
         )

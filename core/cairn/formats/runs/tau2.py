@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from cairn.errors import explain_invalid
+from cairn.formats.runs.messages import Call, Result
 from cairn.formats.runs.report import Skipped, run_or_skip
 from cairn.formats.runs.transcript import Transcript
 from cairn.runs.model import Run, Text
@@ -64,12 +65,12 @@ def _run(record: Any, tickets: dict[str, str], model: str | None) -> Run:
     for message in simulation.messages:
         if message.role == "tool":
             for answer in message.tool_messages or [message]:
-                transcript.answer(answer.id, answer.content, failed=bool(answer.error))
+                transcript.answer(Result(answer.id, answer.content, bool(answer.error)))
         elif message.role in ("assistant", "user"):
             actor = "user" if message.role == "user" else "agent"
             transcript.say(actor, message.content)
             for call in message.tool_calls or []:
-                transcript.call(call.name, call.arguments, call.id, actor)
+                transcript.call(Call(call.name, call.arguments, call.id), actor)
     return Run(
         id=simulation.id,
         task_id=simulation.task_id,
