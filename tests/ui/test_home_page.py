@@ -4,6 +4,7 @@ from cairn.workspace.evolution import evolutions, rounds
 from cairn.workspace.graphs import drafts, live
 from cairn.workspace.review import reviewing
 from tests.builders import project_with, run
+from tests.traffic import with_a_drop
 from tests.workspace.helpers import SKELETON, SOUND, propose
 
 
@@ -67,3 +68,15 @@ def test_what_needs_attention_leads_to_where_it_is_put_right(visit, user_context
     assert not live.is_stale(shop)
     page.follow("1 run without an outcome")
     assert {"Succeeded", "Failed", "Skip"} < set(page.buttons)
+
+
+def test_a_drop_after_an_approval_leads_the_page_and_can_be_rolled_back(visit, shop):
+    page = visit()
+    page.sees("Success in real runs", "No version")
+    with_a_drop(shop)
+    page.run()
+    page.sees("75%", "44%", "(35\N{EN DASH}54) of 100", "Observed, not randomized")
+    assert page.text.index("real runs") < page.text.index("Needs attention")
+    assert "Success has dropped" in page.errors
+    page.click("Roll back")
+    assert (live.version(shop).number, page.errors) == (1, "")

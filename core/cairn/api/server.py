@@ -8,6 +8,7 @@ from cairn.api.backends import PROJECT, CallersContext, Opened, Shared
 from cairn.errors import CairnError, OutageError
 from cairn.values import Value
 from cairn.workspace.jobs import registry
+from cairn.workspace.monitoring import alerts, status
 from cairn.workspace.team import audit
 
 router = APIRouter(tags=["Server"])
@@ -31,6 +32,13 @@ def health(backends: Shared) -> Health:
 def list_projects(user_context: CallersContext) -> list[dict[str, str]]:
     """The projects that the caller may open."""
     return [{"name": name} for name in user_context.names()]
+
+
+@router.get(f"{PROJECT}/status")
+def project_status(project: Opened, backends: Shared) -> dict[str, Any]:
+    """The live version, each version's success in real runs, and the alerts."""
+    backends.recorder.flush()
+    return status.report(project, alerts.observe(project))
 
 
 @router.get(f"{PROJECT}/audit", response_model=list[dict[str, Any]])

@@ -23,6 +23,7 @@ from cairn.cli import (
     review,
     runs,
     serve,
+    status,
     versions,
     worker,
 )
@@ -35,6 +36,7 @@ app.command("serve")(serve.serve)
 app.command("demo")(demo.demo)
 app.command("worker")(worker.work)
 app.command("mcp")(mcp.serve_mcp)
+projects.app.command("status")(status.show_status)
 app.add_typer(projects.app, name="projects")
 runs.app.command("outcomes")(outcomes.give_outcomes)
 runs.app.command("delete")(deletion.delete_runs)

@@ -28,6 +28,7 @@ class Action(StrEnum):
     GRANTED = "granted"
     REVOKED = "revoked"
     RESTORED = "restored"
+    DISMISSED = "dismissed"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -71,7 +71,7 @@ def update(
             calls.update(_tools(new))
             calls.subtract(_tools(old))
         row = dict(zip(COLUMNS, new, strict=False)) | {"time": new.time, "calls": len(_tools(new))}
-        rows.append(row | {"number": number})
+        rows.append(row | {"number": number, "is_advised": new.is_advised})
     runs.count_calls(session, project_id, calls)
     session.exec(sa.delete(ToolRow).filter_by(project_id=project_id, calls=0))
     moves = [

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from cairn.runs.model import Run, Split, Step
@@ -22,6 +22,7 @@ _BATCH = 500
 _CACHE_KILOBYTES = 24_000
 _LOG_PAGES = 16_000
 _STEPS = TypeAdapter(tuple[Step, ...])
+_FALSE = {"server_default": sa.false()}
 Item = TypeVar("Item")
 
 
@@ -49,6 +50,11 @@ class RunRow(ProjectPart, table=True):
         sa.Index("ix_run_name", "project_id", "source_id"),
         sa.Index("ix_run_source", "project_id", "source"),
         sa.Index("ix_run_identity", "project_id", "identity"),
+        sa.Index(  # Home counts from it alone, and reads no run
+            "ix_run_outcome",
+            *("project_id", "is_trial", "version_id", "id"),
+            *("score", "model_labelled", "is_advised"),
+        ),
         {"sqlite_autoincrement": True},  # proposals cite runs by id, so none is used twice
     )
 
@@ -73,6 +79,10 @@ class RunRow(ProjectPart, table=True):
     source: str | None = None  # its file and its place there; None if release 0.1 stored it
     identity: str | None = None  # in place of an id: a hash of the dropped one, or of its content
     logged_score: float | None = None  # as its log gave it, whatever it was corrected to
+    is_trial: bool = Field(default=False, sa_column_kwargs=_FALSE)  # made by an evolution
+    is_advised: bool = Field(default=False, sa_column_kwargs=_FALSE)
+    model_labelled: bool = Field(default=False, sa_column_kwargs=_FALSE)  # the judge gave its score
+    changed_at: datetime | None = None  # when its steps last did
 
 
 class TallyRow(SQLModel, table=True):
@@ -142,6 +152,11 @@ class NewRun(NamedTuple):
             run.task_keys,
         )
 
+    @property
+    def is_advised(self) -> bool:
+        steps = from_json(self.steps) if '"advice":"' in self.steps else ()
+        return bool(self.last_advice) or any(step.get("advice") for step in steps)
+
     def as_run(self) -> Run:
         fields = {name: getattr(self, name) for name in (*_SAME_NAMED, "task", "last_advice")}
         steps = _STEPS.validate_json(self.steps)
@@ -193,11 +208,11 @@ def insert(
 ) -> None:
     stored_time = _time_writer(session)
     created_at = stored_time(now())
-    derived = ("time", "task_key", "split", "text_key", "calls", "project_id", "created_at")
+    derived = ("time", "task_key", "split", "text_key", "calls", "is_advised")
     insert_rows(
         session,
         "run",
-        (*COLUMNS, *derived),
+        (*COLUMNS, *derived, "project_id", "created_at"),
         [
             (
                 *run[:-4],
@@ -205,6 +220,7 @@ def insert(
                 *map(str, places[run.task_keys]),
                 run.task_keys.text_key if run.task_keys.is_by_text else None,
                 len(run.tools),
+                run.is_advised,
                 project_id,
                 created_at,
             )
@@ -212,6 +228,12 @@ def insert(
         ],
     )
     count_calls(session, project_id, Counter(chain.from_iterable(run.tools for run in new)))
+
+
+def mark_as_trials(session: Session, project_id: int, source_ids: Sequence[str]) -> None:
+    for batch in batches(source_ids):
+        named = sa.update(RunRow).where(col(RunRow.source_id).in_(batch))
+        session.exec(named.filter_by(project_id=project_id).values(is_trial=True))
 
 
 def _time_writer(session: Session) -> Callable[[datetime], object]:

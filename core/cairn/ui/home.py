@@ -1,20 +1,23 @@
 """The Home page: where a project stands, and what to do next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import streamlit as st
 
-from cairn.gate import verdict_text
+from cairn.records.alerts import Alert
 from cairn.records.evolutions import Progress
 from cairn.records.versions import Version
 from cairn.text import count, shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Scene
+from cairn.ui.outcomes import interval_bars, show_alert, show_outcomes
 from cairn.ui.session import go_to, link, user_context
 from cairn.ui.widgets import announce, heading, literal, local_time, refusals
 from cairn.workspace.evolution import evolutions
 from cairn.workspace.graphs import drafts, live, overview
 from cairn.workspace.graphs.overview import Trend
+from cairn.workspace.monitoring import alerts
+from cairn.workspace.monitoring.alerts import Observed
 from cairn.workspace.project import Project
 from cairn.workspace.review import proposals, proposing, reviewing
 from cairn.workspace.runs import run_records
@@ -45,11 +48,15 @@ Notice = tuple[str, Project, str, str, dict[str, object]]  # page, project, word
 
 def home_page(project: Project) -> None:
     run_count = sum(split.runs for split in run_records.counts(project).values())
+    observed = alerts.observe(project)
     if version := live.version(project):
-        _overview(project, version, run_count)
-    else:
-        _first_steps(project, run_count)
-        _attention(project)
+        _overview(project, version, run_count, observed)
+        return
+    _first_steps(project, run_count)
+    with st.container(width=560):
+        if observed.outcomes:
+            show_outcomes(observed.outcomes, None)
+        _attention(project, observed.alerts)
 
 
 def _first_steps(project: Project, run_count: int) -> None:
@@ -79,13 +86,16 @@ def learn_button(project: Project) -> None:
             st.rerun()
 
 
-def _overview(project: Project, version: Version, run_count: int) -> None:
+def _overview(project: Project, version: Version, run_count: int, observed: Observed) -> None:
     graph = version.graph
     picture, side = st.columns([7, 3])
     with picture:
         scene = Scene(graph, layout=drafts.arrangement(project, graph))
         show_canvas(scene, f"live-{project.id}-{version.id}", "calc(100vh - 150px)")
     with side, st.container(key="home-side"):
+        if observed.outcomes:
+            show_outcomes(observed.outcomes, version.number)
+        _attention(project, observed.alerts)
         with st.container(border=True, gap="xxsmall"):
             heading(f"Version {version.number} is live", 2)
             st.text(shorten(version.reason, 120))
@@ -94,9 +104,8 @@ def _overview(project: Project, version: Version, run_count: int) -> None:
             link("editor", project, f"Edit the graph ({size})", ":material/edit:")
             label = count(run_count, "run") if run_count else "Import runs"
             link("runs", project, label, ":material/list:")
-        _attention(project)
         with st.container(border=True, gap="xxsmall"):
-            heading("Trend", 2)
+            heading("On held-out tasks", 2)
             if trend := overview.trend(project, version):
                 _trend(trend)
             else:
@@ -106,15 +115,10 @@ def _overview(project: Project, version: Version, run_count: int) -> None:
 
 
 def _trend(trend: Trend) -> None:
-    rows = "".join(
-        f'<span>Version {number}</span><span class="cairn-range" '
-        f'title="{verdict_text.points(score)}">'
-        f'<i style="left:{score.interval[0]:.1%};right:{1 - score.interval[1]:.1%}"></i>'
-        f'<b style="left:{score.mean:.1%}"></b></span>'
-        f"<span><b>{score.mean * 100:.1f}</b> <small>on {count(score.n, 'task')}</small></span>"
-        for number, score in trend.scores.items()
+    interval_bars(
+        (f"Version {n}", s.mean, s.interval, f"{s.mean * 100:.1f}", f"on {count(s.n, 'task')}")
+        for n, s in trend.scores.items()
     )
-    st.html(f'<div class="cairn-trend">{rows}</div>')
     kind = trend.evidence.kind
     st.caption(
         f"{kind.score.capitalize()} on {trend.held_out} tasks ({trend.evidence}), with its 90% "
@@ -123,16 +127,18 @@ def _trend(trend: Trend) -> None:
     )
 
 
-def _attention(project: Project) -> None:
+def _attention(project: Project, raised: Sequence[Alert]) -> None:
     notices, by_habit = (
         [*_proposals(project), *_loose_ends(project)],
         live.ranks_by_habit_alone(project),
     )
     is_stale = by_habit or live.is_stale(project)
-    if not (notices or is_stale):
+    if not (raised or notices or is_stale):
         return
     with st.container(border=True, gap="xxsmall", key="attention"):
         heading("Needs attention", 2)
+        for alert in raised:
+            show_alert(project, alert)
         for page, whose, words, icon, where in notices:
             link(page, whose, words, f":material/{icon}:", **where)
         if is_stale:

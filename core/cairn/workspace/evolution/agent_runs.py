@@ -98,7 +98,7 @@ class AgentRuns:
             ]
         played = {job.key: a for job, a in zip(jobs, self.runner().play(jobs), strict=True)}
         if new := {key: attempt.run for key, attempt in played.items() if attempt.run}:
-            store_runs(self._project, new.values())
+            store_runs(self._project, new.values(), trials=True)
             with self._project.write() as session:
                 for row in stored.attempts(session, self._scope, new):
                     row.content = self._attempts[row.key] = _without_run(row.content)

@@ -157,8 +157,8 @@ def _store(
         on_progress(share, f"Stored {done:,} of {count(spool.runs, 'run')}")
 
 
-def store_runs(project: Project, finished: Iterable[Run]) -> ImportReport:
-    """In one write."""
+def store_runs(project: Project, finished: Iterable[Run], *, trials: bool = False) -> ImportReport:
+    """In one write. `trials` are an evolution's, and so no real traffic."""
     report = ImportReport()
     with project.write(Right.REPORT) as session:
         dropper = Dropper(projects.get(session, project.id).settings.dropped_fields)
@@ -172,6 +172,8 @@ def store_runs(project: Project, finished: Iterable[Run]) -> ImportReport:
                 )
         wanted = task_splits.granted(session, project.id, claims_of(new).values())
         Intake(session, project.id, report, dropper).take(batch, wanted)
+        if trials:
+            runs.mark_as_trials(session, project.id, [str(run.source_id) for run in new])
     return report
 
 

@@ -129,6 +129,6 @@ class Intake:
         with tally.changing(session, project_id, [row.id], [place.key]):
             row.task_key, row.split = place
             row.task, row.steps = new.task, new.as_run().steps
-            row.model, row.thread = new.model, new.thread
+            row.model, row.thread, row.is_advised = new.model, new.thread, new.is_advised
             row.fingerprint, row.calls, row.errors = new.fingerprint, len(new.tools), new.errors
         self._project.runs_stamp += 1

@@ -1,0 +1,1 @@
+"""Watches real runs, and tells the team."""
