@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
+_LITERALS = {True: "true", False: "false", None: "null"}
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -43,3 +45,14 @@ def shorten(text: str, length: int) -> str:
     """One line of at most `length` characters."""
     line = " ".join(text.split())
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def scalar_text(value: Any) -> Any:
+    """As JSON spells it, so that 17, 17.0 and "17" are one value. Leaves other types alone."""
+    if isinstance(value, str):
+        return value
+    if value is None or isinstance(value, bool):
+        return _LITERALS[value]
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value) if isinstance(value, int | float) else value

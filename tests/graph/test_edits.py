@@ -100,6 +100,6 @@ def test_edits_read_as_sentences():
         "Add the step “check”.",
         "On the edge from “start” to “pay”, change its condition from nothing to “card is valid”.",
         "Remove the edge from “pay” to “old”.",
-        "Add the rule that “check” comes before “pay”.",
+        "Add the prerequisite that “check” comes before “pay”.",
     ]
     assert summarize(edits) == "Adds 1 node and 1 edge, changes 1 edge, removes 1 node and 1 edge"

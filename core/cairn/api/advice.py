@@ -47,7 +47,7 @@ def advise(project: Asking, backends: Shared, run: RunSoFar) -> Advised:
 
 @router.post("/check")
 def check(project: Asking, backends: Shared, intent: Intent) -> Permission:
-    """Whether a call may go ahead. Always yes, unless the project enforces a boundary."""
+    """The rules that a call would break. It is allowed, unless the project has a boundary."""
     live = backends.of(project).live(intent.snapshot_id)
     return intent.mapped_run(live).check(intent.tool, intent.arguments)
 

@@ -67,7 +67,7 @@ def create_server(guide_for: Callable[[str | None], Guide]) -> MCPServer:
 
     @server.tool()
     def check_step(run_id: str, tool: str, arguments: Any = None) -> dict[str, Any]:
-        """Ask whether a high-risk tool may be used now."""
+        """Ask before a call that changes something. Gives a warning for each rule it breaks."""
         with _explained():
             return vars(find(run_id).check(tool, arguments))
 

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Sequence
 
 from rapidfuzz import fuzz
 
-from cairn.graph.edits import Edit
+from cairn.graph.edits import Edit, RuleEdit
 from cairn.graph.model import TEXT_FIELDS, Graph, Node
+from cairn.graph.rules import Policy, Rule
 from cairn.text import slug, words
 from cairn.values import Value, digest
 
 _SAME_WORDING = 88  # of 100
+_RULES = "<rules> "  # and their tools: the place of a rule
 _REVERSING_WORDS = re.compile(r"\b(?:not|no|never|without|unless|avoid|before|after)\b|n['’]t\b")
 
 
@@ -42,6 +44,9 @@ def fingerprints_of(
     surroundings = _Surroundings(base)
     traces = []
     for edit in edits:
+        if edit.kind == "rule":
+            traces.append(_of_rule(edit, surroundings))
+            continue
         if edit.kind == "node":
             place = _name(edit.element)
             shape = [place]
@@ -60,6 +65,26 @@ def fingerprints_of(
             )
         )
     return tuple(traces)
+
+
+def _of_rule(edit: RuleEdit, surroundings: "_Surroundings") -> EditFingerprint:
+    """Known by what it checks, whatever its id and guidance. A policy is known by its words."""
+    rule = edit.element
+    place, check = _RULES + " ".join(sorted(map(slug, rule.tools))), rule.check
+    is_policy = isinstance(check, Policy)
+    wording = rule.guidance if edit.changed_fields == ["guidance"] else ""
+    shape = [place, None if is_policy else _checked(rule), edit.changed_fields]
+    return EditFingerprint(
+        shape=digest([edit.kind, edit.action, shape]),
+        wording=rule.sentence if is_policy else wording,
+        place=place,
+        surroundings=surroundings.at(place),
+    )
+
+
+def _checked(rule: Rule) -> list[object]:
+    fields = rule.check.model_dump(mode="json").items()
+    return [sorted(map(str.casefold, v)) if isinstance(v, list) else v for _, v in fields]
 
 
 class RejectionMemory:
@@ -122,6 +147,10 @@ class _Surroundings:
         self._node_by_name = {_name(node): node for node in graph.nodes}
 
     def at(self, place: str) -> str:
+        if place.startswith(_RULES):
+            tools = {*place.removeprefix(_RULES).split()}
+            here = (r for r in self._graph.rules if tools.intersection(map(slug, r.tools)))
+            return digest(sorted(rule.sentence for rule in here))
         node, nodes = self._node_by_name.get(place), self._graph.node_by_id
         edges = self._graph.edges_from(node.id) if node else []
         return digest(

@@ -14,7 +14,8 @@ def relearn(current: Graph, training: Training) -> Graph:
     edges = [edge for edge in current.edges if edge.key not in current.learned]
     ends = {end for edge in edges for end in (edge.source, edge.target)}
     nodes = [node for node in current.nodes if node.id not in current.learned or node.id in ends]
-    drawn = Graph(nodes=tuple(nodes), edges=tuple(edges))
+    rules = tuple(rule for rule in current.rules if rule.key not in current.learned or rule.locked)
+    drawn = Graph(nodes=tuple(nodes), edges=tuple(edges), rules=rules)
     # A decision node stands for many moves, of which only some could be left out.
     learned = induce(training, junctions=not any(node.is_step for node in nodes))
     ids = {node.id: _counterpart(node, drawn) for node in learned.nodes}
@@ -27,9 +28,11 @@ def relearn(current: Graph, training: Training) -> Graph:
         if not drawn.edges_from(source) or finish.get(target, target) not in routes.options(source)
     ]
     theirs = all_learned(drawn).learned - current.learned
+    taken = {name for rule in rules for name in (rule.id, rule.subject)}
+    rules += tuple(rule for rule in learned.rules if taken.isdisjoint((rule.id, rule.subject)))
     while True:
         all_edges = {edge.key: edge for edge in (*new_edges, *edges)}
-        graph = Graph(nodes=(*nodes, *new_nodes), edges=tuple(all_edges.values()))
+        graph = Graph(nodes=(*nodes, *new_nodes), edges=tuple(all_edges.values()), rules=rules)
         graph = graph.with_learned(all_learned(graph).learned - theirs)
         ways = WaysRound(graph)
         if (kept := [edge for edge in new_edges if not ways.skipped_by(edge)]) == new_edges:

@@ -13,7 +13,7 @@ from cairn.runs.stage_paths import EDGE, Path, StagePath
 
 
 def with_fix(graph: Graph, stage_mapper: StageMapper, spot: Hotspot, warning: str) -> Graph:
-    """A missing prerequisite becomes a rule. Anything else, a pitfall where the agent chooses."""
+    """A missing prerequisite is added. Anything else becomes a pitfall where the agent chooses."""
     if spot.kind is HotspotKind.PREREQUISITE:
         stage, first = spot.subject
         graph = _with_nodes(graph, stage_mapper, spot.subject)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from cairn.analysis.breaches import records
 from cairn.analysis.usage import GraphUsage
 from cairn.errors import CairnError
 from cairn.evolution.memory import RejectionMemory
@@ -12,6 +13,7 @@ from cairn.graph.checks import require_sound
 from cairn.graph.edits import touches_lock
 from cairn.graph.model import Edge, Graph
 from cairn.graph.ownership import apply_learned, overruled
+from cairn.graph.rules import Rule
 from cairn.runs.splits import Training
 
 
@@ -55,8 +57,13 @@ def overrules_the_unused(graph: Graph, candidate: Graph, training: Training) -> 
     lost = [each.element for each in overruled(graph, candidate) if not each.is_way_round]
     if not lost:
         return False
+    rules = [element for element in lost if isinstance(element, Rule)]
+    tried = records(rules, training.runs, training.success_mark) if rules else []
+    if not all(any(case.is_warned for case in record.cases) for record in tried):
+        return True
     usage = GraphUsage(graph, training)
-    keys = (e.source if isinstance(e, Edge) and not e.is_flow else e.key for e in lost)
+    drawn = (element for element in lost if not isinstance(element, Rule))
+    keys = (e.source if isinstance(e, Edge) and not e.is_flow else e.key for e in drawn)
     return not all(map(usage.was_tried, keys))
 
 

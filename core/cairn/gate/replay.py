@@ -97,11 +97,11 @@ def _worst_change(base: Graph, candidate: Graph) -> float:
     """In the fit of a task unlike any that was held out.
 
     New ways take no step off the list, so that task is taken to have each step put down from
-    first place to second. A removal or a new rule could cost it everything.
+    first place to second. A removal or a new prerequisite could cost it everything.
     """
     edits = [edit for edit in diff(base, candidate) if not is_wording(edit)]
     only_adds_ways = all(
-        edit.action == "add" and (edit.kind == "node" or edit.element.is_flow) for edit in edits
+        edit.action == "add" and (edit.kind != "edge" or edit.element.is_flow) for edit in edits
     )
     return -0.5 if only_adds_ways else -1
 

@@ -7,24 +7,26 @@ import networkx as nx
 from pydantic import Field, ValidationError
 
 from cairn.errors import CairnError, explain_invalid
-from cairn.graph.model import Edge, Graph, Node
+from cairn.graph.model import Edge, Element, Graph, Node
+from cairn.graph.rules import Rule
+from cairn.text import slug
 from cairn.values import Value
 
-Element = TypeVar("Element", Node, Edge)
+Edited = TypeVar("Edited", Node, Edge, Rule)
 
 
-class _Edit(Value, Generic[Element]):
+class _Edit(Value, Generic[Edited]):
     """Holds both sides, so it can be undone. An update keeps the element's key."""
 
-    before: Element | None = None
-    after: Element | None = None
+    before: Edited | None = None
+    after: Edited | None = None
 
     @property
     def action(self) -> Literal["add", "update", "remove"]:
         return "add" if self.before is None else "remove" if self.after is None else "update"
 
     @property
-    def element(self) -> Element:
+    def element(self) -> Edited:
         element = self.after or self.before
         assert element is not None
         return element
@@ -53,25 +55,46 @@ class EdgeEdit(_Edit[Edge]):
         return {self.element.source, self.element.target}
 
 
-Edit = Annotated[NodeEdit | EdgeEdit, Field(discriminator="kind")]
+class RuleEdit(_Edit[Rule]):
+    kind: Literal["rule"] = "rule"
+
+    @property
+    def node_ids(self) -> set[str]:
+        """None, since a rule names tools. `nodes_touched` finds their nodes in a graph."""
+        return set()
+
+
+Edit = Annotated[NodeEdit | EdgeEdit | RuleEdit, Field(discriminator="kind")]
+_EDIT_OF: dict[type, Any] = {Node: NodeEdit, Edge: EdgeEdit, Rule: RuleEdit}
 
 
 class StaleEditError(CairnError):
     """The graph is not as the edit expects to find it."""
 
 
-def add(element: Node | Edge) -> Edit:
-    return NodeEdit(after=element) if isinstance(element, Node) else EdgeEdit(after=element)
+def edit_between(before: Element | None, after: Element | None) -> Edit:
+    edit: Edit = _EDIT_OF[type(after or before)](before=before, after=after)
+    return edit
 
 
-def remove(element: Node | Edge) -> Edit:
-    return NodeEdit(before=element) if isinstance(element, Node) else EdgeEdit(before=element)
+def add(element: Element) -> Edit:
+    return edit_between(None, element)
 
 
-def update(element: Node | Edge, **fields: Any) -> Edit:
-    if isinstance(element, Node):
-        return NodeEdit(before=element, after=Node.model_validate(dict(element) | fields))
-    return EdgeEdit(before=element, after=Edge.model_validate(dict(element) | fields))
+def remove(element: Element) -> Edit:
+    return edit_between(element, None)
+
+
+def update(element: Element, **fields: Any) -> Edit:
+    return edit_between(element, element.model_validate(dict(element) | fields))
+
+
+def nodes_touched(edit: Edit, graph: Graph) -> set[str]:
+    """For a rule, the nodes of its tools."""
+    if edit.kind != "rule":
+        return edit.node_ids
+    tools = {slug(tool) for rule in (edit.before, edit.after) if rule for tool in rule.tools}
+    return {node.id for node in graph.nodes if node.is_step and tools & node.tool_slugs}
 
 
 def remove_nodes(graph: Graph, node_ids: Iterable[str]) -> list[Edit]:
@@ -89,8 +112,9 @@ def apply(graph: Graph, edits: Iterable[Edit]) -> Graph:
     learned = set(graph.learned)
     nodes: dict[Any, Any] = dict(graph.node_by_id)
     edges: dict[Any, Any] = dict(graph.edge_by_key)
+    rules: dict[Any, Any] = dict(graph.rule_by_key)
     for edit in edits:
-        elements = nodes if edit.kind == "node" else edges
+        elements = {"node": nodes, "edge": edges, "rule": rules}[edit.kind]
         key = edit.element.key
         if elements.get(key) != edit.before:
             raise StaleEditError(
@@ -103,7 +127,9 @@ def apply(graph: Graph, edits: Iterable[Edit]) -> Graph:
         else:
             elements[key] = edit.after
     try:
-        changed = Graph(nodes=tuple(nodes.values()), edges=tuple(edges.values()))
+        changed = Graph(
+            nodes=tuple(nodes.values()), edges=tuple(edges.values()), rules=tuple(rules.values())
+        )
     except ValidationError as error:
         raise CairnError(f"These edits do not give a graph: {explain_invalid(error)}.") from error
     return changed.with_learned(learned) if learned else changed
@@ -126,7 +152,7 @@ def invert(edits: Sequence[Edit]) -> list[Edit]:
 
 
 def diff(source: Graph, target: Graph) -> list[Edit]:
-    """The fewest edits that turn `source` into `target`: nodes first, then edges."""
+    """The fewest edits that turn `source` into `target`: nodes, then edges, then rules."""
     edits: list[Edit] = [
         NodeEdit(before=source.node_by_id.get(node_id), after=target.node_by_id.get(node_id))
         for node_id in source.node_by_id | target.node_by_id
@@ -137,16 +163,25 @@ def diff(source: Graph, target: Graph) -> list[Edit]:
         for key in source.edge_by_key | target.edge_by_key
         if source.edge_by_key.get(key) != target.edge_by_key.get(key)
     ]
+    edits += [
+        RuleEdit(before=source.rule_by_key.get(key), after=target.rule_by_key.get(key))
+        for key in source.rule_by_key | target.rule_by_key
+        if source.rule_by_key.get(key) != target.rule_by_key.get(key)
+    ]
     return edits
 
 
 def is_wording(edit: Edit) -> bool:
-    """Whether it changes only what is said, and not which steps are offered."""
+    """Whether it changes only what is said, and not which steps are offered or warned of."""
+    if edit.kind == "rule":
+        sides = [rule for rule in (edit.before, edit.after) if rule and rule.check.kind != "policy"]
+        is_same_check = len(sides) == 2 and {"tools", "check"}.isdisjoint(edit.changed_fields)
+        return not sides or is_same_check
     if edit.before is None or edit.after is None:
         return False
     if isinstance(edit, NodeEdit) and _binding(edit.before) != _binding(edit.after):
         return False
-    return "high_risk" not in edit.changed_fields
+    return {"high_risk", "test"}.isdisjoint(edit.changed_fields)
 
 
 def _binding(node: Node) -> object:

@@ -1,13 +1,15 @@
-"""Nodes (procedures) joined by edges. Cycles are normal."""
+"""Nodes (procedures) joined by edges, and rules on the data of a run. Cycles are normal."""
 
 from collections import Counter
 from collections.abc import Container
 from enum import StrEnum
 from functools import cached_property
+from operator import not_
 from typing import Literal, NamedTuple, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
+from cairn.graph.rules import MAX_RULES, EdgeTest, Rule, RuleKey, State
 from cairn.text import slug
 from cairn.values import Value
 
@@ -15,7 +17,7 @@ MAX_NODES = 20_000
 MAX_EDGES = 100_000
 EDGE_TEXTS = ("condition", "guidance", "pitfalls")
 TEXT_FIELDS = ("description", *EDGE_TEXTS)  # free text that agents read, of nodes and of edges
-_END_NAMES = frozenset({"end", "finish", "done", "stop"})
+END_NAMES = frozenset({"end", "finish", "done", "stop"})
 
 
 class NodeType(StrEnum):
@@ -73,7 +75,7 @@ class Node(Value):
     @property
     def is_end(self) -> bool:
         could_be = not self.tools and self.type is not NodeType.REASONING  # "Done?" is a decision
-        return could_be and not _END_NAMES.isdisjoint(self.tool_slugs)
+        return could_be and not END_NAMES.isdisjoint(self.tool_slugs)
 
     @property
     def is_step(self) -> bool:
@@ -95,11 +97,24 @@ class Edge(Value):
     target: str = Field(min_length=1)
     relation: Relation = Relation.LEADS_TO
     condition: str = ""
+    test: EdgeTest | None = Field(default=None, exclude_if=not_)  # a condition that is checked
     guidance: str = ""
     pitfalls: str = ""
     locked: bool = False
     twin: int = Field(default=0, ge=0)  # tells apart edges with the same ends and relation
     metadata: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @field_validator("test")
+    @classmethod
+    def _needs_no_call(cls, test: EdgeTest | None) -> EdgeTest | None:
+        if isinstance(test, State) and test.argument:
+            raise ValueError("an edge has no call, so its test takes no “argument”")
+        return test
+
+    @property
+    def when(self) -> str:
+        """Its condition in the author's words, or else its test in Cairn's."""
+        return self.condition or (self.test.clause if self.test else "")
 
     @property
     def key(self) -> EdgeKey:
@@ -110,8 +125,12 @@ class Edge(Value):
         return self.relation is not Relation.DEPENDS_ON
 
 
+Element = Node | Edge | Rule
+ElementKey = str | EdgeKey | RuleKey
+
+
 class Graph(Value):
-    """Keeps the order of its nodes and edges, but two graphs are equal in any order.
+    """Keeps the order of its elements, but two graphs are equal in any order.
 
     What it does not list as learned is a person's. Whose an element is does not affect equality.
     """
@@ -120,6 +139,8 @@ class Graph(Value):
     edges: tuple[Edge, ...] = Field(default=(), max_length=MAX_EDGES)
     learned_nodes: tuple[str, ...] = ()
     learned_edges: tuple[EdgeKey, ...] = ()
+    rules: tuple[Rule, ...] = Field(default=(), max_length=MAX_RULES, exclude_if=not_)
+    learned_rules: tuple[str, ...] = Field(default=(), exclude_if=not_)
 
     @model_validator(mode="after")
     def _keys_are_unique(self) -> Self:
@@ -129,6 +150,9 @@ class Graph(Value):
         if len(self.edge_by_key) < len(self.edges):
             key, _ = Counter(edge.key for edge in self.edges).most_common(1)[0]
             raise ValueError(f"the edge from “{key.source}” to “{key.target}” is there twice")
+        if len(self.rule_by_key) < len(self.rules):
+            repeated, _ = Counter(rule.id for rule in self.rules).most_common(1)[0]
+            raise ValueError(f"two rules have the id “{repeated}”")
         return self
 
     def __eq__(self, other: object) -> bool:
@@ -136,6 +160,7 @@ class Graph(Value):
             isinstance(other, Graph)
             and self.node_by_id == other.node_by_id
             and self.edge_by_key == other.edge_by_key
+            and self.rule_by_key == other.rule_by_key
         )
 
     @cached_property
@@ -145,6 +170,14 @@ class Graph(Value):
     @cached_property
     def edge_by_key(self) -> dict[EdgeKey, Edge]:
         return {edge.key: edge for edge in self.edges}
+
+    @cached_property
+    def rule_by_key(self) -> dict[RuleKey, Rule]:
+        return {rule.key: rule for rule in self.rules}
+
+    @property
+    def elements(self) -> list[Element]:
+        return [*self.nodes, *self.edges, *self.rules]
 
     @cached_property
     def start(self) -> Node | None:
@@ -158,21 +191,26 @@ class Graph(Value):
         return grouped
 
     @cached_property
-    def learned(self) -> frozenset[str | EdgeKey]:
-        return frozenset([*self.learned_nodes, *self.learned_edges])
+    def learned(self) -> frozenset[ElementKey]:
+        rules = map(RuleKey, self.learned_rules)
+        return frozenset([*self.learned_nodes, *self.learned_edges, *rules])
 
-    def with_learned(self, keys: Container[str | EdgeKey]) -> "Graph":
+    def with_learned(self, keys: Container[ElementKey]) -> "Graph":
         return Graph(
             nodes=self.nodes,
             edges=self.edges,
             learned_nodes=tuple(key for key in self.node_by_id if key in keys),
             learned_edges=tuple(key for key in self.edge_by_key if key in keys),
+            rules=self.rules,
+            learned_rules=tuple(key.id for key in self.rule_by_key if key in keys),
         )
 
-    def find(self, element: Node | Edge) -> Node | Edge | None:
+    def find(self, element: Element) -> Element | None:
         """What this graph has in that element's place."""
         if isinstance(element, Node):
             return self.node_by_id.get(element.id)
+        if isinstance(element, Rule):
+            return self.rule_by_key.get(element.key)
         return self.edge_by_key.get(element.key)
 
     def edges_from(self, node_id: str) -> list[Edge]:

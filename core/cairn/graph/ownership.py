@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from cairn.graph.edits import Edit, apply, diff
-from cairn.graph.model import TEXT_FIELDS, Edge, Graph, Node
+from cairn.graph.edits import Edit, apply, diff, is_wording, nodes_touched
+from cairn.graph.model import TEXT_FIELDS, Edge, Element, Graph
 from cairn.graph.sentences import name_element
 from cairn.graph.ways_round import WaysRound
 
 
 @dataclass(frozen=True)
 class Overruled:
-    element: Node | Edge  # as the person left it
+    element: Element  # as the person left it
     how: Literal["removes", "changes", "opens a way round"]
 
     @property
@@ -55,24 +55,26 @@ def apply_learned(graph: Graph, edits: Sequence[Edit]) -> Graph:
     changed = apply(graph, edits)
     ways = WaysRound(changed, graph)
     added = [edit.element for edit in edits if graph.find(edit.element) is None]
-    learned = [new.key for new in added if isinstance(new, Node) or not ways.skipped_by(new)]
+    learned = [new.key for new in added if not isinstance(new, Edge) or not ways.skipped_by(new)]
     return changed.with_learned(graph.learned.union(learned))
 
 
 def all_learned(graph: Graph) -> Graph:
-    return graph.with_learned({*graph.node_by_id, *graph.edge_by_key})
+    return graph.with_learned({element.key for element in graph.elements})
 
 
 def with_owners_of(graph: Graph, *sources: Graph) -> Graph:
     """An element is learned if the first of the sources that has it, unchanged, says so."""
-    elements: list[Node | Edge] = [*graph.nodes, *graph.edges]
-    owners = ((e.key, next((s for s in sources if s.find(e) == e), graph)) for e in elements)
+    owners = ((e.key, next((s for s in sources if s.find(e) == e), graph)) for e in graph.elements)
     return graph.with_learned({key for key, owner in owners if key in owner.learned})
 
 
 def drops_a_safeguard(base: Graph, candidate: Graph) -> bool:
-    """Whether a high-risk step loses one of its prerequisites, or its mark."""
+    """Whether a high-risk step loses one of its prerequisites or rules, or its mark."""
     risky = [node.id for node in base.nodes if node.high_risk and node.id in candidate.node_by_id]
+    weakened = (e for e in diff(base, candidate) if e.kind == "rule" and e.before)
+    if any(not is_wording(e) and nodes_touched(e, base).intersection(risky) for e in weakened):
+        return True
     return any(
         not candidate.node_by_id[node].high_risk
         or any(not e.is_flow and candidate.find(e) is None for e in base.edges_from(node))

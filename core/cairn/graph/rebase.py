@@ -3,19 +3,21 @@
 from collections.abc import Iterable
 from typing import Any
 
+from pydantic import ValidationError, model_validator
+
 from cairn.errors import CairnError
 from cairn.graph.edits import (
-    EdgeEdit,
     Edit,
-    NodeEdit,
     add,
     apply,
     diff,
+    edit_between,
     remove,
     remove_nodes,
     update,
 )
-from cairn.graph.model import Edge, Graph, Node
+from cairn.graph.model import Edge, Element, Graph, Node
+from cairn.graph.rules import Rule
 from cairn.values import Value
 
 
@@ -23,7 +25,15 @@ class Conflict(Value):
     """An edit that cannot be kept whole. It holds the losing text, so that none is lost."""
 
     mine: Edit
-    theirs: Node | Edge | None  # what the new base has in that place
+    theirs: Element | None  # what the new base has in that place
+
+    @model_validator(mode="before")
+    @classmethod
+    def _theirs_is_of_my_kind(cls, fields: Any) -> Any:
+        """A stored rule has an id, and so would pass for a node."""
+        theirs = fields.get("theirs") if isinstance(fields, dict) else None
+        is_rule = isinstance(theirs, dict) and "check" in theirs
+        return fields | {"theirs": Rule.model_validate(theirs)} if is_rule else fields
 
     def insisting(self, graph: Graph) -> list[Edit]:
         """The edits that put my side back, over whatever the graph now has there."""
@@ -56,8 +66,7 @@ def rebase(edits: Iterable[Edit], onto: Graph) -> Rebased:
         if clashed:
             conflicts.append(Conflict(mine=edit, theirs=theirs))
         if merged != theirs:
-            kind: Any = NodeEdit if edit.kind == "node" else EdgeEdit
-            moved.append((edit, kind(before=theirs, after=merged)))
+            moved.append((edit, edit_between(theirs, merged)))
 
     # One side may have removed a node to which the other drew an edge.
     result = apply(onto, [new for _, new in moved])
@@ -73,7 +82,7 @@ def rebase(edits: Iterable[Edit], onto: Graph) -> Rebased:
         if new.kind == "node":
             dangles = new.after is None and new.element.id in drawn_to
         else:
-            dangles = new.after is not None and not {new.after.source, new.after.target} <= present
+            dangles = new.after is not None and not new.node_ids <= present
         if dangles:
             conflicts.append(Conflict(mine=edit, theirs=onto.find(edit.element)))
         else:
@@ -81,11 +90,13 @@ def rebase(edits: Iterable[Edit], onto: Graph) -> Rebased:
     return Rebased(edits=tuple(diff(onto, apply(onto, kept))), conflicts=tuple(conflicts))
 
 
-def _merge(edit: Edit, theirs: Node | Edge | None) -> tuple[Node | Edge | None, bool]:
+def _merge(edit: Edit, theirs: Element | None) -> tuple[Element | None, bool]:
     """The element with both sides' changes, and whether any of mine had to give way."""
     if theirs in (edit.before, edit.after):
         return edit.after, False
     if theirs is None or edit.after is None:
+        return theirs, True
+    if edit.kind == "rule" and edit.before is None:
         return theirs, True
     fields = type(theirs).model_fields
     before = (
@@ -99,4 +110,7 @@ def _merge(edit: Edit, theirs: Node | Edge | None) -> tuple[Node | Edge | None, 
         for name, value in mine.items()
         if getattr(theirs, name) in (before[name], value)
     }
-    return theirs.model_copy(update=free), len(free) < len(mine)
+    try:
+        return theirs.model_validate(dict(theirs) | free), len(free) < len(mine)
+    except ValidationError:  # each side's change is sound alone, but not with the other's
+        return theirs, True

@@ -39,6 +39,7 @@ class Permission:
 
     allowed: bool
     reason: str = ""
+    warnings: list[str] = field(default_factory=list)  # a sentence for each rule that it breaks
 
     def __bool__(self) -> bool:
         return self.allowed

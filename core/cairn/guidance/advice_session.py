@@ -13,6 +13,8 @@ from cairn.guidance.boundary import check_boundary
 from cairn.guidance.preplay import search_path, similar_paths
 from cairn.guidance.ranking import RankedOption, Ranker
 from cairn.guidance.routes import Option
+from cairn.guidance.rule_advice import with_rules_applied, word_rules
+from cairn.guidance.rule_checker import RuleChecker
 from cairn.guidance.run_state import RunState
 from cairn.guidance.settings import Preplay, Scope
 from cairn.models.chat import BadReplyError, ModelError
@@ -38,6 +40,7 @@ class AdviceSession:
         self._planned_steps_done = 0
         self._advice: Advice | None = None
         self.run_state = RunState(advisor.localizer, task)
+        self.rules = RuleChecker(advisor.rules, task)
         self._ranker = Ranker(
             advisor.learned, advisor.records, advisor.effects, task, self._embed_task()
         )
@@ -53,6 +56,7 @@ class AdviceSession:
         if node and step.ok and self._settings.preplay is not Preplay.OFF:
             ahead = [planned.node for planned in self._rest_of_plan]
             self._planned_steps_done += ahead.index(node.id) + 1 if node.id in ahead else 0
+        self.rules.follow(step)
         self._recent.append(step)
         self._advice = None
 
@@ -60,7 +64,7 @@ class AdviceSession:
         """With no reasons where there is nothing to choose."""
         if len(options := self.run_state.offered()) < 2:
             return [RankedOption(option, {}) for option in options.values()]
-        return self._ranker.rank(self.run_state)
+        return with_rules_applied(self._ranker.rank(self.run_state), self.rules)
 
     def advise(self) -> Advice:
         """Asking again before the next step costs nothing."""
@@ -70,15 +74,18 @@ class AdviceSession:
 
     def check(self, tool: str, arguments: Any = None) -> Permission:
         """Always yes, unless the settings enforce the plan or the approved-only boundary."""
+        warnings = self.rules.warnings(tool, arguments)
         if self._settings.preplay is Preplay.ENFORCED and self.plan:
             done = self._planned_steps_done
             open_nodes = {planned.node for planned in self.plan[max(0, done - 1) : done + 1]}
             if not any(node.id in open_nodes for node in self.run_state.localizer.nodes_of(tool)):
                 due = (self._rest_of_plan or (FINISHING,))[0].tool or "to finish"
-                return Permission(False, f"{tool} is off the plan. The next step is {due}.")
+                return Permission(
+                    False, f"{tool} is off the plan. The next step is {due}.", warnings
+                )
         if self._settings.approved_only:
-            return check_boundary(self.run_state, Step(tool=tool, arguments=arguments))
-        return Permission(True)
+            return check_boundary(self.run_state, Step(tool=tool, arguments=arguments), warnings)
+        return Permission(True, warnings=warnings)
 
     @cached_property
     def plan(self) -> tuple[NextStep, ...]:
@@ -119,7 +126,7 @@ class AdviceSession:
         )
 
     def _step_advice(self, budget: int) -> tuple[tuple[NextStep, ...], str]:
-        advisor, run_state = self._advisor, self.run_state
+        advisor, run_state, rules = self._advisor, self.run_state, ""
         match self._settings.scope:
             case Scope.NOTHING:
                 return (), ""
@@ -133,13 +140,15 @@ class AdviceSession:
                 steps = tuple(advisor.describe(o, unmet=run_state.unmet(o.key)) for o in options)
                 text = advisor.whole_text(budget)
             case Scope.LOCAL:
-                ranked = self._ranker.rank(run_state)
+                ranked = with_rules_applied(self._ranker.rank(run_state), self.rules)
                 steps = tuple(
                     advisor.describe(option, why, run_state.unmet(option.key), effects)
                     for option, why, effects in ranked
                 )
+                rules = word_rules(self.rules, steps, run_state.offered, self._task, budget // 2)
+                budget -= len(rules) + bool(rules)
                 text = template.word_advice(run_state, steps, advisor.followers, budget)
-        return steps, self._reworded(text, budget)
+        return steps, "\n".join(filter(None, [self._reworded(text, budget), rules]))
 
     def _reworded(self, text: str, budget: int) -> str:
         if not self._model or not text:

@@ -9,6 +9,7 @@ from cairn.guidance.effects import Applied, Effect
 from cairn.guidance.localize import Localizer
 from cairn.guidance.ranking import Reasons
 from cairn.guidance.routes import Option, Routes
+from cairn.guidance.rule_checker import RuleIndex
 from cairn.guidance.settings import GuideSettings
 from cairn.guidance.snapshot import Snapshot
 from cairn.guidance.template import title, word_graph
@@ -49,6 +50,7 @@ class Advisor:
         self.recall = recall or Recall(self.snapshot.briefs, self.embedder)
         self.goals = goals  # prose, most pressing first, one a line
         self.routes = Routes(graph)
+        self.rules = RuleIndex.of(graph)
         self.localizer = Localizer(self.routes, self.snapshot.tools)
         self.learned = self.snapshot if self.settings.reliability else Snapshot()
         self.records = {record.edge: record for record in self.learned.records}
@@ -98,7 +100,7 @@ class Advisor:
             label=node.name if node else FINISHING.label,
             score=sum(reasons.values()),
             reasons=reasons,
-            conditions=_written(edge.condition for edge in option.path),
+            conditions=_written(edge.when for edge in option.path),
             guidance=_written([*(e.guidance for e in edges), node.description if node else ""]),
             pitfalls=_written(edge.pitfalls for edge in edges),
             needs=tuple(self._mention(self.graph.node_by_id[rule.target]) for rule in rules),

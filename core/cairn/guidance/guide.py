@@ -129,7 +129,7 @@ class GuidedRun:
         return advice
 
     def check(self, tool: str, arguments: Any = None) -> Permission:
-        """Whether a call may go ahead. Always true, unless the project enforces a boundary."""
+        """`.warnings` has the rules that the call would break. Only a boundary makes it false."""
         with _refusing("The call was not checked"):
             return self._advice_session.check(text_copy(tool), json_copy(arguments))
 

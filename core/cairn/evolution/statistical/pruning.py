@@ -1,4 +1,4 @@
-"""Finds the edges and rules that go with failure, or that good runs ignore."""
+"""Finds the edges and prerequisites that go with failure, or that good runs ignore."""
 
 from collections.abc import Iterator, Sequence
 
@@ -71,7 +71,7 @@ def wrong_rules(stats: TrainingStats) -> Iterator[Finding]:
             obeyed = _obeyed(stats, rule)
             contrast = Contrast(sum(map(stats.failed, obeyed)), len(obeyed), *without_it)
             hurts = contrast.is_clear or contrast.bad == contrast.of >= _FEWEST_FAILURES
-            why += f" Runs that kept the rule failed more: {contrast}." * hurts
+            why += f" Runs that kept the prerequisite failed more: {contrast}." * hurts
             yield Finding(
                 (remove(rule),),
                 why,

@@ -141,5 +141,4 @@ def _worked(run: Run) -> list[str]:
 
 
 def _holds(edit: Edit, graph: Graph) -> bool:
-    elements = graph.node_by_id if edit.kind == "node" else graph.edge_by_key
-    return (edit.element.key in elements) == (edit.after is not None)
+    return (graph.find(edit.element) is None) == (edit.after is None)

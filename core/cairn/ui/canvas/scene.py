@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cairn.graph.edits import diff
+from cairn.graph.edits import diff, nodes_touched
 from cairn.graph.labels import edge_label, node_label
 from cairn.graph.layout import Layout, edge_id, lay_out
-from cairn.graph.model import Edge, Graph, Node, NodeType
+from cairn.graph.model import Edge, Element, Graph, Node, NodeType
+from cairn.graph.rules import Rule
 from cairn.graph.window import window
 from cairn.palette import Tone
 
@@ -99,7 +100,9 @@ _CHANGE_NAMES = {"add": "Added", "remove": "Removed", "update": "Changed"}
 _UNCHANGED = Mark(Tone.PLAIN)
 
 
-def element_id(element: Node | Edge) -> str:
+def element_id(element: Element) -> str:
+    if isinstance(element, Rule):
+        return f"rule:{element.id}"  # which is not drawn
     return element.id if isinstance(element, Node) else edge_id(element)
 
 
@@ -117,7 +120,9 @@ def change_scene(before: Graph, after: Graph) -> Scene:
     for edit in edits:
         if edit.kind == "edge" and any((edit.action, end) in whole for end in edit.node_ids):
             marks[edge_id(edit.element)] = replace(CHANGE_MARKS[edit.action], badge="")
-    touched = (node_id for edit in edits for node_id in sorted(edit.node_ids))
+    ruled = {n for edit in edits if edit.kind == "rule" for n in nodes_touched(edit, both)}
+    marks |= {n: CHANGE_MARKS["update"] for n in ruled if marks[n] is _UNCHANGED}
+    touched = (node_id for edit in edits for node_id in sorted(nodes_touched(edit, both)))
     legend = {_CHANGE_NAMES[action]: mark for action, mark in CHANGE_MARKS.items()}
     return Scene(both, marks, legend, around=tuple(dict.fromkeys(touched)))
 

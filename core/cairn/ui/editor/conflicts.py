@@ -4,7 +4,7 @@ import streamlit as st
 
 from cairn.graph.draft import Draft
 from cairn.graph.edits import Edit
-from cairn.graph.model import Edge, Node
+from cairn.graph.model import Element
 from cairn.graph.sentences import describe_fields, name_element
 from cairn.text import count
 from cairn.ui.widgets import heading, refusals
@@ -35,7 +35,7 @@ def show_conflicts(project: Project, draft: Draft) -> None:
                         st.rerun()
 
 
-def _side(element: Node | Edge | None, mine: Edit) -> str:
+def _side(element: Element | None, mine: Edit) -> str:
     if element is None:
         return "Not in the graph."
     return describe_fields(element, mine.changed_fields) or "In the graph."

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cairn.graph.edits import Edit
-from cairn.graph.model import EDGE_TEXTS, Node
+from cairn.graph.model import EDGE_TEXTS
 from cairn.graph.sentences import describe
 from cairn.records.history import Action
 from cairn.records.proposals import Status
@@ -177,7 +177,9 @@ def _choose(edit: Edit, sentence: str, key: str) -> Edit | None:
     with st.container(horizontal=True, vertical_alignment="center"):
         keep = st.checkbox(literal(sentence), True, key=key, width="stretch", wrap=True)
         if (after := edit.after) is not None:
-            names = ("label", "description") if isinstance(after, Node) else EDGE_TEXTS
+            names = {"node": ("label", "description"), "edge": EDGE_TEXTS, "rule": ("guidance",)}[
+                edit.kind
+            ]
             with st.popover("Reword", type="tertiary"):
                 texts = {
                     name: st.text_area(

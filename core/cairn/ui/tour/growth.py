@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cairn.graph.edits import Edit, diff
 from cairn.graph.layout import lay_out
-from cairn.graph.model import Graph, Node
+from cairn.graph.model import Edge, Graph
 from cairn.graph.sentences import describe
 from cairn.ui.canvas.scene import CHANGE_MARKS, Scene, change_scene, element_id
 
@@ -16,7 +16,7 @@ def frames(before: Graph, after: Graph) -> list[tuple[str, Scene]]:
 
     def top_down(edit: Edit) -> tuple[int, float, bool]:
         is_removal = edit.action == "remove"
-        if isinstance(element := edit.element, Node):
+        if not isinstance(element := edit.element, Edge):
             return (2 if is_removal else 0, 0, False)  # an edge needs its nodes
         return (1, layout.centres[element.source][1], is_removal)
 

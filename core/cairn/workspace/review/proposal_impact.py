@@ -1,6 +1,7 @@
 """What a proposal would mean: for the advice, and for the runs that went another way."""
 
 from cairn.analysis.usage import Tally
+from cairn.graph.edits import nodes_touched
 from cairn.guidance.routes import Routes
 from cairn.workspace.graphs import element_stats
 from cairn.workspace.project import Project
@@ -15,7 +16,13 @@ def advice_changes(project: Project, proposal: Proposal) -> list[tuple[str, str,
         element_stats.previewer(project, v.graph, v.id) for v in (proposal.base, proposal.candidate)
     )
     # A node's text, or a rule about it, shows in the advice of the nodes that lead to it.
-    touched = [e.element.source if e.kind == "edge" else e.element.id for e in proposal.edits]
+    touched = [
+        node_id
+        for e in proposal.edits
+        for node_id in (
+            [e.element.source] if e.kind == "edge" else sorted(nodes_touched(e, after.graph))
+        )
+    ]
     leading = [edge.source for edge in after.graph.edges if edge.is_flow and edge.target in touched]
     places = sorted(
         dict.fromkeys([*touched, *leading]), key=lambda n: n not in before.graph.node_by_id

@@ -8,7 +8,7 @@ from cairn.errors import CairnError
 from cairn.evolution.memory import RejectionMemory, fingerprints_of
 from cairn.gate.decision import GateOutcome
 from cairn.graph.checks import require_sound
-from cairn.graph.edits import apply, diff, touches_lock
+from cairn.graph.edits import apply, diff, nodes_touched, touches_lock
 from cairn.graph.ownership import with_owners_of
 from cairn.graph.rebase import rebase
 from cairn.records.proposals import Status
@@ -42,12 +42,13 @@ class Waiting:
         proposal, validation = self.proposal, self.proposal.validation
         graphs = (proposal.base.graph, proposal.candidate.graph)
         risky = {node.id for graph in graphs for node in graph.nodes if node.high_risk}
+        touched = {n for edit in proposal.edits for n in nodes_touched(edit, graphs[1])}
         removals = sum(edit.action == "remove" for edit in proposal.edits)
         loss = (
             -validation.comparison.interval[0] * 100 if validation and validation.measurable else 0
         )
         weights = {
-            "touches a high-risk step": 10 * any(risky & edit.node_ids for edit in proposal.edits),
+            "touches a high-risk step": 10 * bool(risky & touched),
             "changes a locked part": 10 * any(map(touches_lock, proposal.edits)),
             "overrules a person": 10 * proposal.is_challenge,
             "repeats a rejected edit": 10 * bool(self.repeats),
@@ -93,7 +94,8 @@ def _repeats(part: Proposal, whole: Proposal) -> bool:
 
 def _clash(a: Proposal, b: Proposal) -> bool:
     touched = {node_id for edit in a.edits for node_id in edit.node_ids}
-    if not any(touched & edit.node_ids for edit in b.edits):
+    keys = {edit.element.key for edit in a.edits}
+    if not any(touched & edit.node_ids or edit.element.key in keys for edit in b.edits):
         return False
     with_a = apply(b.base.graph, rebase(a.edits, b.base.graph).edits)
     return bool(rebase(b.edits, with_a).conflicts)

@@ -1,0 +1,89 @@
+"""What rules add to advice: open duties, the rules of the steps on offer, and policies."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+
+from cairn.graph.rules import Repeat, Rule, State
+from cairn.guidance.advice import NextStep
+from cairn.guidance.ranking import RankedOption
+from cairn.guidance.routes import FINISH, Option
+from cairn.guidance.rule_checker import RuleChecker
+from cairn.guidance.rule_tests import shown
+from cairn.text import slug, words
+
+Offered = Callable[[], Mapping[str, Option]]
+_HEADING = "Rules:"
+_MOST_STEPS = 5
+_SHORTEST_LINE = 30
+_BELOW = 1.0  # how far a step that a rule speaks against is put under the others
+
+
+def with_rules_applied(ranked: list[RankedOption], checker: RuleChecker) -> list[RankedOption]:
+    """A step whose condition is known not to hold goes last, as does finishing with a duty open."""
+    owes = bool(checker.open_duties)
+    if not owes and not checker.index.has_edge_tests:
+        return ranked
+    free: list[RankedOption] = []
+    held: list[RankedOption] = []
+    for each in ranked:
+        is_closed = any(checker.of_edge(edge).holds is False for edge in each.option.path)
+        (held if is_closed or (owes and each.option.node is None) else free).append(each)
+    if not free or not held:
+        return ranked
+    lowest = min(sum(each.reasons.values()) for each in free)
+    drop = min(0.0, lowest - _BELOW - max(sum(each.reasons.values()) for each in held))
+    return free + [each._replace(reasons=each.reasons | {"rule": drop}) for each in held]
+
+
+def word_rules(
+    checker: RuleChecker, steps: Sequence[NextStep], offered: Offered, task: str, budget: int
+) -> str:
+    """At most `budget` characters, in whole lines."""
+    if checker.index.is_empty:
+        return ""
+    lines, room = [_HEADING], budget - len(_HEADING)
+    for line in _lines(checker, steps[:_MOST_STEPS], offered, task):
+        if len(line) + 3 <= room and f"- {line}" not in lines:
+            lines.append(f"- {line}")
+            room -= len(line) + 3
+        if room < _SHORTEST_LINE:
+            break
+    return "\n".join(lines) if lines[1:] else ""
+
+
+def _lines(
+    checker: RuleChecker, steps: Sequence[NextStep], offered: Offered, task: str
+) -> Iterator[str]:
+    index = checker.index
+    for duty in checker.open_duties:
+        yield f"Still to do: {index.texts[duty.rule.id]}"
+    for step in steps:
+        option = offered().get(step.node or FINISH) if index.has_edge_tests else None
+        for edge in option.path if option else ():
+            if edge.test and (finding := checker.of_edge(edge)).holds is not None:
+                verdict = "holds" if finding.holds else f"does not hold: {finding.detail}"
+                yield f"The condition for {step.tool or 'finishing'} {verdict}."
+        for rule in index.of_call.get(slug(step.tool), ()) if step.tool else ():
+            if not isinstance(rule.check, Repeat):  # the advice warns of that when it happens
+                yield index.texts[rule.id] + _at_hand(rule, checker)
+    if index.policies:
+        about = f"{slug(steps[0].label).replace('_', ' ')} " if steps else ""
+        yield from _likest_first(index.policies, about + task[:500])
+
+
+def _at_hand(rule: Rule, checker: RuleChecker) -> str:
+    if not isinstance(check := rule.check, State) or not check.field:
+        return ""
+    if not check.argument:
+        value = checker.seen.latest(check.tool, check.field)
+        return "" if value is None else f" Last seen: {shown(value)}."
+    known = checker.seen.at_hand(check.argument, check.field)
+    pairs = ", ".join(f"{shown(name)} is {shown(value)}" for name, value in known)
+    return f" Last seen: {pairs}." if pairs else ""
+
+
+@lru_cache(maxsize=1_024)
+def _likest_first(policies: tuple[str, ...], about: str) -> list[str]:
+    """Where not all fit, those that share words with the task and the likeliest step are shown."""
+    wanted = {word[:5] for word in words(about) if len(word) > 3}
+    return sorted(policies, key=lambda text: -len(wanted & {word[:5] for word in words(text)}))

@@ -1,0 +1,114 @@
+"""Checks a graph's rules against one run, a step at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from cairn.graph.model import END_NAMES, Edge, Graph
+from cairn.graph.rules import Duty, Policy, Rule, State
+from cairn.guidance.observations import Observations
+from cairn.guidance.rule_tests import Call, Finding, begins, evaluate
+from cairn.runs.model import Step, as_text
+from cairn.text import slug
+
+_NO_CALL = Call()
+
+
+class Breach(NamedTuple):
+    rule: Rule
+    at: int  # the index of the call; for a duty, of the call with which it began
+    detail: str = ""
+
+    @property
+    def is_duty(self) -> bool:
+        return isinstance(self.rule.check, Duty)
+
+    @property
+    def sentence(self) -> str:
+        """With this run's values, so it is for the run's agent and the run's page alone."""
+        here = f"Here {self.detail}." if self.detail else ""
+        return " ".join(filter(None, [self.rule.sentence, here, self.rule.guidance.strip()]))
+
+
+class RuleIndex:
+    """A graph's rules by tool. Shared by all runs."""
+
+    def __init__(self, rules: Iterable[Rule], edges: Iterable[Edge] = ()) -> None:
+        self.rules = tuple(rules)
+        self.of_call: dict[str, list[Rule]] = defaultdict(list)  # policies of a tool too
+        self.begun_by: dict[str, list[tuple[Rule, Duty]]] = defaultdict(list)
+        self.met_by: dict[str, list[str]] = defaultdict(list)
+        self.texts = {rule.id: f"{rule.sentence} {rule.guidance}".strip() for rule in self.rules}
+        self.policies = tuple(self.texts[rule.id] for rule in self.rules if not rule.tools)
+        for rule in self.rules:
+            for tool in dict.fromkeys(map(slug, rule.tools)):
+                if isinstance(rule.check, Duty):
+                    self.begun_by[tool].append((rule, rule.check))
+                else:
+                    self.of_call[tool].append(rule)
+            for tool in rule.check.then if isinstance(rule.check, Duty) else ():
+                self.met_by[slug(tool)].append(rule.id)
+        tests = [edge.test for edge in edges if edge.test]
+        self.has_edge_tests = bool(tests)
+        self.is_empty = not self.rules and not tests
+        checks = [*(rule.check for rule in self.rules), *tests]
+        self.reads_fields = any(isinstance(c, State | Duty) and c.field for c in checks)
+
+    @classmethod
+    def of(cls, graph: Graph) -> "RuleIndex":
+        return cls(graph.rules, graph.edges)
+
+
+class RuleChecker:
+    def __init__(self, index: RuleIndex, task: str = "") -> None:
+        self.index = index
+        self.seen = Observations(task, index.reads_fields)
+        self._steps = 0
+        self._open: dict[str, dict[str, Breach]] = {}  # duties, by rule and by what they are about
+        self.begun: set[str] = set()  # the ids of the duties that ever began
+
+    def follow(self, step: Step) -> None:
+        if self.index.is_empty:
+            return
+        self.seen.follow(step)
+        if step.tool and step.ok:
+            tool = slug(step.tool)
+            for rule_id in self.index.met_by.get(tool, ()):
+                self._open.pop(rule_id, None)
+            for rule, duty in self.index.begun_by.get(tool, ()):
+                about = as_text(step.arguments) if duty.shows else ""
+                if begins(duty, step.result, self.seen.result):
+                    self._open.setdefault(rule.id, {}).setdefault(about, Breach(rule, self._steps))
+                    self.begun.add(rule.id)
+                elif (cases := self._open.get(rule.id)) and cases.pop(about, None) and not cases:
+                    del self._open[rule.id]
+        self._steps += 1
+
+    def findings(self, tool: str, arguments: Any = None) -> list[tuple[Rule, Finding]]:
+        """Of each rule that checks this call."""
+        if not (rules := self.index.of_call.get(slug(tool))):
+            return []
+        call = Call(tool, arguments)
+        return [
+            (rule, evaluate(rule.check, call, self.seen))
+            for rule in rules
+            if not isinstance(rule.check, Duty | Policy)
+        ]
+
+    def breaches(self, tool: str, arguments: Any = None) -> list[Breach]:
+        """Of a call that is about to be made."""
+        found = self.findings(tool, arguments)
+        return [Breach(rule, self._steps, f.detail) for rule, f in found if f.holds is False]
+
+    @property
+    def open_duties(self) -> list[Breach]:
+        """What finishing now would break."""
+        return [next(iter(cases.values())) for cases in self._open.values()]
+
+    def warnings(self, tool: str, arguments: Any = None) -> list[str]:
+        """One sentence for each broken rule. Asked about finishing, it gives the open duties."""
+        duties = self.open_duties if slug(tool) in END_NAMES else []
+        return [breach.sentence for breach in (*self.breaches(tool, arguments), *duties)]
+
+    def of_edge(self, edge: Edge) -> Finding:
+        return evaluate(edge.test, _NO_CALL, self.seen) if edge.test else Finding(None)
