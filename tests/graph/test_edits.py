@@ -64,9 +64,7 @@ def test_a_rebase_keeps_every_edit_or_reports_it_and_leaves_no_loose_edge(base, 
     assert all({edge.source, edge.target} <= result.node_by_id.keys() for edge in result.edges)
     reported = [conflict.mine for conflict in rebased.conflicts]
     for edit in (edit for edit in edits if edit not in reported):
-        now = (result.node_by_id if edit.kind == "node" else result.edge_by_key).get(
-            edit.element.key
-        )
+        now = result.find(edit.element)
         assert (now is None) == (edit.after is None)
         assert all(getattr(now, name) == getattr(edit.after, name) for name in edit.changed_fields)
 
