@@ -87,5 +87,5 @@ def test_talk_of_an_unbound_step_moves_the_position_but_meets_no_prerequisite():
     )
     advice = after(drawn, Step(text="Please check airplane mode."))
     assert (advice.node, advice.confidence) == ("n1", 0.5)
-    assert advice.next[-1].needs == ("check_airplane_mode",)
+    assert advice.next[-1].needs == ("Check airplane mode",)
     assert after(drawn, Step(text="Check airplane mode", actor="user")).node == "start"

@@ -69,7 +69,7 @@ def _advised(view: View, usable: dict[str, Tool]) -> Tool | None:
         tool = usable.get(step.tool or FINISH_TOOL.name)
         if tool is None or tool.name == stuck or step.needs:
             continue
-        asked = _stems(" ".join(step.conditions))
+        asked = _stems(" ".join(each.rpartition("? ")[2] for each in step.conditions))
         if not asked:
             plain.append(tool)
         elif len(asked & seen) > len(asked) / 2:

@@ -9,20 +9,27 @@ from statistics import fmean
 import numpy as np
 
 from cairn.analysis.effects import estimate_effects
+from cairn.analysis.familiarity import fit_familiarity
 from cairn.analysis.paths import RunPath, alike, paths
+from cairn.analysis.recoveries import find_recoveries
+from cairn.analysis.users_steps import fit_users_steps
 from cairn.analysis.weights import ObservedChoice, fit_weights
 from cairn.graph.model import EdgeKey, Graph
-from cairn.guidance.cues import done_cue, moment_cues, task_cues
+from cairn.guidance.cues import Conversation, done_cue, path_cues, word_cues
+from cairn.guidance.mentions import StepNames
 from cairn.guidance.quotations import general_quotations
 from cairn.guidance.snapshot import PastPath, Reliability, Snapshot
 from cairn.guidance.unused_ids import UnusedIds
 from cairn.models.embedder import Embedder, HashedEmbedder
+from cairn.runs.actors import USER
 from cairn.runs.customers import Customers
 from cairn.runs.model import Run
 from cairn.runs.recall import RunBrief, memorable
 from cairn.runs.splits import Training
 
 _MOST_CHOICES = 20_000  # more adds time, and little to the ranking
+_MOST_RUNS_READ = 5_000  # for counts of what good runs do
+_NEARLY_ALL = 0.95
 
 
 def fit_snapshot(graph: Graph, training: Training, embedder: Embedder | None = None) -> Snapshot:
@@ -31,7 +38,10 @@ def fit_snapshot(graph: Graph, training: Training, embedder: Embedder | None = N
     scores = [run.score for run in training.runs if run.score is not None]
     exemplary = [path for path in laid if training.succeeded(path.run) is not False]
     shuffled = random.Random(0).sample(exemplary, len(exemplary))
-    choices = (choice for path in shuffled for choice in _choices(path, customers))
+    names = StepNames(graph)
+    choices = (choice for path in shuffled for choice in _choices(path, customers, names))
+    fitted = fit_weights(list(islice(choices, _MOST_CHOICES)), customers.fewest_sharing)
+    successful = (path for path in shuffled if training.succeeded(path.run))
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     takers: dict[EdgeKey, list[Run]] = defaultdict(list)
     for visits, runs in alike(laid):
@@ -41,6 +51,7 @@ def fit_snapshot(graph: Graph, training: Training, embedder: Embedder | None = N
         scored = [run for run in runs if run.score is not None]
         for edge in dict.fromkeys(edge.key for visit in visits for edge in visit.edges):
             takers[edge] += scored
+    tools = {node: spelled.most_common(1)[0][0] for node, spelled in spellings.items()}
     recalled = set(map(id, memorable(training)))
     past = [
         (run, RunBrief.of(run, training.succeeded(run), [v.target for v in visits[:-1] if v.ok]))
@@ -54,9 +65,14 @@ def fit_snapshot(graph: Graph, training: Training, embedder: Embedder | None = N
         records=tuple(
             _records({edge: runs for edge, runs in takers.items() if runs}, embedder, customers)
         ),
-        weights=fit_weights(list(islice(choices, _MOST_CHOICES)), customers.fewest_sharing),
+        weights=fitted.weights,
+        mention_weights=fitted.mention_weights,
         effects=tuple(estimate_effects(laid, training.success_mark, customers)),
-        tools={node: tools.most_common(1)[0][0] for node, tools in spellings.items()},
+        tools=tools,
+        users_steps=fit_users_steps(graph, laid, tools, customers),
+        forerunners=_forerunners(shuffled[:_MOST_RUNS_READ]),
+        recoveries=tuple(find_recoveries(islice(successful, _MOST_RUNS_READ), customers)),
+        familiarity=fit_familiarity(graph, laid, training),
         briefs=tuple(brief for _, brief in past),
         past_paths=tuple(
             PastPath.of(brief, customers.shared_words(run.task)) for run, brief in past
@@ -65,30 +81,64 @@ def fit_snapshot(graph: Graph, training: Training, embedder: Embedder | None = N
     )
 
 
-def _choices(path: RunPath, customers: Customers) -> Iterator[ObservedChoice]:
-    """Those from which there is something to learn: the step taken had a rival."""
+def _choices(path: RunPath, customers: Customers, names: StepNames) -> Iterator[ObservedChoice]:
+    """Those from which there is something to learn: the step taken had a rival.
+
+    Some agents record only their calls, so a run with messages is also read without them.
+    """
     run, visits = path
     wanted = [visit for visit in visits if visit.ok and {*visit.offered} - {visit.target}]
     if not wanted:
         return
-    task, lasting, unused_ids = run.task_key, task_cues(run.task, customers.names), UnusedIds()
-    with_a_node, read = {visit.at for visit in visits}, 0
+    task, lasting = run.task_key, word_cues("task", run.task, customers.names)
+    node_at, unused_ids, read = {visit.at: visit.target for visit in visits}, UnusedIds(), 0
+    whole = Conversation(names, run.task, customers.names)
+    has_talk = any(step.actor == USER and not step.tool for step in run.steps)
+    views = [whole, whole.fork()] if has_talk and run.calls else [whole]
     for visit in wanted:
-        for at in range(read, visit.at):
-            if run.steps[at].tool or at in with_a_node:
-                unused_ids.follow(run.steps[at])
+        for at, step in enumerate(run.steps[read : visit.at], read):
+            is_followed = bool(step.tool) or at in node_at
+            if is_followed:
+                unused_ids.follow(step)
+            for view in views if is_followed else [whole]:
+                view.follow(step, node_at.get(at))
         read, done = visit.at, dict.fromkeys(map(done_cue, sorted(visit.done)), 1.0)
-        now = moment_cues(
-            visit.source,
-            visit.previous,
-            visit.stay,
-            path.step_before(visit),
-            unused_ids,
-            customers.names,
+        last = path.step_before(visit)
+        cues = (
+            lasting | done | path_cues(visit.source, visit.previous, visit.stay, last, unused_ids)
         )
-        yield ObservedChoice(
-            task, customers.of(run), lasting | done | now, visit.offered, visit.target
+        for view in views:
+            yield ObservedChoice(
+                task,
+                customers.of(run),
+                cues | view.cues(),
+                visit.offered,
+                visit.target,
+                view.mentions(),
+                1 / len(views),
+            )
+
+
+def _forerunners(good: list[RunPath]) -> dict[str, tuple[str, ...]]:
+    takers: Counter[str] = Counter()
+    before: dict[str, Counter[str]] = defaultdict(Counter)
+    for visits, runs in alike(good):
+        for visit in visits[:-1]:
+            if visit.ok and visit.target not in visit.done:
+                takers[visit.target] += len(runs)
+                before[visit.target].update(dict.fromkeys(visit.done, len(runs)))
+
+    def share(first: str, then: str) -> float:
+        return before[then][first] / takers[then]
+
+    found = {}
+    for node in takers:
+        always = [step for step in before[node] if share(step, node) >= _NEARLY_ALL]
+        # A rare step's few runs may all have opened one way, where other runs show a second.
+        found[node] = tuple(
+            sorted(s for s in always if not any(0.5 < share(s, t) < _NEARLY_ALL for t in always))
         )
+    return found
 
 
 def _records(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from cairn.runs.actors import AGENT
 from cairn.runs.recall import RunBrief
 
 
@@ -17,6 +18,8 @@ class NextStep:
     pitfalls: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()  # prerequisites that are not yet done
     evidence: tuple[str, ...] = ()  # how comparable runs ended, where that decides its rank
+    actor: str = AGENT  # "user" for a step that the agent must ask for
+    title: str = ""  # how the advice names it, if not by its label
 
 
 FINISHING = NextStep(None, None, "Finish")
@@ -31,6 +34,7 @@ class Advice:
     plan: tuple[NextStep, ...] = ()  # the whole path suggested before the run
     recalled: tuple[RunBrief, ...] = ()
     model_error: str = ""  # why this run last had to do without a model that it was meant to use
+    unfamiliar: bool = False  # the task is unlike the runs learned from, so fewer steps are named
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,30 @@
 """Gives advice from one version of a graph and its snapshot."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from cairn.graph.model import Edge, Graph, Node
 from cairn.guidance.advice import FINISHING, NextStep
-from cairn.guidance.effects import Applied, Effect
+from cairn.guidance.conditions import worded
+from cairn.guidance.effects import Applied
 from cairn.guidance.localize import Localizer
-from cairn.guidance.ranking import Reasons
+from cairn.guidance.ranking import RankingModel, Reasons
 from cairn.guidance.routes import Option, Routes
 from cairn.guidance.rule_checker import RuleIndex
 from cairn.guidance.settings import GuideSettings
 from cairn.guidance.snapshot import Snapshot
 from cairn.guidance.template import title, word_graph
+from cairn.guidance.users_steps import ReportReader
 from cairn.models.chat import ChatModel
 from cairn.models.embedder import Embedder, HashedEmbedder, Vector
 from cairn.models.embedders import embedder_named
+from cairn.runs.actors import AGENT, USER
 from cairn.runs.recall import Recall
 from cairn.text import slug
 
 _MOST_FOLLOWERS = 3
-_MADE_UP_ID = re.compile(r"[A-Za-z]?\d*|n_[0-9a-f]+|.*\d{3,}.*")
+_TOOL_NAME = re.compile(r"(?!n_[a-f]+$)[a-z][A-Za-z_.-]+")
 
 
 class Advisor:
@@ -53,11 +57,11 @@ class Advisor:
         self.rules = RuleIndex.of(graph)
         self.localizer = Localizer(self.routes, self.snapshot.tools)
         self.learned = self.snapshot if self.settings.reliability else Snapshot()
-        self.records = {record.edge: record for record in self.learned.records}
-        self.effects: dict[str, list[Effect]] = {}  # the clear ones, by position
-        for effect in self.learned.effects or ():
-            if effect.is_clear:
-                self.effects.setdefault(effect.position, []).append(effect)
+        self.ranking = RankingModel(self.routes, self.learned)
+        self.records = self.ranking.records
+        self.reports = ReportReader(graph, self.snapshot.users_steps, self.snapshot.tools)
+        self._titles: dict[tuple[str, bool], str] = {}
+        self._described: dict[object, tuple[tuple[tuple[str, ...], ...], Option]] = {}
         self._followers: dict[str, list[str]] = {}
         self._vectors: dict[str, Vector] = {}
 
@@ -77,13 +81,12 @@ class Advisor:
 
     def tool_of(self, node: Node) -> str:
         """As runs spell it; failing that, whichever of its names is likeliest a tool's."""
-        if seen := self.snapshot.tools.get(node.id):
-            return seen
-        if node.tools:
-            return node.tools[0]
-        if node.label and (node.label == slug(node.label) and "_" in node.label):
-            return node.label
-        return slug(node.label) if node.label and _MADE_UP_ID.fullmatch(node.id) else node.id
+        if bound := self._bound_tool(node):
+            return bound
+        if not node.label or slug(node.label) == slug(node.id):
+            return node.id
+        is_tool_name = node.label == slug(node.label) and "_" in node.label
+        return node.id if _TOOL_NAME.fullmatch(node.id) and not is_tool_name else slug(node.label)
 
     def describe(
         self,
@@ -91,35 +94,41 @@ class Advisor:
         reasons: Reasons | None = None,
         unmet: Iterable[Edge] = (),
         effects: Iterable[Applied] = (),
+        is_users: Callable[[Node], bool] | None = None,
     ) -> NextStep:
         node, reasons, rules = option.node, reasons or {}, list(unmet)
-        edges = [*option.path, *rules]
+        conditions, guidance, pitfalls = self._texts(option)
+        if rules:
+            guidance = _written([*guidance, *(rule.guidance for rule in rules)])
+            pitfalls = _written([*pitfalls, *(rule.pitfalls for rule in rules)])
+        by_user = node is not None and (is_users or self._is_users)(node)
         return NextStep(
             tool=self.tool_of(node) if node else None,
             node=node.id if node else None,
             label=node.name if node else FINISHING.label,
             score=sum(reasons.values()),
             reasons=reasons,
-            conditions=_written(edge.when for edge in option.path),
-            guidance=_written([*(e.guidance for e in edges), node.description if node else ""]),
-            pitfalls=_written(edge.pitfalls for edge in edges),
-            needs=tuple(self._mention(self.graph.node_by_id[rule.target]) for rule in rules),
+            conditions=conditions,
+            guidance=guidance,
+            pitfalls=pitfalls,
+            needs=tuple(self.mention(rule.target) for rule in rules),
             evidence=tuple(
                 each.effect.sentence(
                     option.key, self.routes.quoted_name, each.counts, "Runs like this one"
                 )
                 for each in effects
             ),
+            actor=USER if by_user else AGENT,
+            title=self._title(node, by_user) if node else self._ending(option),
         )
 
     def followers(self, node_id: str) -> list[str]:
-        """The commonest steps after a node: the second hop of the advice."""
+        """The second hop of the advice: all that can come after a node, or none if that is many."""
         if node_id not in self._followers:
-            options = sorted(self.routes.options(node_id).values(), key=self._trials, reverse=True)
-            self._followers[node_id] = [
-                self._mention(option.node) if option.node else "finish"
-                for option in options[:_MOST_FOLLOWERS]
-            ]
+            options = self.routes.options(node_id).values()
+            breaks_off = not any(option.path for option in options) and self._has_end
+            is_told = len(options) <= _MOST_FOLLOWERS and not breaks_off
+            self._followers[node_id] = [self.mention(option.key) for option in options if is_told]
         return self._followers[node_id]
 
     def vector_of(self, node: Node) -> Vector:
@@ -133,16 +142,55 @@ class Advisor:
         return word_graph(self.graph, self.title_of, budget)
 
     def title_of(self, node: Node) -> str:
-        return title(self.tool_of(node), node.name) if node.is_step else node.name
+        return self._title(node, self._is_users(node)) if node.is_step else node.name
 
-    def _mention(self, node: Node) -> str:
-        """Nodes that are told apart by arguments share a tool, which alone would say nothing."""
-        is_one_use = node.tools and (node.patterns or node.phrases)
-        return self.title_of(node) if is_one_use else self.tool_of(node)
+    def mention(self, key: str) -> str:
+        """An option's shortest name. A tool that several nodes share would alone say nothing."""
+        if (node := self.graph.node_by_id.get(key)) is None:
+            return FINISHING.label.lower()
+        tool = self._bound_tool(node)
+        is_one_use = node.patterns or node.phrases
+        return tool if tool and not is_one_use else self._title(node, by_user=False)
 
-    def _trials(self, option: Option) -> int:
-        record = self.records.get(option.path[-1].key) if option.path else None
-        return record.trials if record else 0
+    def _bound_tool(self, node: Node) -> str:
+        return self.snapshot.tools.get(node.id) or next(iter(node.tools), "")
+
+    def _is_users(self, node: Node) -> bool:
+        return node.actor == USER or node.id in self.reports.node_ids
+
+    def _title(self, node: Node, by_user: bool) -> str:
+        if (key := (node.id, by_user)) not in self._titles:
+            self._titles[key] = title(self._bound_tool(node), node.name, by_user)
+        return self._titles[key]
+
+    def _ending(self, option: Option) -> str:
+        """A drawing may end in "Resolved" or in "Transfer to a person"."""
+        end = self.graph.node_by_id[option.path[-1].target] if option.path else None
+        is_named = end and end.label and not Node(id=end.label).is_end
+        return f"{FINISHING.label} ({' '.join(end.label.split())})" if end and is_named else ""
+
+    def _texts(self, option: Option) -> tuple[tuple[str, ...], ...]:
+        """Its conditions, guidance and pitfalls."""
+        key = (option.key, *map(id, option.paths))
+        if key not in self._described:
+            ways = [_written(worded(edge, self.graph) for edge in path) for path in option.paths]
+            either = "; or ".join(dict.fromkeys(" and ".join(way) for way in ways))
+            edges = [edge for path in option.paths for edge in path]
+            description = option.node.description if option.node else ""
+            texts = (
+                () if not all(ways) else ways[0] if len(set(ways)) == 1 else (either,),
+                _written([*(edge.guidance for edge in edges), description]),
+                _written(edge.pitfalls for edge in edges),
+            )
+            self._described[key] = texts, option  # kept, so that its paths keep their ids
+        return self._described[key][0]
+
+    @cached_property
+    def _has_end(self) -> bool:
+        return any(
+            node.is_end or not (node.is_step or self.graph.edges_from(node.id))
+            for node in self.graph.nodes
+        )
 
 
 def _written(texts: Iterable[str]) -> tuple[str, ...]:

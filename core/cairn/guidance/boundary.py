@@ -23,10 +23,10 @@ def _objection(run_state: RunState, call: Step, warnings: list[str]) -> str:
         return ""
     offered = run_state.offered()
     here = [node for node in nodes if node.id in offered]
-    if any(not run_state.unmet(node.id) for node in here):
+    if any(not run_state.unmet(node.id, seen_only=True) for node in here):
         return f"{call.tool} is high-risk, and breaks a rule. {warnings[0]}" if warnings else ""
     name_of = run_state.routes.graph.name_of
-    if unmet := run_state.unmet((here or nodes)[0].id):
+    if unmet := run_state.unmet((here or nodes)[0].id, seen_only=True):
         first = listed(f"“{name_of(edge.target)}”" for edge in unmet)
         return f"{call.tool} is high-risk, and must wait for {first}."
     return f"{call.tool} is high-risk, and is not an approved step here."

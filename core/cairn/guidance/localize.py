@@ -34,7 +34,7 @@ class Localizer:
                     self._nodes_by_tool.setdefault(tool, []).append(node)
             phrases += [(phrase, node) for phrase in node.phrases]
             if node.phrases:
-                actor = node.metadata.get("actor")
+                actor = node.actor or node.metadata.get("actor")
                 actor = actor_named(str(actor)) if actor else None
                 self._actors.setdefault(actor, []).append(node.id)
             unbound = node.is_step and not node.tools and not node.phrases and " " in node.name
@@ -73,7 +73,7 @@ class Localizer:
         return plain
 
     def _spoken_by(self, actor: str) -> set[str] | None:
-        """A node whose metadata names an `actor` takes only that side's messages."""
+        """A node that has an actor takes only that side's messages."""
         if not self._actors.keys() - {None}:
             return None
         return {*self._actors.get(None, ()), *self._actors.get(actor, ())}

@@ -2,17 +2,22 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import NamedTuple
 
 from cairn.graph.model import EdgeKey
-from cairn.guidance.cues import Cues, done_cue, moment_cues, task_cues
+from cairn.guidance.conditions import FIT_OF_THE_LATEST, Conditions
+from cairn.guidance.cues import Conversation, Cues, done_cue, path_cues, word_cues
 from cairn.guidance.effects import Applied, Effect, lifts
-from cairn.guidance.routes import Option
+from cairn.guidance.faults import Recovery, kind_of_result, shows_fault
+from cairn.guidance.mentions import StepNames
+from cairn.guidance.routes import FINISH, Option, Routes
 from cairn.guidance.run_state import RunState
-from cairn.guidance.snapshot import Reliability, Snapshot
+from cairn.guidance.snapshot import Snapshot
 from cairn.models.embedder import Vector
+from cairn.runs.model import Step
+from cairn.text import slug
 
 Reasons = dict[str, float]
 _REASON_OF_CUE = {
@@ -25,8 +30,15 @@ _REASON_OF_CUE = {
     "task": "task",
     "result": "last result",
     "error": "last result",
+    "kind": "last result",
+    "fault": "last result",
+    "open": "history",
+    "talk": "conversation",
+    "answered": "conversation",
+    "said": "conversation",
 }
-_BELOW = 0.5  # how far a learned way round is put under a person's step
+_IN_PASSING, _OUTRIGHT = 0.1, 0.4  # shares of a message that name a step
+_BELOW = 0.5  # how far a step is put under those that it must not pass
 
 
 class RankedOption(NamedTuple):
@@ -35,64 +47,93 @@ class RankedOption(NamedTuple):
     effects: Sequence[Applied] = ()  # those in which it is the better or the worse step
 
 
+class RankingModel:
+    """What ranks the steps of one version, for all runs. It holds nothing of any run."""
+
+    def __init__(self, routes: Routes, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.records = {record.edge: record for record in snapshot.records}
+        self.effects: dict[str, list[Effect]] = {}  # the clear ones, by position
+        for effect in snapshot.effects or ():
+            if effect.is_clear:
+                self.effects.setdefault(effect.position, []).append(effect)
+        self.names = StepNames(routes.graph)
+        # The weights already hold what a learned condition says.
+        self.conditions = Conditions(routes, learned_too=not snapshot.weights)
+        self._recoveries = {(each.tool, each.kind): each for each in snapshot.recoveries}
+
+    def recovery(self, step: Step) -> Recovery | None:
+        """After this very result; failing that, after any error of its tool."""
+        tool = slug(step.tool or "")
+        exact = self._recoveries.get((tool, kind_of_result(step)))
+        return exact or (None if step.ok else self._recoveries.get((tool, None)))
+
+    def is_open_fault(self, step: Step | None) -> bool:
+        """A result after which most successful runs finished is an answer, and no fault."""
+        if step is None or not shows_fault(step):
+            return False
+        found = self.recovery(step)
+        is_exact = found is not None and found.kind is not None
+        return not (found and is_exact and 2 * dict(found.steps).get(FINISH, 0) > found.runs)
+
+
 class Ranker:
     """A score is a sum of named terms, so that each rank can be explained."""
 
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        records: dict[EdgeKey, Reliability],
-        effects: Mapping[str, Sequence[Effect]],
-        task: str,
-        vector: Vector | None,
-    ) -> None:
-        self._snapshot = snapshot
-        self._records = records
-        self._effects = effects
+    def __init__(self, model: RankingModel, task: str, vector: Vector | None) -> None:
+        self._model = model
+        self._snapshot = model.snapshot
         self._task_vector = vector
         self._reliabilities: dict[EdgeKey, float] = {}
         self._lasting: dict[str, Reasons] = defaultdict(lambda: defaultdict(float))
-        self._add(task_cues(task), self._lasting)
+        self._add(word_cues("task", task), self._lasting)
+        self.conversation = Conversation(model.names, task)
 
     def fork(self) -> "Ranker":
         other = copy(self)
         other._lasting = defaultdict(lambda: defaultdict(float))
         other._lasting.update((key, reasons.copy()) for key, reasons in self._lasting.items())
+        other.conversation = self.conversation.fork()
         return other
 
     def note_done(self, node_id: str) -> None:
         """Called once for each node that the run completes."""
         self._add({done_cue(node_id): 1.0}, self._lasting)
+        self.conversation.note_done(node_id)
 
-    def rank(self, run_state: RunState) -> list[RankedOption]:
-        """Best first: as is usual, then by clear effects, then by what people drew.
+    def rank(self, run_state: RunState, *, detours: bool = False) -> list[RankedOption]:
+        """Best first: as is usual, then by conditions, faults, clear effects and what people drew.
 
         A step whose prerequisites are unmet comes after all that are free.
         """
-        options = run_state.offered()
-        reasons: dict[str, Reasons] = {
-            key: defaultdict(float, self._lasting.get(key, {})) for key in options
-        }
-        cues = moment_cues(
-            run_state.position,
-            run_state.previous,
-            run_state.stay,
-            run_state.last,
-            run_state.unused_ids,
-        )
-        self._add(cues, reasons, only_present=True)
-        for key, option in options.items():
-            if option.path:
-                reasons[key]["reliability"] = self._reliability(option.path[-1].key)
+        options, last = run_state.offered(), run_state.last
+        recovery = self._model.recovery(last) if last and not last.ok else None
+        if detours:
+            options |= self._detours(run_state, options, recovery)
+        reasons = self._usual(run_state, options)
+        if recovery and (usual := recovery.usual_step) in options:
+            _put_first([usual], "recovery", reasons)
+        if asked := [key for key in self._asked_for(run_state, _OUTRIGHT) if key in options]:
+            _put_first(asked, "conversation", reasons)
+        waiting = {key for key in options if run_state.unmet(key)}
+        fits = self._fits(run_state, options)
+        for key, term in _by_conditions(fits, reasons).items():
+            reasons[key]["condition"] = term
+        may_quit = FINISH in options and fits.get(FINISH, 0) <= 0
+        if may_quit and self._model.is_open_fault(last):
+            scores = _scores(reasons)
+            going_on = [
+                s for k, s in scores.items() if k and fits.get(k, 0) >= 0 and k not in waiting
+            ]
+            drop = min(going_on) - _BELOW - scores[FINISH] if going_on else 0
+            reasons[FINISH]["open fault"] = min(0, drop)
         if applied := self._applied(run_state, options):
             for key, lift in lifts(_scores(reasons), applied).items():
                 reasons[key]["effect"] = lift
         if run_state.routes.has_two_owners:
             for key, drop in _drops(run_state, options, _scores(reasons)).items():
                 reasons[key]["drawn path"] = drop
-        order = sorted(
-            options, key=lambda key: (bool(run_state.unmet(key)), -sum(reasons[key].values()))
-        )
+        order = sorted(options, key=lambda key: (key in waiting, -sum(reasons[key].values())))
         return [
             RankedOption(
                 options[key],
@@ -102,8 +143,66 @@ class Ranker:
             for key in order
         ]
 
+    def _asked_for(self, run_state: RunState, least_share: float) -> Iterator[str]:
+        """By the user, just now. A wish is no reason to skip what comes before a step."""
+        for key, share in self.conversation.just_asked_for.items():
+            if share >= least_share and key not in run_state.done:
+                if (before := self._snapshot.forerunners.get(key)) is None:
+                    routes = run_state.routes
+                    before = tuple(k for k in run_state.offered() if k and key in routes.options(k))
+                if run_state.done.issuperset(before):
+                    yield key
+
+    def _detours(
+        self, run_state: RunState, options: dict[str, Option], recovery: Recovery | None
+    ) -> dict[str, Option]:
+        """Steps with no edge from here, that the user asks for or that got runs past this error.
+
+        A learned graph lacks its rare moves. One that a person drew is left as it is.
+        """
+        wanted = list(self._asked_for(run_state, _IN_PASSING))
+        wanted += [key for key, _ in recovery.notable_steps] if recovery else []
+        routes, forerunners = run_state.routes, self._snapshot.forerunners
+        return {
+            key: Option(node)
+            for key in wanted
+            if key not in options and key in routes.graph.learned and not routes.has_drawn_edges
+            if not (node := routes.graph.node_by_id[key]).high_risk and not run_state.unmet(key)
+            if key in forerunners and run_state.done.issuperset(forerunners[key])
+        }
+
+    def _usual(self, run_state: RunState, options: dict[str, Option]) -> dict[str, Reasons]:
+        reasons: dict[str, Reasons] = {
+            key: defaultdict(float, self._lasting.get(key, {})) for key in options
+        }
+        if self._snapshot.weights:
+            at = (run_state.position, run_state.previous, run_state.stay)
+            cues = path_cues(*at, run_state.last, run_state.unused_ids) | self.conversation.cues()
+            self._add(cues, reasons, only_present=True)
+        if weights := self._snapshot.mention_weights:
+            for where, named in self.conversation.mentions().items():
+                for key in named.keys() & options.keys():
+                    reasons[key]["conversation"] += named[key] * weights.get(where, 0)
+        for key, option in options.items():
+            if option.path:
+                reasons[key]["reliability"] = self._reliability(option.path[-1].key)
+        return reasons
+
+    def _fits(self, run_state: RunState, options: dict[str, Option]) -> dict[str, float]:
+        """Of the options with a condition. In `options`, it puts each one's best way first."""
+        by_way = self._model.conditions.fits(run_state.position, self.conversation.heard)
+        fits = {}
+        for key, ways in by_way.items():
+            fits[key] = best = max(ways)
+            if at := ways.index(best):
+                paths = list(options[key].paths)
+                options[key] = Option(options[key].node, paths.pop(at), tuple(paths))
+            if key in run_state.done and not self.conversation.is_requested(key):
+                fits[key] = best if best == FIT_OF_THE_LATEST else min(0, best)  # it has been met
+        return fits
+
     def _applied(self, run_state: RunState, options: dict[str, Option]) -> list[Applied]:
-        effects = self._effects.get(run_state.position, ())
+        effects = self._model.effects.get(run_state.position, ())
         situation = run_state.situation() if effects else {}
         return [
             Applied(effect, counts)
@@ -124,7 +223,7 @@ class Ranker:
         """Likeness to the tasks that the edge served well, weighed with its success rate."""
         if edge not in self._reliabilities:
             term = 0.0
-            if record := self._records.get(edge):
+            if record := self._model.records.get(edge):
                 usual = self._snapshot.usual_reward
                 likeness, task = 0.0, self._task_vector
                 if task is not None and len(task) == len(record.tasks):
@@ -136,6 +235,31 @@ class Ranker:
 
 def _scores(reasons: dict[str, Reasons]) -> dict[str, float]:
     return {key: sum(terms.values()) for key, terms in reasons.items()}
+
+
+def _put_first(keys: list[str], why: str, reasons: dict[str, Reasons]) -> None:
+    """They keep their order."""
+    scores = _scores(reasons)
+    best = max((score for key, score in scores.items() if key not in keys), default=-math.inf)
+    if (lift := best + _BELOW - min(scores[key] for key in keys)) > 0:
+        for key in keys:
+            reasons[key][why] += lift
+
+
+def _by_conditions(fits: dict[str, float], reasons: dict[str, Reasons]) -> dict[str, float]:
+    """A condition that holds passes all that may not, and one that fails goes below every step.
+
+    Against a step with no condition, which runs may have good reason to take first, it only counts.
+    """
+    terms = {key: fit for key, fit in fits.items() if fit}
+    if not terms:
+        return terms
+    usual = _scores(reasons)
+    if doubted := [usual[key] for key, fit in fits.items() if fit == 0]:
+        terms |= {k: max(f, max(doubted) + _BELOW - usual[k]) for k, f in terms.items() if f > 0}
+    if others := [usual[key] + terms.get(key, 0) for key in usual if fits.get(key, 0) >= 0]:
+        terms |= {k: min(f, min(others) - _BELOW - usual[k]) for k, f in terms.items() if f < 0}
+    return terms
 
 
 def _drops(

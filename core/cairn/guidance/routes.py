@@ -1,7 +1,7 @@
 """What a graph offers at each node, worked out once and only where it is asked."""
 
-from collections import deque
-from dataclasses import dataclass
+from collections import Counter, deque
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cairn.graph.model import END, Edge, EdgeKey, Graph, Node
@@ -9,6 +9,7 @@ from cairn.graph.ways_round import WaysRound
 
 NOWHERE = ""  # the position before the first step, in a graph with no start node
 FINISH = ""  # the key of the option to finish; no node has an empty id
+_MOST_WAYS = 4  # to one step
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,18 @@ class Option:
 
     node: Node | None  # None means finish
     path: tuple[Edge, ...] = ()
+    other_paths: tuple[tuple[Edge, ...], ...] = ()  # as when both answers to a question end a run
+
+    @property
+    def paths(self) -> tuple[tuple[Edge, ...], ...]:
+        return (self.path, *self.other_paths)
+
+    def by_ending(self) -> list["Option"]:
+        """Finishing, once for each node in which it ends."""
+        endings: dict[str, list[tuple[Edge, ...]]] = {}
+        for path in self.paths if self.other_paths and not self.node else ():
+            endings.setdefault(path[-1].target if path else FINISH, []).append(path)
+        return [Option(None, first, tuple(rest)) for first, *rest in endings.values()] or [self]
 
     @property
     def key(self) -> str:
@@ -55,6 +68,10 @@ class Routes:
         return frozenset().union(*(self._skipped[edge.key] for edge in learned))
 
     @cached_property
+    def has_drawn_edges(self) -> bool:
+        return any(edge.is_flow and edge.key not in self.graph.learned for edge in self.graph.edges)
+
+    @cached_property
     def has_two_owners(self) -> bool:
         learned = self.graph.learned
         return bool(learned) and any(n.is_step and n.id not in learned for n in self.graph.nodes)
@@ -73,16 +90,22 @@ class Routes:
         if not waiting and position != self.origin:
             return {FINISH: Option(None)}
         found: dict[str, Option] = {}
-        passed = set()
+        passed: Counter[str] = Counter()
+
+        def reach(option: Option) -> None:
+            first = found.setdefault(option.key, option)
+            if first is not option and len(first.paths) < _MOST_WAYS:
+                found[option.key] = replace(first, other_paths=(*first.other_paths, option.path))
+
         while waiting:
             node, path = waiting.popleft()
             if node.is_step:
-                found.setdefault(node.id, Option(node, path))
-            elif node.id not in passed:
-                passed.add(node.id)
+                reach(Option(node, path))
+            elif passed[node.id] < _MOST_WAYS and all(e.target != node.id for e in path[:-1]):
+                passed[node.id] += 1
                 onward = self._flow_from(node.id)
                 if node.is_end or not onward:
-                    found.setdefault(FINISH, Option(None, path))
+                    reach(Option(None, path))
                 waiting.extend((nodes[edge.target], (*path, edge)) for edge in onward)
         return found
 

@@ -12,6 +12,7 @@ from cairn.runs.model import Step, as_text
 
 _CONFIDENCE_KEPT = 0.5  # after each call of a tool that the graph does not know
 _CONFIDENCE_AFTER_JUMP = 0.8
+_CONFIDENCE_BY_REPORT = 0.7
 _CONFIDENCE_BY_NAME = 0.5  # after a message that only sounds like a node's name
 
 
@@ -23,6 +24,7 @@ class RunState:
         self.previous = ""  # the last position that differs from this one
         self.stay = 0  # how many steps in a row ended at this position
         self.done: set[str] = set()
+        self.reported: set[str] = set()  # those of `done` that are known from talk alone
         self.confidence = 1.0
         self.last: Step | None = None
         self.unused_ids = UnusedIds()
@@ -58,10 +60,19 @@ class RunState:
         if step.tool or node.phrases:
             self.confidence = 1.0 if node.id in self.offered() else _CONFIDENCE_AFTER_JUMP
             self.arrive(node)
+            self.reported.discard(node.id)
         else:  # talk of a step does not meet a prerequisite
             self.confidence = _CONFIDENCE_BY_NAME
             self._move(node)
         return node
+
+    def follow_report(self, step: Step, node: Node) -> None:
+        """Takes a step that the user says they took."""
+        is_seen = node.id in self.done and node.id not in self.reported
+        self.follow_to(step, node)
+        self.confidence = _CONFIDENCE_BY_REPORT
+        if not is_seen:
+            self.reported.add(node.id)
 
     def situation(self) -> Situation:
         return self._knowledge.situation(self.done, self.choices[self.position] + 1)
@@ -93,13 +104,14 @@ class RunState:
                     waiting.append(rule.target)
         return options
 
-    def unmet(self, node_id: str) -> list[Edge]:
+    def unmet(self, node_id: str, *, seen_only: bool = False) -> list[Edge]:
         """A node's prerequisites that are not yet done, of those that a run can show."""
         if not (rules := self.routes.prerequisites(node_id)):
             return rules
         nodes = self.routes.graph.node_by_id
+        done = self.done - self.reported if seen_only else self.done
         return [
             rule
             for rule in rules
-            if rule.target not in self.done and rule.target in nodes and nodes[rule.target].is_step
+            if rule.target not in done and rule.target in nodes and nodes[rule.target].is_step
         ]

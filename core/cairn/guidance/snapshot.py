@@ -10,7 +10,10 @@ from pydantic import Field, field_validator
 from cairn.graph.model import EdgeKey
 from cairn.guidance.cues import WORD_KINDS, word_code, word_cue
 from cairn.guidance.effects import Effect
+from cairn.guidance.familiarity import Familiarity
+from cairn.guidance.faults import Recovery
 from cairn.guidance.settings import GuideSettings, Preplay
+from cairn.guidance.users_steps import UsersSteps
 from cairn.models.embedder import HashedEmbedder, Vector, unit
 from cairn.plain_words import PLAIN_WORDS
 from cairn.runs.recall import RunBrief
@@ -54,8 +57,14 @@ class Snapshot(Value):
     usual_reward: float = 0.5
     records: tuple[Reliability, ...] = ()
     weights: dict[str, dict[str, float]] = Field(default_factory=dict)  # by cue, then option key
+    mention_weights: dict[str, float] = Field(default_factory=dict)  # by where a step is named
     effects: tuple[Effect, ...] | None = None  # None in one that was fitted without them
     tools: dict[str, str] = Field(default_factory=dict)  # by node: its tool as runs spell it
+    users_steps: UsersSteps = UsersSteps()
+    # By node: the steps that nearly all good runs had done when they first took it.
+    forerunners: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    recoveries: tuple[Recovery, ...] = ()
+    familiarity: Familiarity | None = None  # None if too few runs say
     briefs: tuple[RunBrief, ...] = ()  # to recall
     past_paths: tuple[PastPath, ...] | None = None  # None in one that was fitted without them
     quotations: tuple[str, ...] = ()  # in the graph's pitfalls, that its runs show to be general
@@ -88,8 +97,13 @@ class Snapshot(Value):
             usual_reward=self.usual_reward,
             records=records,
             weights=learned.weights,
+            mention_weights=learned.mention_weights,
             effects=learned.effects and tuple(each for each in learned.effects if each.is_clear),
             tools=self.tools,
+            users_steps=self.users_steps,
+            forerunners=learned.forerunners,
+            recoveries=learned.recoveries,
+            familiarity=learned.familiarity,
             briefs=self.briefs if settings.recall else (),
             past_paths=() if settings.preplay is Preplay.OFF else learned.paths,
             quotations=self.quotations,

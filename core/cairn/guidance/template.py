@@ -1,36 +1,60 @@
 """Words advice with no model call."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from cairn.graph.model import Graph, Node
 from cairn.guidance.advice import NextStep
+from cairn.guidance.faults import Recovery
 from cairn.guidance.run_state import RunState
+from cairn.runs.actors import USER
 from cairn.runs.recall import RunBrief
 from cairn.text import listed, shorten, slug
 
+UNFAMILIAR = (
+    "This task is unlike the successful runs that the procedure was learned from, so it may need "
+    "steps that are not suggested. Use your own judgement."
+)
+NOT_YET = "Only if the problem in the last result cannot be fixed"
 _MOST_STEPS = 5
+_ASKING = re.compile(r"(?:ask|tell|have|guide|instruct)\b", re.IGNORECASE)
 
 
 def word_advice(
-    run_state: RunState, steps: Sequence[NextStep], follows: Callable[[str], list[str]], budget: int
+    run_state: RunState,
+    steps: Sequence[NextStep],
+    follows: Callable[[str], list[str]],
+    budget: int,
+    notes: Iterable[str] = (),
+    is_sure: bool = True,
+    is_stuck: bool = False,
 ) -> str:
-    """At most `budget` characters. Items are dropped whole, the lowest ranked first."""
+    """At most `budget` characters. Items are dropped whole, the lowest ranked first.
+
+    It `is_stuck` after an error from which runs show no usual way out.
+    """
     lines: list[str] = []
+    room = budget + 1
 
     def fits(*new: str) -> bool:
-        if fitting := len("\n".join([*lines, *new])) <= budget:
+        nonlocal room
+        if fitting := (size := sum(map(len, new)) + len(new)) <= room:
             lines.extend(new)
+            room -= size
         return fitting
 
     if repeated := warning(run_state):
         fits(repeated)
+    for note in filter(None, notes):
+        if 2 * len(note) < room:
+            fits(note)
     heading = [f"{_whereabouts(run_state)} Suggested next steps, which you may ignore:"]
     for rank, step in enumerate(steps[:_MOST_STEPS], 1):
-        name = f"{rank}. {_title(step)}."
-        after = follows(step.node) if step.node else []
+        name = f"{rank}. {_sentence(_title(step))}"
+        after = follows(step.node) if step.node and is_sure else []
         details = _details(step)
-        then = f" Then: {listed(after, 'or')}." if after else ""
+        then = f" Then: {_sentence(listed(after, 'or'))}" if after else ""
         if not (fits(*heading, name + details + then) or fits(*heading, name + details)):
             if rank == 1:
                 bare = _details(replace(step, guidance=(), pitfalls=()))
@@ -39,16 +63,40 @@ def word_advice(
             break
         heading = []
     # A small model acts on the step that it read last, which would else be a later one.
-    if not heading and not repeated and _has_clear_first(steps):
-        fits(f"The likeliest next step is {_title(steps[0])}.")
+    if not heading and not repeated and _has_clear_first(steps, is_sure and not is_stuck):
+        first = _title(steps[0])
+        first = f"to ask{first[3:]}" if first.startswith("Ask ") else first
+        fits(f"The likeliest next step is {_sentence(first)}")
     return "\n".join(lines)
 
 
-def _has_clear_first(steps: Sequence[NextStep]) -> bool:
-    """Only the agent can tell whether a condition holds, so any on offer leaves the choice open."""
+def _has_clear_first(steps: Sequence[NextStep], is_sure: bool) -> bool:
+    """A condition that Cairn cannot decide leaves the choice to the agent."""
     first, *others = steps
-    is_open = first.needs or any(step.conditions for step in steps)
-    return not is_open and all(first.score > other.score for other in others if not other.needs)
+    rivals = [step for step in others if not step.needs and step.reasons.get("condition", 0) >= 0]
+    if first.needs or "open fault" in first.reasons or any(first.score <= s.score for s in rivals):
+        return False
+    if (fit := first.reasons.get("condition", 0)) > 0:
+        return len(first.conditions) == 1 and not any(s.reasons.get("condition") for s in rivals)
+    return is_sure and not fit and not any(step.conditions for step in (first, *rivals))
+
+
+def word_failure(run_state: RunState, recovery: Recovery | None, names: Mapping[str, str]) -> str:
+    """Of the steps in `names` only. The error is not quoted: it may hold a customer's words."""
+    if run_state.last is None or run_state.last.ok:
+        return ""
+    tool = shorten(run_state.last.tool or "", 80)
+    failed = "" if warning(run_state) else f"The last call, {tool}, failed."
+    if recovery is None:
+        return failed
+    taken = [
+        f"{named}{' again' * (named == tool)} ({runs} of {recovery.runs})"
+        for key, runs in recovery.notable_steps
+        if (named := names.get(key))
+    ]
+    after = "an error of this tool" if recovery.kind is None else "this error"
+    went = f" After {after}, successful runs went on to {listed(taken, 'or')}." * bool(taken)
+    return f"{failed}{went}".strip()
 
 
 def warning(run_state: RunState) -> str:
@@ -111,19 +159,33 @@ def _within(budget: int, heading: str, items: Iterable[str]) -> str:
 def _whereabouts(run_state: RunState) -> str:
     if not run_state.stay:
         return "You are at the start."
-    name = shorten(run_state.routes.graph.name_of(run_state.position), 80)
-    on_graph = run_state.confidence > 0.5
-    return f"You have just done “{name}”." if on_graph else f"Your last known step was “{name}”."
+    name, last = shorten(run_state.routes.graph.name_of(run_state.position), 80), run_state.last
+    if run_state.confidence <= 0.5 or (last and not last.ok):
+        return f"Your last known step was “{name}”."
+    if last and last.actor == USER:
+        has = "seems to have" if run_state.position in run_state.reported else "has just"
+        return f"The user {has} done “{name}”."
+    return f"You have just done “{name}”."
 
 
-def title(tool: str | None, label: str) -> str:
-    if tool is None:
-        return label
-    return tool if slug(label) == slug(tool) else f"{tool} ({label})"
+def title(tool: str, label: str, by_user: bool = False) -> str:
+    """A step with no tool goes by its label alone."""
+    label = " ".join(label.split())
+    named = label if not tool else tool if slug(label) == slug(tool) else f"{tool} ({label})"
+    if not by_user:
+        return named
+    if _ASKING.match(label):
+        return f"{label} (their {tool})" if tool and named != tool else label
+    verb = "do this: " if not tool else "" if slug(tool).startswith("run_") else "run "
+    return f"Ask the user to {verb}{named}"
 
 
 def _title(step: NextStep) -> str:
-    return title(step.tool, step.label)
+    return step.title or step.label
+
+
+def _sentence(text: str) -> str:
+    return text if text[-1:] in ".!?。" else f"{text}."
 
 
 def _details(step: NextStep) -> str:
@@ -137,7 +199,7 @@ def _sentences(conditions: Iterable[str], guidance: Iterable[str], pitfalls: Ite
         *filter(None, guidance),
         *(f"Watch out: {pitfall}" for pitfall in pitfalls if pitfall),
     ]
-    return "".join(f" {part}" + ("" if part[-1] in ".!?。" else ".") for part in parts)
+    return "".join(f" {_sentence(part)}" for part in parts)
 
 
 def word_goals(prose: str, budget: int) -> str:

@@ -21,10 +21,15 @@ _TERMS = {
     "history": "the steps so far",
     "task": "the task's words",
     "last result": "the last result",
+    "conversation": "what the user has said",
+    "condition": "its condition",
+    "recovery": "what successful runs did after this error",
+    "open fault": "the last result shows a problem",
     "reliability": "its record on like tasks",
     "effect": "how like runs ended",
     "drawn path": "it skips a step that a person drew",
 }
+_OWN_TERMS = ("condition", "open fault", "drawn path")  # they say nothing of the other steps
 
 
 def show_advice(
@@ -111,7 +116,7 @@ def _why(preview: AdvicePreview, step: NextStep) -> str:
     leads = {
         name: step.reasons.get(name, 0) - fmean(s.reasons.get(name, 0) for s in preview.advice.next)
         for name in _TERMS
-    } | {"drawn path": step.reasons.get("drawn path", 0)}
+    } | {name: step.reasons.get(name, 0) for name in _OWN_TERMS}
     terms = sorted(leads.items(), key=lambda term: -abs(term[1]))
     helps = [_TERMS[name] for name, value in terms if value > _NOTICEABLE]
     hurts = [_TERMS[name] for name, value in terms if value < -_NOTICEABLE]

@@ -102,7 +102,8 @@ def previewer(project: Project, graph: Graph, version_id: int | None = None) -> 
 def _weights(project: Project, snapshot_id: int) -> Snapshot:
     with project.read() as session:
         fitted = versions.snapshot(session, snapshot_id).content
-    return Snapshot(weights=fitted.weights, effects=fitted.effects, tools=fitted.tools)
+    kept = ("weights", "effects", "tools", "users_steps")
+    return Snapshot(**{name: getattr(fitted, name) for name in kept})
 
 
 def advice_at(advisor: Advisor, node_id: str) -> str:

@@ -1,0 +1,81 @@
+"""Finds which kinds of task the good training runs cover."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from cairn.analysis.paths import RunPath
+from cairn.graph.model import Graph
+from cairn.guidance.familiarity import Familiarity, plain_topics, topics
+from cairn.runs.splits import Training
+
+_FEWEST_GOOD_RUNS = 8  # with fewer, every task is new
+_FEWEST_RUNS = 3  # to teach a kind of task
+_MOST_RUNS = 2_000
+_NEARLY_ALL = 0.8
+_LEAST_NEW = 0.5
+
+
+def fit_familiarity(
+    graph: Graph, laid: Sequence[RunPath], training: Training
+) -> Familiarity | None:
+    laid = laid[:: len(laid) // _MOST_RUNS + 1]
+    good = [path for path in laid if training.succeeded(path.run) is not False]
+    if len(good) < _FEWEST_GOOD_RUNS:
+        return None
+    tasks = {path.run.task for path in laid}
+    shared = {task: topics(training.customers.shared_words(task)) for task in tasks}
+    plain = {task: plain_topics(task) & shared[task] for task in {path.run.task for path in good}}
+    untaught = _untaught(graph, laid, good, shared)
+    taught = [
+        (shared[run.task], {visit.target for visit in visits[:-1] if visit.ok})
+        for run, visits in good
+        if untaught.isdisjoint(shared[run.task])
+    ]
+    takers = Counter(step for _, steps in taught for step in steps)
+    tasks_with = Counter(topic for found in plain.values() for topic in found)
+    alone = [sum(tasks_with[t] == 1 for t in found) / (len(found) or 1) for found in plain.values()]
+    return Familiarity(
+        untaught=tuple(sorted(untaught)),
+        telling=tuple(sorted(_telling(taught, takers))),
+        known=tuple(sorted(tasks_with)),
+        step_names=tuple(sorted(topics(graph.name_of(step) for step in takers))),
+        most_new=round(max(_LEAST_NEW, *alone), 3),
+        common_steps=tuple(sorted(s for s, n in takers.items() if n >= _NEARLY_ALL * len(taught))),
+    )
+
+
+def _untaught(
+    graph: Graph, laid: Sequence[RunPath], good: Sequence[RunPath], shared: dict[str, set[int]]
+) -> set[int]:
+    """As "cancel" is, where many tasks say it and one good run has called `cancel_order`."""
+    asked, asked_of_good = (
+        Counter(topic for run, _ in some for topic in shared[run.task]) for some in (laid, good)
+    )
+    tools = {call.tool or "" for run, _ in laid for call in run.calls}
+    named = topics([*tools, *(node.name for node in graph.nodes if node.is_step)])
+    takers = Counter(
+        name
+        for run, visits in good
+        for name in {*(c.tool or "" for c in run.calls), *(graph.name_of(v.target) for v in visits)}
+    )
+    taken = topics(name for name, runs in takers.items() if runs >= _FEWEST_RUNS)
+    return {t for t in named - taken if asked[t] >= _FEWEST_RUNS > asked_of_good[t]}
+
+
+def _telling(runs: Sequence[tuple[set[int], set[str]]], takers: Counter[str]) -> set[int]:
+    """Topics with which nearly all runs take some step, and without which most do not."""
+    runs_with = Counter(topic for found, _ in runs for topic in found)
+    steps_with: dict[int, Counter[str]] = defaultdict(Counter)
+    for found, steps in runs:
+        for topic in found:
+            steps_with[topic].update(steps)
+    telling = {
+        topic
+        for topic, size in runs_with.items()
+        if size >= _FEWEST_RUNS
+        and any(
+            both >= _NEARLY_ALL * size and takers[step] - both < (len(runs) - size) / 2
+            for step, both in steps_with[topic].items()
+        )
+    }
+    return telling if all(found & telling for found, _ in runs) else set()
