@@ -163,10 +163,13 @@ class Ranker:
         wanted = list(self._asked_for(run_state, _IN_PASSING))
         wanted += [key for key, _ in recovery.notable_steps] if recovery else []
         routes, forerunners = run_state.routes, self._snapshot.forerunners
+        # Runs may open in several ways, so that none of them is a forerunner; yet one comes first.
+        if routes.has_drawn_edges or not run_state.done:
+            return {}
         return {
             key: Option(node)
             for key in wanted
-            if key not in options and key in routes.graph.learned and not routes.has_drawn_edges
+            if key not in options and key in routes.graph.learned
             if not (node := routes.graph.node_by_id[key]).high_risk and not run_state.unmet(key)
             if key in forerunners and run_state.done.issuperset(forerunners[key])
         }
