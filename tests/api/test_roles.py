@@ -42,6 +42,22 @@ ROUTES = {
     "GET proposals/{number}": (PEOPLE, None),
     "POST proposals/{number}/approve": ("reviewer admin", {"reason": "Fine"}),
     "POST proposals/{number}/reject": ("reviewer admin", {"reason": "No"}),
+    "GET versions": (PEOPLE, None),
+    "POST versions/{number}/rollback": ("reviewer admin", {"reason": "Back"}),
+    "POST evolutions": (EDITORS, {"rounds": 1}),
+    "GET evolutions/{number}": (PEOPLE, None),
+    "POST evolutions/{number}/cancel": (EDITORS, None),
+    "POST experiments": ("reviewer admin", {"proposal": 1}),
+    "GET experiments": (PEOPLE, None),
+    "GET experiments/{number}": (PEOPLE, None),
+    "POST experiments/{number}/share": ("reviewer admin", {"share": 0.5}),
+    "POST experiments/{number}/stop": ("reviewer admin", {}),
+    "GET control-group": (PEOPLE, None),
+    "POST control-group": ("reviewer admin", {"share": 0}),
+    "GET autopilot": (PEOPLE, None),
+    "POST autopilot": ("reviewer admin", {"on": False}),
+    "POST starts": (REPORTERS, {"run_id": "s", "assignment": {}}),
+    "GET status": (PEOPLE, None),
     "GET audit": (PEOPLE, None),
     "POST goals": (EDITORS, {"goals": [{"id": "g", "description": "Ship"}]}),
     "GET goals": (ANYONE, None),
@@ -96,7 +112,10 @@ def test_every_route_against_every_role(user_context, shop, server, api, upstrea
         assert [*map(status, outsiders)] == [401, 401, 401, 404], route
         got = {role: status(bearing(secret)) for role, secret in tokens.items()}
         assert {role for role in got if got[role] != 403} == {*allowed.split()}, route
-        assert {*got.values()} <= {200, 204, 403} or "proposals/" in route, (route, got)
+        needs_state = any(
+            part in route for part in ("proposals/", "versions/", "evolutions", "experiments")
+        )
+        assert {*got.values()} <= {200, 204, 403} | ({400, 404} if needs_state else {200}), route
 
     projects = f"{server.url}/api/projects"
     assert httpx2.get(projects).status_code == 401

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from cairn.agents.agent import AttemptContext
+from cairn.guidance.assignment import Assignment
 from cairn.guidance.guide import Guide, GuidedRun, LoadedVersion
 from cairn.models.chat import ChatModel, Message, Reply, Shape, Usage
 from cairn.runs.model import Outcome, Run
@@ -15,10 +16,10 @@ class _TrialBackend:
         self.version = live
         self.delivered: Run | None = None
 
-    def live(self) -> LoadedVersion:
+    def start(self, run_id: str) -> LoadedVersion:
         return self.version
 
-    def deliver(self, run: Run) -> None:
+    def deliver(self, run: Run, assignment: Assignment | None) -> None:
         self.delivered = run
 
     def score(self, outcome: Outcome) -> None:

@@ -95,9 +95,10 @@ class Conversations:
             if found := self._find(project, thread, history[-1:]):
                 found.project = project  # the token that it began with may have been replaced
                 return found, messages[replies[-1] if replies else 0 :]
-        live = self._backends.of(project).live()
+        run_id = run_id or uuid4().hex
+        live = self._backends.of(project).start(run_id)
         run = Run(
-            id=run_id or uuid4().hex,
+            id=run_id,
             task=_task_of(messages),
             task_id=task_id,
             steps=(),
@@ -121,7 +122,7 @@ class Conversations:
                 if waiting.project.name == project.name:  # a restore can give its id to another
                     return self._remove(waiting)
         for run in run_records.of_thread(project, thread):
-            live = self._backends.of(project).live(run.snapshot_id)
+            live = self._backends.of(project).resume(str(run.id), run.snapshot_id)
             replied = min(len(_read(reply).steps), len(run.steps)) if reply else 0
             found = Conversation(project, live, run, replied)
             found.thread = thread

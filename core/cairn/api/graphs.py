@@ -1,4 +1,4 @@
-"""Routes for graphs, and the proposals that change them."""
+"""Routes for graphs, their versions, and the proposals that change them."""
 
 from typing import Annotated, Any
 
@@ -12,7 +12,7 @@ from cairn.formats.graphs.catalog import write_graph
 from cairn.records.proposals import Status
 from cairn.values import Value
 from cairn.workspace import reports
-from cairn.workspace.graphs import live
+from cairn.workspace.graphs import live, versions
 from cairn.workspace.review import proposals, proposing, reviewing
 from cairn.workspace.team.rights import Right
 
@@ -30,7 +30,7 @@ class Decision(Value, extra="forbid"):
     reason: str = ""
 
 
-_NO_REASON = Decision()
+NO_REASON = Decision()
 
 
 @router.get("/graph")
@@ -73,14 +73,27 @@ def get_proposal(project: Opened, number: Number) -> dict[str, Any]:
 
 
 @router.post("/proposals/{number}/approve")
-def approve(project: Opened, number: Number, decision: Decision = _NO_REASON) -> dict[str, Any]:
+def approve(project: Opened, number: Number, decision: Decision = NO_REASON) -> dict[str, Any]:
     """Makes it live. One that the gate has not passed needs a reason."""
     reviewing.approve(project, number, decision.reason)
     return get_proposal(project, number)
 
 
 @router.post("/proposals/{number}/reject")
-def reject(project: Opened, number: Number, decision: Decision = _NO_REASON) -> dict[str, Any]:
+def reject(project: Opened, number: Number, decision: Decision = NO_REASON) -> dict[str, Any]:
     """Rejects it. The reason is remembered, and told to refiners."""
     reviewing.reject(project, number, decision.reason)
     return get_proposal(project, number)
+
+
+@router.get("/versions")
+def list_versions(project: Opened) -> list[dict[str, Any]]:
+    """Newest first, with the same keys as `cairn versions list --json`."""
+    return reports.of_versions(project)
+
+
+@router.post("/versions/{number}/rollback")
+def roll_back(project: Opened, number: Number, decision: Decision = NO_REASON) -> dict[str, int]:
+    """Makes a version live again. It needs a reason."""
+    versions.roll_back(project, number, decision.reason)
+    return {"live": number}

@@ -9,8 +9,10 @@ from pydantic import Field
 
 from cairn.api import logs
 from cairn.api.backends import PROJECT, Asking, Opened, Reporting, Shared
+from cairn.guidance.assignment import Assignment
 from cairn.runs.model import MAX_STEPS, Outcome, Run, Step
 from cairn.values import Value
+from cairn.workspace.experiments import assigning
 from cairn.workspace.goals import agent_goals
 from cairn.workspace.runs import deletion, delivery, run_analysis, run_records
 from cairn.workspace.runs.deletion import DeletionReport
@@ -35,6 +37,14 @@ class FinishedRun(Run, extra="forbid"):
     """A misspelt field is refused, since a run is stored once and would lack it for good."""
 
     steps: tuple[FinishedStep, ...] = Field(max_length=MAX_STEPS)
+    assignment: Assignment | None = Field(
+        default=None, exclude=True, description="Only from the Python client."
+    )
+
+
+class Start(Value, extra="forbid"):
+    run_id: str
+    assignment: Assignment
 
 
 class Case(Value, extra="forbid"):
@@ -46,7 +56,14 @@ class Case(Value, extra="forbid"):
 @router.post("/runs")
 def store_run(project: Reporting, run: FinishedRun) -> Stored:
     """Stores a finished run. Sending it again at most updates it, so give each its own `id`."""
-    return Stored(duplicate=not delivery.deliver(project, run))
+    return Stored(duplicate=not delivery.deliver(project, run, run.assignment))
+
+
+@router.post("/starts")
+def note_start(project: Reporting, start: Start) -> Start:
+    """From the Python client: a run that it assigned while offline, and that has not ended."""
+    assigning.note_start(project, start.run_id, start.assignment, by_client=True)
+    return start
 
 
 @router.get("/runs")
@@ -97,5 +114,5 @@ def recall(project: Asking, backends: Shared, case: Case) -> list[Recalled]:
 def report_outcome(project: Reporting, backends: Shared, outcome: Outcome) -> Outcome:
     """Gives a stored run its score, or corrects it."""
     backends.recorder.flush()
-    run_records.set_score(project, outcome)
+    delivery.score(project, outcome)
     return outcome

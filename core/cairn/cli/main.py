@@ -10,11 +10,13 @@ from cairn.cli import (
     access,
     agents,
     audit,
+    autopilot,
     backup,
     compare,
     deletion,
     demo,
     evolve,
+    experiments,
     goals,
     graph,
     mcp,
@@ -49,6 +51,8 @@ app.add_typer(agents.agent_app, name="agent")
 app.add_typer(agents.tasks_app, name="tasks")
 app.add_typer(evolve.app, name="evolutions")
 app.add_typer(review.app, name="proposals")
+app.add_typer(experiments.app, name="experiments")
+app.add_typer(autopilot.app, name="autopilot")
 app.add_typer(versions.app, name="versions")
 app.command("history")(review.history)
 app.command("audit")(audit.audit)

@@ -4,6 +4,7 @@ from cairn.cli.review import Reason
 from cairn.cli.shared import Json, ProjectName, group, show, user_context
 from cairn.graph.edits import diff
 from cairn.graph.sentences import describe
+from cairn.workspace import reports
 from cairn.workspace.graphs import versions
 
 app = group("Browse, compare and roll back versions.")
@@ -12,12 +13,7 @@ app = group("Browse, compare and roll back versions.")
 @app.command("list")
 def list_versions(project: ProjectName, json: Json = False) -> None:
     """List every version, newest first."""
-    opened = user_context().open(project)
-    live_ids = versions.ever_live(opened)[:1]
-    found = [
-        {"number": v.number, "live": v.id in live_ids, "author": v.author, "reason": v.reason}
-        for v in versions.every(opened)
-    ]
+    found = reports.of_versions(user_context().open(project))
     lines = [
         f"{v['number']}{' (live)' * bool(v['live'])} {v['author']}: {v['reason']}" for v in found
     ]

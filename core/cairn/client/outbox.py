@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from cairn import private_files
 
-_ROUTES = ("runs", "outcomes", "experiences")
+_ROUTES = ("starts", "runs", "outcomes", "experiences")
 log = logging.getLogger("cairn")
 
 
@@ -25,10 +25,10 @@ def keep(path: Path, content: bytes) -> None:
         log.warning("Cairn keeps %s in memory only: %s", path.name, error)
 
 
-@dataclass(frozen=True)
+@dataclass
 class PendingRequest:
     path: Path  # its suffix names the route
-    body: bytes
+    body: bytes  # empty once withdrawn
 
     @property
     def route(self) -> str:
@@ -52,6 +52,12 @@ class Outbox:
         keep(pending.path, body)
         self.waiting.append(pending)
         return pending
+
+    def withdraw(self, pending: PendingRequest) -> None:
+        """It stays in line, since another thread may be sending the first."""
+        pending.body = b""
+        with suppress(OSError):
+            pending.path.unlink()
 
     def drop_first(self) -> None:
         with suppress(OSError):

@@ -5,15 +5,18 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import httpx2
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from cairn.client.outbox import Outbox, PendingRequest, keep, log
 from cairn.errors import CairnError
+from cairn.guidance.assignment import START_HEADER, Assignment
 from cairn.guidance.goal_backend import ActiveGoals, Memory, Note, Query
 from cairn.guidance.guide import LoadedVersion
-from cairn.guidance.release import Release
+from cairn.guidance.release import LoadedRelease, Release
 from cairn.models.connection import ModelError
 from cairn.runs.model import Outcome, Run
 from cairn.text import shorten
@@ -41,7 +44,8 @@ class HttpBackend:
         self._switching = threading.Lock()
         self._is_retrying = False
         self._is_slow = False
-        self._tag, self._live = "", Release().load()
+        self._tag, self._release = "", LoadedRelease(Release())
+        self._untold_starts: WeakValueDictionary[str, PendingRequest] = WeakValueDictionary()
         with suppress(OSError, ValueError, CairnError):
             self._adopt(self._trimmed_copy())
         self._goals_cache, self._goals = folder / "goals.json", ActiveGoals()
@@ -63,14 +67,23 @@ class HttpBackend:
                 raise
             self.flush()
 
-    def live(self) -> LoadedVersion:
+    def start(self, run_id: str) -> LoadedVersion:
+        """The server must hear of an assigned run even if it never ends, or crashes could hide."""
         if not self._is_slow:
             with self._trying():
-                self._fetch()
-        return self._live
+                self._fetch({START_HEADER: run_id})
+                return self._release.for_run(run_id)
+        version = self._release.for_run(run_id)
+        if version.assignment:
+            start = to_json({"run_id": run_id, "assignment": version.assignment})
+            self._untold_starts[run_id] = self._outbox.add("starts", start)
+            self._retry_later()
+        return version
 
-    def deliver(self, run: Run) -> None:
-        self._post("runs", run.model_dump_json(exclude_defaults=True))
+    def deliver(self, run: Run, assignment: Assignment | None) -> None:
+        body = run.model_dump(mode="json", exclude_defaults=True)
+        body |= {"assignment": assignment} if assignment else {}
+        self._post("runs", to_json(body).decode(), self._untold_starts.pop(str(run.id), None))
 
     def score(self, outcome: Outcome) -> None:
         self._post("outcomes", outcome.model_dump_json())
@@ -103,10 +116,12 @@ class HttpBackend:
             # A thread that queued behind a failed try must not wait out the same time-out.
             while self._outbox.waiting and not (own and self._is_slow):
                 self._send_first(own)
-        return len(self._outbox.waiting)
+        return sum(each.route != "starts" for each in self._outbox.waiting.copy())
 
-    def _post(self, route: str, body: str) -> None:
+    def _post(self, route: str, body: str, replaced: PendingRequest | None = None) -> None:
         pending = self._outbox.add(route, body.encode())
+        if replaced:
+            self._outbox.withdraw(replaced)
         if self._is_slow:
             self._retry_later()
         else:
@@ -114,7 +129,10 @@ class HttpBackend:
 
     def _send_first(self, own: PendingRequest | None) -> None:
         pending = self._outbox.waiting[0]
-        response = self._http.post(f"{self._url}/{pending.route}", content=pending.body)
+        if not (body := pending.body):
+            self._outbox.drop_first()
+            return
+        response = self._http.post(f"{self._url}/{pending.route}", content=body)
         if response.status_code in _NEVER_ACCEPTED:
             if pending is own and pending.route != "runs":
                 self._outbox.drop_first()
@@ -125,8 +143,9 @@ class HttpBackend:
             _json(response)
             self._outbox.drop_first()
 
-    def _fetch(self) -> None:
-        response = self._http.get(f"{self._url}/live", headers={"If-None-Match": f'"{self._tag}"'})
+    def _fetch(self, headers: dict[str, str] | None = None) -> None:
+        headers = {"If-None-Match": f'"{self._tag}"'} | (headers or {})
+        response = self._http.get(f"{self._url}/live", headers=headers)
         if response.status_code != 304:
             self._adopt(content := _trimmed(_json(response)))
             keep(self._cache, content)
@@ -140,7 +159,7 @@ class HttpBackend:
 
     def _adopt(self, content: bytes) -> None:
         release = Release.model_validate_json(content)
-        self._live, self._tag = release.load(), release.tag
+        self._release, self._tag = LoadedRelease(release), release.tag
 
     @contextmanager
     def _trying(self) -> Iterator[None]:

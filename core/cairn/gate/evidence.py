@@ -11,6 +11,7 @@ class Evidence(StrEnum):
     REPLAY = "replay"
     SIMULATED = "simulated"
     LIVE = "live"
+    PRODUCTION = "production"
 
     @property
     def kind(self) -> "EvidenceKind":
@@ -24,6 +25,7 @@ class EvidenceKind:
     is_controlled: bool  # whether Cairn chose who got which advice, so no common cause can hide
     reads_wording: bool
     margin: float  # how much a simpler graph may cost
+    is_held_out: bool = True  # whether it reads the validation tasks, and not real traffic
 
     def can_judge(self, edits: Sequence[Edit]) -> bool:
         return self.reads_wording or not all(map(is_wording, edits))
@@ -51,5 +53,13 @@ _KINDS = {
         is_controlled=True,
         reads_wording=True,
         margin=0.05,
+    ),
+    Evidence.PRODUCTION: EvidenceKind(
+        "Production: real runs got one graph or the other, by chance.",
+        score="score",
+        is_controlled=True,
+        reads_wording=True,
+        margin=0.03,
+        is_held_out=False,
     ),
 }

@@ -23,6 +23,8 @@ def headline(validation: Validation) -> str:
         return f"Not measurable: {validation.evidence} evidence cannot judge a change of wording."
     if validation.must_pass.broken:
         return f"It breaks {must_pass_tasks(validation.must_pass.broken)}."
+    if not validation.evidence.kind.is_held_out:
+        return _effect_on_real_runs(validation)
     if validation.fit:
         return f"{_effect_in_logs(validation)} {FIT_WORDS[validation.fit.verdict]}"
     verdict = _VERDICTS[Verdict.INCONCLUSIVE if _is_in_doubt(validation) else validation.verdict]
@@ -40,6 +42,22 @@ def headline(validation: Validation) -> str:
     if validation.must_pass.unknown:
         words += f" No score for {must_pass_tasks(validation.must_pass.unknown)}."
     return words
+
+
+def _effect_on_real_runs(validation: Validation) -> str:
+    if validation.verdict is Verdict.WORSE and validation.comparison.interval[1] >= 0:
+        without, with_it = validation.missing
+        return (
+            f"Worse: {with_it:,} of {count(with_it + validation.candidate.n, 'run')} that got it "
+            f"never had an outcome, against {without:,} of {without + validation.base.n:,} others."
+        )
+    if not validation.measurable:
+        return "Inconclusive: too few runs got an outcome."
+    return {
+        Verdict.BETTER: "Better: runs that got it ended better than those on the live version.",
+        Verdict.WORSE: "Worse: runs that got it ended worse than those on the live version.",
+        Verdict.INCONCLUSIVE: "Inconclusive: runs that got it did not clearly end better or worse.",
+    }[validation.verdict]
 
 
 def _effect_in_logs(validation: Validation) -> str:
@@ -81,8 +99,9 @@ def must_pass_tasks(names: tuple[str, ...]) -> str:
 
 
 def figures(validation: Validation) -> str:
-    evidence, tasks = validation.evidence, count(validation.comparison.n, "task")
-    if validation.abstained:
+    evidence = validation.evidence
+    tasks = count(validation.comparison.n, "task" if evidence.kind.is_held_out else "run")
+    if validation.abstained or not (validation.measurable or evidence.kind.is_held_out):
         return ""
     if validation.must_pass.broken:
         return f"No other task was run ({evidence})."

@@ -14,6 +14,7 @@ from cairn.errors import CairnError, explain_invalid
 from cairn.guidance.advice import Advice, Permission
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
+from cairn.guidance.assignment import Assignment
 from cairn.guidance.goal_backend import ActiveGoals, GoalBackend, Memory, NoGoals, Note, Query
 from cairn.guidance.recording import json_copy, text_copy
 from cairn.runs.model import MAX_STEPS, NOT_UNICODE, Outcome, Run, Step, as_text
@@ -27,26 +28,27 @@ _log = logging.getLogger("cairn")
 
 @dataclass(frozen=True)
 class LoadedVersion:
-    """What agents get now. A project with no graph has no ids, and its advice is empty."""
+    """What guides a run. With no graph, or in the control group, it has no ids and no advice."""
 
     advisor: Advisor
     version_id: int | None = None
     snapshot_id: int | None = None
+    assignment: Assignment | None = None  # if chance decided that the run gets this
 
 
 class GuideBackend(Protocol):
-    """Where a guide gets the live version, and where its finished runs go."""
+    """Where a guide gets each run's version, and where its finished runs go."""
 
-    def live(self) -> LoadedVersion: ...
+    def start(self, run_id: str) -> LoadedVersion: ...
 
-    def deliver(self, run: Run) -> None:
+    def deliver(self, run: Run, assignment: Assignment | None) -> None:
         """Delivering a run twice stores it once."""
 
     def score(self, outcome: Outcome) -> None: ...
 
 
 class Guide:
-    """Safe to share between threads. Each run keeps the version that was live at its start."""
+    """Safe to share between threads. Each run keeps the version that it got at its start."""
 
     def __init__(self, backend: GuideBackend) -> None:
         self._backend = backend
@@ -94,7 +96,6 @@ class GuidedRun:
         self.id = uuid4().hex
         self.steps: list[Step] = []
         self._backend = backend
-        live = backend.live()
         with _refusing("The run was not started"):
             self._about = Run(
                 id=self.id,
@@ -102,11 +103,10 @@ class GuidedRun:
                 task_id=task_id,
                 steps=(),
                 time=datetime.now(UTC),
-                version_id=live.version_id,
-                snapshot_id=live.snapshot_id,
             )
             self._about.model_dump_json()
-        self._advice_session = AdviceSession(live.advisor, self._about.task)
+        self._version = backend.start(self.id)
+        self._advice_session = AdviceSession(self._version.advisor, self._about.task)
         self._advice_given = ""
         self._finished = False
         self._bytes_left, self._is_cut = _MOST_BYTES, False
@@ -147,9 +147,10 @@ class GuidedRun:
         """Stores the run. Leave the score out if the outcome is not known."""
         self._require_unfinished()
         ending = {"steps": self.steps, "score": score, "last_advice": self._advice_given}
+        ids = {"version_id": self._version.version_id, "snapshot_id": self._version.snapshot_id}
         with _refusing("The run was not stored"):
-            run = Run.model_validate(dict(self._about) | ending)
-        self._backend.deliver(run)
+            run = Run.model_validate(dict(self._about) | ids | ending)
+        self._backend.deliver(run, self._version.assignment)
         self._finished = True
 
     def _take(self, **fields: Any) -> None:

@@ -25,6 +25,8 @@ class Action(StrEnum):
     DELETED = "deleted"
     STARTED = "started"
     CANCELLED = "cancelled"
+    STOPPED = "stopped"
+    CONCLUDED = "concluded"  # an experiment, by its verdict
     GRANTED = "granted"
     REVOKED = "revoked"
     RESTORED = "restored"

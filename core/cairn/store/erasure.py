@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from sqlmodel import Session, col, select
 
 from cairn.runs.text_search import Phrase
-from cairn.store import goal_erasure, quotations, runs
+from cairn.store import assignments, goal_erasure, quotations, runs
 from cairn.store.agents import AttemptRow
 from cairn.store.evolutions import EvolutionRow
 from cairn.store.goals import run_key
@@ -141,6 +141,7 @@ def delete_runs(session: Session, project_id: int, batch: Sequence[int]) -> int:
         calls.subtract(step.tool for step in steps if step.tool)
     runs.count_calls(session, project_id, calls)
     session.exec(sa.delete(ToolRow).filter_by(project_id=project_id, calls=0))
+    assignments.forget(session, project_id, batch)
     return session.exec(sa.delete(RunRow).where(theirs)).rowcount
 
 

@@ -24,6 +24,7 @@ _OTHER_TABLES = (
     "deleted_run",
     "tool",
     "tally",
+    "assignment",
     "member",
     "token",
 )
@@ -36,6 +37,7 @@ _PLACES = {
     "history": "the history",
     "draft": "the draft of {person}",
     "evolution": "evolution {id}",
+    "experiment": "experiment {id}",
     "attempt": "the record of the agent's attempts",
     "agent_task": "the agent's tasks",
     "agent_setup": "the agent's settings",

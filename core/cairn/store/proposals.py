@@ -72,6 +72,11 @@ def last_validation(session: Session, proposal_id: int) -> ValidationRow | None:
     return session.exec(query.order_by(col(ValidationRow.id).desc()).limit(1)).first()
 
 
+def first_validation(session: Session, proposal_id: int) -> ValidationRow:
+    query = select(ValidationRow).where(ValidationRow.proposal_id == proposal_id)
+    return session.exec(query.order_by(col(ValidationRow.id)).limit(1)).one()
+
+
 def rejections(session: Session, project_id: int, **equal_to: Any) -> list[RejectionRow]:
     query = select(RejectionRow).filter_by(project_id=project_id, **equal_to)
     return list(session.exec(query.order_by(col(RejectionRow.id))))

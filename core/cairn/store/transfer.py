@@ -8,10 +8,14 @@ from sqlmodel import Session, select, update
 
 from cairn.errors import CairnError
 from cairn.records.evolutions import Progress
+from cairn.records.experiments import ExperimentState
 from cairn.store import citations, copies, projects, revocations, schema
 from cairn.store.access import TokenRow
+from cairn.store.autopilot import AutopilotRow
+from cairn.store.columns import now
 from cairn.store.copies import Record
 from cairn.store.evolutions import EvolutionRow
+from cairn.store.experiments import ExperimentRow
 from cairn.store.projects import ProjectRow
 
 
@@ -28,7 +32,7 @@ def replace_all(session: Session, source: sa.Connection, safety: Path) -> None:
     for project in projects.every(session):
         revocations.reapply(session, project.id, project.name)
     session.exec(update(ProjectRow).values(epoch=uuid4().hex))
-    _stop_evolutions(session, "Stopped by a restore")
+    _stop_jobs(session, "Stopped by a restore")
 
 
 def project_names(source: sa.Connection) -> dict[str, int]:
@@ -66,7 +70,7 @@ def add_project(
     copies.pour(source, target, source_id, change)
     project_id = source_id + shifts["project"]
     revocations.reapply(session, project_id, projects.get(Session(source), source_id).name)
-    _stop_evolutions(session, "Stopped by the project's export", project_id=project_id)
+    _stop_jobs(session, "Stopped by the project's export", project_id=project_id)
     return shifts
 
 
@@ -90,7 +94,10 @@ def _alone(session: Session) -> sa.Connection:
     return connection
 
 
-def _stop_evolutions(session: Session, why: str, **of: int) -> None:
-    """One that went on by itself could spend money that nobody expects."""
+def _stop_jobs(session: Session, why: str, **of: int) -> None:
+    """One that went on by itself could spend money, or try an edit, when nobody expects it."""
     running = update(EvolutionRow).filter_by(progress=Progress.RUNNING, **of)
     session.exec(running.values(progress=Progress.CANCELLED, note=why, pending=None))
+    trying = update(ExperimentRow).filter_by(state=ExperimentState.RUNNING, **of)
+    session.exec(trying.values(state=ExperimentState.STOPPED, reason=f"{why}.", ended_at=now()))
+    session.exec(update(AutopilotRow).filter_by(**of).values(is_on=False))

@@ -1,12 +1,20 @@
-"""Proposals, evolutions and history as JSON. The CLI and the API promise these keys."""
+"""What the use cases return, as JSON. The CLI and the API promise these keys."""
 
 from typing import Any
 
+from cairn.gate.evidence import Evidence
 from cairn.gate.statistics import Comparison
 from cairn.gate.validation import Validation
+from cairn.records.autopilot import AutopilotStatus
 from cairn.records.evolutions import ComparisonRecord
+from cairn.records.experiments import ExperimentSummary
 from cairn.records.history import HistoryEntry
 from cairn.workspace.evolution.evolutions import Evolution
+from cairn.workspace.experiments.control_group import ControlGroup
+from cairn.workspace.experiments.experiments import Experiment
+from cairn.workspace.experiments.results import ArmResult
+from cairn.workspace.graphs import versions
+from cairn.workspace.project import Project
 from cairn.workspace.review.proposals import Proposal
 
 
@@ -97,6 +105,75 @@ def of_comparison(comparison: ComparisonRecord) -> dict[str, Any]:
             )
         ],
     }
+
+
+def of_experiment_summary(experiment: ExperimentSummary) -> dict[str, Any]:
+    return {
+        "id": experiment.id,
+        "proposal": experiment.proposal_id,
+        "state": experiment.state,
+        "share": experiment.share,
+        "author": experiment.author,
+        "started": experiment.created_at,
+        "ended": experiment.ended_at,
+        "reason": experiment.reason,
+        "max_runs": experiment.max_runs,
+        "until": experiment.until,
+        "wait_hours": experiment.wait_hours,
+    }
+
+
+def of_experiment(experiment: Experiment) -> dict[str, Any]:
+    return {
+        **of_experiment_summary(experiment),
+        "sentence": experiment.sentence,
+        **_of_gain(experiment.gain),
+        "arms": {"live": _of_arm(experiment.live), "candidate": _of_arm(experiment.candidate)},
+    }
+
+
+def of_control_group(group: ControlGroup | None) -> dict[str, Any]:
+    if group is None:
+        return {"share": 0}
+    arms = {"with_advice": _of_arm(group.with_advice), "without": _of_arm(group.without)}
+    return {"share": group.share, "sentence": group.sentence, **_of_gain(group.gain), "arms": arms}
+
+
+def _of_gain(gain: Comparison | None) -> dict[str, Any]:
+    names = ("n", "gain", "interval", "confidence")
+    return {"evidence": Evidence.PRODUCTION} | {n: gain and getattr(gain, n) for n in names}
+
+
+def _of_arm(arm: ArmResult) -> dict[str, Any]:
+    return {
+        "runs": arm.runs,
+        "scored": arm.success.of,
+        "successes": arm.success.hits,
+        "score": arm.score,
+        "steps": arm.steps,
+        "failed_calls": arm.failed_calls,
+        "missing": arm.missing,
+        "unfinished": arm.unfinished,
+    }
+
+
+def of_autopilot(status: AutopilotStatus) -> dict[str, Any]:
+    return {
+        "on": status.is_on,
+        **status.settings.model_dump(),
+        "doing": status.doing,
+        "last_cycle": status.last_cycle,
+        "evolution": status.evolution_id,
+        "experiment": status.experiment_id,
+    }
+
+
+def of_versions(project: Project) -> list[dict[str, Any]]:
+    live_ids = versions.ever_live(project)[:1]
+    return [
+        {"number": v.number, "live": v.id in live_ids, "author": v.author, "reason": v.reason}
+        for v in versions.every(project)
+    ]
 
 
 def of_history(entry: HistoryEntry) -> dict[str, Any]:

@@ -154,10 +154,15 @@ def draft_warning(project: Project) -> str:
 
 
 def start(
-    project: Project, rounds: int, auto_approve: bool = False, plan: Plan | None = None
+    project: Project,
+    rounds: int,
+    auto_approve: bool = False,
+    plan: Plan | None = None,
+    *,
+    only_proposes: bool = False,
 ) -> EvolutionSummary:
     """From the live version or, in a project with no graph, from a lone start node."""
-    setup, always = agents.setup(project), project.settings().auto_approve
+    setup, always = agents.setup(project), project.settings().auto_approve and not only_proposes
     plan = plan or Plan(setup=setup)
     project.require(Right.DECIDE if auto_approve and not always else Right.EDIT)
     if not plan.setup.is_within(setup):
@@ -238,7 +243,8 @@ def summary(row: EvolutionRow) -> EvolutionSummary:
 
 def load(session: Session, project: Project, evolution_id: int) -> Evolution:
     row = find_row(session, project, evolution_id)
-    rounds = stored_proposals.find(session, project.id, evolution_id=row.id)
+    rows = stored_proposals.find(session, project.id, evolution_id=row.id)
+    rounds = [proposals.load(session, project, each) for each in rows]
     spent = stored_agents.spent(session, row.job_id)
     calls, tokens = spent.model_calls + row.replies.asked, spent.tokens + row.replies.tokens
     return record_of(
@@ -248,7 +254,7 @@ def load(session: Session, project: Project, evolution_id: int) -> Evolution:
         spent=spent.model_copy(update={"model_calls": calls, "tokens": tokens}),
         errors=stored_agents.errors(session, row.job_id, _MOST_ERRORS) if spent.failed_runs else {},
         base=versions.get(session, row.base_id),
-        rounds=tuple(proposals.load(session, project, proposal) for proposal in rounds),
+        rounds=tuple(proposals.as_gated(session, each) for each in rounds),
     )
 
 

@@ -16,7 +16,7 @@ from cairn.workspace.evolution import evolutions
 from cairn.workspace.evolution.evolutions import Evolution, RoundBase
 from cairn.workspace.project import Project
 from cairn.workspace.review import decisions, proposals
-from cairn.workspace.review.gating import PendingValidation, remember_rejection
+from cairn.workspace.review.gating import PendingValidation
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _add_round(
     has_passed = decision.outcome is GateOutcome.PASSED
     if row.status is Status.REJECTED:  # less any carried edits, which did no worse alone
         rejection = Rejection(edits=idea.edits, traces=row.new_traces, by_gate=True)
-        remember_rejection(session, row, rejection)
+        decisions.remember_rejection(session, row, rejection)
     if on.carried and (has_passed or decision.carries):
         carried = proposals.find_row(session, project, on.carried.id)
         why = f"Carried into proposal {row.id}"

@@ -1,5 +1,6 @@
 """What agents get: the live version and its snapshot."""
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
 
@@ -8,10 +9,11 @@ from cairn.graph.model import Graph
 from cairn.models.embedder import HashedEmbedder
 from cairn.records.history import Action
 from cairn.records.versions import Version
-from cairn.store import erasure, projects, versions
+from cairn.store import erasure, experiments, projects, versions
 from cairn.store.database import Session, save
 from cairn.store.versions import LiveRow
 from cairn.text import count
+from cairn.workspace.experiments import ending
 from cairn.workspace.graphs.fitting import Fitted, SnapshotFitter
 from cairn.workspace.project import Project
 from cairn.workspace.team.rights import Right
@@ -49,6 +51,15 @@ def point_to(
         reason=reason,
     )
     save(session, entry)
+    if (tried := experiments.running(session, project.id)) and tried.base_id != target.id:
+        why = f"Version {target.number} went live before a verdict."
+        ending.stop(session, tried, project.person, why)
+
+
+def point_to_refit(session: Session, project: Project, current: Version, fitted: Fitted) -> None:
+    reason = f"Ranking refitted on {count(fitted.advisor.snapshot.runs, 'training run')}"
+    point_to(session, project, current, fitted, reason)
+    project.log(session, Action.REFRESHED, f"Version {current.number}", reason)
 
 
 def publish_first(project: Project, graph: Graph, reason: str) -> Version | None:
@@ -91,20 +102,41 @@ def refresh(project: Project) -> int:
     """Refits the live snapshot on today's training runs, and gives their number."""
     project.require(Right.DECIDE)
     current = required_version(project)
-    fitted = SnapshotFitter(project).fit_version(current)
-    reason = f"Ranking refitted on {count(fitted.advisor.snapshot.runs, 'training run')}"
+    fitter = SnapshotFitter(project)
+    fitted = fitter.fit_version(current)
     with project.write(Right.DECIDE) as session:
         if version_id(session, project) != current.id:
             raise CairnError(
                 "Another version went live meanwhile, with a fresh ranking of its own."
             )
-        point_to(session, project, current, fitted, reason)
-        project.log(session, Action.REFRESHED, f"Version {current.number}", reason)
+        point_to_refit(session, project, current, fitted)
+    _refit_candidate(project, Right.DECIDE, fitter.fit)
     return fitted.advisor.snapshot.runs
+
+
+def _refit_candidate(project: Project, needs: Right, fit: Callable[[Graph], Fitted]) -> None:
+    """An experiment's candidate keeps up with the live version, so that both know the same runs."""
+    with project.read() as session:
+        tried, entry = experiments.running(session, project.id), versions.live(session, project.id)
+        if tried is None or entry is None:
+            return
+        own, lives = (versions.snapshot_stamp(session, e.snapshot_id) for e in (tried, entry))
+        if own >= lives:
+            return
+        candidate = versions.get(session, versions.snapshot(session, tried.snapshot_id).version_id)
+    fitted = fit(candidate.graph)
+    with project.write(needs) as session:
+        if (current := experiments.running(session, project.id)) and current.id == tried.id:
+            current.snapshot_id = fitted.stored(session, candidate)
 
 
 def replace_outdated_snapshots(project: Project, needs: Right = Right.ADMINISTER) -> None:
     """Empties those from before the last deletion, and refits the live one in the same write."""
+    _replace_outdated(project, needs)
+    _refit_candidate(project, needs, lambda graph: _refit(project, graph)[0])
+
+
+def _replace_outdated(project: Project, needs: Right) -> None:
     while True:
         with project.read() as session:
             outdated, entry = _outdated(session, project)
@@ -120,11 +152,7 @@ def replace_outdated_snapshots(project: Project, needs: Right = Right.ADMINISTER
                 continue
             erasure.empty_snapshots(session, outdated)
             if entry and current and fitted:
-                reason = (
-                    f"Ranking refitted on {count(fitted.advisor.snapshot.runs, 'training run')}"
-                )
-                point_to(session, project, current, fitted, reason)
-                project.log(session, Action.REFRESHED, f"Version {current.number}", reason)
+                point_to_refit(session, project, current, fitted)
                 # Runs that are under way go on asking for the snapshot with which they began.
                 former = versions.snapshot(session, entry.snapshot_id)
                 former.content, former.runs_stamp = fitted.advisor.snapshot, fitted.runs_stamp

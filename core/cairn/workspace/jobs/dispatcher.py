@@ -10,7 +10,7 @@ from cairn.agents.agent import Attempt, Task
 from cairn.agents.runner import RunJob, Runner
 from cairn.errors import CairnError
 from cairn.evolution.plan import AgentSettings
-from cairn.guidance.release import Release
+from cairn.guidance.release import LoadedRelease, Release
 from cairn.models.choice import Role
 from cairn.records.evolutions import EvolutionSummary
 from cairn.store.job_queue import RUN_WORKFLOW
@@ -135,7 +135,7 @@ def _run_request(content: str) -> str:
     try:
         project = WorkerProcess.current.user_context.by_id(request.project_id)
         agent = agents.build(project, request.setup)
-        job = RunJob(request.key, request.release.load(), request.task, request.seed)
+        job = RunJob(request.key, LoadedRelease(request.release).live, request.task, request.seed)
     except CairnError as error:
         return Attempt(error=f"On a worker: {error}").model_dump_json()
     (attempt,) = Runner(agent, timeout=request.setup.timeout).play([job])

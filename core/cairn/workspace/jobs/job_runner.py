@@ -1,7 +1,8 @@
-"""Runs evolutions as DBOS workflows, which outlive a closed tab and a killed process."""
+"""Runs evolutions and autopilots as DBOS workflows, which outlive a killed process."""
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Self, TypeVar
@@ -14,6 +15,7 @@ from cairn.store import evolutions as stored
 from cairn.store.database import Database
 from cairn.workspace.evolution import evolutions, rounds
 from cairn.workspace.evolution.worker_context import Halted, WorkerContext
+from cairn.workspace.experiments import cycle, job, judging
 from cairn.workspace.goals import schedule
 from cairn.workspace.jobs import dispatcher, registry
 from cairn.workspace.jobs.registry import SHARED_QUEUE
@@ -22,6 +24,7 @@ from cairn.workspace.project import Project, UserContext
 
 _WORKFLOW_VERSION = "1"  # pinned, or DBOS would leave jobs pending after an upgrade
 _WATCH_SECONDS = 0.3
+_LOOK_SECONDS = 2  # at experiments and autopilots, or less often if looking is slow
 _OUTAGE_SECONDS = 2
 _SECONDS_TO_LEAVE = 2
 _CONNECTIONS = 5
@@ -43,6 +46,7 @@ class JobRunner:
         self.registry = registry.WorkerRegistry(database, self._queue)
         self._own_queue = dispatcher.queue_of(self.registry.own_id)
         self._stopping = threading.Event()
+        self._next_look = 0.0
         self._process = WorkerProcess(self.user_context, self.registry)
         self._watcher = threading.Thread(target=self._watch, name="cairn-jobs", daemon=True)
 
@@ -88,7 +92,8 @@ class JobRunner:
                     running = stored.find(session, progress=Progress.RUNNING)
                 for evolution in running:
                     if self._only is None or self._only.id == evolution.id:
-                        self._see_to(evolutions.summary(evolution))
+                        self._see_to_evolution(evolutions.summary(evolution))
+                self._see_to_experiments()
                 if is_down:
                     _log.warning("The database answers again, and jobs go on.")
                 is_down = False
@@ -99,24 +104,37 @@ class JobRunner:
             except Exception:
                 _log.exception("The job runner met an error, and goes on.")
 
-    def _see_to(self, evolution: EvolutionSummary) -> None:
-        job = DBOS.get_workflow_status(evolution.job_id)
-        if job is None:
-            with SetWorkflowID(evolution.job_id):
-                arguments = (evolution.project_id, evolution.id, evolution.most_rounds)
-                DBOS.enqueue_workflow(self._queue, _evolve, *arguments)
-        elif job.status in ("PENDING", "ENQUEUED"):
+    def _see_to_evolution(self, evolution: EvolutionSummary) -> None:
+        arguments = (evolution.project_id, evolution.id, evolution.most_rounds)
+        if error := self._see_to(evolution.job_id, _evolve, *arguments):
+            project = self.user_context.by_id(evolution.project_id)
+            rounds.fail(project, evolution.id, f"{error} Its finished rounds are kept.")
+
+    def _see_to_experiments(self) -> None:
+        if self._only or (began := time.monotonic()) < self._next_look:
+            return
+        judging.judge_all(self.user_context)
+        for project_id, job_id in cycle.due(self.user_context):
+            if error := self._see_to(job_id, job.take_step, project_id, job_id):
+                cycle.give_up(self.user_context.by_id(project_id), job_id, error)
+        self._next_look = began + min(60, max(_LOOK_SECONDS, 20 * (time.monotonic() - began)))
+
+    def _see_to(self, job_id: str, workflow: Callable[..., None], *arguments: object) -> str:
+        """Makes sure that a living worker has the job. If it has ended instead, says how."""
+        found = DBOS.get_workflow_status(job_id)
+        if found is None:
+            with SetWorkflowID(job_id):
+                DBOS.enqueue_workflow(self._queue, workflow, *arguments)
+        elif found.status in ("PENDING", "ENQUEUED"):
             self.registry.call()  # its worker may have joined a moment ago
-            holder = job.executor_id if job.status == "PENDING" else job.queue_name
+            holder = found.executor_id if found.status == "PENDING" else found.queue_name
             present = [(each.executor_id, each.queue) for each in self.registry.present]
             if not any(holder in each for each in [*present, (self.registry.own_id, self._queue)]):
-                _log.warning("Evolution %d is taken over from a silent worker.", evolution.id)
-                DBOS.resume_workflow(evolution.job_id, queue_name=self._queue)
+                _log.warning("The job %s is taken over from a silent worker.", job_id)
+                DBOS.resume_workflow(job_id, queue_name=self._queue)
         else:
-            why = (
-                f"It stopped on an error: {job.error or job.status}. Its finished rounds are kept."
-            )
-            rounds.fail(self.user_context.by_id(evolution.project_id), evolution.id, why)
+            return f"It stopped on an error: {found.error or found.status}."
+        return ""
 
 
 def has_runner(database: Database, evolution: EvolutionSummary) -> bool:

@@ -7,19 +7,18 @@ from cairn.agents.agent import Task
 from cairn.errors import CairnError
 from cairn.evolution.memory import Rejection, fingerprints_of
 from cairn.gate import verdict_text
-from cairn.gate.decision import GateDecision, GateOutcome
+from cairn.gate.decision import GateDecision
 from cairn.gate.source import Cost, EvidenceSource
 from cairn.gate.validation import Validation
 from cairn.graph.edits import diff
-from cairn.records.history import Action
 from cairn.records.proposals import Status
 from cairn.records.versions import Version
 from cairn.runs.rates import ERROR_RATE
 from cairn.store import projects
 from cairn.store import proposals as stored_proposals
 from cairn.store.columns import is_id
-from cairn.store.database import Session, save
-from cairn.store.proposals import ProposalRow, RejectionRow, ValidationRow
+from cairn.store.database import Session
+from cairn.store.proposals import ProposalRow, ValidationRow
 from cairn.workspace.evolution import agents
 from cairn.workspace.evolution.agent_runs import BudgetScope
 from cairn.workspace.evolution.evidence.sources import source_for
@@ -56,16 +55,7 @@ class PendingValidation:
     def store(
         self, session: Session, row: ProposalRow, base: Version, candidate: Version
     ) -> tuple[ValidationRow, GateDecision]:
-        decision = proposals.decision_on(row, base.graph, candidate.graph, self.validation)
-        row.outcome, is_worse = decision.outcome, decision.outcome is GateOutcome.REJECTED
         projects.get(session, row.project_id).validation_uses += not self.validation.abstained
-        words = f"{verdict_text.summary(self.validation)} {decision.why}".strip()
-        if decision.closes:
-            status = Status.REJECTED if is_worse else Status.SUPERSEDED
-            decisions.decide(session, row, status, None, words)
-        else:
-            action = Action.DOUBTED if is_worse else Action(decision.outcome)
-            decisions.note(session, row, action, None, words)
         stored = ValidationRow(
             project_id=row.project_id,
             proposal_id=row.id,
@@ -74,11 +64,7 @@ class PendingValidation:
             runs_stamp=self.base.runs_stamp,
             content=self.validation,
         )
-        return save(session, stored), decision
-
-
-def remember_rejection(session: Session, row: ProposalRow, rejection: Rejection) -> None:
-    save(session, RejectionRow(project_id=row.project_id, proposal_id=row.id, content=rejection))
+        return stored, decisions.follow_gate(session, row, base.graph, candidate.graph, stored)
 
 
 def cost(project: Project) -> Cost:
@@ -108,6 +94,8 @@ def validate(project: Project, proposal_id: int) -> None:
     proposal = proposals.get(project, proposal_id)
     if proposal.evolution_id is not None:
         raise CairnError(f"Proposal {proposal_id} was validated by its evolution.")
+    if proposal.was_tried:
+        raise CairnError(f"Proposal {proposal_id} has a verdict from real runs, which says more.")
     with project.read() as session:
         decisions.waiting_row(session, project, proposal_id)
     fitter = SnapshotFitter(project)
@@ -119,7 +107,8 @@ def validate(project: Project, proposal_id: int) -> None:
         if row.status is Status.REJECTED:
             edits = tuple(proposal.edits)
             traces = fingerprints_of(edits, proposal.base.graph)
-            remember_rejection(session, row, Rejection(edits=edits, traces=traces, by_gate=True))
+            rejection = Rejection(edits=edits, traces=traces, by_gate=True)
+            decisions.remember_rejection(session, row, rejection)
 
 
 def unchecked_must_pass(project: Project, proposal: Proposal) -> list[Task]:

@@ -1,7 +1,7 @@
 """Reads proposals, and what has been decided about them."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cairn.errors import CairnError
@@ -45,6 +45,11 @@ class Proposal(ProposalSummary):
         if self.validation is None:
             return None
         return decision_on(self, self.base.graph, self.candidate.graph, self.validation)
+
+    @property
+    def was_tried(self) -> bool:
+        """Whether its verdict is an experiment's."""
+        return self.validation is not None and not self.validation.evidence.kind.is_held_out
 
     @property
     def gates_reason(self) -> str:
@@ -96,7 +101,7 @@ def decision_on(
     row: AnyProposal, base: Graph, candidate: Graph, validation: Validation
 ) -> GateDecision:
     by_person = bool(row.writers) and not _refiner_overrules(row, base, candidate)
-    in_a_round = row.evolution_id is not None
+    in_a_round = row.evolution_id is not None and validation.evidence.kind.is_held_out
     return decide(base, candidate, validation, by_person=by_person, in_a_round=in_a_round)
 
 
@@ -174,6 +179,14 @@ def load(session: Session, project: Project, row: AnyProposal) -> Proposal:
         earlier=None if earlier is None else tuple(record_of(ProposalSummary, e) for e in earlier),
         rejections={each.proposal_id: each.content for each in standing},
     )
+
+
+def as_gated(session: Session, proposal: Proposal) -> Proposal:
+    """With the verdict that its evolution gave it, whatever an experiment has found since."""
+    if not proposal.was_tried:
+        return proposal
+    gated = replace(proposal, validation=proposals.first_validation(session, proposal.id).content)
+    return replace(gated, outcome=gated.decision.outcome if gated.decision else None)
 
 
 def with_earlier(session: Session, project: Project, row: AnyProposal) -> list[Proposal]:

@@ -6,8 +6,8 @@ from cairn.records.history import Action
 from cairn.records.proposals import ProposalSummary, Status
 from cairn.records.versions import Version
 from cairn.store import history, proposals
-from cairn.store.database import Session, save
-from cairn.store.proposals import ProposalRow, RejectionRow
+from cairn.store.database import Session
+from cairn.store.proposals import ProposalRow
 from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import Project
 from cairn.workspace.review import gating
@@ -17,6 +17,8 @@ from cairn.workspace.review.decisions import (
     go_live,
     is_barred,
     note,
+    remember_rejection,
+    supersede_later,
     waiting_row,
     why_a_reason_is_needed,
 )
@@ -92,17 +94,8 @@ def reject(project: Project, proposal_id: int, reason: str) -> None:
     with project.write(Right.DECIDE) as session:
         row = waiting_row(session, project, proposal_id)
         decide(session, row, Status.REJECTED, project.person, rejection.reason)
-        save(session, RejectionRow(project_id=project.id, proposal_id=row.id, content=rejection))
-        fallen, every = {row.id}, proposals.find(session, project.id)
-        for older in reversed(every):  # a round may build on the form that it had before
-            if older.replaced_by_id in fallen:
-                fallen.add(older.id)
-        for later in every:
-            if later.builds_on_id in fallen:
-                fallen.add(later.id)
-                if later.status is Status.WAITING:
-                    why = f"It builds on proposal {row.id}, which was rejected"
-                    decide(session, later, Status.SUPERSEDED, project.person, why)
+        remember_rejection(session, row, rejection)
+        supersede_later(session, row, project.person)
 
 
 def lift(project: Project, proposal_id: int, reason: str = "") -> None:

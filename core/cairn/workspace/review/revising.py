@@ -18,7 +18,7 @@ from cairn.store.proposals import ProposalRow
 from cairn.text import count
 from cairn.workspace.graphs import live
 from cairn.workspace.project import Project
-from cairn.workspace.review import decisions, gating, proposals, proposing
+from cairn.workspace.review import decisions, proposals, proposing
 from cairn.workspace.review.proposals import Proposal
 from cairn.workspace.team.rights import Right, is_same_person
 
@@ -54,7 +54,7 @@ def amend(project: Project, proposal_id: int, edits: Sequence[Edit], reason: str
             traces = fingerprints_of(left_out, base, old.candidate.graph)
             rejection = Rejection(edits=tuple(left_out), traces=traces, by_gate=False, reason=why)
             row = proposals.find_row(session, project, old.id)
-            gating.remember_rejection(session, row, rejection)
+            decisions.remember_rejection(session, row, rejection)
             subject = _title(left_out, base, old.candidate.graph)
             decisions.note(session, row, Action.REJECTED, project.person, why, subject)
     proposing.validate_if_new(project, new.id)

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from cairn.runs.model import Run
+from cairn.guidance.assignment import Assignment
+from cairn.runs.model import Outcome, Run
 from cairn.store import runs, versions
+from cairn.workspace.experiments import assigning, judging
 from cairn.workspace.project import Project, RestoredError
 from cairn.workspace.runs.importing import store_growing, store_runs
+from cairn.workspace.runs.run_records import set_score
 
 Result = TypeVar("Result")
 
@@ -19,10 +22,25 @@ def through_restore(project: Project, write: Callable[[Project], Result]) -> Res
         return write(project.after_any_restore())
 
 
-def deliver(project: Project, run: Run) -> bool:
+def deliver(project: Project, run: Run, assignment: Assignment | None = None) -> bool:
     """False if the run had been stored before."""
-    report = through_restore(project, lambda now: store_runs(now, [_without_lost_ids(now, run)]))
-    return not report.duplicates
+
+    def write(now: Project) -> bool:
+        if run.id:
+            assigning.note_delivery(now, run.id, assignment)
+        report = store_runs(now, [_without_lost_ids(now, run)])
+        judging.after_outcome(now)
+        return not report.duplicates
+
+    return through_restore(project, write)
+
+
+def score(project: Project, outcome: Outcome) -> None:
+    def write(now: Project) -> None:
+        set_score(now, outcome)
+        judging.after_outcome(now)
+
+    through_restore(project, write)
 
 
 def deliver_growing(project: Project, threaded: Sequence[tuple[Run, str]]) -> None:

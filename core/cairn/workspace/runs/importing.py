@@ -22,6 +22,7 @@ from cairn.store.database import Session
 from cairn.store.spool import Spool
 from cairn.text import count
 from cairn.workspace.batched_writes import in_turns
+from cairn.workspace.experiments import judging
 from cairn.workspace.graphs import live
 from cairn.workspace.project import NotFoundError, Project, UserContext
 from cairn.workspace.runs import task_splits
@@ -74,6 +75,7 @@ def import_runs(
             updated = f"Updated {report.changes}" if report.updated else ""
             project.log(session, Action.IMPORTED, count(report.runs, "run"), updated)
     _clear_dropped_text(project, report)
+    judging.judge(project)
     return report
 
 

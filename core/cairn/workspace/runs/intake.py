@@ -9,7 +9,7 @@ from cairn.formats.runs.report import Skipped
 from cairn.runs.model import Split
 from cairn.runs.splits import Claim, Place, most_held_out
 from cairn.runs.task_keys import TaskKeys
-from cairn.store import projects, run_updates, runs, tally
+from cairn.store import assignments, projects, run_updates, runs, tally
 from cairn.store.database import Session
 from cairn.store.run_updates import StoredRun
 from cairn.store.runs import NewRun, RunRow
@@ -81,6 +81,7 @@ class Intake:
             self._update(changed, wanted)
         if new := matcher.new:
             self._insert(new, wanted)
+        assignments.link(self._session, self._project.id, [e.name for e in batch if e.name])
         if self._report.thinned > thinned:  # snapshots hold those fields too
             self._project.deletion_stamp = self._project.runs_stamp
 

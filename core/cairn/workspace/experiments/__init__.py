@@ -1,0 +1,1 @@
+"""Randomized tests on real runs: experiments, the control group and autopilot."""
