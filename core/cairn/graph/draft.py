@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from cairn.graph.edits import Edit, apply, diff, invert
+from cairn.graph.groups import place_new_groups
 from cairn.graph.layout import Layout, Point, lay_out
 from cairn.graph.model import Graph
 from cairn.graph.rebase import Conflict, rebase
@@ -94,7 +95,10 @@ class Draft:
             if len(new) == len(self.graph.nodes) or len(centres) > MOST_NODES_SHOWN:
                 self.show_around(())
         elif new and self.state.placed_by_hand and 2 * len(new) <= len(self.graph.nodes):
-            for node_id in new:
+            if (groups := place_new_groups(self.graph, self.state.layout)).centres:
+                self._lay(groups)
+                self.keep(tidyings=self.state.tidyings + 1)
+            for node_id in (each for each in new if each not in groups.centres):
                 self._lay(Layout(centres={node_id: self.free_spot_near(self._neighbours(node_id))}))
         elif new or not (self.state.placed_by_hand or self._is_fully_routed()):
             self._lay(lay_out(self.graph))

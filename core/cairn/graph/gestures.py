@@ -11,6 +11,7 @@ from pydantic import Field
 
 from cairn.graph.draft import Draft
 from cairn.graph.edits import add, remove, remove_nodes, update
+from cairn.graph.groups import find_group
 from cairn.graph.layout import Point, edge_id
 from cairn.graph.model import Edge, Graph, Node, NodeType, Relation
 from cairn.values import Value
@@ -36,14 +37,17 @@ class Add(_Gesture):
     type: NodeType = NodeType.ACTION
     at: Point | None = None
     after: str | None = None  # a node that leads to it
+    group: str | None = None  # None: that of `after`
 
     def make(self, draft: Draft) -> None:
         if self.node in draft.graph.node_by_id:
             return
-        node = Node(id=self.node, label=self.name, type=self.type)
+        before = draft.graph.node_by_id.get(self.after or "")
+        group = before.group if before and self.group is None else self.group or ""
+        node = Node(id=self.node, label=self.name, type=self.type, group=group)
         if node.is_start or node.is_end:
-            node = Node(id=self.node, label=self.name, type=NodeType.STATE)
-        sources = [self.after] if self.after and self.after in draft.graph.node_by_id else []
+            node = node.model_copy(update={"type": NodeType.STATE})
+        sources = [before.id] if before else []
         edits = [add(node), *(add(Edge(source=source, target=node.id)) for source in sources)]
         draft.edit(edits, {node.id: self.at or draft.free_spot_near(sources)})
 
@@ -65,15 +69,36 @@ class Connect(_Gesture):
 
 
 class Rename(_Gesture):
-    """The name of an edge is its condition."""
+    """A node, a group or an edge, whose name is its condition. Only an edge can do without."""
 
     kind: Literal["rename"] = "rename"
     element: str
     name: str
 
     def make(self, draft: Draft) -> None:
-        field = "label" if self.element in draft.graph.node_by_id else "condition"
-        SetFields(element=self.element, fields={field: self.name}).make(draft)
+        if self.element in draft.graph.node_by_id:
+            SetFields(element=self.element, fields={"label": self.name}).make(draft)
+        elif not find_group(draft.graph, self.element):
+            SetFields(element=self.element, fields={"condition": self.name}).make(draft)
+        elif self.name.strip():
+            Group(elements=(self.element,), name=self.name).make(draft)
+
+
+class Group(_Gesture):
+    """Puts nodes, and the members of groups, in the group of this name, or with no name in none."""
+
+    kind: Literal["group"] = "group"
+    elements: tuple[str, ...]
+    name: str
+
+    def make(self, draft: Draft) -> None:
+        graph, name = draft.graph, " ".join(self.name.split())
+        chosen = set(self.elements)
+        for element in chosen - graph.node_by_id.keys():
+            chosen |= {node.id for node in find_group(graph, element)}
+        draft.edit(
+            [update(n, group=name) for n in graph.nodes if n.id in chosen and n.group != name]
+        )
 
 
 class SetFields(_Gesture):
@@ -83,14 +108,15 @@ class SetFields(_Gesture):
 
     def make(self, draft: Draft) -> None:
         old = find_element(draft.graph, self.element)
-        if old is None or (new := update(old, **self.fields).element) == old:
+        fields = {k: v for k, v in self.fields.items() if k != "label" or v.strip()}
+        if old is None or (new := update(old, **fields).element) == old:
             return
         if isinstance(new, Edge) and new.key != old.key:
             while new.key in draft.graph.edge_by_key:
                 new = new.model_copy(update={"twin": new.twin + 1})
             draft.edit([remove(old), add(new)])
         else:
-            draft.edit([update(old, **self.fields)])
+            draft.edit([update(old, **fields)])
 
 
 class Move(_Gesture):
@@ -123,7 +149,8 @@ class Command(_Gesture):
 
 
 Gesture = Annotated[
-    Add | Connect | Rename | SetFields | Move | Delete | Command, Field(discriminator="kind")
+    Add | Connect | Rename | Group | SetFields | Move | Delete | Command,
+    Field(discriminator="kind"),
 ]
 
 

@@ -10,6 +10,13 @@ from cairn.values import Value
 NODE_FONT = 15  # pixels, in Arial or a font of its widths
 EDGE_FONT = 13
 LINE_HEIGHT = 1.25
+# SVG paths about the origin, since a machine may have no font for such signs.
+SIGN_PATHS = {
+    "High risk": "M0-7 8 7H-8zM-.9-2.5v5h1.8v-5zM-.9 3.6v1.8h1.8v-1.8z",
+    "Locked": "M-5.5-1h11v8h-11zM-4-1v-2a4 4 0 0 1 8 0v2h-1.8v-2a2.2 2.2 0 0 0-4.4 0v2z",
+    "Done by the user": "M-3-4a3 3 0 1 1 6 0a3 3 0 1 1-6 0zM-6 7a6 6.5 0 0 1 12 0z",
+}
+SIGN_WIDTH = 17
 _BREAKS = re.compile(r"[\u2e80-\U0001ffff]|[^\s_/\u2e80-\U0001ffff]*[\s_/]?")
 
 
@@ -22,6 +29,20 @@ class Label(Value):
 def node_label(node: Node) -> Label:
     """Its size is that of the whole box."""
     return _box(node.name, 40 if node.type is NodeType.REASONING else 26)
+
+
+def card_label(group: str) -> Label:
+    """A folded group has room for the button that opens it, and for a count below its name."""
+    box = _box(group, 54)
+    return Label(lines=box.lines, width=max(130, box.width), height=box.height + 20)
+
+
+def signs(element: Node | Edge) -> list[str]:
+    """Keys of `SIGN_PATHS`."""
+    applies = {"Locked": element.locked}
+    if isinstance(element, Node):
+        applies |= {"High risk": element.high_risk, "Done by the user": element.actor == "user"}
+    return [name for name in SIGN_PATHS if applies.get(name)]
 
 
 @lru_cache(maxsize=8_192)

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -12,7 +13,7 @@ import networkx as nx
 from pydantic import Field
 from pydantic_core import to_json
 
-from cairn.graph.labels import edge_label, node_label
+from cairn.graph.labels import Label, edge_label, node_label
 from cairn.graph.model import Edge, Graph
 from cairn.values import Value
 
@@ -21,6 +22,9 @@ Point = tuple[float, float]  # in pixels; y grows downwards
 _SECONDS_ALLOWED = 8
 _MOST_ELEMENTS = 2_500
 _ROW_LENGTH = 12
+_MOST_NODES_SPACED = 16  # with more, ranks close up, so that more of the graph is in view
+_LEGIBLE_SIZE = (1_500, 800)  # what a laptop's canvas shows at a scale that can be read
+_WIDEST_FAN = 5
 # In a process of its own, Graphviz can be stopped, and needs no lock against other threads.
 _RUN_DOT = (
     "import sys, pygraphviz;"
@@ -47,6 +51,28 @@ class Layout(Value):
         ends = (self.centres.get(edge.source), self.centres.get(edge.target))
         return route if route and route.ends == ends else None
 
+    @property
+    def screenfuls(self) -> float:
+        """Above 1, it is too wide or too tall to be read all at once."""
+        axes = zip(*self.centres.values(), strict=True)
+        spans = zip(axes, _LEGIBLE_SIZE, strict=False)
+        return max(((max(axis) - min(axis)) / room for axis, room in spans), default=0)
+
+    def shifted(self, dx: float, dy: float) -> "Layout":
+        def move(point: Point) -> Point:
+            return point[0] + dx, point[1] + dy
+
+        routes = {
+            key: Route(
+                points=tuple(map(move, route.points)),
+                tip=move(route.tip),
+                label_at=route.label_at and move(route.label_at),
+                ends=(move(route.ends[0]), move(route.ends[1])),
+            )
+            for key, route in self.routes.items()
+        }
+        return Layout(centres={n: move(at) for n, at in self.centres.items()}, routes=routes)
+
 
 def edge_id(edge: Edge) -> str:
     return to_json(edge.key).decode()
@@ -54,11 +80,33 @@ def edge_id(edge: Edge) -> str:
 
 def lay_out(graph: Graph) -> Layout:
     """If Graphviz would take too long, nodes go in plain rows and edges get no routes."""
+    return _lay_out(graph, {})
+
+
+def lay_out_compactly(graph: Graph, boxes: Mapping[str, Label]) -> Layout:
+    """Downwards or, if more is then legible, to the right. `boxes` overrule nodes' own sizes."""
+    down = _lay_out(graph, boxes, "pack=30", stagger=True)
+    if down.screenfuls <= 0.8:
+        return down
+    across = _lay_out(graph, boxes, "pack=30 rankdir=LR", stagger=True)
+    return min(down, across, key=lambda layout: layout.screenfuls)
+
+
+def _lay_out(
+    graph: Graph, boxes: Mapping[str, Label], options: str = "", stagger: bool = False
+) -> Layout:
     edges = [
         e for e in graph.edges if e.source in graph.node_by_id and e.target in graph.node_by_id
     ]
     small_enough = 0 < len(graph.nodes) + len(edges) <= _MOST_ELEMENTS
-    drawn = _run_dot(_dot_source(graph, edges)) if small_enough else None
+    drawn = None
+    if small_enough:
+        lengths = _staggered(edges) if stagger else {}
+        body = _dot_body(graph, edges, boxes, lengths) + f"\ngraph [{options}]"
+        clusters = _dot_clusters(graph)
+        drawn = _run_dot(f"digraph {{ {body}\n{clusters} }}")
+        if drawn is None and clusters:  # Graphviz gives up on some graphs with clusters
+            drawn = _run_dot(f"digraph {{ {body} }}")
     if drawn is None:
         return _in_rows(graph, edges)
     centres = {
@@ -72,20 +120,24 @@ def lay_out(graph: Graph) -> Layout:
     return Layout(centres=centres, routes=routes)
 
 
-def _dot_source(graph: Graph, edges: list[Edge]) -> str:
+def _dot_body(
+    graph: Graph, edges: list[Edge], boxes: Mapping[str, Label], lengths: Mapping[int, int]
+) -> str:
     """Only sizes and numbers: no user's text reaches Graphviz."""
     number = {node.id: n for n, node in enumerate(graph.nodes)}
-    effort = "nslimit=1 nslimit1=1 mclimit=0.2" if len(edges) > 150 else "mclimit=2"
+    is_quick = len(edges) <= max(150, min(400, 1.6 * len(graph.nodes)))
+    effort = "mclimit=2" if is_quick else "nslimit=1 nslimit1=1 mclimit=0.2"
+    spacing = 0.55 if len(graph.nodes) <= _MOST_NODES_SPACED else 0.38
     lines = [
-        f"digraph {{ graph [nodesep=0.28 ranksep=0.55 {effort}]",
+        f"graph [nodesep=0.28 ranksep={spacing} {effort}]",
         'node [shape=box fixedsize=true label=""] edge [arrowsize=0.9]',
     ]
     for node in graph.nodes:
-        box = node_label(node)
+        box = boxes.get(node.id) or node_label(node)
         lines.append(f"{number[node.id]} [width={box.width / 72:.3f} height={box.height / 72:.3f}]")
     upward = _upward(graph, edges)
     for n, edge in enumerate(edges):
-        ends, options = (edge.source, edge.target), f'id="{n}"'
+        ends, options = (edge.source, edge.target), f'id="{n}" minlen={lengths.get(n, 1)}'
         if n in upward:
             ends, options = (edge.target, edge.source), options + " dir=back"
         if label := edge_label(edge):
@@ -94,7 +146,32 @@ def _dot_source(graph: Graph, edges: list[Edge]) -> str:
                 f' label=<<TABLE BORDER="0" CELLSPACING="0"><TR><TD {size}></TD></TR></TABLE>>'
             )
         lines.append(f"{number[ends[0]]} -> {number[ends[1]]} [{options}]")
-    return "\n".join([*lines, "}"])
+    return "\n".join(lines)
+
+
+def _dot_clusters(graph: Graph) -> str:
+    """Each group keeps together, with room for its frame and its title."""
+    members = defaultdict(list)
+    for number, node in enumerate(graph.nodes):
+        if node.group:
+            members[node.group].append(str(number))
+    return "\n".join(
+        f'subgraph cluster_{n} {{ margin=18 label="." fontsize=16 {" ".join(numbers)} }}'
+        for n, numbers in enumerate(members.values())
+    )
+
+
+def _staggered(edges: list[Edge]) -> dict[int, int]:
+    """How many ranks each edge spans, so that a wide fan takes several rows."""
+    fans = defaultdict(list)
+    for n, edge in enumerate(edges):
+        fans[edge.source].append(n)
+    return {
+        n: 1 + place % min(4, 1 + len(fan) // _WIDEST_FAN)
+        for fan in fans.values()
+        if len(fan) > _WIDEST_FAN
+        for place, n in enumerate(fan)
+    }
 
 
 def _upward(graph: Graph, edges: list[Edge]) -> set[int]:

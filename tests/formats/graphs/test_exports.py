@@ -94,3 +94,28 @@ def test_html_holds_labels_only_as_data():
 def test_an_unknown_format_lists_the_known_ones():
     with pytest.raises(CairnError, match="json, mermaid, dot, markdown, csv, svg or html"):
         write_graph(Graph(), "png")
+
+
+def test_pictures_show_groups_and_marks():
+    graph = Graph(
+        nodes=[
+            Node(id="pay", group="<Money>", locked=True, high_risk=True),
+            Node(id="sign", group="<Money>", actor="user"),
+        ],
+        edges=[Edge(source="sign", target="pay", locked=True)],
+    )
+    root = ElementTree.fromstring(write_graph(graph, "svg"))
+    assert [text.text for text in root.iterfind(f"{SVG}g[@class='group']/{SVG}text")] == ["<Money>"]
+    signs = [title.text for title in root.iterfind(f"{SVG}g/{SVG}g[@class='sign']/{SVG}title")]
+    assert signs == ["Locked", "High risk", "Locked", "Done by the user"]
+    assert [text.text for text in root.iterfind(f"{SVG}text")] == signs[1:]
+    nodes = json.loads(re.search(r"const nodes = (.*);", write_graph(graph, "html"))[1])
+    assert [sign["name"] for node in nodes for sign in node["signs"]] == signs[1:]
+
+
+def test_a_picture_routes_a_prerequisite_round_steps_that_were_placed_by_hand():
+    graph = builders.graph("a>b>c>d", "d needs a")
+    layout = Layout(centres={name: (0, 90 * n) for n, name in enumerate("abcd")})
+    root = ElementTree.fromstring(write_graph(graph, "svg", layout))
+    path = root.findall(f"{SVG}g[@class='edge']/{SVG}path")[-2].get("d")
+    assert max(abs(int(x)) for x in re.findall(r"-?\d+", path)[::2]) > 40

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 from pydantic_core import to_json
 
+from cairn.graph.labels import SIGN_PATHS
 from cairn.palette import Tone
 from cairn.ui.canvas.feed import Feed
 from cairn.ui.canvas.scene import Scene
@@ -45,6 +46,7 @@ def show_canvas(
         "key": state_key,
         "height": height,
         "editing": editing,
+        "sign_paths": SIGN_PATHS,
         "tones": {tone.name.lower(): tone for tone in Tone},
     }
     feed: Feed = st.session_state.setdefault(f"{state_key}-feed", Feed()) if editing else Feed()

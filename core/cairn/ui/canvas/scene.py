@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cairn.graph.edits import diff, nodes_touched
-from cairn.graph.labels import edge_label, node_label
-from cairn.graph.layout import Layout, edge_id, lay_out
+from cairn.graph.groups import groups_of, overview
+from cairn.graph.labels import Label, card_label, edge_label, node_label, signs
+from cairn.graph.layout import Layout, Route, edge_id, lay_out
 from cairn.graph.model import Edge, Element, Graph, Node, NodeType
 from cairn.graph.rules import Rule
 from cairn.graph.window import window
@@ -43,12 +44,21 @@ class Scene:
         nodes = [self._node(node, layout) for node in graph.nodes if node.id in placed]
         shown = {node["id"] for node in nodes}
         edges = [edge for edge in graph.edges if edge.source in shown and edge.target in shown]
+        hidden, groups = len(self.graph.nodes) - len(nodes), groups_of(graph)
+        folded = overview(graph) if groups and not hidden and layout.screenfuls > 0.6 else None
         return {
             "nodes": nodes,
             "edges": [self._edge(edge, layout) for edge in edges],
             "legend": [{"text": text, **_drawn(mark)} for text, mark in self.legend.items()],
-            "around": self.around or ([graph.start.id] if graph.start else []),
-            "hidden": len(self.graph.nodes) - len(nodes),
+            "around": self.around,
+            "start": graph.start and graph.start.id,
+            "hidden": hidden,
+            "cards": [{"name": name, **_sized(card_label(name))} for name in groups],
+            "overview": folded
+            and {
+                "centres": list(folded.centres.items()),
+                "routes": [(key, _course(route)) for key, route in folded.routes.items()],
+            },
         }
 
     def _node(self, node: Node, layout: Layout) -> dict[str, Any]:
@@ -61,12 +71,11 @@ class Scene:
             "hint": node.description,
             "x": x,
             "y": y,
-            "w": label.width,
-            "h": label.height,
-            "lines": label.lines,
+            **_sized(label),
+            "group": node.group,
             "shape": shape,
             "tone": tone,
-            "signs": "⚠" * node.high_risk + "🔒" * node.locked,
+            "signs": signs(node),
             **_drawn(self.marks.get(node.id)),
         }
 
@@ -78,9 +87,10 @@ class Scene:
             "target": edge.target,
             "name": edge.condition,
             "hint": "\n".join(filter(None, (edge.guidance, edge.pitfalls))),
+            "signs": signs(edge),
             "rule": not edge.is_flow,
-            "label": label and {"lines": label.lines, "w": label.width, "h": label.height},
-            "route": route and {"points": route.points, "tip": route.tip, "at": route.label_at},
+            "label": label and _sized(label),
+            "route": route and _course(route),
             "tone": Tone.PLAIN,
             **_drawn(self.marks.get(key)),
         }
@@ -125,6 +135,14 @@ def change_scene(before: Graph, after: Graph) -> Scene:
     touched = (node_id for edit in edits for node_id in sorted(nodes_touched(edit, both)))
     legend = {_CHANGE_NAMES[action]: mark for action, mark in CHANGE_MARKS.items()}
     return Scene(both, marks, legend, around=tuple(dict.fromkeys(touched)))
+
+
+def _sized(label: Label) -> dict[str, Any]:
+    return {"lines": label.lines, "w": label.width, "h": label.height}
+
+
+def _course(route: Route) -> dict[str, Any]:
+    return {"points": route.points, "tip": route.tip, "at": route.label_at}
 
 
 def _drawn(mark: Mark | None) -> dict[str, Any]:

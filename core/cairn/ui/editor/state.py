@@ -65,6 +65,7 @@ class Tab:
     def for_canvas(self, draft: Draft) -> dict[str, Any]:
         return {
             "noun": "step",
+            "has_groups": True,
             "acknowledged": self._acknowledged,
             "selection": self.selection,
             "jump": self._jump,

@@ -1,9 +1,12 @@
 // Turns what a person does on the canvas into gestures, and shows them before the server answers.
 import { make, randomId } from "./dom.js";
 import { flowEdgeId, foresee } from "./foresee.js";
+import { contains } from "./geometry.js";
+import { entryOf, groupId } from "./groups.js";
 import { Outbox } from "./outbox.js";
 import { stroke } from "./paint.js";
 
+const HANDLE_RADIUS = 9;
 const NUDGES = { ArrowLeft: [-10, 0], ArrowRight: [10, 0], ArrowUp: [0, -10], ArrowDown: [0, 10] };
 
 export class Editor {
@@ -13,7 +16,7 @@ export class Editor {
     this.noun = editing.noun;
     this.edgeQuestion = editing.edge_question ?? "When is it taken?";
     this.firstSelection = editing.selection;
-    this.#addControls();
+    this.#addControls(editing);
     this.#listenToMouse();
     this.#addConnectHandle();
     canvas.stage.addEventListener("keydown", (event) => this.#onKey(event));
@@ -37,11 +40,11 @@ export class Editor {
     this.outbox.acknowledge(acknowledged, send);
     this.#refresh();
     if (isFirst) this.canvas.select(this.firstSelection, false);
-    else if (jump && jump.id !== this.lastJump) {
-      this.canvas.select(jump.elements, false);
-      this.canvas.reveal(jump.elements);
-    }
-    this.lastJump = jump?.id;
+    const jumped = `${this.canvas.key}:jump`; // so that coming back to the page does not jump again
+    if (jump && jump.id !== sessionStorage.getItem(jumped)) {
+      sessionStorage.setItem(jumped, jump.id);
+      this.canvas.jumpTo(jump.elements, false);
+    } else if (isFirst && this.canvas.selection.size < this.firstSelection.length) this.canvas.onSelect();
     this.#sync();
   }
 
@@ -55,7 +58,7 @@ export class Editor {
   #refresh() {
     if (!this.dragging) this.canvas.show(foresee(this.scene, this.outbox.pending));
     this.handle.hidden ||= !this.canvas.nodes.has(this.hovered);
-    this.hint.hidden = this.canvas.edges.length > 2;
+    this.hint.hidden = this.canvas.scene.edges.length > 2;
   }
 
   #sync() {
@@ -64,17 +67,26 @@ export class Editor {
     this.status.textContent = this.outbox.status;
     this.undo.disabled = !busy && !this.scene.editing.can_undo;
     this.redo.disabled = !busy && !this.scene.editing.can_redo;
-    this.remove.disabled = !this.canvas.selection.size;
+    const selected = this.#selected();
+    this.remove.disabled = !selected.some((each) => !each.isGroup);
+    this.group.disabled = !selected.some((each) => !each.course);
+    this.group.textContent = selected.length === 1 && selected[0].isGroup ? "Ungroup" : "Group";
   }
 
-  #addControls() {
+  #selected() {
+    return [...this.canvas.selection].map((id) => this.canvas.find(id)).filter(Boolean);
+  }
+
+  #addControls({ has_groups }) {
     const { canvas } = this;
     this.undo = canvas.button("Undo", "Ctrl+Z", () => this.#do({ kind: "undo" }));
     this.redo = canvas.button("Redo", "Ctrl+Y", () => this.#do({ kind: "redo" }));
     this.remove = canvas.button("Delete", "Delete the selection (Del)", () => this.#deleteSelection());
     const add = canvas.button(`Add ${this.noun}`, "Or double-click the canvas (N)", () => this.#addNearSelection());
     const tidy = canvas.button("Tidy", "Lay the graph out afresh", () => this.#do({ kind: "tidy" }));
-    canvas.bar.prepend(add, this.remove, this.undo, this.redo, tidy);
+    this.group = canvas.button("Group", "Put the selected nodes in a group, or dissolve one (Ctrl+G)", () => this.#groupSelection());
+    this.group.hidden = !has_groups;
+    canvas.bar.prepend(add, this.remove, this.group, this.undo, this.redo, tidy);
     this.status = make("span", canvas.bar, { className: "cairn-status", role: "status" });
     const hint = `Double-click to add a ${this.noun}. To connect two, drag from the dot under the first.`;
     this.hint = make("div", canvas.stage, { className: "cairn-empty", textContent: hint });
@@ -84,23 +96,20 @@ export class Editor {
     const { canvas } = this;
     const { network } = canvas;
     network.on("click", ({ pointer, event }) => {
-      const hit = canvas.nodeAt(pointer.canvas) ?? canvas.edgeAt(pointer.canvas);
-      if (hit?.offer) return this.#connect(hit.source, hit.target);
-      const { ctrlKey, metaKey, shiftKey } = event.srcEvent;
-      const ids = new Set(ctrlKey || metaKey || shiftKey ? canvas.selection : []);
-      if (hit && !ids.delete(hit.id)) ids.add(hit.id);
-      canvas.select([...ids]);
+      if (canvas.hasJustToggled) canvas.select([...canvas.selection], false); // vis has selected by itself
+      else this.#click(canvas.elementAt(pointer.canvas), event.srcEvent);
     });
     canvas.stage.addEventListener("dblclick", (event) => {
-      if (event.target.tagName === "INPUT") return;
+      if (event.target.matches("input, .cairn-map") || canvas.hasJustToggled) return;
       const point = canvas.pointOf(event);
-      const hit = canvas.nodeAt(point) ?? canvas.edgeAt(point);
-      if (hit) this.#rename(hit);
+      const hit = canvas.elementAt(point);
+      if (hit?.shape === "card") canvas.toggle(hit.name);
+      else if (hit) this.#rename(hit);
       else this.#add(point);
     });
     network.on("dragStart", ({ nodes, event }) => {
       this.handle.hidden = true;
-      this.dragging = nodes.length > 0 && !event.srcEvent.shiftKey;
+      this.dragging = nodes.length > 0 && !event.srcEvent.shiftKey && !canvas.isOverview;
       if (this.dragging) canvas.selection = new Set(nodes);
     });
     network.on("dragging", ({ nodes }) => this.dragging && canvas.track(nodes));
@@ -109,8 +118,16 @@ export class Editor {
         this.dragging = false;
         this.#move(nodes, [0, 0], network.getPositions(nodes));
       } else if (event.srcEvent.shiftKey) canvas.select(network.getSelectedNodes());
+      else canvas.select([...canvas.selection], false);
     });
     network.on("zoom", () => (this.handle.hidden = true));
+  }
+
+  #click(hit, { ctrlKey, metaKey, shiftKey }) {
+    if (hit?.offer) return this.#connect(...hit.ends);
+    const ids = new Set(ctrlKey || metaKey || shiftKey ? this.canvas.selection : []);
+    if (hit && !hit.isBundle && !ids.delete(hit.id)) ids.add(hit.id);
+    this.canvas.select([...ids]);
   }
 
   #addConnectHandle() {
@@ -120,24 +137,31 @@ export class Editor {
     let line = null;
     canvas.stage.addEventListener("pointermove", (event) => {
       if (line) return (line.to = canvas.pointOf(event)), canvas.network.redraw();
-      if (event.target === handle || event.buttons) return;
-      const node = canvas.nodeAt(canvas.pointOf(event), 10);
+      const [point, scale] = [canvas.pointOf(event), canvas.network.getScale()];
+      if (event.buttons || (event.target === handle && !canvas.nodeAt(point))) return;
+      const node = canvas.nodeAt(point) ?? canvas.nodeAt(point, 10);
       this.hovered = node?.id;
-      handle.hidden = !node;
-      if (node) this.#place(handle, { x: node.x, y: node.y + node.h / 2 });
+      handle.hidden = !node || node.isGroup;
+      if (handle.hidden) return;
+      // Under a small node it sits lower, and leaves the node itself free.
+      const lower = Math.min(HANDLE_RADIUS - 1, Math.max(0, HANDLE_RADIUS - (node.h * scale) / 4));
+      this.#place(handle, { x: node.x, y: node.y + node.h / 2 + lower / scale });
     });
     handle.onpointerdown = (event) => {
       handle.setPointerCapture(event.pointerId);
       line = { source: this.hovered, from: canvas.pointOf(event), to: canvas.pointOf(event) };
     };
-    handle.onpointerup = () => {
+    handle.onpointerup = (event) => {
+      if (!line) return;
       const { source, from, to } = line;
       line = null;
       handle.hidden = true;
       canvas.network.redraw();
-      if (Math.hypot(to.x - from.x, to.y - from.y) * canvas.network.getScale() < 10) return;
+      if (Math.hypot(to.x - from.x, to.y - from.y) * canvas.network.getScale() < 10) {
+        return this.#click(canvas.nodeAt(from) ?? canvas.nodes.get(source), event);
+      }
       const target = canvas.nodeAt(to, 6);
-      if (target) this.#connect(source, target.id);
+      if (target) this.#connect(source, (target.isGroup ? entryOf(target.members) : target).id);
       else this.#add(to, source);
     };
     canvas.network.on("afterDrawing", (ctx) => {
@@ -152,18 +176,19 @@ export class Editor {
     if (event.target.tagName === "INPUT" || event.altKey) return;
     const { canvas } = this;
     const selected = [...canvas.selection];
-    const only = selected.length === 1 && (canvas.nodes.get(selected[0]) ?? canvas.edges.find((e) => e.id === selected[0]));
+    const only = selected.length === 1 && canvas.find(selected[0]);
     const commands = event.ctrlKey || event.metaKey
       ? {
           z: () => this.#do({ kind: event.shiftKey ? "redo" : "undo" }),
           y: () => this.#do({ kind: "redo" }),
+          g: () => this.group.hidden || this.#groupSelection(),
           a: () => canvas.select([...canvas.nodes.keys()]),
         }
       : {
           delete: () => this.#deleteSelection(),
           backspace: () => this.#deleteSelection(),
           escape: () => canvas.select([]),
-          enter: () => only && this.#rename(only),
+          enter: () => only && (only.isGroup ? canvas.toggle(only.name) : this.#rename(only)),
           f2: () => only && this.#rename(only),
           n: () => this.#addNearSelection(),
           "/": () => canvas.search.focus(),
@@ -177,9 +202,12 @@ export class Editor {
   }
 
   #add(point, after) {
+    const { canvas } = this;
+    const group = canvas.frames.find((frame) => frame.boxes.some((box) => contains(box, point)))?.name ?? canvas.nodes.get(after)?.group ?? "";
+    const place = { at: canvas.storedPoint(point), drawnAt: [Math.round(point.x), Math.round(point.y)], group };
     this.#askName(point, "", `Name the ${this.noun}`, (name) => {
       const node = `n_${randomId()}`;
-      if (name) this.#do({ kind: "add", node, name, after, at: [Math.round(point.x), Math.round(point.y)] }, [node]);
+      if (name) this.#do({ kind: "add", node, name, after, ...place }, [node]);
     });
   }
 
@@ -188,7 +216,7 @@ export class Editor {
     const after = canvas.selection.size === 1 ? canvas.nodes.get([...canvas.selection][0]) : undefined;
     const point = after ? { x: after.x, y: after.y + after.h / 2 + 60 } : canvas.network.getViewPosition();
     while (canvas.nodeAt(point, 50)) point.x += 60;
-    this.#add(point, after?.id);
+    this.#add(point, after?.isGroup ? undefined : after?.id);
   }
 
   #connect(source, target) {
@@ -196,20 +224,35 @@ export class Editor {
   }
 
   #rename(element) {
+    if (element.isBundle) return;
     const [x, y] = element.course?.labelAt ?? [element.x, element.y];
-    this.#askName({ x, y }, element.name, element.course ? this.edgeQuestion : `Name the ${this.noun}`, (name) => {
-      if (name !== element.name && (name || element.course)) this.#do({ kind: "rename", element: element.id, name });
+    const question = element.course ? this.edgeQuestion : `Name the ${element.isGroup ? "group" : this.noun}`;
+    this.#askName({ x, y }, element.name, question, (name) => {
+      if (name === element.name || !(name || element.course)) return;
+      this.#do({ kind: "rename", element: element.id, name }, element.isGroup && [groupId(name)]);
     });
   }
 
-  #move(ids, [dx, dy], positions = Object.fromEntries(this.canvas.nodes)) {
-    const moved = ids.filter((id) => this.canvas.nodes.has(id));
-    const to = Object.fromEntries(moved.map((id) => [id, [positions[id].x + dx, positions[id].y + dy]]));
-    if (moved.length) this.#do({ kind: "move", to }, ids);
+  #groupSelection() {
+    const chosen = this.#selected().filter((each) => !each.course);
+    const elements = chosen.map(({ id }) => id);
+    if (!chosen.length) return;
+    if (chosen.length === 1 && chosen[0].isGroup) return this.#do({ kind: "group", elements, name: "" }, []);
+    this.#askName(entryOf(chosen), "", "Name the group", (name) => name && this.#do({ kind: "group", elements, name }, [groupId(name)]));
   }
 
+  #move(ids, [dx, dy], positions = Object.fromEntries(this.canvas.nodes)) {
+    const { nodes, isOverview } = this.canvas;
+    const moved = ids.filter((id) => nodes.has(id)).flatMap((id) =>
+      nodes.get(id).stands.map((node) => [node.id, [positions[id].x + dx + node.dx, positions[id].y + dy + node.dy]]),
+    );
+    if (moved.length && !isOverview) this.#do({ kind: "move", to: Object.fromEntries(moved) }, ids);
+  }
+
+  // Never the nodes that a group hides: the panel has a button for that, which counts them.
   #deleteSelection() {
-    if (this.canvas.selection.size) this.#do({ kind: "delete", elements: [...this.canvas.selection] }, []);
+    const elements = this.#selected().filter((each) => !each.isGroup).map(({ id }) => id);
+    if (elements.length) this.#do({ kind: "delete", elements }, []);
   }
 
   #askName(point, value, placeholder, onDone) {
@@ -219,7 +262,7 @@ export class Editor {
     const close = (keep) => {
       input.onblur = null;
       input.remove();
-      if (keep) onDone(input.value.toWellFormed().trim());
+      if (keep) onDone(input.value.toWellFormed().replace(/\s+/g, " ").trim());
     };
     input.onblur = () => close(true);
     input.onkeydown = (event) => {

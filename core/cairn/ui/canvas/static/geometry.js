@@ -1,94 +1,86 @@
-// The course of an edge: the one that Graphviz gave it, or a direct one once a node has moved.
-const ARROW = 9;
-const DETOURS = [0, 70, -70, 140, -140, 220, -220, 320, -320];
-const SAMPLES = Array.from({ length: 19 }, (_, i) => (i + 1) / 20);
-const COURSES = new WeakMap(); // by route, which lasts as long as its edge is unchanged
+// A point is [x, y]. A box is { x, y, w, h }, about its centre. A line is a list of points.
 
-export function courseOf(edge, from, to, bend, obstacles) {
-  if (!edge.route || from.moved || to.moved) return along(edge, clearest(from, to, bend, obstacles));
-  if (!COURSES.has(edge.route)) COURSES.set(edge.route, along(edge, edge.route));
-  return COURSES.get(edge.route);
-}
-
-function along(edge, { points, tip, at }) {
-  const path = new Path2D();
-  path.moveTo(...points[0]);
-  for (let i = 1; i + 2 < points.length; i += 3) path.bezierCurveTo(...points.slice(i, i + 3).flat());
-  const middle = pointAlong(points, 0.5);
-  // A label without a place of its own takes the middle, and the badge makes way.
-  const badgeAt = edge.label && !at ? pointAlong(points, 0.15) : middle;
-  const bounds = boundsOf(points.map(([x, y]) => ({ x, y, w: 0, h: 0 })));
-  return { path, bounds, end: points.at(-1), tip, middle, badgeAt, labelAt: at ?? middle };
-}
-
-// The least curved course that passes behind no node, if there is one.
-function clearest(from, to, bend, obstacles) {
-  const others = obstacles.filter((node) => node !== from && node !== to);
-  const isClear = ({ points }) =>
-    SAMPLES.map((share) => pointAlong(points, share)).every(([x, y]) => !others.some((node) => contains(node, { x, y }, 6)));
-  for (const detour of DETOURS) {
-    const course = direct(from, to, bend + detour * (Math.sign(bend) || 1));
-    if (isClear(course)) return course;
-  }
-  return direct(from, to, bend);
-}
-
-function direct(from, to, bend) {
-  if (from === to) {
-    const [x, y, reach] = [from.x + from.w / 2, from.y, 44 + Math.abs(bend)];
-    return { points: [[x, y - 8], [x + reach, y - 26], [x + reach, y + 26], [x + ARROW, y + 10]], tip: [x, y + 7] };
-  }
-  const length = Math.hypot(to.x - from.x, to.y - from.y) || 1;
-  const control = [
-    (from.x + to.x) / 2 + ((from.y - to.y) / length) * bend,
-    (from.y + to.y) / 2 + ((to.x - from.x) / length) * bend,
-  ];
-  const [start, tip] = [borderPoint(from, control), borderPoint(to, control)];
-  const end = between(tip, control, ARROW / (Math.hypot(control[0] - tip[0], control[1] - tip[1]) || 1));
-  return { points: [start, between(start, control, 2 / 3), between(end, control, 2 / 3), end], tip };
-}
-
-function borderPoint(box, [x, y]) {
-  const share = Math.min(box.w / 2 / Math.abs(x - box.x), box.h / 2 / Math.abs(y - box.y), 1);
-  return between([box.x, box.y], [x, y], share);
-}
-
-function between(a, b, share) {
+export function between(a, b, share) {
   return [a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share];
 }
 
-function pointAlong(points, share) {
-  const position = ((points.length - 1) / 3) * share;
-  const first = Math.floor(position) * 3;
-  let hull = points.slice(first, first + 4);
-  while (hull.length > 1) hull = hull.slice(1).map((point, i) => between(hull[i], point, position % 1));
-  return hull[0];
+export function distance(a, b) {
+  return Math.hypot(b[0] - a[0], b[1] - a[1]);
 }
 
-// How far each edge curves, so that edges between the same two nodes stay apart.
-export function bends(edges) {
-  const pairs = Map.groupBy(edges, (edge) => JSON.stringify([edge.source, edge.target].sort()));
-  const result = new Map();
-  for (const group of pairs.values()) {
-    group.forEach((edge, i) => {
-      const offset = (i - (group.length - 1) / 2) * 56;
-      // An offer always arches, so that there is room for its badge between close nodes.
-      result.set(edge.id, edge.offer ? 90 : edge.arched ? 130 : edge.source <= edge.target ? offset : -offset);
-    });
-  }
-  return result;
+export function boxAt([x, y], { w, h } = { w: 0, h: 0 }) {
+  return { x, y, w, h };
 }
 
 export function boundsOf(boxes) {
-  const [left, right] = [Math.min(...boxes.map((b) => b.x - b.w / 2)), Math.max(...boxes.map((b) => b.x + b.w / 2))];
-  const [top, bottom] = [Math.min(...boxes.map((b) => b.y - b.h / 2)), Math.max(...boxes.map((b) => b.y + b.h / 2))];
+  let [left, right, top, bottom] = [Infinity, -Infinity, Infinity, -Infinity];
+  for (const { x, y, w, h } of boxes) {
+    [left, right] = [Math.min(left, x - w / 2), Math.max(right, x + w / 2)];
+    [top, bottom] = [Math.min(top, y - h / 2), Math.max(bottom, y + h / 2)];
+  }
   return { x: (left + right) / 2, y: (top + bottom) / 2, w: right - left, h: bottom - top };
 }
 
-export function overlaps(a, b, margin) {
-  return contains({ ...a, w: a.w + b.w, h: a.h + b.h }, b, margin);
+export function overlaps(a, b, margin = 0) {
+  return Math.abs(a.x - b.x) <= (a.w + b.w) / 2 + margin && Math.abs(a.y - b.y) <= (a.h + b.h) / 2 + margin;
 }
 
 export function contains(box, { x, y }, margin = 0) {
   return Math.abs(x - box.x) <= box.w / 2 + margin && Math.abs(y - box.y) <= box.h / 2 + margin;
+}
+
+// The shares of the way from a to b at which it enters and leaves the box, or null.
+export function crossing(a, b, box, margin = 0) {
+  let enter = 0;
+  let leave = 1;
+  for (let axis = 0; axis < 2; axis++) {
+    const offset = (axis ? box.y : box.x) - a[axis];
+    const half = (axis ? box.h : box.w) / 2 + margin;
+    const step = b[axis] - a[axis] || 1e-9;
+    enter = Math.max(enter, Math.min((offset - half) / step, (offset + half) / step));
+    leave = Math.min(leave, Math.max((offset - half) / step, (offset + half) / step));
+    if (enter >= leave) return null;
+  }
+  return [enter, leave];
+}
+
+export function passesThrough(line, box, margin = 0) {
+  return line.some((point, i) => i > 0 && crossing(line[i - 1], point, box, margin));
+}
+
+export function distanceToLine(line, point) {
+  return Math.min(
+    ...line.slice(1).map((b, i) => {
+      const a = line[i];
+      const along = ((point[0] - a[0]) * (b[0] - a[0]) + (point[1] - a[1]) * (b[1] - a[1])) / distance(a, b) ** 2;
+      return distance(point, between(a, b, Math.min(1, Math.max(0, along || 0))));
+    }),
+  );
+}
+
+// A cubic spline is a start, then three points a segment.
+export function flattened(spline) {
+  const line = [spline[0]];
+  for (let first = 0; first + 3 < spline.length; first += 3) {
+    for (let step = 1; step <= 6; step++) {
+      let hull = spline.slice(first, first + 4);
+      while (hull.length > 1) hull = hull.slice(1).map((point, i) => between(hull[i], point, step / 6));
+      line.push(hull[0]);
+    }
+  }
+  return line;
+}
+
+export function lengthOf(line) {
+  return line.slice(1).reduce((sum, point, i) => sum + distance(line[i], point), 0);
+}
+
+export function pointAlong(line, share) {
+  const lengths = line.slice(1).map((point, i) => distance(line[i], point));
+  let left = share * lengthOf(line);
+  for (const [i, length] of lengths.entries()) {
+    if (left < length) return between(line[i], line[i + 1], left / length);
+    left -= length;
+  }
+  return line.at(-1);
 }

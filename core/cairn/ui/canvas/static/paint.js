@@ -1,12 +1,16 @@
 // Draws nodes and edges. The font sizes and line height are those of graph/labels.py.
+import { toggleOf } from "./groups.js";
+
 const FAMILY = 'Arial, "Liberation Sans", Helvetica, sans-serif';
 const [NODE_FONT, EDGE_FONT, LINE_HEIGHT] = [15, 13, 1.25];
+const SIGN_WIDTH = 17;
 const FADED = 0.3;
 const OVERHANG = 13; // how far a badge may reach towards the next node
 
 export function paintNode(ctx, node, theme, selected) {
   const outline = outlineOf(node);
   ctx.save();
+  if (node.isGroup) stroke(ctx, outlineOf({ ...node, x: node.x + 4, y: node.y + 4 }), `${node.tone}88`, 1.5);
   if (selected) stroke(ctx, outline, `${theme.active}66`, 9);
   ctx.fillStyle = theme.background;
   ctx.fill(outline);
@@ -14,9 +18,31 @@ export function paintNode(ctx, node, theme, selected) {
   ctx.fillStyle = `${node.tone}26`;
   ctx.fill(outline);
   stroke(ctx, outline, selected ? theme.active : node.tone, node.width ?? 1.5, node.dashed ? [6, 4] : []);
-  paintLines(ctx, node.lines, [node.x, node.y], NODE_FONT, node.w - 14, theme.text);
-  if (node.signs) paintLines(ctx, [node.signs], [node.x - node.w / 2 + 8, node.y - node.h / 2], 14, 60, theme.text);
+  if (node.isGroup) paintCardText(ctx, node, theme);
+  else paintLines(ctx, node.lines, [node.x, node.y], NODE_FONT, node.w - 14, theme.text);
+  paintSigns(ctx, node, [node.x - node.w / 2 + (node.isGroup ? 34 : 12), node.y - node.h / 2], theme);
   if (node.badge) paintBadge(ctx, node, [node.x + node.w / 2 - 6, node.y - node.h / 2], theme, OVERHANG);
+  ctx.restore();
+}
+
+export function paintFrame(ctx, { boxes }, theme, selected) {
+  const outline = new Path2D();
+  for (const { x, y, w, h } of boxes) outline.roundRect(x - w / 2, y - h / 2, w, h, 8);
+  ctx.save();
+  ctx.fillStyle = `${selected ? theme.active : theme.plain}14`;
+  ctx.fill(outline);
+  stroke(ctx, outline, selected ? theme.active : `${theme.plain}77`, selected ? 2.5 : 1);
+  ctx.restore();
+}
+
+export function paintFrameTitle(ctx, frame, theme) {
+  const toggle = toggleOf(frame);
+  ctx.save();
+  paintToggle(ctx, toggle, "−", theme);
+  Object.assign(ctx, { font: `bold ${EDGE_FONT}px ${FAMILY}`, textAlign: "left", fillStyle: theme.text });
+  let name = frame.name.slice(0, 120);
+  while (name.length > 2 && ctx.measureText(name).width > frame.w - 32) name = `${name.slice(0, -2)}…`;
+  ctx.fillText(name, toggle.x + 13, toggle.y + 1);
   ctx.restore();
 }
 
@@ -48,6 +74,7 @@ export function paintEdgeText(ctx, edge, theme) {
     paintLines(ctx, lines, labelAt, EDGE_FONT, w + 6, theme.text);
   }
   if (edge.badge) paintBadge(ctx, edge, badgeAt, theme);
+  paintSigns(ctx, edge, [badgeAt[0] - (edge.badge ? 12 + 4 * edge.badge.length : 0), badgeAt[1]], theme);
   ctx.restore();
 }
 
@@ -64,6 +91,33 @@ function outlineOf({ x, y, w, h, shape }) {
   const outline = new Path2D();
   outline.roundRect(left, top, w, h, shape === "pill" ? 18 : 5);
   return outline;
+}
+
+function paintCardText(ctx, card, theme) {
+  const { x, y, w, h, lines, members } = card;
+  paintToggle(ctx, toggleOf(card), "+", theme);
+  paintLines(ctx, lines, [x + 11, y - 10], NODE_FONT, w - 38, theme.text);
+  ctx.globalAlpha *= 0.75;
+  paintLines(ctx, [`${members.length} node${members.length > 1 ? "s" : ""}`], [x + 11, y + h / 2 - 15], EDGE_FONT, w, theme.text);
+}
+
+function paintSigns(ctx, { signs }, [x, y], theme) {
+  for (const [i, name] of (signs ?? []).entries()) {
+    const path = new Path2D();
+    path.addPath(new Path2D(theme.signPaths[name]), { e: x + i * SIGN_WIDTH, f: y });
+    stroke(ctx, path, theme.background, 3);
+    ctx.fillStyle = name === "High risk" ? theme.bad : theme.text;
+    ctx.fill(path);
+  }
+}
+
+function paintToggle(ctx, { x, y }, sign, theme) {
+  const square = new Path2D();
+  square.roundRect(x - 7.5, y - 7.5, 15, 15, 3);
+  ctx.fillStyle = theme.background;
+  ctx.fill(square);
+  stroke(ctx, square, theme.plain, 1.2);
+  paintLines(ctx, [sign], [x, y], NODE_FONT, 15, theme.text);
 }
 
 function paintBadge(ctx, { badge, tone }, [centre, y], theme, reach = Infinity) {
