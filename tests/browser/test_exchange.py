@@ -1,10 +1,13 @@
 from playwright.sync_api import expect
 
 from cairn.formats.graphs.catalog import WRITERS
+from cairn.graph.checks import CONFIRM
+from cairn.graph.edits import diff
 from cairn.models.choice import Role
 from cairn.workspace.graphs import drafts
 from cairn.workspace.team import models
 from tests.formats.graphs.support import AWKWARD, arrows, awkward_graph, read
+from tests.formats.graphs.test_combining import SIGNAL
 from tests.model_server import Fault, ModelServer
 
 
@@ -28,13 +31,35 @@ def test_a_paste_is_previewed_and_becomes_the_draft(visitor, server):
     visitor.click("Preview")
     visitor.sees("is a Mermaid sequence diagram")
     expect(field).to_have_value("sequenceDiagram\nA->>B: hi")
-    field.fill('graph TD\nsubgraph s ["**Desk** #lt;img src=x#gt;"]\nPay --> Ship\nend')
+    field.fill(
+        'graph TD\nsubgraph s ["**Desk** #lt;img src=x#gt;"]\nPay --> Ship\nend\nclick Pay x'
+    )
     visitor.click("Preview")
-    visitor.sees("the frames of subgraphs: “**Desk** <img src=x>”")
+    visitor.sees("the click actions of: “Pay”")
     expect(dialog.locator(".cairn-canvas")).to_have_attribute("data-nodes", "3")
     visitor.click("Use as my draft")
     expect(dialog).to_have_count(0)
-    assert arrows(drafts.get(project).graph) == {"Start -> Pay", "Pay -> Ship"}
+    graph = drafts.get(project).graph
+    assert arrows(graph) == {"Start -> Pay", "Pay -> Ship"}
+    assert graph.node_by_id["Pay"].group == "**Desk** <img src=x>"
+
+
+def test_a_second_file_is_added_joined_and_confirmed(visitor, server):
+    project = server.user_context.create("adding")
+    drafts.take_graph(project, before := read(SIGNAL).graph)
+    dialog = open_dialog(visitor, project, "Import")
+    upload(dialog, "data.txt", "1. Run Path 1 first\n2. Wait until **<b>noon</b>**\n3. Skip step 2")
+    visitor.sees("“Run Path 1 first” in “Data” leads to “Path 1: No signal”")
+    visitor.sees("“Wait until <b>noon</b>”")
+    visitor.settle()
+    dialog.get_by_text("That is right").first.click()
+    visitor.settle()
+    dialog.get_by_role("button", name="Add to my draft").dblclick()
+    expect(dialog).to_have_count(0)
+    graph = drafts.get(project).graph
+    assert {edit.action for edit in diff(before, graph)} == {"add"}
+    assert "Run Path 1 first -> Path 1: No signal" in arrows(graph)
+    assert [node.name for node in graph.nodes if CONFIRM in node.metadata] == ["Skip step 2"]
 
 
 def test_a_document_is_drafted_by_its_outline_until_the_model_answers(visitor, server):

@@ -9,6 +9,7 @@ from cairn.graph.model import Graph
 from cairn.text import listed, slug
 from cairn.values import Value
 
+CONFIRM = "confirm"  # metadata: how an import read a sentence that it was unsure of
 _MOST_NAMED = 4
 
 
@@ -31,6 +32,7 @@ def check(graph: Graph, seen_tools: Collection[str] = ()) -> list[GraphProblem]:
         *_unreachable_nodes(graph, flow),
         *_closed_loops(graph, flow),
         *_unseen_tools(graph, seen_tools),
+        *_unconfirmed(graph),
     ]
 
 
@@ -95,6 +97,15 @@ def _unseen_tools(graph: Graph, seen_tools: Collection[str]) -> Iterator[GraphPr
     if seen and unseen:
         yield GraphProblem(
             message=f"No run calls a tool for {_names(graph, unseen)}.", nodes=unseen
+        )
+
+
+def _unconfirmed(graph: Graph) -> Iterator[GraphProblem]:
+    if marked := tuple(node.id for node in graph.nodes if CONFIRM in node.metadata):
+        yield GraphProblem(
+            message=f"The import was unsure of {_names(graph, marked)}. Check the sentence in "
+            f"the notes of each, then delete the line “{CONFIRM}”.",
+            nodes=marked,
         )
 
 

@@ -10,6 +10,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 from cairn.formats.files import File
 from cairn.formats.graphs.catalog import read_graph
 from cairn.graph.model import Edge, Graph, Node, NodeType, Relation, number_twins
+from cairn.graph.rules import Confirmation, Policy, Rule, State
 from cairn.guidance.routes import Routes
 
 AWKWARD = [
@@ -92,9 +93,16 @@ def graphs(draw, texts=texts):
     shared = {"locked": st.booleans(), "metadata": st.dictionaries(texts, texts, max_size=1)}
     node = {"type": st.sampled_from(NodeType), "label": texts, "description": texts}
     node |= shared | {"tools": st.lists(texts, max_size=2), "high_risk": st.booleans()}
+    node |= {"group": texts, "actor": st.sampled_from([None, "agent", "user"])}
+    node |= {"patterns": st.lists(texts, max_size=2), "phrases": st.lists(texts, max_size=2)}
     edge = {"source": st.sampled_from(ids), "target": st.sampled_from(ids), "condition": texts}
     edge |= shared | {"relation": st.sampled_from(Relation), "guidance": texts, "pitfalls": texts}
+    edge |= {"test": st.sampled_from([None, Confirmation(), State(field="a", values=["-->"])])}
+    policies = texts.filter(str.strip).map(lambda text: Policy(text=text))
+    checks = policies | st.just(State(argument="id", field="status", values=["sent"]))
+    rule = st.builds(Rule.of, checks, st.just("ls"), guidance=texts, **shared)
     return Graph(
         nodes=[Node(id=each, **draw(st.fixed_dictionaries(node))) for each in ids],
         edges=number_twins(draw(st.lists(st.builds(Edge, **edge), max_size=4))),
+        rules=draw(st.lists(rule, max_size=2, unique_by=lambda each: each.id)),
     )

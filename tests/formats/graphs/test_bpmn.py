@@ -38,10 +38,9 @@ def test_gateways_decide_and_events_start_and_end():
     assert kinds(graph)["Exclusive gateway"] == "reasoning"
     assert (graph.start.name, offered(graph)) == ("Claim arrives", ["Approve", None])
     approve = graph.node_by_id["approve"]
-    assert (approve.description, approve.metadata) == ("Read it. Twice.", {"group": "Desk"})
+    assert (approve.description, approve.group) == ("Read it. Twice.", "Desk")
     assert [warning.partition(":")[0] for warning in result.warnings] == [
         "Left out, flows with a loose end",
-        "Left out, the frames of pools and lanes",
         "Left out, data stores",
     ]
 

@@ -84,11 +84,10 @@ def test_clusters_and_what_is_drawn_otherwise_than_it_is_read_are_listed():
         "digraph { compound=true; subgraph s { cluster=true; label=Desk; b } subgraph t { a } "
         "a [style=invis]; a -> b [lhead=s] }"
     )
-    assert [node.metadata for node in result.graph.nodes] == [{"group": "Desk"}, {}]
+    assert [node.group for node in result.graph.nodes] == ["Desk", ""]
     assert result.warnings == (
         "Kept, though drawn invisible: “a”.",
         "Arrows at a cluster now join a step inside it: “a” → “b”.",
-        "Left out, the frames of clusters: “Desk”.",
     )
 
 

@@ -65,13 +65,33 @@ def test_headings_and_lists_give_steps_that_point_to_their_passages():
     )
 
 
+def test_standing_sentences_become_policies_and_headings_groups():
+    result = draft(
+        "# Desk\n\n- Deny requests that are against this policy.\n\nYou should be brief.\n\n"
+        "## Refunds\nNever refund a gift.\n- Find the order\n- Ask the customer to sign\n\n"
+        "## General rules\n- Use their name\n"
+    )
+    assert [rule.sentence for rule in result.graph.rules] == [
+        "Deny requests that are against this policy.",
+        "You should be brief.",
+        "Refunds: Never refund a gift.",
+        "Use their name",
+    ]
+    assert [(node.name, node.group, node.actor) for node in result.graph.nodes] == [
+        ("Refunds", "Refunds", None),
+        ("Find the order", "Refunds", None),
+        ("Ask the customer to sign", "Refunds", "user"),
+    ]
+    assert (result.title, result.completed.rules) == ("Desk", result.graph.rules)
+
+
 def test_every_element_drafted_from_outside_procedures_cites_its_line(corpus):
     paths = list((corpus / "sop").iterdir())
     assert paths
     for path in paths:
         lines, graph = path.read_text().split("\n"), draft(path.read_bytes()).graph
         assert len(graph.nodes) > 5
-        for element in (*graph.nodes, *graph.edges):
+        for element in graph.elements:
             line = lines[int(element.metadata["source"].rpartition(" ")[2]) - 1]
             assert element.metadata["passage"][:20] in " ".join(line.replace("*", "").split())
 
@@ -89,8 +109,11 @@ def test_word_styles_and_automatic_numbers_are_read():
     result = draft(saved.getvalue())
     graph = result.graph
     assert "no pictures, scanned pages or comments" in result.warnings[-1]
-    assert arrows(graph) == SIMPLE | {"Pay it back -it fails-> Find the order"}
-    assert [node.description for node in graph.nodes] == ["Limit 500", "", "Cards take a week"]
+    assert arrows(graph) == SIMPLE | {
+        "Pay it back -it fails-> Find the order",
+        "Pay it back -otherwise-> End",
+    }
+    assert [node.description for node in graph.nodes] == ["Limit 500", "", "Cards take a week", ""]
     assert graph.nodes[1].metadata["source"] == "policy, paragraph 3"
 
 
@@ -171,7 +194,9 @@ def test_a_failing_model_is_named(answer, cause):
         draft(POLICY, server.model())
 
 
-def test_commands_draft_import_and_export(user_context, tmp_path):
+def test_commands_draft_import_and_export(user_context, tmp_path, monkeypatch):
+    monkeypatch.setattr("cairn.cli.shared.process_context", lambda: user_context)
+
     def cairn(*arguments):
         result = CliRunner().invoke(app, ["graph", *map(str, arguments), "--json"])
         assert result.exit_code == 0, result.exception

@@ -6,6 +6,7 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
+from cairn.graph.joins import find_joins, with_joins
 from tests.formats.graphs.support import arrows, kinds, offered, read
 
 MODEL = """<mxGraphModel><root><mxCell id="0"/><mxCell id="1" parent="0"/>
@@ -73,7 +74,7 @@ def test_a_loose_arrow_is_listed_and_offered_if_it_touches_a_shape():
     assert result.warnings == (
         "Left out, arrows that are not attached at both ends: "
         "“Paid in full” → “Mail” labelled “no”.",
-        "Left out, as no arrow joins them to another shape: “Store” and “Mail”.",
+        "Left out, as no arrow joins them to another shape: “Mail”.",
     )
     assert arrows(result.completed) - arrows(result.graph) == {"Paid in full -no-> Mail"}
 
@@ -82,5 +83,47 @@ def test_pages_may_use_the_same_ids():
     pages = "".join(f'<diagram name="{name}">{MODEL}</diagram>' for name in "AB")
     result = read(f"<mxfile>{pages}</mxfile>")
     assert (len(result.graph.nodes), len(result.graph.edges)) == (8, 6)
-    assert {node.metadata["page"] for node in result.graph.nodes} == {"A", "B"}
+    assert {node.group for node in result.graph.nodes} == {"A", "A / Store", "B", "B / Store"}
     assert offered(result.completed).count(SHIP) == 2
+
+
+def page(name, *steps, more=""):
+    shapes = "".join(
+        f'<object id="{n}" label="{label}" link="data:page/id,{link}"><mxCell vertex="1"/></object>'
+        for n, (label, _, link) in enumerate(step.partition(">") for step in steps)
+    )
+    links = "".join(
+        f'<mxCell edge="1" source="{n - 1}" target="{n}"/>' for n in range(1, len(steps))
+    )
+    model = f"<mxGraphModel><root>{shapes}{links}{more}</root></mxGraphModel>"
+    return f'<diagram id="{name}" name="{name}">{model}</diagram>'
+
+
+@pytest.mark.parametrize("style", ["shape=note", "text;html=1", "", "shape=callout"])
+@pytest.mark.parametrize("ends", ['source="n" target="1"', 'source="1" target="n"'])
+def test_a_note_on_a_plain_line_describes_its_step(style, ends):
+    note = (
+        f'<mxCell id="n" value="Cards only" style="{style}" vertex="1"/>'
+        f'<mxCell edge="1" {ends} style="endArrow=none;dashed=1"/>'
+    )
+    result = read(f"<mxfile>{page('A', 'Ask', 'Pay', more=note)}</mxfile>")
+    assert arrows(result.completed) == {"Start -> Ask", "Ask -> Pay"}
+    assert result.graph.node_by_id["pay"].description == "Cards only"
+    assert result.warnings == ("Read as notes, which describe their steps: “Cards only” on “Pay”.",)
+
+
+def test_a_link_to_a_page_goes_there_and_comes_back():
+    pages = page("Main", "Start", "Ask", "Settle>Money", "Thank", "End")
+    pages += page("Money", "Start", "Pay", "End")
+    result = read(f"<mxfile>{pages}</mxfile>")
+    graph = with_joins(result.graph, find_joins(result.graph))
+    assert [node.name for node in graph.nodes if node.is_start] == ["Start"]
+    assert (offered(graph), offered(graph, "Pay")) == (["Ask"], ["Thank"])
+    assert "Pay" in offered(graph, "Ask")
+
+
+def test_pages_that_each_have_a_start_get_one_between_them():
+    pages = page("Cash", "Start", "Count") + page("Card", "Start", "Swipe")
+    graph = read(f"<mxfile>{pages}</mxfile>").completed
+    assert sum(node.is_start for node in graph.nodes) == 1
+    assert offered(graph) == ["Count", "Swipe"]

@@ -100,9 +100,9 @@ def test_appearance_makes_no_nodes():
 def test_an_arrow_at_a_subgraph_joins_its_first_and_last_steps():
     result = chart("x --> s --> y\nsubgraph s [Checks]\n a --> b\n c --> b\nend")
     assert arrows(result.graph) == {"x -> a", "a -> b", "c -> b", "b -> y"}
-    assert result.graph.node_by_id["a"].metadata == {"group": "Checks"}
+    assert result.graph.node_by_id["a"].group == "Checks"
     assert offered(result.completed, "x") == ["a", "c"]
-    assert "“Checks”" in result.warnings[0]
+    assert result.warnings[0].startswith("Arrows at a subgraph now join a step inside it")
 
 
 def test_nodes_are_those_that_mermaid_draws():

@@ -46,7 +46,7 @@ def test_a_list_is_a_chain_however_it_is_typed(steps, mark, ending, title):
         ),
         (
             "1. Ask. If paid, ship it; otherwise, stop.\n2. Log",
-            {"Ask -paid-> Ship it", "Ship it -> Log"},
+            {"Ask -paid-> Ship it", "Ask -otherwise-> End", "Ship it -> Log"},
         ),
         (
             "1. Pack\n  a. Wrap\n  b. Seal\n2. Ship\n2.1 Weigh",
@@ -65,12 +65,17 @@ def test_details_stay_with_their_step_and_the_rest_is_listed():
         "For shop staff\n\n1. Find the order. Be quick\n   about it.\n   - Old ones are archived\n"
         "2. Is it paid?\n   - If not, go to step 9\n"
     )
-    assert kinds(result.graph) == {"Find the order": "action", "Is it paid?": "reasoning"}
+    assert kinds(result.graph) == {
+        "Find the order": "action",
+        "Is it paid?": "reasoning",
+        "Go to step 9": "action",
+        "End": "state",
+    }
     assert result.graph.nodes[0].description == (
         "Find the order. Be quick about it.\nOld ones are archived"
     )
-    assert result.warnings == (
-        "Left out, as they belong to no step: “For shop staff” (line 1).",
-        "Left out, jumps to a step that is not there: “If not, go to step 9” (line 7).",
-    )
+    assert result.warnings == ("Left out, as they belong to no step: “For shop staff” (line 1).",)
+    assert [(doubt.where, doubt.reading) for doubt in result.doubts] == [
+        ("line 7", "Kept as a step, as this text has no step 9.")
+    ]
     assert (result.completed.start.name, offered(result.completed)) == ("Start", ["Find the order"])

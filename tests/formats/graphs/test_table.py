@@ -5,7 +5,7 @@ from zipfile import ZipFile
 
 import pytest
 from hypothesis import given
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 
 from cairn.errors import CairnError
 from cairn.formats.graphs.catalog import write_graph
@@ -57,13 +57,18 @@ def test_accents_match_however_they_are_encoded():
 
 
 def test_what_does_not_fit_is_listed():
-    result = read("From,Relation,To,Owner\nPaid?,yes,Ship,Ann\n,then,Lost,\nAlone,,,\n")
-    assert arrows(result.graph) == {"Paid? -yes-> Ship"}
-    assert kinds(result.graph) == {"Paid?": "reasoning", "Ship": "action", "Alone": "action"}
+    result = read("From,Relation,To,Cost\nPaid?,yes,Ship,Ann\n,then,Wait,\nAlone,,,\n")
+    assert arrows(result.graph) == {"Paid? -yes-> Ship", "Paid? -> Wait"}
+    assert kinds(result.graph) == {
+        "Paid?": "reasoning",
+        "Ship": "action",
+        "Wait": "action",
+        "Alone": "action",
+    }
     assert result.warnings == (
-        "Left out, the columns: “Owner”.",
+        "Left out, the columns: “Cost”.",
         "Read as conditions, since they are not relations: “yes”.",
-        "Left out, as From is empty: row 3.",
+        "From is empty, so it is taken from the row above: row 3, from “Paid?”.",
         "No edge, as To is empty: row 4.",
     )
 
@@ -116,7 +121,67 @@ def test_a_cell_that_starts_with_an_equals_sign_stays_text():
 def test_names_types_and_edges_survive_a_round_trip(graph):
     def kept(graph):
         return {(node.id, node.name, node.type) for node in graph.nodes}, [
-            edge.model_dump(exclude={"locked", "metadata"}) for edge in graph.edges
+            edge.model_dump(exclude={"metadata", "test"}) for edge in graph.edges
         ]
 
     assert kept(read(write_graph(graph, "csv")).graph) == kept(graph)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Step,Description,Next step,If\n1,Ask,2,\n2,Paid?,3,Yes\n,,4,No\n3,Ship,,\n4,Bill,-,",
+        'Step;Description;Next step\n1;Ask;Step 2\n2;Paid?;"Yes: 3; No: 4"\n3;Ship;\n4;Bill;',
+        'No.,Action,Next\n1.,Ask,paid?\n2.,Paid?,"3 (Yes), 4 (No)"\n3.,Ship,\n4.,Bill,',
+        "Step,Next,Yes,No\nAsk,Paid?,,\nPaid?,,Ship,Bill\nShip,,,",
+        "Process Step ID,Process Step Description,Next Step ID,Connector Label,Shape Type\n"
+        'P1,Ask,P2,,Process\nP2,Paid?,"P3,P4","Yes,No",Decision\nP3,Ship,,,\nP4,Bill,,,',
+    ],
+    ids=range(5),
+)
+def test_a_row_for_each_step_gives_named_steps(content):
+    result = read(content)
+    assert arrows(result.graph) == {"Ask -> Paid?", "Paid? -Yes-> Ship", "Paid? -No-> Bill"}
+    assert (len(result.graph.nodes), result.warnings) == (4, ())
+
+
+def test_a_steps_row_describes_it_and_says_whose_it_is():
+    graph = read(
+        "Step,Description,Next step,Owner\nSign,In ink,File,Customer\nFile,By date,End,Desk"
+    ).graph
+    assert [(n.name, n.description, n.actor, n.group, n.is_end) for n in graph.nodes] == [
+        ("Sign", "In ink", "user", "", False),
+        ("File", "By date", None, "Desk", False),
+        ("End", "", None, "", True),
+    ]
+
+
+def test_a_merged_cell_counts_in_each_of_its_rows():
+    rows = [["From", "To"], ["Paid?", "Ship"], [None, "Bill"], ["Ship", "Log"], ["Bill", None]]
+    book, saved = load_workbook(io.BytesIO(workbook(Flow=rows))), io.BytesIO()
+    book["Flow"].merge_cells("A2:A3")
+    book["Flow"].merge_cells("B4:B5")
+    book.save(saved)
+    result = read(saved.getvalue())
+    assert arrows(result.graph) == {"Paid? -> Ship", "Paid? -> Bill", "Ship -> Log", "Bill -> Log"}
+    assert result.warnings == ()
+
+
+def test_lucidcharts_shapes_lines_lanes_and_pages_are_read():
+    result = read(
+        "Id,Name,Shape Library,Page ID,Contained By,Group,Line Source,Line Destination,"
+        "Source Arrow,Destination Arrow,Status,Text Area 1,Text Area 2,Comments\n"
+        "1,Document,,,,,,,,,Draft,Returns,,\n2,Page,,,,,,,,,,Main,,\n"
+        "3,Swim Lane,Flowchart Shapes,2,,,,,,,,Desk,Customer,\n"
+        "4,Decision,Flowchart Shapes,2,3:1,,,,,,,Paid,,\n"
+        "5,Document,Flowchart Shapes,2,3:2,,,,,,,Sign the form,,\n"
+        "6,Note,Flowchart Shapes,2,,,,,,,,In ink,,\n"
+        "7,Line,,2,,,5,4,Arrow,None,,yes,,\n8,Line,,2,,,6,5,None,None,,,,\n"
+        "9,Line,,2,,,4,,None,Arrow,,no,,\n"
+    )
+    assert (arrows(result.graph), result.title) == ({"Paid -yes-> Sign the form"}, "Returns")
+    assert [(n.type, n.group, n.actor, n.description) for n in result.graph.nodes] == [
+        ("REASONING", "Desk", None, ""),
+        ("ACTION", "Customer", "user", "In ink"),
+    ]
+    assert "not attached at both ends: “Paid” → nothing" in result.warnings[0]

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from cairn.formats.graphs.labels import from_html, one_line, unescape
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.sketch import Box, Shape, Sketch, quoted
+from cairn.graph.mentions import CALLS, PROCESS
 from cairn.graph.model import Node, Relation
 from cairn.text import humanize
 
@@ -34,6 +35,8 @@ def read(name: str, root: Element) -> ReadGraph:
     _add_flows(sketch, root)
     _note_parallel_work(sketch, root)
     _imply_flows(sketch, root)
+    _add_groups(sketch, root)
+    _add_calls(sketch, root)
     _add_surroundings(sketch, root)
     return sketch.finish()
 
@@ -177,15 +180,52 @@ def _catchers(failure: Element, events: list[Element]) -> list[str]:
     return by_error.get(failure.get("errorRef"), by_error.get(None, []))
 
 
-def _add_surroundings(sketch: Sketch, root: Element) -> None:
-    """Lanes and attached notes are kept with their steps. The rest is listed."""
+def _add_groups(sketch: Sketch, root: Element) -> None:
+    """Pools, if there are several, and within them lanes or else subprocesses."""
+    pools = {_reference(p.get("processRef", "")): _name(p) for p in root.iter("participant")}
+    processes = [each for each in root.iterfind("process") if _boxes_in(sketch, each)]
+    for process in processes:
+        key = process.get("id", "")
+        title = pools.pop(key, "") or _name(process)
+        sketch.title = sketch.title or title
+        for box in _boxes_in(sketch, process) if len(processes) > 1 else ():
+            box.page = title or humanize(key)
+    for element in root.iter():
+        for box in _boxes_in(sketch, element) if element.tag in _SUBPROCESSES else ():
+            box.frame = _name(element)
     for lane in root.iter("lane"):
         for member in lane.iterfind("flowNodeRef"):
-            if _name(lane) and (box := sketch.boxes.get((member.text or "").strip())):
-                box.fields["metadata"] = {"group": _name(lane)}
-    for frame in (*root.iter("participant"), *root.iter("lane")):
-        if _name(frame):
-            sketch.note("Left out, the frames of pools and lanes", _called(frame))
+            if _name(lane) and (key := (member.text or "").strip()) in sketch.boxes:
+                sketch.boxes[key].frame = _name(lane)
+    for title in filter(None, pools.values()):
+        sketch.note("Left out, pools with no steps", quoted(title))
+
+
+def _boxes_in(sketch: Sketch, container: Element) -> list[Box]:
+    keys = (element.get("id", "") for element in container.iter())
+    return [sketch.boxes[key] for key in keys if key in sketch.boxes]
+
+
+def _add_calls(sketch: Sketch, root: Element) -> None:
+    """Marks both sides, since the called process may come from another file."""
+    called = set()
+    for call in root.iter("callActivity"):
+        extension = call.find("extensionElements/calledElement")  # Camunda 8's
+        process_id = call.get("calledElement") if extension is None else extension.get("processId")
+        if box := sketch.boxes.get(call.get("id", "")):
+            box.fields["metadata"] = {CALLS: _reference(process_id or "") or box.label}
+            called.add(box.fields["metadata"][CALLS])
+    for process in root.iterfind("process[@id]"):
+        entries = {event.get("id", "") for event in process.iterfind("startEvent")}
+        if process.get("id") not in called:  # its start may become that of a larger graph
+            flows = map(_ends, process.iterfind("sequenceFlow"))
+            entries = {target for source, target in flows if source in entries}
+        for key in entries & sketch.boxes.keys():
+            sketch.boxes[key].fields.setdefault("metadata", {})[PROCESS] = process.get("id")
+
+
+def _add_surroundings(sketch: Sketch, root: Element) -> None:
+    """Attached notes are kept with their steps. The rest is listed."""
     partners: dict[str, list[Box]] = {}
     for association in root.iter("association"):
         for one, other in permutations(_ends(association)):

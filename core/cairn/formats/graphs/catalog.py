@@ -18,7 +18,9 @@ from cairn.formats.graphs import (
     pictures,
     steps,
     table,
+    visio,
     writers,
+    written,
 )
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.markdown import CodeBlock, code_blocks
@@ -28,7 +30,7 @@ from cairn.text import count, listed
 
 MAX_MEGABYTES = 50
 MAX_TEXT_MEGABYTES = 10  # of Mermaid, DOT, CSV and lists
-_READABLE = "Mermaid, DOT, draw.io, BPMN, a table of edges, a numbered list or graph JSON"
+_READABLE = "Mermaid, DOT, draw.io, Visio, BPMN, a table, a numbered list or graph JSON"
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<|\xff\xfe<\0|\xfe\xff\0<")
 
 
@@ -58,7 +60,7 @@ WRITERS = {
     "json": Writer("JSON", "json", "application/json", _plain(graph_json.write)),
     "mermaid": Writer("Mermaid", "mmd", "text/plain", _plain(writers.mermaid)),
     "dot": Writer("DOT", "dot", "text/vnd.graphviz", _plain(writers.dot)),
-    "markdown": Writer("Markdown", "md", "text/markdown", _plain(writers.markdown)),
+    "markdown": Writer("Markdown", "md", "text/markdown", _plain(written.write)),
     "csv": Writer("CSV", "csv", "text/csv", _plain(table.write)),
     "svg": Writer("SVG", "svg", "image/svg+xml", pictures.svg),
     "html": Writer("HTML", "html", "text/html", pictures.page),
@@ -92,12 +94,14 @@ def _read(file: File) -> ReadGraph:
     head = first_bytes(file)
     if documents.is_pdf_or_word(file):
         raise IsProseError(file.name)
+    if visio.is_visio(file):
+        return visio.read(file)
     if is_zip(file):
         return table.read(file)
     if is_old_office(file):
         raise CairnError(
             f"{file.name} is in an old Office format, or has a password. "
-            "Save it as .xlsx or .docx without one."
+            "Save it as .vsdx, .xlsx or .docx without one."
         )
     if head.startswith(drawio.PNG):
         return drawio.read_png(file.name, first_bytes(file, -1))
@@ -128,6 +132,8 @@ def _read_text(file: File) -> ReadGraph:
     if read := _diagram_reader(text):
         return read(file.name, text)
     blocks = code_blocks(text)
+    if not blocks and written.is_export(text) and not table.is_table(file):
+        return written.read(file.name, text)
     if blocks and blocks[0].is_alone and not _diagram_reader(blocks[0].text):
         # A chat's answer may wrap a whole document, with its own code blocks, in a longer fence.
         inner = code_blocks(blocks[0].text)

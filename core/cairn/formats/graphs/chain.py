@@ -1,35 +1,22 @@
 """Joins written steps into a sketch, with the branches and jumps that their words state."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cairn.formats.graphs.embedded_json import UNDRAWN_TEXTS
+from cairn.formats.graphs import wording
+from cairn.formats.graphs.entries import Entry, every, is_step
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.sketch import Shape, Sketch, quoted
-from cairn.formats.graphs.wording import (
-    CHOICES,
-    CONDITION,
-    FACT,
-    JUMP,
-    KIND,
-    NAMED,
-    SENTENCE_BREAK,
-    STOP,
-    is_order,
-)
+from cairn.formats.graphs.wording import SENTENCE_BREAK, Conditional, Move
 from cairn.formats.passages import Passage, citation
 from cairn.text import shorten
 
 _LABEL_LENGTH = 80
-_KINDS = {"decision": Shape.DECISION, "state": Shape.STATE}
+_OTHERWISE = "otherwise"
+_WHOLE = "Kept whole, as one step. Any branch, loop or jump in it is not drawn."
 
-
-@dataclass
-class Entry:
-    passage: Passage
-    children: list["Entry"] = field(default_factory=list)
+Place = tuple[int | str, str]  # an item's section and number, or a heading's "path" and number
 
 
 @dataclass(frozen=True)
@@ -41,29 +28,33 @@ class Tail:
     passage: Passage | None = None  # the one that states the condition
 
 
-def nest(passages: Iterable[Passage]) -> list[Entry]:
-    """Items go under a less indented item, bullets under a number, lists under their lead-in."""
+@dataclass
+class _Choice:
+    """Branches from the same place, which meet again at the next step."""
 
-    def depth(passage: Passage) -> tuple[int, int]:
-        return passage.level, 0 if passage.kind == "paragraph" else 1 if passage.number else 2
+    forks: list[Tail]
+    is_question: bool  # the text asks one, so its answers are taken to be all that there are
+    tests: list[Conditional] = field(default_factory=list)
+    open: list[Tail] = field(default_factory=list)
 
-    roots: list[Entry] = []
-    path: list[Entry] = []
-    for passage in passages:
-        while path and depth(path[-1].passage) >= depth(passage):
-            path.pop()
-        entry = Entry(passage)
-        (path[-1].children if path else roots).append(entry)
-        if passage.kind == "item" or passage.text.endswith(":"):
-            path.append(entry)
-    return roots
+    @property
+    def is_closed(self) -> bool:
+        said = [test.test for test in self.tests[-2:]]
+        return _OTHERWISE in said or (len(said) > 1 and "No" in said)
+
+    def tails(self) -> list[Tail]:
+        if self.is_closed or (self.is_question and len(self.tests) > 1 and self.open):
+            return self.open
+        return self.open + [replace(f, condition=f.condition or _OTHERWISE) for f in self.forks]
 
 
-def _is_step(entry: Entry) -> bool:
-    text = entry.passage.text
-    if entry.passage.kind == "paragraph":
-        return bool(entry.children and CONDITION.match(text) and text.endswith(":"))
-    return bool(entry.passage.number or is_order(text) or CONDITION.match(text) or JUMP.match(text))
+@dataclass(frozen=True)
+class _Jump:
+    tails: list[Tail]
+    move: Move
+    passage: Passage
+    section: int
+    group: str
 
 
 class Chain:
@@ -73,138 +64,249 @@ class Chain:
         self.sketch = sketch
         self.cites = sketch.has_lone_entries = cites
         self.section = 0
-        self._numbered: dict[tuple[int | None, str], str] = {}
-        self._jumps: list[tuple[Tail, int, str, Passage, dict[str, str]]] = []
+        self.group = ""
+        self.numbered: dict[Place, str] = {}
+        self._jumped_to: set[str] = set()
+        self._jumps: list[_Jump] = []
+        self._stops: list[tuple[Tail, str]] = []
+        self._passages: dict[str, Passage] = {}
+        self._tests: dict[str, Passage] = {}  # the last condition on a way out of each step
+        self._last_number = ""
 
     def add(self, passage: Passage, text: str, tails: list[Tail], number: str = "") -> str:
         key = str(len(self.sketch.boxes))
         first = text if passage.kind == "heading" else SENTENCE_BREAK.split(text)[0]
-        named = NAMED.match(first) if len(first) > _LABEL_LENGTH else None
+        named = wording.NAMED.match(first) if len(first) > _LABEL_LENGTH else None
         label = shorten((named[1] if named else first).rstrip(".:;,。") or first, _LABEL_LENGTH)
         shape = Shape.DECISION if label.endswith(("?", "？")) else Shape.BOX
         about = "" if text.rstrip(".:;,。") == label else text
-        if kind := KIND.fullmatch(label):
-            label, shape = kind[1], _KINDS[kind[2]]
-        self.sketch.add(key, label, shape, description=about, **self._cite(passage))
+        box = self.sketch.add(key, label, shape, description=about, **self._cite(passage))
+        box.frame = self.group
         if number:
-            self._numbered[None if passage.kind == "heading" else self.section, number] = key
-        for tail in tails:
-            self.sketch.link(
-                tail.source, key, tail.condition, **self._cite(tail.passage or passage)
-            )
+            self.numbered[self.section, number], self._last_number = key, number
+        self._passages[key] = passage
+        self._link(tails, key, passage)
         return key
 
-    def walk(self, entries: list[Entry], tails: list[Tail], owner: str = "") -> list[Tail]:
+    def follow(self, entries: list[Entry], tails: list[Tail], owner: str = "") -> list[Tail]:
         """Joins the entries on to the tails, and gives the tails that are left."""
-        branched: list[Tail] = []  # they rejoin at the next step that has no condition
-        forks, branches = tails, 0
-        for entry in entries:
-            passage = entry.passage
-            if STOP.fullmatch(passage.text) and not passage.number:
-                tails = []
-            elif passage.kind == "paragraph" and CHOICES.search(passage.text) and self.cites:
-                for each in (entry, *entry.children):
-                    self._describe(owner, each.passage)
-            elif not _is_step(entry):
-                self._describe(owner, passage)
-                tails = self.walk(entry.children, tails, owner)
-                forks = tails
-            elif (test := CONDITION.match(passage.text)) and not self._is_check(entry, test, forks):
-                if branched and re.search(r"(?i)\bstill\b", test["test"] or ""):
-                    # "If it still fails" asks about the branches before it.
-                    tails = forks = branched
-                    branched = []
-                branched += self._branch(entry, test, forks, owner)
-                branches += 1
-                if test["otherwise"] or (branches > 1 and self._are_decisions(forks)):
-                    tails = []
-            elif not passage.number and JUMP.match(passage.text):
-                self._act(entry, passage.text, branched + forks, owner)
-                tails, branched = [], []
-            else:
-                bypass = [Tail(t.source, t.condition or "otherwise", t.passage) for t in tails]
-                arriving = branched + (bypass if branches else tails)
-                tails = forks = self._act(entry, passage.text, arriving, owner)
-                branched, branches = [], 0
-        if branches:
-            tails = [Tail(tail.source, tail.condition or "otherwise") for tail in tails]
-        return branched + tails
+        sentences = (s for entry in every(entries) for s in SENTENCE_BREAK.split(entry.text))
+        self._jumped_to = {move.number for move in map(wording.move, sentences) if move} - {""}
+        return self._walk(entries, tails, owner)
+
+    def stop(self, tails: list[Tail]) -> None:
+        self._stops += [(tail, self.group) for tail in tails]
 
     def finish(self) -> ReadGraph:
-        for tail, section, number, passage, facts in self._jumps:
-            if target := self._numbered.get((section, number), self._numbered.get((None, number))):
-                self.sketch.link(
-                    tail.source, target, tail.condition, **facts, **self._cite(passage)
-                )
-            else:
-                what = f"{quoted(passage.text)} ({passage.where})"
-                self.sketch.note("Left out, jumps to a step that is not there", what)
-        arrows = self.sketch.arrows
-        stated = {(arrow.source, arrow.target) for arrow in arrows if arrow.label != "otherwise"}
-        arrows[:] = [
-            a for a in arrows if a.label != "otherwise" or (a.source, a.target) not in stated
-        ]
+        for jump in self._jumps:
+            self._land(jump)
+        self._drop_idle_bypasses()
+        left = {arrow.source for arrow in self.sketch.arrows}
+        left |= {tail.source for tail, _ in self._stops if tail.condition}
+        for tail, group in self._stops:
+            if tail.source in left:  # a step with no way out is an end by itself
+                cited = self._cite(passage := tail.passage or self._passages[tail.source])
+                self.sketch.add(f"end {group}", "End", Shape.END, **cited).frame = group
+                self._link([tail], f"end {group}", passage)
+        entered = {arrow.target for arrow in self.sketch.arrows} | {"0"}
+        for key, passage in self._passages.items():
+            if key not in entered and passage.number and passage.kind == "item":
+                self._doubt(key, passage, "No step leads here, so a run may begin with it.")
         return self.sketch.finish()
 
-    def _is_check(self, entry: Entry, test: re.Match[str], forks: list[Tail]) -> bool:
-        """Whether a condition needs a node: to be jumped to, or for want of a step before it."""
-        is_bare = JUMP.match(test["rest"]) or STOP.fullmatch(test["rest"]) or not test["rest"]
-        is_numbered = entry.passage.number.isdecimal()
-        return not forks or bool(is_numbered and is_bare and test["test"])
-
-    def _are_decisions(self, tails: list[Tail]) -> bool:
-        return all(self.sketch.boxes[tail.source].shape is Shape.DECISION for tail in tails)
-
-    def _branch(
-        self, entry: Entry, test: re.Match[str], forks: list[Tail], owner: str
-    ) -> list[Tail]:
-        condition = (test["test"] or test["answer"] or "otherwise").rstrip(":")
-        outer = [fork.condition if fork.condition != "otherwise" else "" for fork in forks]
-        tails = [
-            Tail(fork.source, " and ".join(filter(None, (before, condition))), entry.passage)
-            for fork, before in zip(forks, outer, strict=True)
+    def _drop_idle_bypasses(self) -> None:
+        """After "2. If it is paid, go to step 3", a run must not get to step 3 anyway."""
+        arrows = self.sketch.arrows
+        stated = {(arrow.source, arrow.target) for arrow in arrows if arrow.label != _OTHERWISE}
+        idle = {
+            a.source for a in arrows if a.label == _OTHERWISE and (a.source, a.target) in stated
+        }
+        arrows[:] = [
+            a for a in arrows if a.label != _OTHERWISE or (a.source, a.target) not in stated
         ]
-        if not test["rest"]:
-            return self.walk(entry.children, list(dict.fromkeys(tails)), owner)
-        return self._act(entry, test["rest"][0].upper() + test["rest"][1:], tails, owner)
+        exits = Counter(arrow.source for arrow in arrows)
+        exits.update(tail.source for tail, _ in self._stops)
+        for key in sorted(idle, key=int):
+            if exits[key] == 1:
+                self._stops.append((Tail(key, _OTHERWISE), self.sketch.boxes[key].frame))
+                reading = "It does not say what happens otherwise. That is read as an end."
+                self._doubt(key, self._tests.get(key, self._passages[key]), reading)
 
-    def _act(self, entry: Entry, text: str, tails: list[Tail], owner: str) -> list[Tail]:
-        """One instruction, perhaps with conditions and jumps in the sentences after it."""
-        passage = entry.passage
-        first, *later = SENTENCE_BREAK.split(text)
-        if (test := CONDITION.match(first)) and test["test"] and text == passage.text:
-            first, later = f"{test['test'][0].upper()}{test['test'][1:]}?", [first, *later]
-        turns = [each for each in later if CONDITION.match(each) or JUMP.search(each)]
-        jump = JUMP.search(first)
-        action = first[: jump.start()].strip() if jump else first
-        is_own_step = bool(passage.number) and text == passage.text
-        if STOP.fullmatch(action) and not is_own_step:
-            return []
-        if action or is_own_step:
-            said = " ".join([action or first, *(each for each in later if each not in turns)])
-            owner = self.add(passage, said, tails, passage.number)
-            tails = [Tail(owner)]
-        if jump:
-            found = (FACT.match(child.passage.text) for child in entry.children)
-            facts = {f[1].lower(): f[2] for f in found if f and f[1].lower() in UNDRAWN_TEXTS}
-            self._jumps += [(tail, self.section, jump["number"], passage, facts) for tail in tails]
-            return []
-        inline = [Entry(Passage("item", each, passage.where)) for each in turns]
-        if entry.children and inline and (last := CONDITION.match(turns[-1])) and not last["rest"]:
-            inline[-1].children = entry.children
-            return self.walk(inline, tails, owner)
-        return self.walk(inline + entry.children, tails, owner)
+    def _walk(self, entries: list[Entry], tails: list[Tail], owner: str) -> list[Tail]:
+        choice: _Choice | None = None
+        for entry in entries:
+            is_list = entry.passage.kind == "paragraph" and wording.CHOICES.search(entry.text)
+            is_rule = not owner and not entry.number and wording.is_standing(entry.passage.text)
+            if is_rule and not tails and not choice and not any(e.number for e in entry.children):
+                self.lay_down(entry)
+            elif (is_list and self.cites) or not any(map(is_step, every([entry]))):
+                for each in every([entry]):
+                    self._describe(owner, each)
+            elif entry.test:
+                if choice is None or self._begins_anew(entry, entry.test, choice):
+                    choice = self._choice(entry, entry.test, choice.tails() if choice else tails)
+                choice.open += self._branch(entry, entry.test, choice, owner)
+            else:
+                tails, choice = choice.tails() if choice else tails, None
+                if is_step(entry):
+                    tails = self._act(entry, tails, owner)
+                else:
+                    self._describe(owner, entry)
+                    tails = self._walk(entry.children, tails, owner)
+        return choice.tails() if choice else tails
 
-    def _describe(self, key: str, passage: Passage) -> None:
-        box, fact = self.sketch.boxes.get(key), FACT.match(passage.text)
-        if box is None:
-            what = f"{quoted(passage.text)} ({passage.where})"
-            self.sketch.note("Left out, as they belong to no step", what)
-        elif fact and fact[1] == "Tools":
-            box.fields["tools"] = fact[2].split(", ")
+    def lay_down(self, entry: Entry) -> None:
+        """A standing sentence, with any list that it introduces."""
+        passages = dict.fromkeys(each.passage for each in every([entry]))
+        self.sketch.add_policy(" ".join(each.text for each in passages), entry.passage)
+
+    def _begins_anew(self, entry: Entry, test: Conditional, choice: _Choice) -> bool:
+        """Two numbered conditions may both hold, so the second is asked after the first."""
+        is_own_step = entry.number.isdecimal() or entry.number in self._jumped_to
+        is_asked = test.kind in ("if", "when") and (is_own_step or entry.follows_up)
+        return choice.is_closed or is_asked
+
+    def _choice(self, entry: Entry, test: Conditional, tails: list[Tail]) -> _Choice:
+        """A condition gets a node of its own unless it can hang from the one step before it."""
+        move = wording.move(entry.text)
+        is_bare = not entry.text or bool(move and not move.action)
+        needs_node = entry.number in self._jumped_to or (entry.number.isdecimal() and is_bare)
+        if test.kind in ("if", "when") and (len(tails) != 1 or tails[0].condition or needs_node):
+            question = wording.as_order(test.test.removeprefix("unless "))
+            key = self.add(entry.passage, f"{question}?", tails, entry.number)
+            self.sketch.boxes[key].shape, entry.number = Shape.DECISION, ""
+            return _Choice([Tail(key)], is_question=False)
+        shapes = {self.sketch.boxes[tail.source].shape for tail in tails}
+        return _Choice(tails, is_question=shapes == {Shape.DECISION})
+
+    def _branch(self, entry: Entry, test: Conditional, choice: _Choice, owner: str) -> list[Tail]:
+        after_a_test = choice.tests and choice.tests[-1].kind != "answer"
+        condition = _OTHERWISE if test.test == "No" and after_a_test else test.test
+        choice.tests.append(test)
+        self._tests |= {fork.source: entry.passage for fork in choice.forks}
+        self.sketch.require_room(edges=len(choice.forks))
+        tails = [Tail(f.source, _both(f.condition, condition), entry.passage) for f in choice.forks]
+        count = len(self.sketch.boxes)
+        if entry.text:
+            tails = self._act(replace(entry, text=wording.as_order(entry.text)), tails, owner)
         else:
-            text = fact[2] if fact and fact[1] == "About" else passage.text
-            box.fields["description"] = f"{box.fields['description']}\n{text}".strip()
+            tails = self._walk(entry.children, tails, owner)
+        last = str(len(self.sketch.boxes) - 1)
+        is_last = len(self.sketch.boxes) > count and Tail(last) in tails
+        states_move = _parted(entry.text)[0] is not None
+        if is_last and not states_move and wording.is_final(self.sketch.boxes[last].label):
+            self.sketch.boxes[last].doubts.clear()
+            self._doubt(last, self._passages[last], "Read as an end: no step follows it.")
+            return [tail for tail in tails if tail != Tail(last)]
+        return tails
+
+    def _act(self, entry: Entry, tails: list[Tail], owner: str) -> list[Tail]:
+        """One instruction, which may end in a jump or a stop."""
+        move, said = _parted(entry.text)
+        is_own_step = bool(entry.number) and not entry.test
+        if move and not said and is_own_step:
+            said = move.words
+        if said:
+            owner = self.add(entry.passage, wording.as_order(said), tails, entry.number)
+            tails = [Tail(owner)]
+            self._settle(owner, entry, said, move if move and said == move.words else None)
+        tails = self._walk(entry.children, tails, owner)
+        if move is None or move.kind == "next":
+            return tails
+        if move.kind == "stop":
+            self.stop(tails)
+            return []
+        if move.kind == "loop":
+            return self._loop(entry, move, tails)
+        self._jumps.append(_Jump(tails, move, entry.passage, self.section, self.group))
+        return []
+
+    def _settle(self, key: str, entry: Entry, said: str, bare: Move | None) -> None:
+        """Gives a new node its kind, and marks it if its sentence may say more than is drawn."""
+        box = self.sketch.boxes[key]
+        is_unworded = entry.test and " " in box.label and not wording.is_order(said)
+        if bare:
+            shapes = {"loop": Shape.DECISION, "stop": Shape.END}
+            box.shape = shapes.get(bare.kind, Shape.STATE)
+        elif entry.doubt:
+            self._doubt(key, entry.passage, entry.doubt)
+        elif wording.hides_structure(said) or wording.is_prohibition(said):
+            self._doubt(key, entry.passage, _WHOLE)
+        elif is_unworded and box.shape is Shape.BOX:
+            box.shape = Shape.STATE if wording.is_statement(said) else Shape.BOX
+            if not entry.children:
+                self._doubt(key, entry.passage, "The procedure is read as going on after this.")
+
+    def _loop(self, entry: Entry, move: Move, tails: list[Tail]) -> list[Tail]:
+        """Under a condition, "repeat step 2" is a jump. Elsewhere the run must also get out."""
+        is_conditional = entry.test or (tails and all(tail.condition for tail in tails))
+        again = move.again or ("" if is_conditional else "another round is needed")
+        back = [replace(tail, condition=_both(tail.condition, again)) for tail in tails]
+        self._jumps.append(_Jump(back, move, entry.passage, self.section, self.group))
+        if tails and not self._ends_here(move.last, entry):
+            reading = f"Read as going back to step {move.number}, and on from there."
+            self._doubt(tails[0].source, entry.passage, reading)
+        elif tails and not move.again and not is_conditional:
+            self._doubt(tails[0].source, entry.passage, "Read as a loop. Say when it ends.")
+        enough = move.enough or _OTHERWISE
+        return [replace(t, condition=_both(t.condition, enough)) for t in tails if again]
+
+    def _ends_here(self, last: str, entry: Entry) -> bool:
+        """Whether no other step lies between the repeated ones and the order to repeat them."""
+        here = entry.number or self._last_number
+        return not (last.isdecimal() and here.isdecimal()) or 0 <= int(here) - int(last) <= 1
+
+    def _land(self, jump: _Jump) -> None:
+        part, number = jump.move.part or "step", jump.move.number
+        places: list[Place] = [(jump.section, number)] if part == "step" else []
+        places += [(part, number), ("", number)]
+        if target := next((self.numbered[each] for each in places if each in self.numbered), None):
+            self._link(jump.tails, target, jump.passage, guidance=jump.move.aside)
+        else:  # it may be in another file
+            self.group, said = jump.group, wording.as_order(jump.move.words)
+            own = [t.source for t in jump.tails if self.sketch.boxes[t.source].label == said]
+            key = own[0] if own else self.add(jump.passage, said, jump.tails)
+            self.sketch.boxes[key].shape = Shape.BOX
+            self._doubt(key, jump.passage, f"Kept as a step, as this text has no {part} {number}.")
+
+    def _link(self, tails: list[Tail], key: str, passage: Passage, **fields: str) -> None:
+        for tail in tails:
+            cited = self._cite(tail.passage or passage)
+            self.sketch.link(tail.source, key, tail.condition, **fields, **cited)
+
+    def _describe(self, key: str, entry: Entry) -> None:
+        text = entry.passage.text if entry.test else entry.text
+        if key not in self.sketch.boxes:
+            what = f"{quoted(text)} ({entry.passage.where})"
+            self.sketch.note("Left out, as they belong to no step", what)
+            return
+        self.sketch.describe(key, text)
+        for sentence in wording.absolutes(text) if self.cites else ():
+            self.sketch.add_policy(": ".join(filter(None, (self.group, sentence))), entry.passage)
+        sentences = SENTENCE_BREAK.split(text)
+        tests = (test for test in map(wording.conditional, sentences) if test and test.rest)
+        orders = (wording.is_order(wording.as_order(test.rest)) for test in tests)
+        if wording.points_elsewhere(text) or any(orders) or any(map(wording.move, sentences)):
+            self._doubt(key, entry.passage, "Kept whole, in the description. No branch is drawn.")
+
+    def _doubt(self, key: str, passage: Passage, reading: str) -> None:
+        self.sketch.boxes[key].doubts.append((passage.where, shorten(passage.text, 500), reading))
 
     def _cite(self, passage: Passage) -> dict[str, Any]:
         return {"metadata": citation(self.sketch.name, passage)} if self.cites else {}
+
+
+def _parted(text: str) -> tuple[Move | None, str]:
+    """The first move that an instruction states, and the rest of its words."""
+    sentences = SENTENCE_BREAK.split(text)
+    for at, sentence in enumerate(sentences):
+        if move := wording.move(sentence):
+            return move, " ".join(
+                filter(None, (*sentences[:at], move.action, *sentences[at + 1 :]))
+            )
+    return None, text
+
+
+def _both(first: str, second: str) -> str:
+    stated = [each for each in (first, second) if each and each != _OTHERWISE]
+    return " and ".join(stated) or first or second

@@ -37,6 +37,7 @@ _SHAPES = {
         Shape.START: "mdiamond",
         Shape.END: "msquare",
         Shape.STATE: "point",
+        Shape.NOTE: "note",
     }.items()
     for name in names.split()
 }
@@ -86,18 +87,24 @@ class _DotParser:
         if not self.header["directed"]:
             self.sketch.note("The graph is undirected", "each edge runs as it is written")
         self.sketch.is_exact = "cairn" in root.defaults["graph"]
-        for key, attributes in self.nodes.items():
-            self._describe_node(key, attributes)
-        for arrow, attributes in self.edges.values():
-            self._describe_edge(arrow, attributes)
+        if self.sketch.is_exact:
+            self.sketch.holds = embedded_json.holds(root.defaults["graph"]["cairn"])
+        for rule in embedded_json.rules(
+            self.sketch.name, root.defaults["graph"].get("cairn_rules", "")
+        ):
+            self.sketch.add_rule(rule)
+        self.sketch.title = _text(root.defaults["graph"].get("label", ""))
         for name, scope in self.named.items():
             is_marked = scope.defaults["graph"].get("cluster", "").lower() in ("true", "yes", "1")
             if not is_marked and not name.lower().startswith("cluster"):
                 continue
-            title = _text(scope.defaults["graph"].get("label", "")) or name
-            self.sketch.note("Left out, the frames of clusters", quoted(title))
+            title = _text(scope.defaults["graph"].get("label", ""))
             for key in scope.members:
-                self.sketch.boxes[key].fields["metadata"] = {"group": title}
+                self.sketch.boxes[key].frame = title or re.sub(r"(?i)^cluster_?(?=\D)", "", name)
+        for key, attributes in self.nodes.items():
+            self._describe_node(key, attributes)
+        for arrow, attributes in self.edges.values():
+            self._describe_edge(arrow, attributes)
         return self.sketch.finish()
 
     def _body(self, scope: _DotScope) -> None:
@@ -199,7 +206,7 @@ class _DotParser:
         box = self.sketch.add(key, drawn, _SHAPES.get(shape, Shape.BOX))
         if self.sketch.is_exact:
             box.fields = embedded_json.node_fields(
-                self.sketch.name, given.get("cairn", ""), key, drawn
+                self.sketch.name, given.get("cairn", ""), key, drawn, box.frame
             )
         elif about := _first(given, "description", "tooltip", "prompt", "comment"):
             box.fields["description"] = about
@@ -223,7 +230,7 @@ class _DotParser:
         if "invis" in given.get("style", ""):
             self.sketch.note_invisible(arrow)
         elif self.header["directed"] and not has_head and not has_tail:
-            self.sketch.note_headless(arrow)
+            arrow.is_headless = True
         if given.get("lhead") or given.get("ltail"):
             between = self.sketch.between(arrow.source, arrow.target)
             self.sketch.note("Arrows at a cluster now join a step inside it", between)

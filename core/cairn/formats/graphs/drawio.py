@@ -12,6 +12,7 @@ from cairn.formats.containers import Inflater, damaged, parse_xml
 from cairn.formats.graphs.labels import from_html, one_line
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.sketch import Shape, Sketch, quoted
+from cairn.graph.mentions import CALLS
 
 PNG = b"\x89PNG\r\n\x1a\n"
 ROOTS = ("mxfile", "mxGraphModel", "svg")
@@ -21,7 +22,8 @@ _SHAPES = {
     Shape.DECISION: ("rhombus", "decision", "gateway"),
     Shape.START: ("startstate", "flowchart.start"),
     Shape.END: ("endstate",),
-    Shape.ROUND: ("ellipse", "terminator", "bpmn.event", "bpmn.shape"),
+    Shape.ROUND: ("ellipse", "terminator", "bpmn.event", "bpmn.shape", "offpage", "off-page"),
+    Shape.NOTE: ("note", "annotation", "callout"),
 }
 _UNNAMED = {Shape.DECISION: "Decision", Shape.START: "Start", Shape.END: "End"}
 
@@ -33,6 +35,7 @@ class _Cell:
     tooltip: str
     style: dict[str, str]
     element: Element
+    link: str
 
     @property
     def shape(self) -> Shape:
@@ -55,10 +58,12 @@ def read(name: str, root: Element) -> ReadGraph:
         root = _xml(name, content, inflater)
     sketch = Sketch(name)
     pages = [root] if root.tag == "mxGraphModel" else root.findall("diagram")
+    titles = [one_line(page.get("name", "")) or f"Page {n}" for n, page in enumerate(pages, 1)]
+    links = {f"data:page/id,{p.get('id')}": title for p, title in zip(pages, titles, strict=True)}
     for number, page in enumerate(pages, 1):
         packed = "" if len(page) else (page.text or "").strip()
-        title = page.get("name", f"Page {number}") if len(pages) > 1 else ""
-        _Page(sketch, number, title, _xml(name, packed, inflater) if packed else page).read()
+        model = _xml(name, packed, inflater) if packed else page
+        _Page(sketch, number, titles[number - 1] if len(pages) > 1 else "", model, links).read()
     return sketch.finish()
 
 
@@ -88,8 +93,11 @@ def _xml(name: str, text: str, inflater: Inflater) -> Element:
 
 
 class _Page:
-    def __init__(self, sketch: Sketch, number: int, title: str, model: Element) -> None:
+    def __init__(
+        self, sketch: Sketch, number: int, title: str, model: Element, links: dict[str, str]
+    ) -> None:
         self.sketch = sketch
+        self.links = links  # the titles of the file's pages, by the address of each
         self.number = number
         self.title = title
         cells = list(_cells(model))
@@ -135,25 +143,29 @@ class _Page:
         label, shape = self._label(cell), cell.shape
         if not label and shape is Shape.BOX:
             shape = Shape.STATE
-        frame = self.shapes.get(cell.element.get("parent", ""))
-        places = {"page": self.title, "group": frame.label if frame else ""}
-        self.sketch.add(
+        box = self.sketch.add(
             self._key(cell.key),
             label or _UNNAMED.get(shape, "Unnamed"),
             shape,
             description=cell.tooltip,
-            metadata={name: place for name, place in places.items() if place},
+            metadata={CALLS: self.links[cell.link]} if cell.link in self.links else {},
         )
+        box.page, box.frame = self.title, self._frame(cell)
+
+    def _frame(self, cell: _Cell) -> str:
+        """The title of the nearest lane or container that has one."""
+        if not (parent := self.shapes.get(cell.element.get("parent", ""))):
+            return ""
+        self.used.add(parent.key)
+        return parent.label or self._frame(parent)
 
     def _link(self, arrow: _Cell, source: str, target: str, implied_by: str = "") -> None:
         source, target, label = self._key(source), self._key(target), self._label(arrow)
         # Other marks at the tail, such as the diamond of a conditional flow, do not point.
         points_back = arrow.style.get("startArrow", "").startswith(("classic", "block", "open"))
-        if points_back and arrow.style.get("endArrow") == "none":
-            source, target = target, source
-        elif points_back:
-            self.sketch.imply_way_back(source, target, label)
-        self.sketch.link(source, target, label).implied_by = implied_by
+        points_on = arrow.style.get("endArrow") != "none"
+        line = self.sketch.line(source, target, label, head=points_on, tail=points_back)
+        line.implied_by = implied_by
 
     def _loose(self, arrow: _Cell, areas: dict[str, tuple[float, float, float, float]]) -> None:
         """An arrow that only touches a shape looks attached, and was meant to be."""
@@ -214,7 +226,8 @@ def _cells(model: Element) -> Iterator[_Cell]:
             text = holder.get("label") or cell.get("value", "")
             is_html = style.get("html") == "1"
             label = from_html(text) if is_html else one_line(text)
-            yield _Cell(holder.get("id", "?"), label, holder.get("tooltip", ""), style, cell)
+            key, tooltip = holder.get("id", "?"), holder.get("tooltip", "")
+            yield _Cell(key, label, tooltip, style, cell, holder.get("link", ""))
 
 
 def _ends(arrow: _Cell) -> tuple[str, str]:

@@ -28,6 +28,7 @@ _GAP = re.compile(r"[^\S\n]*")
 _BREAKS = re.compile(r"[\s;]+")
 _STATEMENT_END = re.compile(r"[;\n]|%%|\Z")
 _COMMENT = re.compile(_DIRECTIVE + r"|%% cairn (\{.*)|%%.*")
+_VERSION = re.compile(r'\{"version": (\d+)\}')
 _APPEARANCE = re.compile(
     r"""(?:style|classDef|class|linkStyle|direction)[ \t]+(?=[\w"])
         (?:"[^"\n]*"|[^;\n]|;(?=[ ]*[\w-]+:[^:]))*+
@@ -74,6 +75,7 @@ _NAMED_SHAPES = {
     for shape, names in {
         Shape.DECISION: "diam diamond decision question",
         Shape.ROUND: "stadium pill terminal circle circ dbl-circ double-circle",
+        Shape.NOTE: "comment brace brace-l brace-r braces",
         Shape.START: "start sm-circ small-circle",
         Shape.END: "stop fr-circ framed-circle",
         Shape.STATE: "fork join junction f-circ filled-circle",
@@ -119,7 +121,6 @@ class _MermaidParser:
         self.group_of: dict[str, _Subgraph] = {}
         self.edge_ids: set[str] = set()
         self.invisible: list[Arrow] = []
-        self.headless: list[Arrow] = []
         self.carried = ""  # for the next statement
         self.carried_by_node: dict[str, str] = {}
 
@@ -133,12 +134,11 @@ class _MermaidParser:
         self._dissolve_subgraphs()
         for arrow in self.invisible:
             self.sketch.note_invisible(arrow)
-        for arrow in self.headless:
-            self.sketch.note_headless(arrow)
         for key, box in self.sketch.boxes.items():
             if self.sketch.is_exact:
                 note = self.carried_by_node.get(key, "")
-                box.fields |= embedded_json.node_fields(self.sketch.name, note, key, box.label)
+                name = self.sketch.name
+                box.fields |= embedded_json.node_fields(name, note, key, box.label, box.frame)
             elif key in ("__start__", "__end__"):
                 box.label, box.shape = key.strip("_").capitalize(), Shape.STATE
             elif nested := _NESTED_MARKER.fullmatch(key):
@@ -155,7 +155,14 @@ class _MermaidParser:
             return
         if comment := take(_COMMENT):
             self.carried = comment[1] or ""
-            self.sketch.is_exact |= bool(comment[1])
+            if self.carried.startswith('{"rules"'):
+                for rule in embedded_json.rules(self.sketch.name, self.carried):
+                    self.sketch.add_rule(rule)
+                self.carried = ""
+            elif comment[1] and not self.sketch.is_exact:
+                version = _VERSION.fullmatch(comment[1].strip())
+                self.sketch.is_exact = True
+                self.sketch.holds = embedded_json.holds(version and version[1])
         elif click := take(_CLICK):
             self.sketch.note("Left out, the click actions of", quoted(click[1]))
         elif opened := take(_SUBGRAPH):
@@ -191,7 +198,7 @@ class _MermaidParser:
                 if head == "~":
                     self.invisible.append(arrow)
                 elif head in "-=":
-                    self.headless.append(arrow)
+                    arrow.is_headless = True
                 elif link["tail"] == "<":
                     self.sketch.imply_way_back(source, target, label)
             sources = targets
@@ -256,13 +263,12 @@ class _MermaidParser:
         for arrow in sketch.arrows:
             following.setdefault(arrow.source, set()).add(arrow.target)
         entries, exits = {}, {}
-        for key, group in self.subgraphs.items():
+        for key in self.subgraphs:
             if inside := dict.fromkeys(self._inside(key, set())):
                 onward = {each: following.get(each, set()) & inside.keys() for each in inside}
                 entered = set[str]().union(*onward.values())
                 entries[key] = [each for each in inside if each not in entered] or [*inside][:1]
                 exits[key] = [each for each in inside if not onward[each]][::-1] or [*inside][-1:]
-                sketch.note("Left out, the frames of subgraphs", quoted(group.title))
         joined = following.keys() | set[str]().union(*following.values())
         for key, group in self.subgraphs.items():
             if key in joined and key not in entries:  # an empty one stands for a step
@@ -271,7 +277,7 @@ class _MermaidParser:
                 sketch.boxes.pop(key, None)
         for key, group in self.group_of.items():
             if key in sketch.boxes:
-                sketch.boxes[key].fields["metadata"] = {"group": group.title}
+                sketch.boxes[key].frame = group.title
         for arrow in [a for a in sketch.arrows if a.source in exits or a.target in entries]:
             pairs = product(
                 exits.get(arrow.source, [arrow.source]), entries.get(arrow.target, [arrow.target])

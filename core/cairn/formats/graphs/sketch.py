@@ -9,8 +9,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from cairn.errors import CairnError, explain_invalid
-from cairn.formats.graphs.result import ReadGraph
+from cairn.formats.graphs.actors import is_customer, is_customers_step
+from cairn.formats.graphs.result import Doubt, ReadGraph
+from cairn.formats.passages import Passage, citation
+from cairn.graph.adding import group_path
+from cairn.graph.checks import CONFIRM
+from cairn.graph.mentions import CALLS, PROCESS, may_refer
 from cairn.graph.model import MAX_EDGES, MAX_NODES, START, Edge, Graph, Node, NodeType, number_twins
+from cairn.graph.rules import MAX_RULES, Policy, Rule
 from cairn.text import count, listed, shorten, slug
 
 _MOST_NAMED = 50
@@ -25,9 +31,19 @@ class Shape(Enum):
     STATE = auto()
     START = auto()
     END = auto()
+    NOTE = auto()  # it describes the step that it is tied to
 
 
 _TYPES = {Shape.BOX: NodeType.ACTION, Shape.DECISION: NodeType.REASONING}
+_SHAPE_NAMES = {
+    Shape.DECISION: r"decision|diamond|gateway|question",
+    Shape.NOTE: r"\bnote|annotation|callout|comment",
+    Shape.ROUND: r"start.?end|terminator|ellipse|oval|circle|event|^connector|page (?:ref|link)",
+    Shape.START: r"^start",
+    Shape.END: r"^end\b",
+    Shape.STATE: r"^state",
+}
+_DRAWN = frozenset({"label", "type", "condition"})
 
 
 @dataclass
@@ -35,6 +51,9 @@ class Box:
     label: str = ""
     shape: Shape = Shape.BOX
     fields: dict[str, Any] = field(default_factory=dict)  # of a Node; these have the last word
+    page: str = ""  # or process, in a file that has several
+    frame: str = ""  # the lane, subgraph or heading that holds it
+    doubts: list[tuple[str, str, str]] = field(default_factory=list)  # where, passage, reading
     is_implied: bool = False
     is_opened: bool = False  # in the completed graph, implied arrows lead through steps inside it
 
@@ -46,6 +65,7 @@ class Arrow:
     label: str = ""
     fields: dict[str, Any] = field(default_factory=dict)  # of an Edge
     implied_by: str = ""  # what in the file stands for this arrow, if it is not drawn
+    is_headless: bool = False
 
 
 class Sketch:
@@ -54,9 +74,12 @@ class Sketch:
         self.name = name
         self.keys_are_names = keys_are_names
         self.is_exact = False  # Cairn wrote it, so there is nothing to infer
+        self.holds: frozenset[str] | None = _DRAWN  # see ReadGraph
+        self.title = ""
         self.has_lone_entries = False  # whether a run can begin at a box that has no arrows
         self.boxes: dict[str, Box] = {}
         self.arrows: list[Arrow] = []
+        self.rules: dict[str, Rule] = {}
         self._notes: dict[str, list[str]] = {}
 
     def box(self, key: str) -> Box:
@@ -82,9 +105,27 @@ class Sketch:
     def imply_way_back(self, source: str, target: str, label: str) -> None:
         self.imply("The way back along two-headed arrows", target, source, label)
 
-    def note_headless(self, arrow: Arrow) -> None:
-        between = self.between(arrow.source, arrow.target)
-        self.note("Lines with no arrowhead run as they are written", between)
+    def line(self, source: str, target: str, label: str, *, head: bool, tail: bool) -> Arrow:
+        """A drawn line, which runs as its arrowheads say."""
+        if tail and not head:
+            source, target = target, source
+        elif tail:
+            self.imply_way_back(source, target, label)
+        arrow = self.link(source, target, label)
+        arrow.is_headless = not head and not tail
+        return arrow
+
+    def describe(self, key: str, text: str) -> None:
+        fields = self.boxes[key].fields
+        fields["description"] = f"{fields.get('description', '')}\n{text}".strip()
+
+    def add_rule(self, rule: Rule) -> None:
+        self.rules.setdefault(rule.id, rule)
+        if len(self.rules) > MAX_RULES:
+            raise CairnError(f"{self.name} is past the limit of {MAX_RULES:,} rules. Split it.")
+
+    def add_policy(self, text: str, passage: Passage) -> None:
+        self.add_rule(Rule.of(Policy(text=text), metadata=citation(self.name, passage)))
 
     def note_invisible(self, arrow: Arrow) -> None:
         self.note("Kept, though drawn invisible", self.between(arrow.source, arrow.target))
@@ -102,10 +143,18 @@ class Sketch:
         return " → ".join(map(quoted, names))
 
     def finish(self) -> ReadGraph:
+        if self.rules and not self.boxes:
+            self.add(START.id, START.label, Shape.START)
         if all(box.is_implied for box in self.boxes.values()):
             raise CairnError(f"{self.name} has no steps in it. Check that it is the right file.")
         if not self.is_exact:
+            self._attach_notes()
             self._settle_shapes()
+            self._qualify_markers()
+        for arrow in self.arrows:
+            if arrow.is_headless:
+                between = self.between(arrow.source, arrow.target)
+                self.note("Lines with no arrowhead run as they are written", between)
         ids = self._ids()
         try:
             nodes = {key: self._node(ids[key], box) for key, box in self.boxes.items()}
@@ -113,6 +162,7 @@ class Sketch:
             graph = Graph(
                 nodes=tuple(nodes[key] for key, box in self.boxes.items() if not box.is_implied),
                 edges=number_twins([edge for arrow, edge in edges if not arrow.implied_by]),
+                rules=tuple(self.rules.values()),
             )
         except ValidationError as error:
             raise CairnError(
@@ -128,13 +178,81 @@ class Sketch:
             warnings=_sentences(self._notes),
             completed=self._completed(nodes, edges) if additions else None,
             implied=_sentences(additions),
+            doubts=tuple(
+                Doubt(node=nodes[key].id, where=where, passage=passage, reading=reading)
+                for key, box in self.boxes.items()
+                for where, passage, reading in box.doubts
+            ),
+            title=self.title,
+            holds=self.holds,
         )
+
+    def _attach_notes(self) -> None:
+        """A note is no step. Nor is a box that only hangs on a plain line, among arrows."""
+        directed = [arrow for arrow in self.arrows if not arrow.is_headless]
+        entered = {arrow.target for arrow in directed}
+        in_flow = entered | {arrow.source for arrow in directed}
+        lines: dict[str, list[tuple[Arrow, str]]] = {}
+        for arrow in self.arrows:
+            lines.setdefault(arrow.source, []).append((arrow, arrow.target))
+            lines.setdefault(arrow.target, []).append((arrow, arrow.source))
+
+        def is_note(key: str, box: Box) -> bool:
+            (arrow, other), *more = lines[key]
+            if box.shape is Shape.NOTE:
+                shapes = {self.boxes[each].shape for _, each in lines[key]}
+                return key not in entered and Shape.NOTE not in shapes
+            if box.shape is not Shape.BOX or key in in_flow or other not in in_flow:
+                return False
+            if self.boxes[other].shape is Shape.STATE:  # a dot or a bar, which the box may name
+                return False
+            # Typed, "a --- b" has an order. It is kept, unless it makes a second beginning.
+            is_step = self.keys_are_names and (arrow.target == key or other not in entered)
+            is_step |= bool(arrow.label or _START_NAME.fullmatch(box.label))
+            return not (is_step or _END_NAME.fullmatch(box.label) or more)
+
+        notes = {key: box for key, box in self.boxes.items() if key in lines and is_note(key, box)}
+        for key, box in notes.items():
+            for arrow, other in lines[key]:
+                self.describe(other, ": ".join(filter(None, (arrow.label, box.label or key))))
+                place = self.between(key, other).replace("” → “", "” on “")
+                self.note("Read as notes, which describe their steps", place)
+            del self.boxes[key]
+        self.arrows = [a for a in self.arrows if a.source not in notes and a.target not in notes]
+        for box in self.boxes.values():
+            box.shape = Shape.BOX if box.shape is Shape.NOTE else box.shape
+
+    def _called_pages(self) -> set[str]:
+        """Runs get to them by a link or a call, and neither begin nor end there."""
+        entered = {arrow.target for arrow in self.arrows}
+        notes = {key: box.fields.get("metadata", {}) for key, box in self.boxes.items()}
+        pages = {notes[key].get(PROCESS, box.page): box.page for key, box in self.boxes.items()}
+        calls = [(self.boxes[key].page, pages.get(notes[key].get(CALLS))) for key in entered]
+        called = {page for caller, page in calls if page and page != caller}
+        is_every_page = all(box.page in called for box in self.boxes.values())
+        return called - {next(iter(self.boxes.values())).page} if is_every_page else called
+
+    def _qualify_markers(self) -> None:
+        """Each page may have its "Start" and "End", but only the run's own bear those names."""
+        called = self._called_pages()
+        named = [(box, Node(id=box.label)) for box in self.boxes.values() if box.label]
+        starts = sum(node.is_start for box, node in named if box.page not in called)
+        for box, node in named:
+            is_called = box.page in called
+            if box.shape is Shape.DECISION or not (box.page or box.frame):
+                continue
+            if (node.is_start and (is_called or starts > 1)) or (node.is_end and is_called):
+                box.label = f"{box.page or box.frame}: {box.label.lower()}"
+                box.shape = Shape.START if node.is_start else Shape.STATE
+            if is_called and box.shape in (Shape.START, Shape.END):
+                box.shape = Shape.STATE
 
     def _completed(self, nodes: dict[str, Node], edges: list[tuple[Arrow, Edge]]) -> Graph:
         opened = {key for key, box in self.boxes.items() if box.is_opened}
         passed = {key: nodes[key].model_copy(update={"type": NodeType.STATE}) for key in opened}
         kept = [edge for arrow, edge in edges if arrow.implied_by or arrow.source not in opened]
-        return Graph(nodes=tuple((nodes | passed).values()), edges=number_twins(kept))
+        rules = tuple(self.rules.values())
+        return Graph(nodes=tuple((nodes | passed).values()), edges=number_twins(kept), rules=rules)
 
     def _settle_shapes(self) -> None:
         """Reads each shape by its place in the flow, as a person would."""
@@ -166,19 +284,26 @@ class Sketch:
             [key for key, box in self.boxes.items() if box.shape is shape]
             for shape in (Shape.START, Shape.END)
         )
+        ends = [key for key in ends if not _leads_on(self.boxes[key])]
         if len(ends) == 1 and not self.keys_are_names and not any(n.is_end for n in nodes):
             ids[ends[0]] = "end"
-        if any(node.is_start for node in nodes):
+        entered, called = {arrow.target for arrow in self.arrows}, self._called_pages()
+        left = {arrow.source for arrow in self.arrows}
+        entries = [
+            k for k, box in self.boxes.items() if k not in entered and box.page not in called
+        ]
+        entries = [key for key in entries if key in left or self.has_lone_entries]
+        if named := [key for key, node in zip(self.boxes, nodes, strict=True) if node.is_start]:
+            for key in entries:
+                if self.boxes[key].page != self.boxes[named[0]].page:
+                    self.imply("A way into the other pages", named[0], key)
             return ids
-        entered = {arrow.target for arrow in self.arrows}
         starts = [key for key in starts if key not in entered] or starts
-        if len(starts) == 1 and not self.has_lone_entries:
+        is_one_page = len({self.boxes[key].page for key in entries}) < 2
+        if len(starts) == 1 and is_one_page and not self.has_lone_entries:
             self.boxes[starts[0]].label = self.boxes[starts[0]].label or ids[starts[0]]
             ids[starts[0]] = START.id
         elif len(self.boxes) < MAX_NODES and len(self.arrows) + len(self.boxes) <= MAX_EDGES:
-            left = {arrow.source for arrow in self.arrows}
-            entries = [key for key in self.boxes if key not in entered]
-            entries = [key for key in entries if key in left or self.has_lone_entries]
             entries = entries or list(self.boxes)[:1]
             self.boxes = {"": Box(START.label, Shape.START, is_implied=True)} | self.boxes
             ids[""] = START.id
@@ -188,9 +313,12 @@ class Sketch:
 
     def _ids_from_labels(self) -> dict[str, str]:
         ids: dict[str, str] = {}
-        taken: set[str] = set()
+        taken = {str(box.fields["id"]) for box in self.boxes.values() if "id" in box.fields}
         uses = Counter[str]()
         for key, box in self.boxes.items():
+            if "id" in box.fields:
+                ids[key] = str(box.fields["id"])
+                continue
             name = stem = slug(box.label)[:60] or "node"
             while name in taken:
                 uses[stem] += 1
@@ -201,7 +329,26 @@ class Sketch:
 
     def _node(self, node_id: str, box: Box) -> Node:
         kind = _TYPES.get(box.shape, NodeType.STATE)
-        return Node.model_validate({"id": node_id, "label": box.label, "type": kind} | box.fields)
+        fields: dict[str, Any] = {"id": node_id, "label": box.label, "type": kind}
+        fields |= {"group": group_path(box.page, box.frame)} | box.fields
+        is_users = is_customer(box.frame or box.page) or is_customers_step(box.label)
+        if is_users and fields["type"] is NodeType.ACTION and not self.is_exact:
+            fields.setdefault("actor", "user")
+        if box.doubts:
+            said = (f"“{passage}” ({where}): {reading}" for where, passage, reading in box.doubts)
+            fields["metadata"] = fields.get("metadata", {}) | {CONFIRM: " ".join(said)}
+        return Node.model_validate(fields)
+
+
+def _leads_on(box: Box) -> bool:
+    """An oval with no way out may be a connector to another page."""
+    return CALLS in box.fields.get("metadata", {}) or may_refer(box.label)
+
+
+def shape_named(name: str) -> Shape:
+    """By what Visio, Lucidchart and people's tables call it."""
+    found = (shape for shape, pattern in _SHAPE_NAMES.items() if re.search(pattern, name.lower()))
+    return next(found, Shape.BOX)
 
 
 def quoted(text: str) -> str:

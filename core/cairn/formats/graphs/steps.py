@@ -1,6 +1,10 @@
 """Reads a numbered list of steps."""
 
-from cairn.formats.graphs.chain import Chain, nest
+from dataclasses import replace
+from itertools import count
+
+from cairn.formats.graphs.chain import Chain
+from cairn.formats.graphs.entries import nest
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.sketch import Sketch
 from cairn.formats.passages import Passage
@@ -20,5 +24,18 @@ def is_list(passages: list[Passage]) -> bool:
 
 def read(name: str, passages: list[Passage]) -> ReadGraph:
     chain = Chain(Sketch(name))
-    chain.walk(nest(passage for passage in passages if passage.kind != "heading"), [])
+    chain.sketch.title = next((each.text for each in passages if each.kind == "heading"), "")
+    body = _counted([passage for passage in passages if passage.kind != "heading"])
+    chain.stop(chain.follow(nest(body), []))
     return chain.finish()
+
+
+def _counted(passages: list[Passage]) -> list[Passage]:
+    """With the numbers that Markdown shows where every item is typed as "1."."""
+    top = min(passage.level for passage in passages if passage.number)
+    if any(each.number not in ("", "1") for each in passages if each.level == top):
+        return passages
+    numbers = map(str, count(1))
+    return [
+        replace(p, number=next(numbers)) if p.number and p.level == top else p for p in passages
+    ]

@@ -1,43 +1,34 @@
-"""A table with one edge a row: from, relation, to."""
+"""A table with one edge a row: from, relation, to. A row with no To describes a node."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
 from cairn.errors import CairnError
+from cairn.formats.containers import is_zip, refusing_damage
 from cairn.formats.files import File
-from cairn.formats.graphs.embedded_json import UNDRAWN_TEXTS
+from cairn.formats.graphs import lucidchart
 from cairn.formats.graphs.labels import one_line
-from cairn.formats.graphs.result import ReadGraph
+from cairn.formats.graphs.office import Package
+from cairn.formats.graphs.result import PREREQUISITES, ReadGraph
 from cairn.formats.graphs.sketch import Shape, Sketch, quoted
+from cairn.formats.graphs.step_table import read_steps
+from cairn.formats.graphs.table_cells import (
+    NODE_COLUMNS,
+    RELATIONS,
+    Cells,
+    describe_node,
+    is_marked,
+    set_type,
+)
+from cairn.formats.graphs.table_columns import WRITTEN, find_columns, lists_edges, lists_steps
 from cairn.formats.tables import Table, TableRow, read_tables, write_csv
-from cairn.graph.model import Graph, Relation
+from cairn.graph.model import EDGE_TEXTS, Graph, Relation
 from cairn.graph.sentences import NODE_NOUNS
 from cairn.text import humanize, slug
 
-_COLUMNS = {
-    spelling: column
-    for column, spellings in {
-        "from": "source src from_step from_node source_node step current_step start head subject",
-        "relation": "relationship relation_type type edge link predicate",
-        "to": "target dst destination to_step to_node target_node next next_step end tail object",
-        "condition": "conditions when if label",
-        "guidance": "advice instructions notes note description",
-        "pitfalls": "pitfall warning warnings",
-        "from_type": "source_type",
-        "to_type": "target_type",
-        "from_id": "source_id",
-        "to_id": "target_id",
-    }.items()
-    for spelling in (column, *spellings.split())
-}
-_RELATIONS = {relation.lower(): relation for relation in Relation} | {
-    **dict.fromkeys(("", "then", "next", "goes_to", "followed_by", "->", "→"), Relation.LEADS_TO),
-    **dict.fromkeys(("requires", "needs"), Relation.DEPENDS_ON),
-}
-_RELATIONS |= {name.replace("_", ""): relation for name, relation in _RELATIONS.items()}
-_TYPES = {name: kind for kind, noun in NODE_NOUNS.items() for name in (kind.lower(), noun)}
-_WRITTEN = tuple(dict.fromkeys(_COLUMNS.values()))
+Merges = dict[tuple[int, int], int]  # the last row of a merged cell, by its first row and column
+_FIELDS_OF = {"from_type": ("type",), "from_id": ("id",), "relation": ("relation", PREREQUISITES)}
 
 
 def is_table(file: File) -> bool:
@@ -48,23 +39,27 @@ def is_table(file: File) -> bool:
 
 def read(file: File) -> ReadGraph:
     sketch = Sketch(file.name)
-    found = False
-    for table in read_tables(file, _begins_table):
+    held: list[frozenset[str]] = []
+    tables = list(read_tables(file, _begins_table))
+    merges = _merged_cells(file) if is_zip(file) else {}
+    for table in tables:
+        if table.header and lucidchart.is_header(table.header.cells):
+            return lucidchart.read(file.name, table, table.header)
         if table.header:
-            found = True
-            _read_table(sketch, table, table.header)
+            held.append(_read_table(sketch, table, table.header, merges.get(table.sheet, {})))
         elif table.above and table.sheet:
             sketch.note("Left out, sheets with no From and To columns", quoted(table.sheet))
-    if not found:
+    if not held:
         raise CairnError(
-            f"{file.name} has no header row with the columns From and To. Add one; "
-            "Relation, Condition, Guidance and Pitfalls are optional."
+            f"{file.name} has no header row with the columns From and To, or Step and Next step. "
+            "Add one; Relation, Condition, Guidance and Pitfalls are optional."
         )
+    sketch.holds = frozenset.intersection(*held)
     return sketch.finish()
 
 
 def write(graph: Graph) -> str:
-    def end(side: str, node_id: str) -> dict[str, str]:
+    def end(side: str, node_id: str) -> dict[str, object]:
         node = graph.node_by_id[node_id]
         return {side: node.name, f"{side}_type": NODE_NOUNS[node.type], f"{side}_id": node.id}
 
@@ -74,15 +69,19 @@ def write(graph: Graph) -> str:
         | {"relation": edge.relation.phrase}
         for edge in graph.edges
     ]  # fmt: skip
-    rows += [end("from", node.id) for node in graph.nodes if node.id not in joined]
-    cells = ([row.get(column, "") for column in _WRITTEN] for row in rows)
-    return write_csv([[humanize(column) for column in _WRITTEN], *cells])
+    rows += [
+        dict(node) | end("from", node.id)
+        for node in graph.nodes
+        if node.id not in joined or node.locked or any(getattr(node, n) for n in NODE_COLUMNS)
+    ]
+    cells = ([_cell(row.get(column)) for column in WRITTEN] for row in rows)
+    return write_csv([[humanize(column) for column in WRITTEN], *cells])
 
 
-def _columns(cells: list[str]) -> dict[str, int]:
-    """A column called exactly From wins over one called Step, wherever it stands."""
-    names = sorted(enumerate(map(slug, cells)), key=lambda each: each[1] not in _WRITTEN)
-    return {_COLUMNS[name]: index for index, name in reversed(names) if name in _COLUMNS}
+def _cell(value: object) -> str:
+    if isinstance(value, tuple):
+        return "\n".join(map(one_line, value))
+    return "yes" if value is True else str(value or "")
 
 
 def _is_edge(cells: list[str]) -> bool:
@@ -90,64 +89,128 @@ def _is_edge(cells: list[str]) -> bool:
 
 
 def _begins_table(cells: list[str]) -> bool:
-    return _is_edge(cells) or {"from", "to"} <= _columns(cells).keys()
+    columns = find_columns(cells)
+    is_header = lists_edges(columns) or lists_steps(columns) or lucidchart.is_header(cells)
+    return is_header or _is_edge(cells)
 
 
-def _read_table(sketch: Sketch, table: Table, header: TableRow) -> None:
+def _merged_cells(file: File) -> dict[str, Merges]:
+    from openpyxl.utils import range_boundaries  # slow to import, and seldom needed
+
+    package = Package(file)
+    merges: dict[str, Merges] = {}
+    with refusing_damage(file.name):
+        for sheet, part in package.listed("xl/workbook.xml", "sheets/sheet"):
+            merged = package.part(part).iterfind("mergeCells/mergeCell")
+            spans = (range_boundaries(each.attrib["ref"]) for each in merged)
+            merges[sheet.attrib["name"]] = {(top, left - 1): end for left, top, _, end in spans}
+    return merges
+
+
+def _read_table(sketch: Sketch, table: Table, header: TableRow, merges: Merges) -> frozenset[str]:
+    """Gives the fields that the table has columns for."""
     for row in table.above:
         sketch.note("Left out, above the table", quoted(" ".join(row.cells)))
     rows: Iterable[TableRow] = table.rows
     if _is_edge(header.cells):
-        columns = {name: index for index, name in enumerate(_WRITTEN[:6])}
+        columns = {name: index for index, name in enumerate(WRITTEN[:6])}
         rows, width = chain([header], rows), len(columns)
     else:
-        columns, width = _columns(header.cells), len(header.cells)
+        columns, width = find_columns(header.cells), len(header.cells)
+        rows = (row for row in rows if row.cells != header.cells)
+        if lists_edges(columns):
+            columns = {"relation": columns["type"]} | columns if "type" in columns else columns
+            columns = {name: index for name, index in columns.items() if name in WRITTEN}
         for index, title in enumerate(header.cells):
             if title and index not in columns.values():
                 sketch.note("Left out, the columns", quoted(title))
+    placed = _placed(sketch.name, table.sheet, rows, columns, width, merges)
+    if lists_edges(columns):
+        _read_edges(sketch, placed)
+    else:
+        read_steps(sketch, list(placed), table.sheet)
+    if not sketch.is_exact:  # a Description may be an edge's, or a name; an Owner may be a lane
+        columns = {name: at for name, at in columns.items() if name not in ("description", "actor")}
+    return frozenset(field for name in columns for field in _FIELDS_OF.get(name, (name,)))
+
+
+def _placed(
+    name: str,
+    sheet: str,
+    rows: Iterable[TableRow],
+    columns: dict[str, int],
+    width: int,
+    merges: Merges,
+) -> Iterator[tuple[str, Cells]]:
+    """A merged cell counts in each of its rows."""
+    above: dict[int, tuple[int, str]] = {}
     for row in rows:
-        place = f"row {row.number}" + (f" of {quoted(table.sheet)}" if table.sheet else "")
-        if any(row.cells[width:]) and not table.sheet:
+        place = f"row {row.number}" + (f" of {quoted(sheet)}" if sheet else "")
+        if any(row.cells[width:]) and not sheet:
             raise CairnError(
-                f"{sketch.name}, {place}: there are more cells than columns. "
+                f"{name}, {place}: there are more cells than columns. "
                 "Put quotes around a cell that holds the separator."
             )
-        if row.cells != header.cells or _is_edge(row.cells):
-            _read_row(sketch, {name: row[index] for name, index in columns.items()}, place)
+        for at in columns.values():
+            if above.get(at, (0, ""))[0] < row.number:
+                above[at] = merges.get((row.number, at), row.number), row[at]
+        yield place, {column: above[at][1] for column, at in columns.items()}
 
 
-def _read_row(sketch: Sketch, cells: dict[str, str], place: str) -> None:
-    if not cells["from"]:
-        sketch.note("Left out, as From is empty", place)
-        return
-    source = _node(sketch, cells, "from")
-    if not cells["to"]:
-        if not cells.get("from_id"):
-            sketch.note("No edge, as To is empty", place)
-        return
+def _read_edges(sketch: Sketch, rows: Iterable[tuple[str, Cells]]) -> None:
+    source = ""
+    keys: dict[str, str] = {}  # so that a row added to an export may name a node without its id
+    for place, cells in rows:
+        if cells["from"] or cells.get("from_id"):
+            source = _node(sketch, keys, cells, "from")
+        elif source and cells["to"]:  # as a merged cell is saved in CSV
+            what = f"{place}, from {quoted(sketch.boxes[source].label)}"
+            sketch.note("From is empty, so it is taken from the row above", what)
+        else:
+            sketch.note("Left out, as From is empty", place)
+            continue
+        is_locked = is_marked(cells, "locked", f"{sketch.name}, {place}")
+        if cells["to"] or cells.get("to_id"):
+            _read_edge(sketch, source, _node(sketch, keys, cells, "to"), cells, is_locked)
+            cells = cells | {"description": ""}
+        else:
+            sketch.boxes[source].fields |= {"locked": True} if is_locked else {}
+            if not cells.get("from_id") or any(cells.get(name) for name in EDGE_TEXTS):
+                sketch.note("No edge, as To is empty", place)
+        describe_node(sketch.boxes[source], cells, f"{sketch.name}, {place}")
+
+
+def _read_edge(sketch: Sketch, source: str, target: str, cells: Cells, is_locked: bool) -> None:
     said, condition = cells.get("relation", ""), cells.get("condition", "")
-    if not (relation := _RELATIONS.get(slug(said))):
+    if not (relation := RELATIONS.get(slug(said))):
         sketch.note("Read as conditions, since they are not relations", quoted(said))
         condition = ": ".join(filter(None, (said, condition)))
     sketch.link(
         source,
-        _node(sketch, cells, "to"),
+        target,
         condition,
         relation=relation or Relation.LEADS_TO,
-        **{name: cells.get(name, "") for name in UNDRAWN_TEXTS},
+        guidance=" ".join(filter(None, (cells.get("guidance"), cells.get("description")))),
+        pitfalls=cells.get("pitfalls", ""),
+        locked=is_locked,
     )
 
 
-def _node(sketch: Sketch, cells: dict[str, str], side: str) -> str:
+def _node(sketch: Sketch, keys: dict[str, str], cells: Cells, side: str) -> str:
     """Without ids, names that differ only in letter case or spacing are one node."""
     label, node_id = one_line(cells[side]), cells.get(f"{side}_id")
-    key = node_id or label.casefold()
-    if key not in sketch.boxes:
+    key = node_id or keys.get(label.casefold(), label.casefold())
+    is_new = key not in sketch.boxes
+    if is_new:
         sketch.add(key, label, Shape.DECISION if label.endswith(("?", "？")) else Shape.BOX)
-    fields = sketch.boxes[key].fields
+    box = sketch.boxes[key]
     if node_id:
-        fields |= {"id": node_id, "label": "" if cells[side] == node_id else cells[side]}
         sketch.is_exact = True
-    if kind := _TYPES.get(slug(cells.get(f"{side}_type", ""))):
-        fields["type"] = kind
+        keys.setdefault(label.casefold(), key)
+        if is_new or "id" not in box.fields:
+            box.fields |= {"id": node_id, "label": "" if cells[side] == node_id else cells[side]}
+        elif label and label != box.label:
+            both = f"{quoted(box.label)}, not {quoted(label)}"
+            sketch.note("Rows give one id two names, and the first is kept", both)
+    set_type(box, cells.get(f"{side}_type", ""))
     return key

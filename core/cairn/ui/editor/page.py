@@ -12,7 +12,8 @@ from cairn.ui.editor.conflicts import show_conflicts
 from cairn.ui.editor.overlays import Overlay, changes_scene, usage_scene
 from cairn.ui.editor.panel import side_panel
 from cairn.ui.editor.state import Tab
-from cairn.ui.exchange import export_buttons, export_dialog, import_dialog
+from cairn.ui.exchange.exporting import export_buttons, export_dialog
+from cairn.ui.exchange.importing import import_dialog
 from cairn.ui.home import learn_button
 from cairn.ui.session import go_to
 from cairn.ui.widgets import announce, bullets, literal, refusals

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from cairn.errors import CairnError
 from cairn.evolution.induction import induce
 from cairn.evolution.refiner import cite
 from cairn.evolution.relearning import relearn
 from cairn.formats.files import File
 from cairn.formats.graphs.catalog import read_graph
+from cairn.formats.graphs.combining import Part, combined
 from cairn.formats.graphs.result import ReadGraph
 from cairn.graph.checks import require_sound
 from cairn.graph.model import LONE_START, Graph
@@ -108,11 +108,17 @@ def import_graph(
     user_context: UserContext, project_name: str, file: File
 ) -> tuple[ReadGraph, Submitted]:
     read = read_graph(file)
-    try:
-        require_sound(read.graph)
-    except CairnError as error:
-        raise CairnError(f"{file.name}: {error}") from error
-    return read, submit(user_context, project_name, read.graph, f"Import {file.name}")
+    part = Part(file.name, read, completes=False)
+    graph = combined(live_graph(user_context, project_name), [part], adds=False)
+    return read, submit(user_context, project_name, graph, f"Import {file.name}")
+
+
+def live_graph(user_context: UserContext, project_name: str) -> Graph | None:
+    """None if there is no such project yet, or it has no graph."""
+    if project_name.strip() not in user_context.names():
+        return None
+    version = live.version(user_context.open(project_name))
+    return version.graph if version else None
 
 
 def submit(user_context: UserContext, project_name: str, graph: Graph, title: str) -> Submitted:

@@ -1,0 +1,1 @@
+"""The Editor's dialogs for bringing a graph in and taking it out."""
