@@ -19,6 +19,7 @@ from cairn.cli import (
     experiments,
     goals,
     graph,
+    judge,
     mcp,
     outcomes,
     projects,
@@ -27,6 +28,7 @@ from cairn.cli import (
     serve,
     status,
     versions,
+    webhook,
     worker,
 )
 from cairn.cli.shared import group, tell
@@ -58,6 +60,8 @@ app.command("history")(review.history)
 app.command("audit")(audit.audit)
 app.add_typer(access.members_app, name="members")
 app.add_typer(access.tokens_app, name="tokens")
+app.add_typer(webhook.app, name="webhook")
+app.add_typer(judge.app, name="judge")
 app.command("backup")(backup.back_up)
 app.command("restore")(backup.restore)
 app.add_typer(goals.app, name="goals")

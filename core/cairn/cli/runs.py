@@ -17,7 +17,7 @@ from cairn.formats.runs.import_context import (
     chosen_columns,
 )
 from cairn.formats.runs.report import Skipped
-from cairn.runs.model import Run, as_text
+from cairn.runs.model import Run, as_text, mark_of
 from cairn.text import shorten
 from cairn.workspace.runs import import_preview, importing, run_analysis, run_records, run_search
 from cairn.workspace.runs.run_search import Ending, RunFilter
@@ -137,7 +137,7 @@ def recall(
     """Find the past runs that are most like a case, and how they ended."""
     seen = run_analysis.explore(user_context().open(project), run_analysis.RunSelection(held_out))
     found = seen.recall(case, most)
-    lines = [f"{r.number}. {_score(r.score)} {shorten(r.task, 100)}" for r in found]
+    lines = [f"{r.number}. {_score(r)} {shorten(r.task, 100)}" for r in found]
     show(found, json, [*(lines or ["No run is like that."]), str(seen)])
 
 
@@ -152,17 +152,19 @@ def show_run(project: ProjectName, number: int, json: Json = False) -> None:
         else f"{step.actor}: {shorten(step.text, 160)}"
         for step in run.steps
     ]
-    score = "unknown" if run.score is None else f"{run.score:g}"
+    score = "unknown" if run.score is None else f"{run.score:g}{mark_of(run.model_labelled)}"
     show(run, json, [f"Task: {run.task}", f"Score: {score}; split: {run.split}", *steps])
 
 
-def _score(score: float | None) -> str:
-    return "[outcome unknown]" if score is None else f"[score {score:g}]"
+def _score(run: Run | run_analysis.Recalled) -> str:
+    if run.score is None:
+        return "[outcome unknown]"
+    return f"[score {run.score:g}{mark_of(run.model_labelled)}]"
 
 
 def _line(run: Run) -> str:
     steps = shorten(" > ".join(step.tool or f"({step.actor})" for step in run.steps), 120)
-    return f"{_score(run.score)} {shorten(run.task or run.id or '', 60)}: {steps}"
+    return f"{_score(run)} {shorten(run.task or run.id or '', 60)}: {steps}"
 
 
 def skip_lines(skipped: list[Skipped]) -> list[str]:

@@ -9,7 +9,7 @@ from cairn.logs import start_logging
 
 
 def work() -> None:
-    """Run evolutions, and a share of their agents' runs, until stopped."""
+    """Run evolutions, their agents' runs, webhooks and the judge, until stopped."""
     from cairn.workspace.jobs.job_runner import JobRunner  # DBOS is slow to load
 
     start_logging()

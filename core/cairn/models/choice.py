@@ -15,6 +15,7 @@ class Role(StrEnum):
     GUIDANCE = "guidance"
     REFINER = "refiner"
     SOLVER = "solver"
+    JUDGE = "judge"
     EMBEDDER = "embedder"
     UPSTREAM = "upstream"  # where the proxy forwards to
 

@@ -31,7 +31,7 @@ class Alert:
     sentence: str
     earlier: Rate
     recent: Rate
-    version: int | None = None  # the number of the live one
+    version: int | None = None  # the number of the live one, unless it is about advice
     roll_back_to: int | None = None  # one that was live, and did clearly better
 
 

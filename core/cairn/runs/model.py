@@ -72,6 +72,7 @@ class Run(Value):
     task: Text = ""  # only what the agent saw
     task_type: str | None = None
     score: Score | None = None
+    model_labelled: bool = False  # the score is the judge's, and no given outcome
     split: Split | None = None
     time: UtcTime | None = None
     model: str | None = None
@@ -84,6 +85,10 @@ class Run(Value):
     @property
     def calls(self) -> list[Step]:
         return [step for step in self.steps if step.tool]
+
+    @property
+    def given_score(self) -> float | None:
+        return None if self.model_labelled else self.score
 
     @property
     def task_key(self) -> str:
@@ -111,3 +116,8 @@ class Outcome(Value):
 def succeeded(score: float | None, success_mark: float) -> bool | None:
     """None if the outcome is unknown, which is never a failure."""
     return None if score is None else score >= success_mark
+
+
+def mark_of(model_labelled: bool) -> str:
+    """What follows an outcome wherever it is shown."""
+    return " (model-labelled)" * model_labelled

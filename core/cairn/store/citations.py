@@ -48,6 +48,7 @@ def id_fixers(shifts: dict[str, int], salt: str) -> dict[str, dict[str, Callable
             "replaced_by_id": lambda number: number + shifts["proposal"],
         },
         "evolution": {"job_id": salted},
+        "judge": {"after_run": lambda number: number + shifts["run"]},
         "attempt": {"scope": scope},
         "snapshot": {"content": briefs},
         "goals": {"graph": evidence},

@@ -26,7 +26,8 @@ from cairn.store.versions import EMPTIED, SnapshotRow
 # Sentences, as against the ids, tools and choices that other rows depend on.
 _PROSE = frozenset(
     "label description condition guidance pitfalls phrases title rationale reason subject "  # noqa: SIM905
-    "wording briefing dismissed what why problems note error refusals stopped_because".split()
+    "wording briefing dismissed what why problems note error refusals "
+    "rubric stopped_because".split()
 )
 _BY_MACHINE = ("attempt", "evolution")  # tables in which no person writes
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlmodel import Field, Session, col, or_, select
+from sqlmodel import Field, Session, col, func, or_, select
 
 from cairn.records.copying import record_of
 from cairn.records.history import Action, HistoryEntry
@@ -42,3 +42,13 @@ def find(
         query = query.where(HistoryRow.proposal_id == proposal_id)
     rows = session.exec(query.order_by(col(HistoryRow.id).desc()).limit(limit))
     return [record_of(HistoryEntry, row) for row in rows]
+
+
+def last_id(session: Session, project_id: int) -> int:
+    return session.exec(select(func.max(HistoryRow.id)).filter_by(project_id=project_id)).one() or 0
+
+
+def after(session: Session, project_id: int, entry_id: int) -> list[HistoryRow]:
+    """Oldest first."""
+    query = select(HistoryRow).filter_by(project_id=project_id).where(HistoryRow.id > entry_id)
+    return list(session.exec(query.order_by(col(HistoryRow.id))))

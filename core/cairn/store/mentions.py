@@ -41,6 +41,7 @@ _PLACES = {
     "attempt": "the record of the agent's attempts",
     "agent_task": "the agent's tasks",
     "agent_setup": "the agent's settings",
+    "judge": "the judge's rubric",
     "goals": "the goals",
     "goal_edits": "the goal edits that {person} can undo",
     "sleep": "the record of the goals' sleeps",

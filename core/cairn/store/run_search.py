@@ -14,7 +14,7 @@ from sqlmodel import Session, col, select
 from cairn.runs.model import Run, Split, as_text
 from cairn.runs.text_search import Phrase, Words, plain_parts
 from cairn.store import runs, tally
-from cairn.store.runs import RunRow
+from cairn.store.runs import GIVEN_SCORE, RunRow
 from cairn.values import Value
 
 _PARTS_IN_SQL = 6  # they only spare Python most of the runs
@@ -37,6 +37,7 @@ class RunFilter(Value):
     model: str | None = None
     task_type: str | None = None
     with_errors: bool = False
+    model_labelled: bool = False
     before: datetime | None = None  # by the run's own time or, with none, when it was stored
 
 
@@ -106,6 +107,8 @@ def _conditions(wanted: RunFilter, success_mark: float) -> list[Any]:
             conditions.append(getattr(RunRow, name) == value)
     if wanted.with_errors:
         conditions.append(col(RunRow.errors) > 0)
+    if wanted.model_labelled:
+        conditions.append(col(RunRow.model_labelled))
     if wanted.before:
         conditions.append(sa.func.coalesce(RunRow.time, RunRow.created_at) < wanted.before)
     if wanted.tool:  # a step's first field; an argument called "tool" follows a colon
@@ -120,7 +123,7 @@ def _in_json(text: str) -> str:
 
 def states(session: Session, project_id: int, among: Sequence[int]) -> dict[int, object]:
     """For each run, a value that changes whenever the run does."""
-    query = sa.select(col(RunRow.id), col(RunRow.fingerprint), col(RunRow.score))
+    query = sa.select(col(RunRow.id), col(RunRow.fingerprint), col(RunRow.score), GIVEN_SCORE)
     query = query.where(col(RunRow.project_id) == project_id)
     return {
         row[0]: tuple(row)
@@ -141,7 +144,7 @@ class Scored(NamedTuple):
     number: int
     id: str | None
     task_id: str | None
-    score: float | None
+    score: float | None  # as given: a model-labelled one is None, so that any outcome replaces it
 
 
 def scored(
@@ -151,7 +154,7 @@ def scored(
     column = {"number": RunRow.id, "id": RunRow.source_id, "task_id": RunRow.task_key}[by]
     if by == "task_id":
         keys = (Run(steps=(), task_id=each).task_key for each in keys)
-    query = select(RunRow.id, RunRow.source_id, RunRow.task_id, RunRow.score)
+    query = select(RunRow.id, RunRow.source_id, RunRow.task_id, GIVEN_SCORE)
     for batch in runs.batches([*keys]):
         found = query.where(RunRow.project_id == project_id, col(column).in_(batch))
         if by == "task_id":  # a task's key is also that of its runs that have only its text
@@ -159,13 +162,19 @@ def scored(
         yield from map(Scored._make, session.exec(found).all())
 
 
-def set_scores(session: Session, project_id: int, scores: Mapping[int, float | None]) -> None:
+def set_scores(
+    session: Session,
+    project_id: int,
+    scores: Mapping[int, float | None],
+    *,
+    model_labelled: bool = False,
+) -> None:
     change = sa.update(RunRow).where(
         col(RunRow.project_id) == project_id, col(RunRow.id) == sa.bindparam("number")
     )
     if rows := [{"number": number, "score": score} for number, score in scores.items()]:
         with tally.changing(session, project_id, list(scores)):
-            session.connection().execute(change, rows)
+            session.connection().execute(change.values(model_labelled=model_labelled), rows)
 
 
 def contexts(session: Session, project_id: int, latest: int) -> tuple[list[str], list[str]]:

@@ -11,8 +11,8 @@ from sqlmodel import Session, col, select
 
 from cairn.runs.splits import Place
 from cairn.runs.task_keys import TaskKeys
-from cairn.store import runs, tally
-from cairn.store.runs import COLUMNS, NewRun, RunRow, ToolRow
+from cairn.store import judgements, runs, tally
+from cairn.store.runs import COLUMNS, GIVEN_SCORE, NewRun, RunRow, ToolRow
 
 Lookup = Literal["source_id", "identity", "source", "fingerprint"]
 
@@ -26,7 +26,8 @@ def find(
     session: Session, project_id: int, by: Lookup, values: Collection[str]
 ) -> Iterator[StoredRun]:
     table = sa.inspect(RunRow, raiseerr=True).local_table.c
-    texts = (sa.type_coerce(table[n], sa.Text) if n == "steps" else table[n] for n in COLUMNS)
+    special = {"steps": sa.type_coerce(table.steps, sa.Text), "score": GIVEN_SCORE}
+    texts = (special.get(name, table[name]) for name in COLUMNS)
     query = sa.select(table.id, table.task_key, table.text_key, table.time, table.split, *texts)
     for batch in runs.batches(sorted(values)):
         found = query.where(table.project_id == project_id, table[by].in_(runs.listed(batch)))
@@ -66,11 +67,18 @@ def update(
     """The runs keep their numbers. Those with a place move there."""
     calls: Counter[str] = Counter()
     rows = []
+    rewritten = [
+        old.number for old, new in changes if (old.run.task, old.run.steps) != (new.task, new.steps)
+    ]
+    judgements.forget(session, project_id, rewritten)
+    labels = judgements.labels(session, project_id, [old.number for old, _ in changes])
     for (number, old), new in changes:
         if new.steps != old.steps:
             calls.update(_tools(new))
             calls.subtract(_tools(old))
         row = dict(zip(COLUMNS, new, strict=False)) | {"time": new.time, "calls": len(_tools(new))}
+        row["model_labelled"] = is_labelled = new.score is None and number in labels
+        row["score"] = labels[number] if is_labelled else new.score
         rows.append(row | {"number": number, "is_advised": new.is_advised})
     runs.count_calls(session, project_id, calls)
     session.exec(sa.delete(ToolRow).filter_by(project_id=project_id, calls=0))

@@ -85,6 +85,9 @@ class RunRow(ProjectPart, table=True):
     changed_at: datetime | None = None  # when its steps last did
 
 
+GIVEN_SCORE = sa.case((col(RunRow.model_labelled), None), else_=col(RunRow.score))
+
+
 class TallyRow(SQLModel, table=True):
     """Whatever changes runs must go through `tally`, which keeps these."""
 
@@ -135,7 +138,7 @@ class NewRun(NamedTuple):
             thread,
             run.task_id and _storable(run.task_id),
             run.task_type and _storable(run.task_type),
-            run.score,
+            run.given_score,
             run.model and _storable(run.model),
             run.version_id,
             run.snapshot_id,
@@ -145,7 +148,7 @@ class NewRun(NamedTuple):
             _storable(run.last_advice),
             source,
             None,
-            run.score,
+            run.given_score,
             run.time,
             run.split,
             tools,
@@ -181,7 +184,7 @@ def _storable(text: str) -> str:
 
 
 _SAME_NAMED = ("task_id", "task_type", "score", "time", "model", "version_id", "snapshot_id")
-_RUN_FIELDS = (*_SAME_NAMED, "split", "task", "steps", "last_advice")
+_RUN_FIELDS = (*_SAME_NAMED, "split", "task", "steps", "last_advice", "model_labelled")
 
 
 def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:

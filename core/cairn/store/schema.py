@@ -13,6 +13,7 @@ from alembic.script import ScriptDirectory
 from cairn.errors import CairnError
 
 _OF_THE_MOMENT = ("alembic_version", "worker", "revocation", "last_role")  # in no copy
+_SECRET = ("webhook", "webhook_message")  # nor are these
 _migrating = threading.RLock()  # Alembic keeps its context in a module
 
 
@@ -42,7 +43,7 @@ def tables(connection: sa.Connection) -> list[sa.Table]:
     """Each comes after those that it refers to. JSON is plain text in them."""
     found = sa.MetaData()
     found.reflect(connection)
-    return [table for table in found.sorted_tables if table.name not in _OF_THE_MOMENT]
+    return [table for table in found.sorted_tables if table.name not in _OF_THE_MOMENT + _SECRET]
 
 
 @cache

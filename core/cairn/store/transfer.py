@@ -9,7 +9,7 @@ from sqlmodel import Session, select, update
 from cairn.errors import CairnError
 from cairn.records.evolutions import Progress
 from cairn.records.experiments import ExperimentState
-from cairn.store import citations, copies, projects, revocations, schema
+from cairn.store import citations, copies, judgements, projects, revocations, schema, webhooks
 from cairn.store.access import TokenRow
 from cairn.store.autopilot import AutopilotRow
 from cairn.store.columns import now
@@ -33,6 +33,7 @@ def replace_all(session: Session, source: sa.Connection, safety: Path) -> None:
         revocations.reapply(session, project.id, project.name)
     session.exec(update(ProjectRow).values(epoch=uuid4().hex))
     _stop_jobs(session, "Stopped by a restore")
+    webhooks.remove_orphans(session)
 
 
 def project_names(source: sa.Connection) -> dict[str, int]:
@@ -101,3 +102,4 @@ def _stop_jobs(session: Session, why: str, **of: int) -> None:
     trying = update(ExperimentRow).filter_by(state=ExperimentState.RUNNING, **of)
     session.exec(trying.values(state=ExperimentState.STOPPED, reason=f"{why}.", ended_at=now()))
     session.exec(update(AutopilotRow).filter_by(**of).values(is_on=False))
+    judgements.pause(session, **of)

@@ -16,11 +16,11 @@ from cairn.ui.widgets import announce, heading, literal, local_time, refusals
 from cairn.workspace.evolution import evolutions
 from cairn.workspace.graphs import drafts, live, overview
 from cairn.workspace.graphs.overview import Trend
-from cairn.workspace.monitoring import alerts
+from cairn.workspace.monitoring import alerts, webhook
 from cairn.workspace.monitoring.alerts import Observed
 from cairn.workspace.project import Project
 from cairn.workspace.review import proposals, proposing, reviewing
-from cairn.workspace.runs import run_records
+from cairn.workspace.runs import judge, run_records
 from cairn.workspace.team.rights import Right
 
 _STEPS = (
@@ -170,6 +170,10 @@ def _loose_ends(project: Project) -> Iterator[Notice]:
             yield "evolution", project, f"Evolution {last.id} is running", "hourglass_top", {}
         if last.progress is Progress.FAILED:
             yield "evolution", project, f"**Evolution {last.id} failed**", "error", {}
+    if project.may(Right.ADMINISTER) and webhook.is_failing(project):
+        yield "settings", project, "**The webhook is failing**", "error", {"view": "Webhook"}
+    if judge.is_in_trouble(project):
+        yield "settings", project, "**The judge has stopped scoring**", "error", {"view": "Judge"}
     if edits := overview.unpublished_edits(project):
         words = f"Your draft has {count(edits, 'unpublished edit')}"
         yield "editor", project, words, "edit_note", {}

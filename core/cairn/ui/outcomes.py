@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import streamlit as st
 
 from cairn.records.alerts import Alert, AlertKind, VersionOutcomes
+from cairn.runs.rates import Rate
 from cairn.text import count
 from cairn.ui.session import link
 from cairn.ui.widgets import announce, heading, refusals, unless_allowed
@@ -35,7 +36,7 @@ def interval_bars(bars: Iterable[Bar]) -> None:
 def show_outcomes(rows: Sequence[VersionOutcomes], live_number: int | None) -> None:
     with st.container(border=True, gap="xxsmall"):
         heading("Success in real runs", 2)
-        interval_bars(map(_bar, rows))
+        interval_bars(rate_bar(row.name, row.success) for row in rows)
         notes = [f"With 95% intervals. {status.OBSERVED}"]
         if live_number and not rows[-1].is_live:
             notes.append(f"Version {live_number} has no outcome yet.")
@@ -48,11 +49,10 @@ def show_outcomes(rows: Sequence[VersionOutcomes], live_number: int | None) -> N
         )
 
 
-def _bar(row: VersionOutcomes) -> Bar:
-    rate = row.success
+def rate_bar(name: str, rate: Rate) -> Bar:
     low, high = rate.interval()
     basis = f"({low * 100:.0f}\N{EN DASH}{high * 100:.0f}) of {rate.of:,}"
-    return row.name, rate.share, (low, high), f"{rate.share:.0%}", basis
+    return name, rate.share, (low, high), f"{rate.share:.0%}", basis
 
 
 def show_alert(project: Project, alert: Alert) -> None:

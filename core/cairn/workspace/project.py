@@ -13,7 +13,7 @@ from cairn.records.copying import record_of
 from cairn.records.history import Action
 from cairn.records.projects import ProjectSettings, ProjectState
 from cairn.records.team import TeamRole
-from cairn.store import evolutions, history, projects, proposals, runs  # noqa: F401 (history refers to them)
+from cairn.store import evolutions, history, judgements, projects, proposals, runs  # noqa: F401 (history refers to them)
 from cairn.store.columns import now
 from cairn.store.database import Database, Session, save
 from cairn.store.history import HistoryRow
@@ -211,6 +211,8 @@ def configure(project: Project, settings: ProjectSettings) -> None:
         old_embedder, new_embedder = (s.models.get(Role.EMBEDDER) for s in (row.settings, settings))
         if {"success_mark", "embedding"} & {*changed} or old_embedder != new_embedder:
             row.runs_stamp += 1
+        if _judge(row.settings) != _judge(settings):
+            judgements.reset(session, project.id)
         if changed:
             old, new = (
                 s.model_dump(exclude={"unconfirmed_models"}) for s in (row.settings, settings)
@@ -218,6 +220,12 @@ def configure(project: Project, settings: ProjectSettings) -> None:
             what = listed(_changes(old, new)) or "An imported model was discarded"
             row.settings = settings
             project.log(session, Action.CONFIGURED, "Settings", what)
+
+
+def _judge(settings: ProjectSettings) -> object:
+    """What its agreement with given outcomes was measured for."""
+    choice = settings.models.get(Role.JUDGE)
+    return choice and (choice.url, choice.name, choice.temperature)
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any], within: str = "") -> Iterator[str]:

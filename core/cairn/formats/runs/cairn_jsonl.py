@@ -14,6 +14,8 @@ _STEP_FIELDS = frozenset(Step.model_fields)
 
 def read(record: dict[str, Any]) -> Run:
     fields = {name: record[name] for name in _FIELDS if record.get(name, "") != ""}
+    if record.get("model_labelled") is True:  # or it would come back as a given outcome
+        fields.pop("score", None)
     if isinstance(fields.get("split"), str):
         fields["split"] = split_named(fields["split"])
     if isinstance(steps := fields.get("steps"), list):

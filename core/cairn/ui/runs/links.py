@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from cairn.runs.model import Run, succeeded
+from cairn.runs.model import Run, mark_of, succeeded
 from cairn.runs.stage_paths import StagePath
 from cairn.text import shorten
 from cairn.ui import session
@@ -25,7 +25,9 @@ def run_links(project: Project, listed: Sequence[Run], length: int = 60) -> None
         for run in listed:
             outcome, icon = OUTCOMES[succeeded(run.score, mark)]
             about = shorten(run.task or arrows([str(c.tool) for c in run.calls[:20]]), length)
-            label = literal(f"Run {run.number}, {outcome.lower()}: {about}")
+            label = literal(
+                f"Run {run.number}, {outcome.lower()}{mark_of(run.model_labelled)}: {about}"
+            )
             session.link("runs", project, label, icon, run=run.number)
 
 

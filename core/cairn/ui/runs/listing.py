@@ -20,7 +20,8 @@ _RUNS_FOR_CHOICES = 200  # the models and task types on offer are those of the l
 def show(project: Project) -> None:
     counts = run_records.counts(project)
     total = sum(each.runs for each in counts.values())
-    wanted = _filters(project)
+    labelled = run_records.count_labelled(project)
+    wanted = _filters(project, has_labels=bool(labelled))
     listed, side = st.columns([5, 2])
     with side:
         heading(count(total, "run"), 2)
@@ -37,13 +38,15 @@ def show(project: Project) -> None:
                 for split, each in counts.items()
             }
         )
+        if labelled:
+            st.caption(f"Model-labelled: {count(labelled, 'outcome')}.")
         label = "Delete all runs" if wanted == RunFilter() else "Delete the runs that match"
         delete_button(project, label, wanted)
     with listed:
         _page(project, wanted, total)
 
 
-def _filters(project: Project) -> RunFilter:
+def _filters(project: Project, *, has_labels: bool) -> RunFilter:
     def choice(label: str, options: Sequence[str], *, typed: bool = False) -> str | None:
         return st.selectbox(
             label,
@@ -76,6 +79,10 @@ def _filters(project: Project) -> RunFilter:
             "task_type": choice("Task type", task_types, typed=True) if task_types else None,
             "with_errors": st.checkbox(
                 "With errors", key=f"filter-errors-{project.id}", persist_state="session"
+            ),
+            "model_labelled": has_labels
+            and st.checkbox(
+                "Model-labelled", key=f"filter-labelled-{project.id}", persist_state="session"
             ),
         }
     return RunFilter.model_validate(fields)

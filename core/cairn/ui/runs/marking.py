@@ -29,6 +29,7 @@ def show(project: Project) -> None:
     with side, refusals():
         _rule(project)
         _file(project)
+        st.caption("A model can score them too: see Judge, in Settings.")
         _last_change(project)
     with queue:
         _queue(project)

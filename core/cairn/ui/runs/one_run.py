@@ -9,7 +9,7 @@ from cairn.analysis.stage_mapper import MappedStep, StageMapper, mapped_steps
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge, Graph
 from cairn.palette import Tone
-from cairn.runs.model import Run, succeeded
+from cairn.runs.model import Run, mark_of, succeeded
 from cairn.runs.stage_paths import StagePath
 from cairn.text import count, listed, shorten, times
 from cairn.ui import session
@@ -62,15 +62,15 @@ def _top_line(project: Project, run: Run, outcome: bool | None) -> None:
     ]
     with st.container(horizontal=True, vertical_alignment="center"):
         session.link("runs", project, "All runs", ":material/arrow_back:")
-        heading(OUTCOMES[outcome][0], 2)
+        heading(OUTCOMES[outcome][0] + mark_of(run.model_labelled), 2)
         st.caption(literal(" · ".join(filter(None, facts))))
         scores = {"Succeeded": 1.0, "Failed": 0.0, "Outcome unknown": None}
         with st.popover("Change the outcome"):
             mirrored_choice(
                 "Outcome",
                 {name: name for name in scores},
-                OUTCOMES[outcome][0],
-                lambda name: outcomes.mark(project, number, scores[name], old=run.score),
+                OUTCOMES[None if run.model_labelled else outcome][0],
+                lambda name: outcomes.mark(project, number, scores[name], old=run.given_score),
                 f"outcome-{number}",
             )
         delete_button(project, "Delete", [number])

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from cairn.runs.model import mark_of
 from cairn.runs.rates import Rate
 from cairn.text import count, shorten
 from cairn.ui import session
@@ -30,6 +31,7 @@ def show(seen: Exploration) -> None:
     for each in found:
         outcome, icon = OUTCOMES[each.succeeded]
         with st.container(gap=None):
-            label = literal(f"Run {each.number}, {outcome.lower()}: {shorten(each.task, 150)}")
+            ending = outcome.lower() + mark_of(each.model_labelled)
+            label = literal(f"Run {each.number}, {ending}: {shorten(each.task, 150)}")
             session.link("runs", seen.project, label, icon, run=each.number)
             st.caption(literal(f"{each.likeness:.0%} alike. {shorten(arrows(each.path), 300)}"))

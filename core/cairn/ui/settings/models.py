@@ -19,6 +19,7 @@ _PURPOSES = {
     Role.GUIDANCE: "Words the advice and makes plans, if that is turned on under Guidance.",
     Role.REFINER: "Proposes edits from runs. Without it, the statistical refiner does.",
     Role.SOLVER: "Plays the agent when versions are tried on tasks.",
+    Role.JUDGE: "Scores runs that have no outcome, by the rubric under Judge.",
     Role.EMBEDDER: "Tells which tasks are alike, for reliability and recall.",
 }
 _STRUCTURES = {
@@ -39,12 +40,14 @@ def show_models(project: Project) -> None:
     settings = project.settings()
     captions = dict.fromkeys(settings.unconfirmed_models, "Imported, not yet in use")
     captions |= {role: literal(choice.name) for role, choice in settings.models.items()}
+    asked = next((each for each in Role if each == st.query_params.get("role")), None)
     roles, form = st.columns([1, 3])
     role = roles.radio(
         "Cairn works with no model. Each role can have its own.",
         _PURPOSES,
         format_func=str.capitalize,
         captions=[captions.get(each, "No model") for each in _PURPOSES],
+        index=[*_PURPOSES].index(asked) if asked in _PURPOSES else 0,
         key="model-role",
     )
     with form, st.container(width=760):

@@ -20,6 +20,7 @@ from cairn.workspace.goals import schedule
 from cairn.workspace.jobs import dispatcher, registry
 from cairn.workspace.jobs.registry import SHARED_QUEUE
 from cairn.workspace.jobs.worker_process import WorkerProcess
+from cairn.workspace.monitoring import background
 from cairn.workspace.project import Project, UserContext
 
 _WORKFLOW_VERSION = "1"  # pinned, or DBOS would leave jobs pending after an upgrade
@@ -71,6 +72,7 @@ class JobRunner:
         DBOS.register_queue(self._own_queue, polling_interval_sec=dispatcher.POLL_SECONDS)
         if self._only is None:
             schedule.start(self._queue)
+            background.start(self.user_context.database, self._stopping)
         self._watcher.start()
         _log.info("Worker %s is ready for jobs.", self.registry.own_id)
         return self

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 from itertools import takewhile
 from statistics import median_low
 from typing import NamedTuple
@@ -41,6 +42,14 @@ class Observed:
 
 
 def observe(project: Project) -> Observed:
+    with project.read() as session:
+        row = projects.get(session, project.id)
+        state = row.epoch, row.runs_stamp, history.last_id(session, project.id)
+    return _observed(project, (*state, f"{now():%F %H}"))
+
+
+@lru_cache(maxsize=64)
+def _observed(project: Project, _state: object) -> Observed:
     with project.read() as session:
         watch = _Watch(session, project.id)
         return Observed(watch.outcomes(), [*watch.alerts()])

@@ -9,7 +9,7 @@ from cairn.formats.runs.report import Skipped
 from cairn.runs.model import Split
 from cairn.runs.splits import Claim, Place, most_held_out
 from cairn.runs.task_keys import TaskKeys
-from cairn.store import assignments, projects, run_updates, runs, tally
+from cairn.store import assignments, judgements, projects, run_updates, runs, tally
 from cairn.store.database import Session
 from cairn.store.run_updates import StoredRun
 from cairn.store.runs import NewRun, RunRow
@@ -115,7 +115,7 @@ class Intake:
         report.successes += sum((run.score or 0) >= mark for run in new)
 
     def grow(self, row: RunRow, new: NewRun) -> None:
-        """The row keeps its number and its score."""
+        """The row keeps its number, and any outcome that it was given."""
         session, project_id = self._session, self._project.id
         tools = Counter(new.tools)
         tools.subtract(step.tool for step in row.steps if step.tool)
@@ -127,6 +127,7 @@ class Intake:
             wanted = {} if row.text_key else {keys.key: row.split}
             place = task_splits.assign(session, project_id, [keys], wanted, self._tasks)[0][keys]
             row.text_key = keys.key
+        judgements.forget(session, project_id, [row.id])
         with tally.changing(session, project_id, [row.id], [place.key]):
             row.task_key, row.split = place
             row.task, row.steps = new.task, new.as_run().steps

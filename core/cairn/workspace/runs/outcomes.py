@@ -1,4 +1,4 @@
-"""Gives outcomes to runs: from a file, by a rule, or by hand."""
+"""Gives outcomes to runs: from a file, by a rule, by hand, or from the judge."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -137,12 +137,14 @@ def plan_rule(
     which, changes = RunFilter(ending=None if replace else Ending.UNKNOWN), {}
     with project.read() as session:
         numbers = run_search.numbers(session, project.id, 1, which)
+        if not replace:
+            numbers += run_search.numbers(session, project.id, 1, RunFilter(model_labelled=True))
         for batch in runs.batches(numbers):
             for run in runs.by_numbers(session, project.id, batch):
                 called = any(call.ok and slug(str(call.tool)) == wanted for call in run.calls)
                 reached = called or not stages.isdisjoint(stage_mapper.stage_path(run, 1).path)
-                if (reached or others_failed) and run.score != reached:
-                    changes[run.number or 0] = ScoreChange(run.score, float(reached))
+                if (reached or others_failed) and run.given_score != reached:
+                    changes[run.number or 0] = ScoreChange(run.given_score, float(reached))
     return OutcomePlan(project, f"By the rule “reached {shorten(step, 60)}”", changes)
 
 
@@ -179,7 +181,7 @@ def undo(project: Project, entry_id: int | None = None) -> Undone:
 
 
 def mark(project: Project, number: int, score: float | None, old: float | None = None) -> None:
-    """None is an unknown outcome. `old` is the one that the person saw."""
+    """None is an unknown outcome. `old` is the given one that the person saw."""
     with project.write() as session:
         found = next(run_search.scored(session, project.id, "number", [number]), None)
         if found is None:
@@ -192,14 +194,25 @@ def mark(project: Project, number: int, score: float | None, old: float | None =
         project.log_change(session, _SUBJECT)
 
 
+def label(session: Session, project: Project, scores: Mapping[int, float]) -> int:
+    """Gives the judge's scores to those of the runs that have no given outcome, and counts them."""
+    changes = {number: ScoreChange(None, score) for number, score in scores.items()}
+    return len(_set(session, project, changes, model_labelled=True))
+
+
 def _set(
-    session: Session, project: Project, changes: Mapping[int, ScoreChange]
+    session: Session,
+    project: Project,
+    changes: Mapping[int, ScoreChange],
+    *,
+    model_labelled: bool = False,
 ) -> dict[int, ScoreChange]:
     """Makes, and gives, the changes whose old score still holds."""
     found = run_search.scored(session, project.id, "number", changes)
     due = {r.number: changes[r.number] for r in found if r.score == changes[r.number].old}
     if due:
-        run_search.set_scores(session, project.id, {n: each.new for n, each in due.items()})
+        scores = {number: each.new for number, each in due.items()}
+        run_search.set_scores(session, project.id, scores, model_labelled=model_labelled)
         projects.get(session, project.id).runs_stamp += 1
     return due
 

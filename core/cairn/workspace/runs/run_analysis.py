@@ -49,6 +49,7 @@ class Recalled(Value):
     likeness: float
     succeeded: bool | None
     score: float | None
+    model_labelled: bool
     split: Split | None
     path: tuple[str, ...]
 
@@ -92,9 +93,12 @@ class Exploration:
         """What every view of it must say."""
         size = len(self.stage_paths)
         which = count(size, "run" if self.scope.held_out else "training run")
+        labelled = sum(each.run.model_labelled for each in self.stage_paths)
         return (
             f"From the {'latest ' * (size == self.scope.latest)}{which}"
             f"{', held-out ones included' * self.scope.held_out}."
+            + f" Model-labelled: {count(labelled, 'outcome')}."
+            * bool(labelled)
         )
 
     @cached_property
@@ -127,6 +131,7 @@ class Exploration:
                 likeness=likeness[row],
                 succeeded=stage_path.succeeded,
                 score=stage_path.run.score,
+                model_labelled=stage_path.run.model_labelled,
                 split=stage_path.run.split,
                 path=tuple(map(self.stage_mapper.name, stage_path.path)),
             )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cairn.errors import CairnError
 from cairn.runs.model import Outcome, Run, Split
-from cairn.store import projects, run_search, runs, tally
+from cairn.store import judgements, projects, run_search, runs, tally
 from cairn.store.columns import is_id
 from cairn.store.run_search import RunFilter
 from cairn.store.tally import SplitCounts
@@ -16,6 +16,12 @@ from cairn.workspace.team.rights import Right
 def counts(project: Project) -> dict[Split, SplitCounts]:
     with project.read() as session:
         return tally.counts(session, project.id)
+
+
+def count_labelled(project: Project) -> int:
+    """The runs whose score is the judge's."""
+    with project.read() as session:
+        return len(judgements.labelled(session, project.id))
 
 
 def seen_tools(project: Project) -> dict[str, int]:
@@ -59,6 +65,6 @@ def set_score(project: Project, outcome: Outcome) -> None:
                 f"“{project.name}” has {count(len(rows), 'run')} with the id “{outcome.run_id}”, "
                 "and an outcome needs exactly one. Store the run first, under an id of its own."
             )
-        if rows[0].score != outcome.score:
+        if rows[0].score != outcome.score or rows[0].model_labelled:
             run_search.set_scores(session, project.id, {rows[0].id: outcome.score})
             projects.get(session, project.id).runs_stamp += 1
