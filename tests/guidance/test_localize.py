@@ -61,7 +61,7 @@ def test_a_generic_tool_goes_by_pattern_then_by_phrase(command, node):
         open={"tools": ["bash"], "phrases": ["open the fridge"]},
     )
     assert after(drawn, Step(tool="bash", arguments={"command": command})).node == node
-    assert "1. bash (open). Then: bash (test)." in after(drawn).text
+    assert "1. bash (open). Then: “bash (test)”." in after(drawn).text
 
 
 @pytest.mark.parametrize(

@@ -204,7 +204,7 @@ class AdviceSession:
 
     def _worded(self, steps: tuple[NextStep, ...], budget: int) -> str:
         advisor, run_state, last = self._advisor, self.run_state, self.run_state.last
-        notes, is_stuck = [], False
+        notes, is_stuck, breaks_off = [], False, False
         if last and not last.ok:
             recovery = advisor.ranking.recovery(last)
             # What runs did is no reason to go round a prerequisite or a person's step.
@@ -217,7 +217,9 @@ class AdviceSession:
             is_stuck = not steps or usual != (steps[0].node or FINISH)
         if self._is_unfamiliar and advisor.graph.learned:
             notes.append(template.UNFAMILIAR)
-        is_sure = not self._is_unfamiliar
+        elif breaks_off := advisor.breaks_off_at(run_state.position):
+            notes.append(template.BREAKS_OFF)
+        is_sure = not self._is_unfamiliar and not breaks_off
         return template.word_advice(
             run_state, steps, advisor.followers, budget, notes, is_sure, is_stuck
         )

@@ -126,10 +126,15 @@ class Advisor:
         """The second hop of the advice: all that can come after a node, or none if that is many."""
         if node_id not in self._followers:
             options = self.routes.options(node_id).values()
-            breaks_off = not any(option.path for option in options) and self._has_end
-            is_told = len(options) <= _MOST_FOLLOWERS and not breaks_off
-            self._followers[node_id] = [self.mention(option.key) for option in options if is_told]
+            is_told = len(options) <= _MOST_FOLLOWERS and not self.breaks_off_at(node_id)
+            names = (self.mention(option.key) for option in options if is_told)
+            self._followers[node_id] = [f"“{name}”" if " " in name else name for name in names]
         return self._followers[node_id]
+
+    def breaks_off_at(self, node_id: str) -> bool:
+        """Whether nothing follows a node, in a graph that draws its end."""
+        ways = self.routes.options(node_id).values()
+        return all(not option.path and not option.node for option in ways) and self._has_end
 
     def vector_of(self, node: Node) -> Vector:
         """Of its own words, hashed."""

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from cairn.graph.model import Edge, Graph, NodeType
 from cairn.guidance.clauses import (
@@ -18,14 +19,19 @@ from cairn.guidance.clauses import (
     terms,
     word_set,
 )
+from cairn.guidance.cues import Conversation
 from cairn.guidance.faults import shows_fault
 from cairn.guidance.routes import Routes
+from cairn.guidance.run_state import RunState
 from cairn.runs.model import Step
-from cairn.text import words
+from cairn.text import slug, words
 
 FIT_OF_THE_LATEST = 2.0
 _YES, _NO = word_set("yes y true"), word_set("no n false")
 _VERBS = word_set("is are was were has have")
+_LOOKING = word_set(
+    "get find check look lookup read search list fetch verify identify authenticate view review"
+)
 _ANSWER = re.compile(r"(\w+)\W*(?:[(,:].*)?", re.DOTALL)  # "No", or "No (3G or better)"
 _OR, _AND = re.compile(r"\bor\b"), re.compile(r"\b(?:and|but)\b|[,;]")
 _UNLESS = re.compile(r"\bunless\b")
@@ -85,6 +91,11 @@ class Claim:
     @cached_property
     def terms(self) -> frozenset[str]:
         return frozenset().union(*(each.terms for way in self.ways for each in way))
+
+    @cached_property
+    def can_be_fixed(self) -> bool:
+        """A complaint that something fails, or is off, holds only until something is done."""
+        return not self.terms.isdisjoint((WORKED, SWITCHED_ON))
 
     def less(self, common: frozenset[str]) -> "Claim":
         """Among "cancel an order" and "return an order", the verb alone tells."""
@@ -175,8 +186,9 @@ class Conditions:
         self._routes, self._learned_too = routes, learned_too
         self._claims: dict[str, dict[str, list[list[Claim]]]] = {}
 
-    def fits(self, position: str, heard: Sequence[Step]) -> dict[str, list[float]]:
-        """For each option there that has a condition, the fit of each way to it."""
+    def fits(self, run_state: RunState, conversation: Conversation) -> dict[str, list[float]]:
+        """For each option that has a condition, the fit of each way to it."""
+        position = run_state.position
         if position not in self._claims:
             self._claims[position] = self._read(position)
         found: dict[int, float] = {}
@@ -184,11 +196,19 @@ class Conditions:
         def of_way(claims: list[Claim]) -> float:
             for claim in claims:
                 if id(claim) not in found:
+                    is_stale = claim.can_be_fixed and self._has_acted(run_state)
+                    heard = conversation.news if is_stale else conversation.heard
                     found[id(claim)] = fit_of(claim, heard)
             each = [found[id(claim)] for claim in claims] or [0]
             return min(each) if min(each) < 0 else sum(each) / len(each)
 
         return {key: [*map(of_way, ways)] for key, ways in self._claims[position].items()}
+
+    def _has_acted(self, run_state: RunState) -> bool:
+        """Whether it has done more than look things up."""
+        steps = chain([run_state.position] if run_state.stay else [], run_state.done)
+        names = (slug(self._routes.graph.name_of(step)) for step in steps)
+        return any(_LOOKING.isdisjoint(name.split("_")) for name in names)
 
     def _read(self, position: str) -> dict[str, list[list[Claim]]]:
         graph, options = self._routes.graph, self._routes.options(position)

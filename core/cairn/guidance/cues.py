@@ -70,7 +70,7 @@ class Conversation:
         self._question = self._said = ""
         self._named: dict[str, Mentions] = {}  # in the last exchange of messages
         self._failed: Mentions = {}
-        self._is_fresh = False  # no call has followed the user's last message
+        self._is_fresh = False  # no step has followed the user's last message
         self._heard: tuple[Step, ...] = (Step(text=task, actor=USER),) if task else ()
         self._requested = names.named_in(task)  # and not done since
 
@@ -95,6 +95,9 @@ class Conversation:
                 self._open_faults[step.tool] = None
         elif step.actor == AGENT:
             self._question = step.text
+            if node_id:
+                self._is_fresh = False
+                self._heard = tuple(s for s in self._heard if not s.tool)
         elif step.actor == USER:
             self._named = {
                 "said": self._names.named_in(step.text),
@@ -117,6 +120,11 @@ class Conversation:
     def heard(self) -> tuple[Step, ...]:
         """The last result and the user's last messages, the latest first, and then the task."""
         return self._heard
+
+    @property
+    def news(self) -> list[Step]:
+        """Of what was heard, all but the messages from before the last step."""
+        return [s for n, s in enumerate(self._heard) if s.tool or (self._is_fresh and n == 0)]
 
     def is_requested(self, node_id: str) -> bool:
         return self._requested.get(node_id, 0) >= CLEARLY_NAMED

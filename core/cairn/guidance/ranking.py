@@ -193,7 +193,7 @@ class Ranker:
 
     def _fits(self, run_state: RunState, options: dict[str, Option]) -> dict[str, float]:
         """Of the options with a condition. In `options`, it puts each one's best way first."""
-        by_way = self._model.conditions.fits(run_state.position, self.conversation.heard)
+        by_way = self._model.conditions.fits(run_state, self.conversation)
         fits = {}
         for key, ways in by_way.items():
             fits[key] = best = max(ways)

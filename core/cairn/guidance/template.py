@@ -16,6 +16,7 @@ UNFAMILIAR = (
     "This task is unlike the successful runs that the procedure was learned from, so it may need "
     "steps that are not suggested. Use your own judgement."
 )
+BREAKS_OFF = "The procedure does not say what follows this step. Finish only if the task is done."
 NOT_YET = "Only if the problem in the last result cannot be fixed"
 _MOST_STEPS = 5
 _ASKING = re.compile(r"(?:ask|tell|have|guide|instruct)\b", re.IGNORECASE)
@@ -195,7 +196,7 @@ def _details(step: NextStep) -> str:
 
 def _sentences(conditions: Iterable[str], guidance: Iterable[str], pitfalls: Iterable[str]) -> str:
     parts = [
-        *(f"When: {condition}" for condition in conditions if condition),
+        *([f"When: {when}"] if (when := "; and ".join(filter(None, conditions))) else []),
         *filter(None, guidance),
         *(f"Watch out: {pitfall}" for pitfall in pitfalls if pitfall),
     ]
