@@ -34,13 +34,21 @@ def fit_familiarity(
     takers = Counter(step for _, steps in taught for step in steps)
     tasks_with = Counter(topic for found in plain.values() for topic in found)
     alone = [sum(tasks_with[t] == 1 for t in found) / (len(found) or 1) for found in plain.values()]
+    telling = _telling(taught, takers, _NEARLY_ALL, 0.5)
+    if not all(found & telling for found, _ in taught):
+        telling = set()
+    common = {step for step, runs in takers.items() if runs >= _NEARLY_ALL * len(taught)}
+    others = [visits for run, visits in laid if not untaught.isdisjoint(shared[run.task])]
+    if not _telling(taught, takers, 0.9, 0.1):  # of one kind of task, every step seems common
+        tried = Counter(step for visits in others for step in {visit.target for visit in visits})
+        common = {step for step in common if 2 * tried[step] >= len(others)}
     return Familiarity(
         untaught=tuple(sorted(untaught)),
-        telling=tuple(sorted(_telling(taught, takers))),
+        telling=tuple(sorted(telling)),
         known=tuple(sorted(tasks_with)),
         step_names=tuple(sorted(topics(graph.name_of(step) for step in takers))),
         most_new=round(max(_LEAST_NEW, *alone), 3),
-        common_steps=tuple(sorted(s for s, n in takers.items() if n >= _NEARLY_ALL * len(taught))),
+        common_steps=tuple(sorted(common)),
     )
 
 
@@ -62,20 +70,21 @@ def _untaught(
     return {t for t in named - taken if asked[t] >= _FEWEST_RUNS > asked_of_good[t]}
 
 
-def _telling(runs: Sequence[tuple[set[int], set[str]]], takers: Counter[str]) -> set[int]:
-    """Topics with which nearly all runs take some step, and without which most do not."""
+def _telling(
+    runs: Sequence[tuple[set[int], set[str]]], takers: Counter[str], least: float, most: float
+) -> set[int]:
+    """Topics with which the `least` share of runs take some step, and without which the `most`."""
     runs_with = Counter(topic for found, _ in runs for topic in found)
     steps_with: dict[int, Counter[str]] = defaultdict(Counter)
     for found, steps in runs:
         for topic in found:
             steps_with[topic].update(steps)
-    telling = {
+    return {
         topic
         for topic, size in runs_with.items()
         if size >= _FEWEST_RUNS
         and any(
-            both >= _NEARLY_ALL * size and takers[step] - both < (len(runs) - size) / 2
+            both >= least * size and takers[step] - both < most * (len(runs) - size)
             for step, both in steps_with[topic].items()
         )
     }
-    return telling if all(found & telling for found, _ in runs) else set()

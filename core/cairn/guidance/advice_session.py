@@ -177,7 +177,7 @@ class AdviceSession:
     def _next_steps(self) -> Iterator[NextStep]:
         advisor, run_state = self._advisor, self.run_state
         ranked = with_rules_applied(self._ranker.rank(run_state, detours=True), self.rules)
-        if self._is_unfamiliar and len(ranked) > 1:
+        if self._is_unfamiliar and not self._is_on_a_branch(ranked):
             ranked = [each for each in ranked if self._holds_anyway(each, each is ranked[0])]
         other_endings = []
         for option, why, effects in ranked:
@@ -191,6 +191,12 @@ class AdviceSession:
         if other_endings:
             lowest = min(sum(each.reasons.values()) for each in ranked)
             yield from (advisor.describe(each, {"position": lowest - 1}) for each in other_endings)
+
+    def _is_on_a_branch(self, ranked: list[RankedOption]) -> bool:
+        """With one way on, from a step that the agent itself chose, or to the finish."""
+        known, run_state = self._advisor.learned.familiarity, self.run_state
+        is_chosen = known and run_state.stay and run_state.position not in known.common_steps
+        return len(ranked) == 1 and bool(is_chosen or not ranked[0].option.node)
 
     def _holds_anyway(self, ranked: RankedOption, is_first: bool) -> bool:
         """Whether more than the habit of other kinds of task speaks for a step."""

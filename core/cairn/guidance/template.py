@@ -18,7 +18,7 @@ UNFAMILIAR = (
 )
 BREAKS_OFF = "The procedure does not say what follows this step. Finish only if the task is done."
 NOT_YET = "Only if the problem in the last result cannot be fixed"
-_MOST_STEPS = 5
+MOST_STEPS = 5
 _ASKING = re.compile(r"(?:ask|tell|have|guide|instruct)\b", re.IGNORECASE)
 
 
@@ -51,7 +51,7 @@ def word_advice(
         if 2 * len(note) < room:
             fits(note)
     heading = [f"{_whereabouts(run_state)} Suggested next steps, which you may ignore:"]
-    for rank, step in enumerate(steps[:_MOST_STEPS], 1):
+    for rank, step in enumerate(steps[:MOST_STEPS], 1):
         name = f"{rank}. {_sentence(_title(step))}"
         after = follows(step.node) if step.node and is_sure else []
         details = _details(step)

@@ -5,6 +5,7 @@ from statistics import fmean
 import streamlit as st
 
 from cairn.guidance.advice import NextStep
+from cairn.runs.actors import USER
 from cairn.runs.model import Step
 from cairn.text import count, listed, shorten, slug
 from cairn.ui import session
@@ -24,12 +25,18 @@ _TERMS = {
     "conversation": "what the user has said",
     "condition": "its condition",
     "recovery": "what successful runs did after this error",
+    "rule": "a rule of the graph",
     "open fault": "the last result shows a problem",
     "reliability": "its record on like tasks",
     "effect": "how like runs ended",
     "drawn path": "it skips a step that a person drew",
 }
-_OWN_TERMS = ("condition", "open fault", "drawn path")  # they say nothing of the other steps
+_OWN_TERMS = (
+    "condition",
+    "open fault",
+    "rule",
+    "drawn path",
+)  # they say nothing of the other steps
 
 
 def show_advice(
@@ -61,7 +68,9 @@ def show_advice(
         heading("Why this order")
         for rank, step in enumerate(advice.next[:_MOST_RANKED], 1):
             with st.container(gap=None):
-                st.markdown(f"**{literal(f'{rank}. {shorten(step.label, 80)}')}**")
+                name = shorten(step.label if step.node else step.title or step.label, 80)
+                whose = " (the user's step)" * (step.actor == USER)
+                st.markdown(f"**{literal(f'{rank}. {name}')}**{whose}")
                 st.caption(literal(_why(preview, step)))
         if any(step.reasons for step in advice.next):
             with st.expander("The terms of each score"):
@@ -106,9 +115,9 @@ def _example_of(preview: AdvicePreview, step: NextStep) -> Step:
     """A call or a message that the step's node binds to."""
     node = preview.graph.node_by_id.get(step.node or "")
     if node and node.phrases and not node.tools:
-        return Step(text=node.phrases[0])
+        return Step(text=node.phrases[0], actor=step.actor)
     examples = (*node.patterns, *node.phrases) if node else ()
-    return Step(tool=step.tool, arguments=examples[0] if examples else None)
+    return Step(tool=step.tool, arguments=examples[0] if examples else None, actor=step.actor)
 
 
 def _why(preview: AdvicePreview, step: NextStep) -> str:

@@ -18,6 +18,7 @@ from cairn.workspace.project import Project
 _SOURCES = ("By hand", "Replay a run")
 _OWN = "The project's settings"
 _TRIALS_KEPT = 20
+_MOST_NODES_IN_VIEW = 10
 
 
 def show_playground(project: Project) -> None:
@@ -38,13 +39,15 @@ def show_playground(project: Project) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         show_history(shown_state)
+        is_small = len(current.graph.nodes) <= _MOST_NODES_IN_VIEW
+        whole = st.toggle("Whole graph", is_small, key=f"playground-whole-{project.id}")
         show_plan = st.toggle("Light the preplay path", key="playground-plan")
         compare = st.toggle("Compare two", key="playground-compare")
     if compare:
         for side, column in zip(("left", "right"), st.columns(2), strict=True):
             with column:
                 preview = _chosen_preview(project, current, shown_state, side)
-                _canvas(project, preview, show_plan, side, "280px")
+                _canvas(project, preview, whole, show_plan, side, "280px")
                 show_advice(project, preview, shown_state, side)
         return
     drawing, panel = st.columns([3, 2])
@@ -53,7 +56,7 @@ def show_playground(project: Project) -> None:
         with st.container(key="playground-panel"):
             show_advice(project, preview, shown_state, "left")
     with drawing:
-        _canvas(project, preview, show_plan, "alone", "max(400px, 100vh - 270px)")
+        _canvas(project, preview, whole, show_plan, "alone", "max(400px, 100vh - 270px)")
 
 
 def _chosen_preview(
@@ -97,9 +100,11 @@ def _chosen_preview(
 
 
 def _canvas(
-    project: Project, preview: AdvicePreview, show_plan: bool, side: str, height: str
+    project: Project, preview: AdvicePreview, whole: bool, show_plan: bool, side: str, height: str
 ) -> None:
-    scene = preview_scene(preview, drafts.arrangement(project, preview.graph), show_plan)
+    whole = whole or show_plan or not preview.advice.next
+    layout = drafts.arrangement(project, preview.graph) if whole else None
+    scene = preview_scene(preview, layout, whole, show_plan)
     # A new key opens the view anew, around the active node.
-    key = f"playground-{project.id}-{side}-{len(preview.graph.edges)}-{preview.advice.node}"
+    key = f"playground-{project.id}-{side}-{digest([len(scene.graph.edges), scene.around])}"
     show_canvas(scene, key, height)

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from cairn.graph.layout import Layout, edge_id
-from cairn.guidance.routes import Option
+from cairn.graph.model import Graph
+from cairn.guidance.routes import FINISH, Option
+from cairn.guidance.template import MOST_STEPS
 from cairn.palette import Tone
 from cairn.ui.canvas.scene import Mark, Scene
 from cairn.workspace.graphs.playground import AdvicePreview
@@ -14,7 +16,10 @@ _DONE = Mark(Tone.PLAIN, "✓")
 _THEN = Mark(Tone.STEP)
 
 
-def preview_scene(preview: AdvicePreview, layout: Layout | None, show_plan: bool) -> Scene:
+def preview_scene(
+    preview: AdvicePreview, layout: Layout | None, whole: bool, show_plan: bool
+) -> Scene:
+    """Unless `whole`, it has only the suggested steps, which in a big graph lie far apart."""
     graph, advice, routes = preview.graph, preview.advice, preview.advisor.routes
     marks = dict.fromkeys([*graph.node_by_id, *map(edge_id, graph.edges)], _FAR)
     here = Mark(Tone.ACTIVE, "here", 4)
@@ -31,14 +36,15 @@ def preview_scene(preview: AdvicePreview, layout: Layout | None, show_plan: bool
             here = Mark(Tone.ACTIVE, f"{marks[advice.node].badge}: here", 4)
     else:
         marks |= dict.fromkeys(preview.done, _DONE)
-        keys = [step.node or "" for step in advice.next if step.node or not step.tool]
+        named = [step for step in advice.next if step.node or not step.tool][:MOST_STEPS]
+        keys = list(dict.fromkeys(step.node or FINISH for step in named))
         for key in filter(None, keys):
             for option in routes.options(key).values():
                 marks |= {each: _THEN for each in _elements(option) if each not in preview.done}
         for rank, key in reversed(list(enumerate(keys, 1))):
             way = list(_elements(preview.offered.get(key)))
             marks |= dict.fromkeys(way, Mark(Tone.GOOD, width=2.5))
-            marks |= dict.fromkeys([key] if key else way[-1:], Mark(Tone.GOOD, str(rank), 2.5))
+            marks |= dict.fromkeys(_goals(preview, key), Mark(Tone.GOOD, str(rank), 2.5))
         legend = {
             "Suggested, by rank": Mark(Tone.GOOD, "1", 2.5),
             "After that": _THEN,
@@ -46,10 +52,30 @@ def preview_scene(preview: AdvicePreview, layout: Layout | None, show_plan: bool
         }
     if advice.node:
         marks[advice.node] = here
-    around = tuple(filter(None, [advice.node, *keys]))
+    around = tuple(filter(None, [advice.node, *(n for key in keys for n in _goals(preview, key))]))
+    if not whole:
+        ways = {each for key in keys for each in _elements(preview.offered.get(key))}
+        graph = _part(graph, {*around, *ways})
+        legend = {"Suggested, by rank": legend["Suggested, by rank"]}
     return Scene(graph, marks, {"Active": Mark(Tone.ACTIVE, width=4)} | legend, layout, around)
 
 
+def _part(graph: Graph, kept: set[str]) -> Graph:
+    return Graph(
+        nodes=tuple(n.model_copy(update={"group": ""}) for n in graph.nodes if n.id in kept),
+        edges=tuple(edge for edge in graph.edges if edge_id(edge) in kept),
+    )
+
+
+def _goals(preview: AdvicePreview, key: str) -> list[str]:
+    """The node of a step or, for finishing, those in which it ends."""
+    if key != FINISH:
+        return [key]
+    option = preview.offered.get(key)
+    return [path[-1].target for path in (option.paths if option else ()) if path]
+
+
 def _elements(option: Option | None) -> Iterator[str]:
-    for edge in option.path if option else ():
-        yield from (edge_id(edge), edge.target)
+    for path in option.paths if option else ():
+        for edge in path:
+            yield from (edge_id(edge), edge.target)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from cairn.runs.actors import AGENT, USER
 from cairn.runs.model import Run, Step
 from cairn.text import shorten
 from cairn.ui.session import number_in_address
@@ -13,7 +14,7 @@ from cairn.workspace.runs import run_records
 
 _RUNS_LISTED = 200
 _STEPS_NAMED = 8
-_MESSAGE = "A message from the agent"
+_MESSAGES = {"A message from the user": USER, "A message from the agent": AGENT}
 
 
 @dataclass(frozen=True)
@@ -44,15 +45,15 @@ def by_hand(project: Project, tools: list[str]) -> PlaygroundState:
         persist_state="session",
     )
     with st.popover("Another step"), st.form("playground-step", border=False):
-        tool = st.selectbox("Tool", [*tools, _MESSAGE], accept_new_options=True)
+        tool = st.selectbox("Tool", [*tools, *_MESSAGES], accept_new_options=True)
         said = st.text_input("Its arguments, or the message")
         result = st.text_input("Its result")
         failed = st.checkbox("The call failed")
         if st.form_submit_button("Take this step", type="primary"):
-            if tool != _MESSAGE:
+            if tool not in _MESSAGES:
                 steps.append(Step(tool=tool, arguments=said or None, result=result, ok=not failed))
             elif said.strip():
-                steps.append(Step(text=said))
+                steps.append(Step(text=said, actor=_MESSAGES[tool]))
             else:
                 st.error("Type the message.")
     st.button("Undo step", disabled=not steps, on_click=steps.__delitem__, args=(slice(-1, None),))
