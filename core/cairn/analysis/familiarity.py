@@ -39,7 +39,10 @@ def fit_familiarity(
         telling = set()
     common = {step for step, runs in takers.items() if runs >= _NEARLY_ALL * len(taught)}
     others = [visits for run, visits in laid if not untaught.isdisjoint(shared[run.task])]
-    if not _telling(taught, takers, 0.9, 0.1):  # of one kind of task, every step seems common
+    kinds = _telling(taught, takers, 0.9, 0.1)
+    for topic in kinds:
+        common &= {step for found, steps in taught if topic in found for step in steps}
+    if not kinds:  # of one kind of task, every step seems common
         tried = Counter(step for visits in others for step in {visit.target for visit in visits})
         common = {step for step in common if 2 * tried[step] >= len(others)}
     return Familiarity(

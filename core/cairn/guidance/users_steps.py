@@ -112,7 +112,7 @@ class UsersPart:
         reader, asked = self._reader, self._asked
         self._has_user |= step.actor == USER
         if step.tool:
-            self._shows_calls |= step.tool in reader.nodes and (step.ok or step.actor == USER)
+            self._shows_calls |= step.actor == USER or (step.ok and step.tool in reader.nodes)
         elif step.actor in (AGENT, USER):
             self._asked = step.text if step.actor == AGENT else ""
             if step.actor == USER and asked and reader.nodes and not self._shows_calls:

@@ -37,8 +37,9 @@ def show_playground(project: Project) -> None:
         shown_state = by_hand(project, tools) if source == _SOURCES[0] else replay(project)
     if shown_state is None:
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        show_history(shown_state)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container():
+            show_history(shown_state)
         is_small = len(current.graph.nodes) <= _MOST_NODES_IN_VIEW
         whole = st.toggle("Whole graph", is_small, key=f"playground-whole-{project.id}")
         show_plan = st.toggle("Light the preplay path", key="playground-plan")

@@ -50,6 +50,8 @@ def preview_scene(
             "After that": _THEN,
             "Done": _DONE,
         }
+        if advice.node in keys:
+            here = Mark(Tone.ACTIVE, f"{keys.index(advice.node) + 1}: here", 4)
     if advice.node:
         marks[advice.node] = here
     around = tuple(filter(None, [advice.node, *(n for key in keys for n in _goals(preview, key))]))
