@@ -1,4 +1,4 @@
-"""Does `advise()` slow down with the size of the graph, or with the length of the run?"""
+"""Does `advise()` slow down with the size of the graph, its rules, or the length of the run?"""
 
 import random
 import sys
@@ -8,13 +8,14 @@ from time import perf_counter
 
 from cairn.analysis.fitting import fit_snapshot
 from cairn.graph.model import START, Edge, Graph, Node
+from cairn.graph.rules import Rule, Source, State
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.settings import Arm
 from cairn.runs.model import Run, Split, Step
 from cairn.runs.splits import Training
 
-SMALL, LARGE = 30, 10_000
+SMALL, LARGE, RULES = 30, 10_000, 50
 WAYS_OUT = 4
 RUNS, STEPS = 40, 505
 TASK = "Please refund order 17, since the lamp came broken"
@@ -48,8 +49,18 @@ def fitted(size: int) -> Advisor:
     return Advisor(graph, fit_snapshot(graph, Training(runs)))
 
 
+def with_rules(advisor: Advisor) -> Advisor:
+    checks = (State(argument="id", field="status", values=("open",)), Source(argument="id"))
+    rules = [
+        Rule(id=str(n), tools=(f"tool_{n % (SMALL - 1)}",), check=checks[n % 2])
+        for n in range(RULES)
+    ]
+    return Advisor(Graph.model_validate(dict(advisor.graph) | {"rules": rules}), advisor.snapshot)
+
+
 def main() -> None:
     advisors = {size: fitted(size) for size in (SMALL, LARGE)}
+    advisors[RULES] = with_rules(advisors[SMALL])
     times: dict[tuple[int, int], list[float]] = defaultdict(list)  # by size and step
     for _ in range(RUNS):  # the sizes take turns, so that a busy machine slows both alike
         for size, advisor in advisors.items():
@@ -67,7 +78,8 @@ def main() -> None:
     pairs = {
         f"{LARGE:,} nodes against {SMALL}": (typical(LARGE, whole), typical(SMALL, whole)),
         "The same in the first run": (typical(LARGE, whole, 1), typical(SMALL, whole, 1)),
-        "Step 500 against step 5": (typical(SMALL, range(498, 503)), typical(SMALL, range(3, 8))),
+        f"{RULES} rules against none": (typical(RULES, whole), typical(SMALL, whole)),
+        "Step 500 against step 5": (typical(RULES, range(498, 503)), typical(RULES, range(3, 8))),
     }
     for name, (long, short) in pairs.items():
         print(f"{name}: {long:.3f} ms / {short:.3f} ms = {long / short:.2f} (target: at most 2)")

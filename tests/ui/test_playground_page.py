@@ -56,8 +56,27 @@ def test_a_run_is_replayed_on_two_versions(visit, shop):
     page = visit("playground", run=run_records.page(shop, 100, 1)[0].number)
     assert page.widget("Back").disabled
     page.click("Forward")
-    page.sees("Step 1 of 2", "What the run did next: verify, ranked 1 here.")
+    page.sees("Before step 2 of 2", "What the run did next: verify, ranked 1 here.")
     assert "What it was told at the time" in [each.label for each in page.app.expander]
     page.click("Compare two")
     page.set("Version on the right", 2)
     page.sees("verify, ranked 1 here.", "verify, not suggested here.")
+
+
+def test_the_user_speaks_and_a_big_graph_shows_only_the_suggested_steps(visit, shop):
+    propose(shop, graph("start>look>refund>a>b>c>d>e>f>g>end", "look>cancel>end"))
+    page = visit("playground")
+    page.click("look")
+    page.fill("Tool", "A message from the user")
+    page.fill("Its arguments, or the message", "Cancel it")
+    page.click("Take this step")
+    assert page.badges == {"look": "here", "cancel": "1", "refund": "2"}
+    page.click("Whole graph")
+    page.sees("1. cancel")
+
+
+def test_a_link_opens_a_replay_before_a_step(visit, shop):
+    propose(shop, SHOP)
+    stored = next(run for run in run_records.page(shop, 0, 20) if len(run.steps) == 4)
+    page = visit("playground", run=stored.number, step=3)
+    page.sees("Before step 3 of 4", "So far: find_user → verify", "next: get_order")

@@ -181,7 +181,7 @@ class AdviceSession:
             ranked = [each for each in ranked if self._holds_anyway(each, each is ranked[0])]
         other_endings = []
         for option, why, effects in ranked:
-            first, *others = option.by_ending()
+            first, *others = option.by_ending() if option.other_paths else [option]
             unmet = run_state.unmet(option.key)
             step = advisor.describe(first, why, unmet, effects, self._users_part.takes)
             if "open fault" in why and not step.conditions:

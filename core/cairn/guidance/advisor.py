@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from cairn.graph.model import Edge, Graph, Node
 from cairn.guidance.advice import FINISHING, NextStep
@@ -10,7 +12,7 @@ from cairn.guidance.conditions import worded
 from cairn.guidance.effects import Applied
 from cairn.guidance.localize import Localizer
 from cairn.guidance.ranking import RankingModel, Reasons
-from cairn.guidance.routes import Option, Routes
+from cairn.guidance.routes import FINISH, Option, Routes
 from cairn.guidance.rule_checker import RuleIndex
 from cairn.guidance.settings import GuideSettings
 from cairn.guidance.snapshot import Snapshot
@@ -24,6 +26,7 @@ from cairn.runs.recall import Recall
 from cairn.text import slug
 
 _MOST_FOLLOWERS = 3
+_LIKE_RUNS = "Runs like this one"
 _TOOL_NAME = re.compile(r"(?!n_[a-f]+$)[a-z][A-Za-z_.-]+")
 
 
@@ -60,8 +63,7 @@ class Advisor:
         self.ranking = RankingModel(self.routes, self.learned)
         self.records = self.ranking.records
         self.reports = ReportReader(graph, self.snapshot.users_steps, self.snapshot.tools)
-        self._titles: dict[tuple[str, bool], str] = {}
-        self._described: dict[object, tuple[tuple[tuple[str, ...], ...], Option]] = {}
+        self._described: dict[object, tuple[dict[str, Any], Option]] = {}
         self._followers: dict[str, list[str]] = {}
         self._vectors: dict[str, Vector] = {}
 
@@ -96,31 +98,25 @@ class Advisor:
         effects: Iterable[Applied] = (),
         is_users: Callable[[Node], bool] | None = None,
     ) -> NextStep:
-        node, reasons, rules = option.node, reasons or {}, list(unmet)
-        conditions, guidance, pitfalls = self._texts(option)
-        if rules:
-            guidance = _written([*guidance, *(rule.guidance for rule in rules)])
-            pitfalls = _written([*pitfalls, *(rule.pitfalls for rule in rules)])
+        node, reasons = option.node, reasons or {}
         by_user = node is not None and (is_users or self._is_users)(node)
-        return NextStep(
-            tool=self.tool_of(node) if node else None,
-            node=node.id if node else None,
-            label=node.name if node else FINISHING.label,
-            score=sum(reasons.values()),
-            reasons=reasons,
-            conditions=conditions,
-            guidance=guidance,
-            pitfalls=pitfalls,
-            needs=tuple(self.mention(rule.target) for rule in rules),
-            evidence=tuple(
-                each.effect.sentence(
-                    option.key, self.routes.quoted_name, each.counts, "Runs like this one"
-                )
-                for each in effects
-            ),
-            actor=USER if by_user else AGENT,
-            title=self._title(node, by_user) if node else self._ending(option),
-        )
+        # Kept with its option, so that the paths keep their ids.
+        key = (option.key, by_user, id(option.path), *map(id, option.other_paths))
+        if key not in self._described:
+            self._described[key] = self._as_drawn(option, by_user), option
+        drawn = self._described[key][0]
+        step = NextStep(**drawn, score=sum(reasons.values()), reasons=reasons)
+        if rules := list(unmet):
+            step = replace(
+                step,
+                guidance=_written([*step.guidance, *(rule.guidance for rule in rules)]),
+                pitfalls=_written([*step.pitfalls, *(rule.pitfalls for rule in rules)]),
+                needs=tuple(self.mention(rule.target) for rule in rules),
+            )
+        name = self.routes.quoted_name
+        if said := [e.effect.sentence(option.key, name, e.counts, _LIKE_RUNS) for e in effects]:
+            step = replace(step, evidence=tuple(said))
+        return step
 
     def followers(self, node_id: str) -> list[str]:
         """The second hop of the advice: all that can come after a node, or none if that is many."""
@@ -133,8 +129,8 @@ class Advisor:
 
     def breaks_off_at(self, node_id: str) -> bool:
         """Whether nothing follows a node, in a graph that draws its end."""
-        ways = self.routes.options(node_id).values()
-        return all(not option.path and not option.node for option in ways) and self._has_end
+        finishing = self.routes.options(node_id).get(FINISH)
+        return finishing is not None and not finishing.path and self._has_end
 
     def vector_of(self, node: Node) -> Vector:
         """Of its own words, hashed."""
@@ -164,9 +160,7 @@ class Advisor:
         return node.actor == USER or node.id in self.reports.node_ids
 
     def _title(self, node: Node, by_user: bool) -> str:
-        if (key := (node.id, by_user)) not in self._titles:
-            self._titles[key] = title(self._bound_tool(node), node.name, by_user)
-        return self._titles[key]
+        return title(self._bound_tool(node), node.name, by_user)
 
     def _ending(self, option: Option) -> str:
         """A drawing may end in "Resolved" or in "Transfer to a person"."""
@@ -174,21 +168,21 @@ class Advisor:
         is_named = end and end.label and not Node(id=end.label).is_end
         return f"{FINISHING.label} ({' '.join(end.label.split())})" if end and is_named else ""
 
-    def _texts(self, option: Option) -> tuple[tuple[str, ...], ...]:
-        """Its conditions, guidance and pitfalls."""
-        key = (option.key, *map(id, option.paths))
-        if key not in self._described:
-            ways = [_written(worded(edge, self.graph) for edge in path) for path in option.paths]
-            either = "; or ".join(dict.fromkeys(" and ".join(way) for way in ways))
-            edges = [edge for path in option.paths for edge in path]
-            description = option.node.description if option.node else ""
-            texts = (
-                () if not all(ways) else ways[0] if len(set(ways)) == 1 else (either,),
-                _written([*(edge.guidance for edge in edges), description]),
-                _written(edge.pitfalls for edge in edges),
-            )
-            self._described[key] = texts, option  # kept, so that its paths keep their ids
-        return self._described[key][0]
+    def _as_drawn(self, option: Option, by_user: bool) -> dict[str, Any]:
+        """The fields of a `NextStep` that are the same in every run."""
+        node, edges = option.node, [edge for path in option.paths for edge in path]
+        ways = [_written(worded(edge, self.graph) for edge in path) for path in option.paths]
+        either = "; or ".join(dict.fromkeys(" and ".join(way) for way in ways))
+        return {
+            "tool": self.tool_of(node) if node else None,
+            "node": node.id if node else None,
+            "label": node.name if node else FINISHING.label,
+            "conditions": () if not all(ways) else ways[0] if len(set(ways)) == 1 else (either,),
+            "guidance": _written([*(e.guidance for e in edges), node.description if node else ""]),
+            "pitfalls": _written(edge.pitfalls for edge in edges),
+            "actor": USER if by_user else AGENT,
+            "title": self._title(node, by_user) if node else self._ending(option),
+        }
 
     @cached_property
     def _has_end(self) -> bool:

@@ -5,7 +5,7 @@ which are learned, do the rest.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from cairn.plain_words import PLAIN_WORDS
@@ -29,9 +29,9 @@ _FILLER = WISHES | word_set(
     for from get got had has have he her here him his i in is it its just ll m me much my need
     needs now of on only our re really result s say says she so some still that the their them
     there these they this those to turned us user ve very was we were what with yet you your
-    longer true yes hi hello thank thanks please how""",
+    longer true yes hi hello thank thanks please how instead rather""",
 )
-_DENIALS = word_set("no not non never neither nor without cannot unable instead rather except")
+_DENIALS = word_set("no not non never neither nor without cannot unable except")
 _DENYING_VALUES = word_set("no false none null 0")  # as in "Data enabled: No"
 _HEDGES = word_set("will shall should may might be being awaiting expected")
 _OPPOSITES = {
@@ -47,32 +47,53 @@ _OPPOSITES = {
     for word in listed.split()
 }
 _SYNONYMS = dict.fromkeys(("modify", "update", "edit"), "change")
-_SENTENCE = re.compile(r"(?:[^.!?\n]|(?<=\d)\.(?=\d))+[.!?]?")
+_SENTENCE = re.compile(r"(?:[^.!?\n]+|(?<=\d)\.(?=\d))+[.!?]?")
 _BREAK = re.compile(r"[,;|(){}]| - |\b(?:and|but|so|because|since|which|who|please|then)\b")
 _SUPPOSING = re.compile(r"\b(?:if|whether|unless|once|until)\b.*")
 _INQUIRY = re.compile(r"\W*(?:is|are|was|were|has|have|did|does)\b.*\?")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_NOT = re.compile(r"n['\u2019]t\b|\bout of\b")
+_NOT = re.compile(r"n['\u2019]t\b|\b(?:out of|instead of|rather than)\b")
 _TOKEN = re.compile(r"[^\W_]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
 _DOUBLED = re.compile(r"(?<=\w\w)(\w)\1$")
 _PREFIX = re.compile(r"(un|in|dis)(\w{4,})")
 
 
+def clauses(text: str, having: re.Pattern[str]) -> list[Clause]:
+    """Only those in which the pattern is found, since most of a long result is beside the point."""
+    text = text[:CHARACTERS_READ]
+    if not having.search(text.casefold()):
+        return []
+    return [_asserted_in(part) for part in _parts(text) if having.search(part)]
+
+
+def pattern_of(wanted: Iterable[str]) -> re.Pattern[str]:
+    """It finds every word that can give one of these terms, and others too."""
+    wanted = set(wanted)
+    beginnings = {term[:3] for term in wanted if term not in (WORKED, SWITCHED_ON)}
+    beginnings |= {w for w in (*_OPPOSITES, *_SYNONYMS) if not wanted.isdisjoint(_forms(w)[0])}
+    beginnings |= {"on"} if SWITCHED_ON in wanted else set()
+    beginnings |= {"no", "n't", "n\u2019t", "unable"} if WORKED in wanted else set()
+    return re.compile("|".join(map(re.escape, sorted(beginnings))))
+
+
 @lru_cache(maxsize=512)
-def clauses(text: str) -> tuple[Clause, ...]:
-    """Less what is only supposed or inquired, as in "if it is paid" and "is it paid?"."""
-    found = (
-        terms(_SUPPOSING.sub("", part), both_forms=True)
-        for sentence in _SENTENCE.findall(lowered(text[:CHARACTERS_READ]))
-        if not _INQUIRY.match(sentence)
-        for part in _BREAK.split(sentence)
-    )
-    return tuple(filter(None, found))
+def asserted(text: str) -> frozenset[str]:
+    found = map(_asserted_in, _parts(text[:CHARACTERS_READ]))
+    return frozenset(term for clause in found for term, holds in clause.items() if holds)
 
 
-def asserted(text: str) -> set[str]:
-    return {term for clause in clauses(text) for term, holds in clause.items() if holds}
+@lru_cache(maxsize=512)
+def _parts(text: str) -> tuple[str, ...]:
+    """Less inquiries, such as "is it paid?"."""
+    sentences = (each for each in _SENTENCE.findall(lowered(text)) if not _INQUIRY.match(each))
+    return tuple(part for sentence in sentences for part in _BREAK.split(sentence))
+
+
+@lru_cache(maxsize=4_096)
+def _asserted_in(part: str) -> Clause:
+    """Less what is only supposed, as in "if it is paid"."""
+    return terms(_SUPPOSING.sub("", part), both_forms=True)
 
 
 def lowered(text: str) -> str:
@@ -92,6 +113,8 @@ def terms(clause: str, both_forms: bool = False) -> dict[str, bool]:
         elif token in _HEDGES and both_forms:
             if "like" not in tokens and "want" not in tokens:
                 break
+        elif token in ("i", "we"):  # "No I want to cancel"
+            denying = 0
         elif token == "on" and at == len(tokens):
             found[SWITCHED_ON] = not denying
         elif token not in _FILLER:

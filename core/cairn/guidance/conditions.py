@@ -15,6 +15,7 @@ from cairn.guidance.clauses import (
     Clause,
     clauses,
     lowered,
+    pattern_of,
     stems,
     terms,
     word_set,
@@ -97,6 +98,10 @@ class Claim:
         """A complaint that something fails, or is off, holds only until something is done."""
         return not self.terms.isdisjoint((WORKED, SWITCHED_ON))
 
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return pattern_of(self.terms)
+
     def less(self, common: frozenset[str]) -> "Claim":
         """Among "cancel an order" and "return an order", the verb alone tells."""
         ways = tuple(
@@ -139,7 +144,7 @@ def fit_of(claim: Claim, heard: Sequence[Step]) -> float:
     for place, step in enumerate(heard):
         if claim.is_wish and step.tool:
             continue
-        said = clauses(step.result if step.tool else step.text)
+        said = clauses(step.result if step.tool else step.text, claim.pattern)
         is_mentioned = any(not claim.terms.isdisjoint(clause) for clause in said)
         if is_mentioned or (step.tool and WORKED in claim.terms):
             ways = {_all(_says(step, said, each, claim) for each in way) for way in claim.ways}
@@ -179,30 +184,28 @@ def _says(step: Step, said: Sequence[Clause], statement: Statement, claim: Claim
     return found.pop() == statement.holds if len(found) == 1 else None
 
 
+# A position's claims and, by option and way, the places of those on it.
+_Read = tuple[list[Claim], dict[str, list[list[int]]]]
+
+
 class Conditions:
     """Those of one graph, each read once."""
 
     def __init__(self, routes: Routes, *, learned_too: bool) -> None:
         self._routes, self._learned_too = routes, learned_too
-        self._claims: dict[str, dict[str, list[list[Claim]]]] = {}
+        self._claims: dict[str, _Read] = {}
 
     def fits(self, run_state: RunState, conversation: Conversation) -> dict[str, list[float]]:
         """For each option that has a condition, the fit of each way to it."""
         position = run_state.position
         if position not in self._claims:
             self._claims[position] = self._read(position)
-        found: dict[int, float] = {}
-
-        def of_way(claims: list[Claim]) -> float:
-            for claim in claims:
-                if id(claim) not in found:
-                    is_stale = claim.can_be_fixed and self._has_acted(run_state)
-                    heard = conversation.news if is_stale else conversation.heard
-                    found[id(claim)] = fit_of(claim, heard)
-            each = [found[id(claim)] for claim in claims] or [0]
-            return min(each) if min(each) < 0 else sum(each) / len(each)
-
-        return {key: [*map(of_way, ways)] for key, ways in self._claims[position].items()}
+        claims, ways = self._claims[position]
+        found = []
+        for claim in claims:
+            is_stale = claim.can_be_fixed and self._has_acted(run_state)
+            found.append(fit_of(claim, conversation.news if is_stale else conversation.heard))
+        return {key: [_of_way(way, found) for way in each] for key, each in ways.items()}
 
     def _has_acted(self, run_state: RunState) -> bool:
         """Whether it has done more than look things up."""
@@ -210,7 +213,7 @@ class Conditions:
         names = (slug(self._routes.graph.name_of(step)) for step in steps)
         return any(_LOOKING.isdisjoint(name.split("_")) for name in names)
 
-    def _read(self, position: str) -> dict[str, list[list[Claim]]]:
+    def _read(self, position: str) -> _Read:
         graph, options = self._routes.graph, self._routes.options(position)
         claims = {
             edge.key: claim_of(edge, graph)
@@ -224,14 +227,20 @@ class Conditions:
         for key, claim in claims.items():
             siblings[key.source].append(claim.terms)
         common = {at: frozenset.intersection(*all_) for at, all_ in siblings.items() if all_[1:]}
-        same: dict[Claim, Claim] = {}
-        for key, claim in claims.items():
-            narrowed = claim.less(common.get(key.source, frozenset()))
-            claims[key] = same.setdefault(narrowed, narrowed)
+        places: dict[Claim, int] = {}
+        place_of = {
+            key: places.setdefault(claim.less(common.get(key.source, frozenset())), len(places))
+            for key, claim in claims.items()
+        }
         ways = {
-            key: [
-                [claims[edge.key] for edge in path if edge.key in claims] for path in option.paths
-            ]
+            key: [[place_of[e.key] for e in path if e.key in claims] for path in option.paths]
             for key, option in options.items()
         }
-        return {key: each for key, each in ways.items() if any(each)}
+        return list(places), {key: each for key, each in ways.items() if any(each)}
+
+
+def _of_way(places: list[int], found: list[float]) -> float:
+    if len(places) < 2:
+        return found[places[0]] if places else 0
+    fits = [found[place] for place in places]
+    return min(fits) if min(fits) < 0 else sum(fits) / len(fits)

@@ -18,7 +18,7 @@ _FAULT = re.compile(
 )
 _NO_FAULT = re.compile(
     r"\b(?:no|0|zero|without|not|never) (?:\w+ )?(?:errors?|fail\w*|exceptions?)"
-    r"|\b(?:errors?|fail\w*)\W* (?:0|none|no)\b|\b(?:if|unless)\b[^.,]*|cannot be \w+"
+    r"|\b(?:errors?|fail\w*)\W* (?:0|none|no(?! \w))\b|\b(?:if|unless)\b[^.,]*|cannot be \w+"
 )
 _JSON_FAULT = re.compile(
     r'"(?:ok|success)": ?false|"errors?": ?(?!null|false|0|""|\[]|\{})\S'

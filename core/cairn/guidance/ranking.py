@@ -184,7 +184,7 @@ class Ranker:
             self._add(cues, reasons, only_present=True)
         if weights := self._snapshot.mention_weights:
             for where, named in self.conversation.mentions().items():
-                for key in named.keys() & options.keys():
+                for key in filter(named.__contains__, options if named else ()):
                     reasons[key]["conversation"] += named[key] * weights.get(where, 0)
         for key, option in options.items():
             if option.path:
@@ -216,11 +216,13 @@ class Ranker:
         ]
 
     def _add(self, cues: Cues, reasons: dict[str, Reasons], only_present: bool = False) -> None:
+        by_cue = self._snapshot.weights
         for cue, value in cues.items():
-            if weights := self._snapshot.weights.get(cue):
+            if weights := by_cue.get(cue):
                 reason = _REASON_OF_CUE[cue.partition(":")[0]]
-                for key in weights.keys() & reasons.keys() if only_present else weights:
-                    reasons[key][reason] += value * weights[key]
+                for key in reasons if only_present else weights:
+                    if key in weights:
+                        reasons[key][reason] += value * weights[key]
 
     def _reliability(self, edge: EdgeKey) -> float:
         """Likeness to the tasks that the edge served well, weighed with its success rate."""

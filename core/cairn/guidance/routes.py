@@ -68,6 +68,10 @@ class Routes:
         return frozenset().union(*(self._skipped[edge.key] for edge in learned))
 
     @cached_property
+    def has_prerequisites(self) -> bool:
+        return not all(edge.is_flow for edge in self.graph.edges)
+
+    @cached_property
     def has_drawn_edges(self) -> bool:
         return any(edge.is_flow and edge.key not in self.graph.learned for edge in self.graph.edges)
 

@@ -96,7 +96,7 @@ class RunState:
     def offered(self) -> dict[str, Option]:
         """The graph's options here, and whatever has to be done before one of them."""
         options = dict(self.routes.options(self.position))
-        waiting = list(options)
+        waiting = list(options) if self.routes.has_prerequisites else []
         for key in waiting:
             for rule in self.unmet(key):
                 if rule.target not in options:

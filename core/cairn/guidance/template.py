@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from cairn.graph.model import Graph, Node
 from cairn.guidance.advice import NextStep
@@ -12,6 +13,7 @@ from cairn.runs.actors import USER
 from cairn.runs.recall import RunBrief
 from cairn.text import listed, shorten, slug
 
+_Texts = tuple[str, ...]
 UNFAMILIAR = (
     "This task is unlike the successful runs that the procedure was learned from, so it may need "
     "steps that are not suggested. Use your own judgement."
@@ -55,7 +57,8 @@ def word_advice(
         name = f"{rank}. {_sentence(_title(step))}"
         after = follows(step.node) if step.node and is_sure else []
         details = _details(step)
-        then = f" Then: {_sentence(listed(after, 'or'))}" if after else ""
+        usually = " usually" * (step.node in run_state.routes.graph.learned)  # it lacks rare moves
+        then = f" Then{usually}: {listed(after, 'or')}." if after else ""
         if not (fits(*heading, name + details + then) or fits(*heading, name + details)):
             if rank == 1:
                 bare = _details(replace(step, guidance=(), pitfalls=()))
@@ -141,7 +144,7 @@ def word_graph(graph: Graph, title_of: Callable[[Node], str], budget: int) -> st
                 yield f"- {title_of(node)}: {node.description}"
             for edge in graph.edges_from(node.id):
                 if target := graph.node_by_id.get(edge.target):
-                    said = _sentences([edge.condition], [edge.guidance], [edge.pitfalls])
+                    said = _sentences((edge.when,), (edge.guidance,), (edge.pitfalls,))
                     yield f"- {title_of(node)} {edge.relation.phrase} {title_of(target)}.{said}"
 
     return _within(budget, "The whole procedure, which you may ignore:", lines())
@@ -194,7 +197,8 @@ def _details(step: NextStep) -> str:
     return needs + _sentences(step.conditions, step.guidance, step.pitfalls)
 
 
-def _sentences(conditions: Iterable[str], guidance: Iterable[str], pitfalls: Iterable[str]) -> str:
+@lru_cache(maxsize=8_192)
+def _sentences(conditions: _Texts, guidance: _Texts, pitfalls: _Texts) -> str:
     parts = [
         *([f"When: {when}"] if (when := "; and ".join(filter(None, conditions))) else []),
         *filter(None, guidance),

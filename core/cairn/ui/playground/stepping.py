@@ -1,5 +1,6 @@
 """The run on which advice is tried: typed step by step, or a stored one."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import streamlit as st
@@ -77,19 +78,21 @@ def replay(project: Project) -> PlaygroundState | None:
         "Run",
         names,
         number,
-        lambda chosen: st.query_params.update(run=str(chosen)),
+        lambda chosen: st.query_params.update(run=str(chosen), step="1"),
         label_visibility="collapsed",
     )
     run = listed[number]
     # The moments before each call and at the end; in a run with no calls, before each message.
     stops = [at for at, step in enumerate(run.steps) if step.tool or not run.calls]
     stops.append(len(run.steps))
-    key = f"playground-stop-{project.id}-{number}"
-    at = min(st.session_state.get(key, 0), len(stops) - 1)
+    before = number_in_address("step") or 1  # numbered as on the run's page
+    at = min(bisect_left(stops, before - 1), len(stops) - 1)
     for label, to in (("Back", at - 1), ("Forward", at + 1)):
         beyond = not 0 <= to < len(stops)
-        st.button(label, disabled=beyond, on_click=st.session_state.update, args=({key: to},))
-    st.text(f"Step {at} of {len(stops) - 1}")
+        address = {} if beyond else {"run": str(number), "step": str(stops[to] + 1)}
+        st.button(label, disabled=beyond, on_click=st.query_params.update, args=(address,))
+    is_over = stops[at] == len(run.steps)
+    st.text("At the end" if is_over else f"Before step {stops[at] + 1} of {len(run.steps)}")
     return PlaygroundState(run.task, list(run.steps[: stops[at]]), run)
 
 
