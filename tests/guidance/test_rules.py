@@ -136,7 +136,7 @@ def test_an_open_duty_is_said_and_puts_finishing_last():
     duty = Rule.of(Duty(then=["notify"]), "refund")
     run = session([duty], order("W1", "x"), call("refund"))
     assert [step.tool for step in run.advise().next] == ["notify", None]
-    assert "Still to do: After refund, use notify before finishing." in run.advise().text
+    assert "Not yet met: After refund, use notify before finishing." in run.advise().text
     assert run.check("finish").warnings == [duty.sentence]
     run.follow(call("notify"))
     assert not run.check("finish").warnings

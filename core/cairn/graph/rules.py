@@ -73,12 +73,17 @@ class Origin(StrEnum):
 
 
 class Source(Value):
+    """With `beside`, one result must have shown both values, as an order shows its items."""
+
     kind: Literal["source"] = "source"
     argument: Name
     origin: Origin = Origin.USER
+    beside: OptionalName = ""
 
     @property
     def clause(self) -> str:
+        if self.beside:
+            return f"its {self.argument} has come up in one result with its {self.beside}"
         return f"its {self.argument} has come up {self.origin.phrase}"
 
 
@@ -159,10 +164,11 @@ class Duty(Value):
 
     With `shows`, it begins only if the result has that value in `field` or, with no field, that
     phrase. It then lapses when a later result of the same tool about the same thing no longer does.
+    With no `then`, that is the only way to meet it.
     """
 
     kind: Literal["duty"] = "duty"
-    then: Names = Field(min_length=1)
+    then: Names = ()
     field: OptionalName = ""
     shows: Annotated[OptionalName, BeforeValidator(scalar_text)] = ""
 
@@ -170,6 +176,8 @@ class Duty(Value):
     def _has_a_value(self) -> Self:
         if self.field and not self.shows:
             raise ValueError("with a “field” it needs “shows”")
+        if not self.then and not self.shows:
+            raise ValueError("it needs “then” or “shows”")
         return self
 
     def occasion(self, tools: str) -> str:
@@ -231,6 +239,8 @@ class Rule(Value):
         tools, check = listed(self.tools, "or"), self.check
         if isinstance(check, Policy):
             return check.text
+        if isinstance(check, Duty) and not check.then:
+            return f"Do not finish while the last result of {check.occasion(tools)}."
         if isinstance(check, Duty):
             then = listed(check.then, "or")
             return f"After {check.occasion(tools)}, use {then} before finishing."

@@ -45,6 +45,8 @@ class Observations:
         self._texts: dict[str, str] = {}  # by tool
         self._unread: list[tuple[Origin, str, Any]] = [(Origin.TASK, task, None)]
         self._tokens: dict[Origin, set[str]] = {origin: set() for origin in Origin}
+        self._results_with: dict[str, set[int]] = defaultdict(set)  # by token
+        self._results_read = 0
         self._too_long: set[Origin] = set()
         self._failed: set[str] = set()
         self._has_messages = False
@@ -128,15 +130,35 @@ class Observations:
         text = self._texts.get(slug(tool))
         return text if text is not None and len(text) <= LONGEST_RESULT else None
 
-    def has_come_up(self, value: str, origin: Origin) -> bool | None:
-        """None if it may be in a text that was too long to read, or was not recorded."""
+    def _read_tokens(self) -> None:
         for place, text, less in self._unread:
             if len(text) > LONGEST_RESULT:
                 self._too_long.add(place)
             else:
                 found = tokens(text) | (tokens(_THOUSANDS.sub("", text)) if "," in text else set())
-                self._tokens[place] |= found - tokens(as_text(less)[:LONGEST_RESULT])
+                found -= tokens(as_text(less)[:LONGEST_RESULT])
+                self._tokens[place] |= found
+                self._results_read += 1
+                for token in found if place is Origin.RESULT else ():
+                    self._results_with[token].add(self._results_read)
         self._unread.clear()
+
+    def came_together(self, value: str, other: str) -> bool | None:
+        """None if no result has shown the other."""
+        self._read_tokens()
+
+        def results(*texts: str) -> set[int]:
+            parts = tokens(" ".join(texts)[:LONGEST_RESULT])
+            found = sorted((self._results_with.get(token, set()) for token in parts), key=len)
+            return set.intersection(*found) if found else set()
+
+        if results(value, other):
+            return True
+        return None if Origin.RESULT in self._too_long or not results(other) else False
+
+    def has_come_up(self, value: str, origin: Origin) -> bool | None:
+        """None if it may be in a text that was too long to read, or was not recorded."""
+        self._read_tokens()
         if len(value) > LONGEST_RESULT:
             return None
         places = list(Origin)[: list(Origin).index(origin) + 1]

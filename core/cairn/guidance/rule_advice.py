@@ -56,7 +56,7 @@ def _lines(
 ) -> Iterator[str]:
     index = checker.index
     for duty in checker.open_duties:
-        yield f"Still to do: {index.texts[duty.rule.id]}"
+        yield f"Not yet met: {index.texts[duty.rule.id]}"
     for step in steps:
         option = offered().get(step.node or FINISH) if index.has_edge_tests else None
         for edge in option.path if option else ():

@@ -50,6 +50,15 @@ def evaluate(check: CallCheck, call: Call, seen: Observations) -> Finding:
     match check:
         case State():
             return _state(check, call, seen)
+        case Source() if check.beside:
+            values, others = call.values(check.argument), call.values(check.beside)
+            others = others * len(values) if len(others) == 1 else others
+            if len(values) != len(others):
+                return UNKNOWN
+            return _all(
+                Finding(seen.came_together(a, b), f"{shown(a)} has not, with {shown(b)}")
+                for a, b in zip(values, others, strict=True)
+            )
         case Source():
             return _all(_source(check, value, seen) for value in call.values(check.argument))
         case Shape():
