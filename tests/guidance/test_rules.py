@@ -10,13 +10,10 @@ from cairn.guidance.advisor import Advisor
 from cairn.guidance.settings import GuideSettings
 from cairn.runs.model import Run, Step
 from tests.builders import graph
+from tests.orders import call
 
 DELIVERED = Rule.of(State(argument="order_id", field="status", values=["delivered"]), "refund")
 SHOP = graph("start>get_order>refund>end", "get_order>end", "refund>notify>end")
-
-
-def call(tool, result="", ok=True, **arguments):
-    return Step(tool=tool, arguments=arguments, result=result, ok=ok)
 
 
 def order(number, status, **more):
@@ -96,6 +93,14 @@ def test_a_value_must_have_come_up_and_an_error_that_repeats_it_does_not_count()
     assert not warns(rule, steps, card="visa_12")
     assert warns(rule, steps, card="visa_9") and warns(rule, steps, card="visa_7")
     assert not warns(rule, [*steps, call("dump", "x" * 300_000)], card="visa_9")
+
+
+def test_a_value_may_have_to_belong_with_another():
+    rule = Source(argument="items", beside="order_id")
+    steps = [order("W1", "x", items=["A1", "A2"]), order("W2", "x", items=["B1"])]
+    assert not warns(rule, steps, order_id="W1", items=["A2", "A1"])
+    assert warns(rule, steps, order_id="W1", items=["A2", "B1"])
+    assert not warns(rule, steps, order_id="W3", items=["B1"])
 
 
 def test_what_the_user_may_have_said_is_unknown_where_no_message_is_recorded():

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from cairn.graph.rules import Rule
+from cairn.graph.rules import Duty, Policy, Rule
 from cairn.guidance.rule_checker import Breach, RuleChecker, RuleIndex
 from cairn.runs.model import Run, succeeded
+from cairn.text import count, listed
 
 
 def breaches(rules: RuleIndex | Iterable[Rule], run: Run) -> list[Breach]:
@@ -68,6 +69,29 @@ class RuleRecord:
     @property
     def good(self) -> list[Case]:
         return [case for case in self.cases if not case.is_bad]
+
+    @property
+    def caught(self) -> list[Case]:
+        return [*self.caught_calls, *self.caught_runs]
+
+    @property
+    def summary(self) -> str:
+        if isinstance(self.rule.check, Policy):
+            return "It is shown to the agent, and not checked."
+        if not self.cases:
+            return "No run shows whether it holds."
+        failed_runs = len({id(case.run) for case in self.caught_runs})
+        unit = "run" if isinstance(self.rule.check, Duty) else "call"
+        return (
+            f"It would have caught {mistakes(len(self.caught_calls), failed_runs)}, and bothered "
+            f"{len(self.bothered):,} of {count(len(self.good), f'good {unit}')}."
+        )
+
+
+def mistakes(calls: int, runs: int) -> str:
+    """Such as "7 failing calls and 2 failed runs"."""
+    amounts = ((calls, "failing call"), (runs, "failed run"))
+    return listed(count(number, noun) for number, noun in amounts if number) or "nothing"
 
 
 def records(

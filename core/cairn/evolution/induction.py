@@ -6,6 +6,7 @@ import networkx as nx
 
 from cairn.analysis.effects import estimate_effects
 from cairn.analysis.paths import Move, paths
+from cairn.analysis.rules.mining import mine_rules
 from cairn.analysis.stages.finding import find_stages, least_support, nodes_for_new_tools, unused_id
 from cairn.analysis.traffic import Traffic
 from cairn.errors import CairnError
@@ -29,10 +30,12 @@ def induce(
     start: Node = START,
     *,
     junctions: bool = True,
+    rules: bool = True,
 ) -> Graph:
     """A node for each stage and an edge for each usual move, in runs not known to have failed.
 
     A rare move that clearly helps gets an edge too, and one that clearly hurts gets a pitfall.
+    Rules come from what went wrong.
     """
     runs = training.exemplary
     support = least_support(runs)
@@ -73,7 +76,10 @@ def induce(
         for s, t in moves
     ]
     busiest_first = sorted(edges, key=lambda pair: -pair[1])  # layout follows this order
-    return all_learned(Graph(nodes=tuple(nodes), edges=tuple(edge for edge, _ in busiest_first)))
+    mined = tuple(record.rule for record in mine_rules(training)) if rules else ()
+    return all_learned(
+        Graph(nodes=tuple(nodes), edges=tuple(edge for edge, _ in busiest_first), rules=mined)
+    )
 
 
 def _why_nothing_is_learned(training: Training) -> str:

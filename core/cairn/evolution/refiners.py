@@ -32,7 +32,10 @@ REFINERS = {
         "Statistics",
         replies_a_round=0,
         batches_a_round=BATCHES_A_ROUND,
-        build=lambda context: StatisticalRefiner(context.evidence.kind.is_controlled),
+        build=lambda context: StatisticalRefiner(
+            context.evidence.kind.is_controlled,
+            with_rules=context.evidence is not Evidence.SIMULATED,  # a script reads no warnings
+        ),
     ),
     RefinerKind.MODEL: RefinerEntry(
         "A model",

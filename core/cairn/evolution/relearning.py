@@ -1,6 +1,8 @@
 """Learns a graph anew, around what people drew."""
 
+from cairn.analysis.rules.mining import mine_rules
 from cairn.evolution.induction import induce
+from cairn.evolution.statistical.rules import noisy_rules
 from cairn.graph.edits import without_unreached
 from cairn.graph.model import Graph, Node
 from cairn.graph.ownership import all_learned
@@ -14,10 +16,12 @@ def relearn(current: Graph, training: Training) -> Graph:
     edges = [edge for edge in current.edges if edge.key not in current.learned]
     ends = {end for edge in edges for end in (edge.source, edge.target)}
     nodes = [node for node in current.nodes if node.id not in current.learned or node.id in ends]
-    rules = tuple(rule for rule in current.rules if rule.key not in current.learned or rule.locked)
+    # Agents that heed a rule stop making its mistake, so only good runs can speak against it.
+    noisy = {record.rule.id for record in noisy_rules(current, training)}
+    rules = tuple(rule for rule in current.rules if rule.id not in noisy)
     drawn = Graph(nodes=tuple(nodes), edges=tuple(edges), rules=rules)
     # A decision node stands for many moves, of which only some could be left out.
-    learned = induce(training, junctions=not any(node.is_step for node in nodes))
+    learned = induce(training, junctions=not any(node.is_step for node in nodes), rules=False)
     ids = {node.id: _counterpart(node, drawn) for node in learned.nodes}
     new_nodes = [node for node in learned.nodes if ids[node.id] not in drawn.node_by_id]
     routes, finish = Routes(drawn), {ids[node.id]: FINISH for node in learned.nodes if node.is_end}
@@ -28,8 +32,7 @@ def relearn(current: Graph, training: Training) -> Graph:
         if not drawn.edges_from(source) or finish.get(target, target) not in routes.options(source)
     ]
     theirs = all_learned(drawn).learned - current.learned
-    taken = {name for rule in rules for name in (rule.id, rule.subject)}
-    rules += tuple(rule for rule in learned.rules if taken.isdisjoint((rule.id, rule.subject)))
+    rules += tuple(record.rule for record in mine_rules(training, known=rules))
     while True:
         all_edges = {edge.key: edge for edge in (*new_edges, *edges)}
         graph = Graph(nodes=(*nodes, *new_nodes), edges=tuple(all_edges.values()), rules=rules)

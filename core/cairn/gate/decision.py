@@ -57,6 +57,13 @@ def decide(
     if needs_a_person:
         why = "It drops a safeguard of a high-risk step, so a reviewer decides."
         return decision(GateOutcome.INCONCLUSIVE, why)
+    if (rules := validation.rules) and (rules.does_harm or rules.verdict is Verdict.WORSE):
+        why = "Its rules would have done more harm than good on the held-out runs."
+        if by_person:  # agents may break a new rule in every run, and still be wrong
+            why = "Good runs go against this change of rules, so a reviewer decides."
+        elif rules.verdict is Verdict.WORSE:
+            return decision(GateOutcome.REJECTED, why, closes=in_a_round)
+        return decision(GateOutcome.INCONCLUSIVE, why)
     if is_better:
         return decision(GateOutcome.PASSED)
     if against:
@@ -76,6 +83,14 @@ def _for_want_of_a_gain(base: Graph, candidate: Graph, validation: Validation) -
         return GateDecision(GateOutcome.INCONCLUSIVE, "" if is_moot else why)
     if fit and fit.verdict is Verdict.BETTER:
         why = "It passes because it fits the logs better, and no outcome speaks against it."
+        return GateDecision(GateOutcome.PASSED, why)
+    if (
+        fit
+        and validation.rules
+        and validation.rules.verdict is Verdict.BETTER
+        and (fit.gain >= 0 or all(edit.kind == "rule" for edit in diff(base, candidate)))
+    ):
+        why = "It passes because its warnings tell held-out mistakes from good calls and runs."
         return GateDecision(GateOutcome.PASSED, why)
     measures = [outcomes, fit] if fit else [outcomes]
     is_no_worse = all(each.interval[0] >= -validation.evidence.kind.margin for each in measures)

@@ -9,6 +9,7 @@ import scipy  # loads each of its parts on first use
 
 from cairn.gate.evidence import Evidence
 from cairn.gate.replay_effect import AdviceAtStep, EffectOfAdvice
+from cairn.gate.replay_rules import RulesOnTrial
 from cairn.gate.statistics import POWER, compare_all, estimate
 from cairn.gate.validation import TaskScores, Validation
 from cairn.graph.edits import diff, is_wording
@@ -53,6 +54,7 @@ def replay(
     """
     marks: dict[str, _Marks] = defaultdict(_Marks)
     effect = EffectOfAdvice(success_mark)
+    rules = RulesOnTrial(diff(base.graph, candidate.graph), success_mark)
     for run in runs:
         if (is_good := succeeded(run.score, success_mark)) is None:
             continue
@@ -60,6 +62,7 @@ def replay(
         sessions = (AdviceSession(base, run.task), AdviceSession(candidate, run.task))
         shows_fit = is_good or not all(call.ok for call in run.calls)
         effect.begin(run, task)
+        rules.read(run)
         for step in (*run.steps, None):
             # Where there are calls they are the measure, whatever else a graph binds.
             if step is None or step.tool or not has_calls:
@@ -86,6 +89,7 @@ def replay(
         differing=found.differing,
         differences=found.differences,
         may_harm=found.may_harm,
+        rules=rules.result(error_rate),
         fit=compare_all(pairs, error_rate, _worst_change(base.graph, candidate.graph)),
         base=estimate([task.base for task in tasks], floor=-1),
         candidate=estimate([task.candidate for task in tasks], floor=-1),

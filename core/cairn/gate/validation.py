@@ -3,6 +3,7 @@
 from typing import Self
 
 from cairn.gate.evidence import Evidence
+from cairn.gate.replay_rules import RuleTrial
 from cairn.gate.statistics import Comparison, Estimate, Verdict, compare_all, estimate
 from cairn.guidance.effects import Counts
 from cairn.values import Value
@@ -40,10 +41,11 @@ class Validation(Value):
     candidate: Estimate
     tasks: tuple[TaskScores, ...]
 
-    fit: Comparison | None = None  # only on replay, as are the next three
+    fit: Comparison | None = None  # only on replay, as are the next four
     differing: int | None = None  # tasks in which a first suggestion differs
     differences: tuple[Difference, ...] = ()  # the weightiest of those that could be measured
     may_harm: bool = False  # the runs speak against it, or leave room for a large loss
+    rules: RuleTrial | None = None  # if it changes what rules check
 
     missing: tuple[int, int] = (0, 0)  # the base's and the candidate's runs that gave no score
     must_pass: MustPass = MustPass()

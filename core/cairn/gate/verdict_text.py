@@ -25,8 +25,11 @@ def headline(validation: Validation) -> str:
         return f"It breaks {must_pass_tasks(validation.must_pass.broken)}."
     if not validation.evidence.kind.is_held_out:
         return _effect_on_real_runs(validation)
+    if validation.rules and not validation.differing:
+        return validation.rules.sentence
     if validation.fit:
-        return f"{_effect_in_logs(validation)} {FIT_WORDS[validation.fit.verdict]}"
+        said = f"{_effect_in_logs(validation)} {FIT_WORDS[validation.fit.verdict]}"
+        return f"{validation.rules.sentence} {said}" if validation.rules else said
     verdict = _VERDICTS[Verdict.INCONCLUSIVE if _is_in_doubt(validation) else validation.verdict]
     if validation.by_published_rule:
         verdict += " by the paper's rule"
@@ -107,6 +110,8 @@ def figures(validation: Validation) -> str:
         return f"No other task was run ({evidence})."
     if not validation.fit:
         return f"{gain(validation.comparison)} ({evidence}, {tasks})."
+    if validation.rules and not validation.differing and not validation.fit.gain:
+        return f"Warnings on recorded runs ({evidence}). No agent was there to heed them."
     fit = f"Fit: {gain(validation.fit)} ({evidence}, {count(validation.fit.n, 'task')})."
     if not validation.measurable:
         return fit

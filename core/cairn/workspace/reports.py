@@ -47,6 +47,7 @@ def of_proposal(proposal: Proposal) -> dict[str, Any]:
             else dict.fromkeys(Comparison.model_fields)
         ),
         "fit": _fit(validation) if validation else None,
+        "rules": validation and validation.rules and validation.rules.model_dump(mode="json"),
     }
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from cairn.analysis.rules.vocabulary import ToolVocabulary, Use, Uses, Vocabulary
 from cairn.graph.rules import (
@@ -110,7 +110,7 @@ def _limit(uses: Uses, is_bad: IsBad, sign: int) -> float | None:
             known = (bad for bad in map(is_bad, each) if bad is not None)
             worth[sign * number] += sum(1 if bad else -_WEIGHT_OF_A_GOOD_CALL for bad in known)
     numbers, total, best = sorted(worth, reverse=True), 0, (0, 0.0, 0.0)
-    for above, below in zip(numbers, numbers[1:], strict=False):
+    for above, below in pairwise(numbers):
         total += worth[above]
         best = max(best, (total, below, above))
     return _roundest(*best[1:]) if best[0] else None

@@ -55,7 +55,7 @@ def find_duties(
     mostly: float = _MOSTLY,
     most_bothered: float = _MOST_BOTHERED,
 ) -> list[DutyFinding]:
-    """The widest and plainest first, not controlled for chance. `vocabulary` is of the same runs."""
+    """The widest and plainest first, uncontrolled for chance. `vocabulary` is of these runs."""
     outcomes = [succeeded(run.score, success_mark) for run in runs]
     failed, good = (
         sum(1 << n for n, each in enumerate(outcomes) if each is wanted) for wanted in (False, True)
@@ -68,7 +68,10 @@ def find_duties(
             continue
         bit, last = 1 << number, {str(run.steps[at].tool): at for at, _ in showings}
         last_tried = {step.tool: at for at, step in enumerate(run.steps) if step.tool}
+        stuck_at = max((at for at in last_tried.values() if not run.steps[at].ok), default=-1)
         for occasion, (first, since) in _occasions(run, showings).items():
+            if first < stuck_at:  # a run that could not go on did not forget to
+                continue
             each = occasions[occasion]
             each.begun |= bit
             each.open |= bit * (since is not None)

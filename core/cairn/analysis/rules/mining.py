@@ -10,7 +10,7 @@ from cairn.analysis.rules.candidates import candidates
 from cairn.analysis.rules.duties import DutyFinding, find_duties
 from cairn.analysis.rules.significance import chance_of
 from cairn.analysis.rules.vocabulary import Use, Vocabulary
-from cairn.graph.rules import Rule, Shape, Source, State
+from cairn.graph.rules import Rule, Shape, ShapeTest, Source, State
 from cairn.runs.customers import Customers
 from cairn.runs.model import Run
 from cairn.runs.splits import Training
@@ -22,6 +22,7 @@ MOST_RULES = 50
 _ERROR_RATE = 0.05
 _MOST_BOTHERED = 0.05  # of a tool's good calls
 _CATCHES_FOR_A_BOTHER = 3
+_LOOKS_OF_A_LIMIT = 10  # or of a list of values, which is chosen to fit
 _FEWEST_GOOD_TASKS, _TASKS_OF_AN_INVARIANT = 5, 20
 
 
@@ -69,12 +70,12 @@ def mine_rules(training: Training, known: Collection[Rule] = ()) -> list[RuleRec
     for evidence in (_CALLS, _RUNS):
         tried = records(_candidates(vocabulary, evidence, training), runs, mark)
         chosen.take_from(tried, evidence, vocabulary)
-    for duty in find_duties(runs, vocabulary, mark):
+    for duty in find_duties(runs, vocabulary, mark, most_bothered=_MOST_BOTHERED):
         chosen.consider(duty)
     rules = chosen.rules
     ids = {rule.id for rule in known}
     found = records([rule for rule in rules if rule.id not in ids], runs, mark)
-    return sorted(found, key=lambda r: -len(r.caught_calls) - len(r.caught_runs))[:MOST_RULES]
+    return sorted(found, key=lambda r: -len(r.caught))[:MOST_RULES]
 
 
 def sample(training: Training) -> Sequence[Run]:
@@ -191,13 +192,21 @@ def _families(tried: list[RuleRecord], evidence: _Evidence) -> list[list[RuleRec
 def _fewest_tasks(family: list[RuleRecord], evidence: _Evidence) -> int:
     """One failing call is enough for a check that many tasks' good calls all pass.
 
-    Not for a state, since of many fields one will always single that call out.
+    Not for a state or a limit, since some field or number will always single that call out.
     """
-    if evidence.is_of_runs or not family or family[0].rule.check.kind not in ("shape", "source"):
+    if evidence.is_of_runs or not family or _is_fitted(family[0].rule):
         return evidence.fewest_tasks
     tasks = {case.run.task_key for each in family for case in each.good}
     is_invariant = len(tasks) >= _TASKS_OF_AN_INVARIANT and not any(e.bothered for e in family)
     return 1 if is_invariant else evidence.fewest_tasks
+
+
+def _is_fitted(rule: Rule) -> bool:
+    check = rule.check
+    if isinstance(check, Shape):
+        is_one_form = check.test is ShapeTest.LOOKS_LIKE and len(check.values) == 1
+        return check.test.needs in ("limit", "values") and not is_one_form
+    return not isinstance(check, Source)
 
 
 def _kind(rule: Rule) -> tuple[str, str, str]:
@@ -218,7 +227,8 @@ def _looks(rule: Rule, evidence: _Evidence, kinds: _Kinds, vocabulary: Vocabular
         return kinds.total() + states + earlier
     if isinstance(rule.check, State):
         return max(1, states if rule.check.argument else states + earlier)
-    return max(1, kinds[_kind(rule)])
+    is_chosen = isinstance(rule.check, Shape) and _is_fitted(rule)
+    return max(1, kinds[_kind(rule)]) * (_LOOKS_OF_A_LIMIT if is_chosen else 1)
 
 
 def _is_quiet(record: RuleRecord, evidence: _Evidence) -> bool:

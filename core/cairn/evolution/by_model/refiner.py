@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from cairn.analysis.breaches import records
+from cairn.analysis.rules.mining import MOST_RUNS, sample
+from cairn.analysis.rules.vocabulary import Vocabulary
 from cairn.errors import CairnError
 from cairn.evolution.by_model.briefing import INSTRUCTIONS, brief
 from cairn.evolution.by_model.particulars import Particulars
@@ -11,11 +14,13 @@ from cairn.evolution.memory import RejectionMemory
 from cairn.evolution.plan import REPLIES_A_ROUND
 from cairn.evolution.refiner import Idea, Replies, cite
 from cairn.evolution.round import overrules_the_unused
+from cairn.evolution.statistical import rules
 from cairn.graph.checks import require_sound
 from cairn.graph.edits import Edit, apply, touches_lock
 from cairn.graph.model import TEXT_FIELDS, Graph
 from cairn.graph.sentences import summarize
 from cairn.models.chat import BadReplyError, ChatModel, Message
+from cairn.runs.model import Run
 from cairn.runs.splits import Training
 from cairn.text import shorten
 
@@ -60,9 +65,7 @@ class ModelRefiner:
                     refusal = str(error)
                 else:
                     why = particulars().masked(shorten(reply.rationale, 2_000))
-                    idea = Idea(
-                        title=summarize(edits), rationale=why, edits=edits, runs=cite(shown)
-                    )
+                    idea = _idea(edits, why, shown, training)
             refusals = () if idea else (shorten(refusal, 200),)
             tokens = self._model.usage.tokens - tokens_before
             self._after_asking(Replies(asked=1, tokens=tokens, refusals=refusals))
@@ -72,11 +75,28 @@ class ModelRefiner:
             feedback = f"\nYour last reply was not used. {reason}"
 
 
+def _idea(edits: tuple[Edit, ...], why: str, shown: list[Run], training: Training) -> Idea:
+    """What a rule would have caught and bothered is counted by Cairn, not taken from the model."""
+    ruled = [edit.element for edit in edits if edit.kind == "rule"]
+    tried = records(ruled, sample(training), training.success_mark) if ruled else []
+    return Idea(
+        title=summarize(edits),
+        rationale="\n".join([why, *map(rules.why, tried)]),
+        edits=edits,
+        runs=cite([*(run for record in tried for run in rules.cited(record)), *shown]),
+    )
+
+
 def _checked(
     reply: RefinerReply, graph: Graph, training: Training, particulars: Callable[[], Particulars]
 ) -> tuple[Edit, ...]:
     tools = {call.tool for run in training.runs for call in run.calls if call.tool}
-    edits = edits_of(reply, graph, tools)
+    edits = edits_of(
+        reply,
+        graph,
+        tools,
+        cache(lambda: Vocabulary(training.runs[-MOST_RUNS:], training.customers)),
+    )
     if any(map(touches_lock, edits)):
         raise CairnError("It changes something that is locked.")
     require_sound(candidate := apply(graph, edits))

@@ -1,12 +1,16 @@
 """The form of the model's reply, and how it becomes edits."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from cairn.analysis.rules.vocabulary import Vocabulary
 from cairn.errors import CairnError
+from cairn.evolution.by_model.rules import ProposedRule, rule_of
 from cairn.graph.edits import Edit, add, apply, diff, remove, remove_nodes, update
 from cairn.graph.model import EDGE_TEXTS, END, Edge, Graph, Node, Relation
+from cairn.graph.rules import RuleKey
 from cairn.text import humanize, slug
 
 MOST_CHANGES = 12
@@ -23,6 +27,7 @@ class ProposedChange(BaseModel):
         "add_node",
         "remove_node",
         "reword_node",
+        "remove_rule",
     ]
     source: str
     target: str = ""
@@ -33,14 +38,23 @@ class ProposedChange(BaseModel):
 
 class RefinerReply(BaseModel):
     rationale: str
-    edits: list[ProposedChange] = Field(min_length=1, max_length=MOST_CHANGES)
+    edits: list[ProposedChange] = Field(max_length=MOST_CHANGES)
+    rules: list[ProposedRule] = Field(default=[], max_length=MOST_CHANGES)
 
 
-def edits_of(reply: RefinerReply, graph: Graph, tools: set[str]) -> list[Edit]:
+def edits_of(
+    reply: RefinerReply, graph: Graph, tools: set[str], vocabulary: Callable[[], Vocabulary]
+) -> list[Edit]:
     """Refuses the whole reply if one change does not fit, since the rest may depend on it."""
     changed = graph
     for change in sorted(reply.edits, key=lambda change: change.action != "add_node"):
         changed = apply(changed, _edits(change, changed, tools))
+    for rule in (rule_of(proposed, vocabulary()) for proposed in reply.rules):
+        old = next(
+            (each for each in changed.rules if each.subject == rule.subject),
+            changed.rule_by_key.get(rule.key),
+        )
+        changed = apply(changed, [update(old, check=rule.check) if old else add(rule)])
     if changed == graph:
         raise CairnError("It changes nothing.")
     return diff(graph, changed)
@@ -53,6 +67,10 @@ def _edits(change: ProposedChange, graph: Graph, tools: set[str]) -> list[Edit]:
         raise CairnError(f"It has a text of more than {_LONGEST_TEXT} characters.")
     if change.action == "add_node":
         return _new_node(change.source, texts.get("guidance", ""), graph, tools)
+    if change.action == "remove_rule":
+        if not (rule := graph.rule_by_key.get(RuleKey(change.source))):
+            raise CairnError(f"There is no rule “{change.source}”.")
+        return [remove(rule)]
     source = _node(change.source, graph)
     if change.action == "remove_node":
         if source.is_start:

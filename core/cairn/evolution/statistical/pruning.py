@@ -50,7 +50,7 @@ def wrong_edges(stats: TrainingStats, for_an_agent: bool = False) -> Iterator[Fi
         yield Finding(tuple(edits), why, runs, weight, by_outcome=len(failed) >= _FEWEST_FAILURES)
 
 
-def wrong_rules(stats: TrainingStats) -> Iterator[Finding]:
+def wrong_prerequisites(stats: TrainingStats) -> Iterator[Finding]:
     """A prerequisite that most good runs do without, unless those that keep it do better."""
     for rule in stats.graph.edges:
         if rule.is_flow or not stats.graph.node_by_id[rule.target].is_step:

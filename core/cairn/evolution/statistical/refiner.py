@@ -7,10 +7,18 @@ from cairn.errors import CairnError
 from cairn.evolution.induction import MAIN_PATH_SHARE, induce
 from cairn.evolution.memory import RejectionMemory
 from cairn.evolution.refiner import MOST_RUNS_CITED, Idea, cite
-from cairn.evolution.statistical import conditions, notes, outcomes, paths, prerequisites, pruning
+from cairn.evolution.statistical import (
+    conditions,
+    notes,
+    outcomes,
+    paths,
+    prerequisites,
+    pruning,
+    rules,
+)
 from cairn.evolution.statistical.repair import repairs, without_unusual_successes, wrong_rare_edges
 from cairn.evolution.statistical.training_stats import Finding, TrainingStats
-from cairn.graph.edits import Edit, apply, diff, touches_lock
+from cairn.graph.edits import Edit, add, apply, diff, touches_lock
 from cairn.graph.model import Graph
 from cairn.graph.ownership import overruled
 from cairn.runs.splits import Training
@@ -25,7 +33,9 @@ _FINDERS: dict[str, Finder] = {
     "Add steps that good runs take": paths.missing_steps,
     "Put prerequisites first": prerequisites.missing_prerequisites,
     "Drop or reverse edges that good runs avoid": pruning.wrong_edges,
-    "Drop prerequisites that good runs do without": pruning.wrong_rules,
+    "Drop prerequisites that good runs do without": pruning.wrong_prerequisites,
+    "Add rules that catch mistakes": rules.missing_rules,
+    "Drop rules that bother good runs": rules.outgrown_rules,
     "Warn of moves that end worse": outcomes.harmful_moves,
     "Warn of recurring errors": notes.missing_pitfalls,
     "Say when to take a branch": conditions.missing_conditions,
@@ -35,9 +45,10 @@ _FINDERS: dict[str, Finder] = {
 class StatisticalRefiner:
     name = "Statistical refiner"
 
-    def __init__(self, for_an_agent: bool = False) -> None:
+    def __init__(self, for_an_agent: bool = False, with_rules: bool = True) -> None:
         """An agent's runs wander and its gate is coarse, so the paths are fixed all at once."""
         self._for_an_agent = for_an_agent
+        self._with_rules = with_rules
 
     def propose(self, graph: Graph, training: Training, memory: RejectionMemory) -> Iterator[Idea]:
         def is_free(finding: Finding) -> bool:
@@ -59,6 +70,8 @@ class StatisticalRefiner:
                 yield _idea("Fix the paths", findings).model_copy(update={"edits": edits})
         groups: list[tuple[float, str, list[Finding]]] = []
         for title, find in _FINDERS.items():
+            if not self._with_rules and find in (rules.missing_rules, rules.outgrown_rules):
+                continue
             if self._for_an_agent and find is pruning.wrong_edges:
                 find = wrong_rare_edges
             found = sorted(filter(is_free, find(stats)), key=lambda finding: -finding.weight)
@@ -76,7 +89,7 @@ class StatisticalRefiner:
                 memory.saved += 1
                 continue
             yield _idea(title, findings)
-            # The gate may have rejected them together, or they clash, as two rules can.
+            # The gate may have rejected them together, or they clash, as prerequisites can.
             yield from (_idea(title, [finding]) for finding in findings if findings[1:])
 
     def _may_overrule(self, find: Finder, finding: Finding) -> bool:
@@ -109,8 +122,9 @@ def _edits(findings: list[Finding]) -> tuple[Edit, ...]:
 
 
 def _main_paths(graph: Graph, training: Training) -> Idea:
-    """The rare edges are left to later rounds, where each can be judged by itself."""
-    learned = induce(training, MAIN_PATH_SHARE, start=graph.nodes[0])
+    """Rare edges and rules are left to later rounds, where each can be judged by itself."""
+    learned = induce(training, MAIN_PATH_SHARE, start=graph.nodes[0], rules=False)
+    learned = apply(learned, map(add, graph.rules))
     return Idea(
         title="Lay down the main paths",
         rationale=f"The graph has only a start. These are the tools of "

@@ -33,9 +33,9 @@ def repairs(stats: TrainingStats, allows: Callable[[Finding], bool]) -> tuple[Gr
     start, made = stats.graph, list[Finding]()
     for find in (
         _common_steps,
-        pruning.wrong_rules,
+        pruning.wrong_prerequisites,
         _main_moves,
-        pruning.wrong_rules,  # again, as a new move can show what a rule holds back
+        pruning.wrong_prerequisites,  # again, as a new move can show what one holds back
         _edges_against_habit,
         _edges_with_a_better_way,
     ):

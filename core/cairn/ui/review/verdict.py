@@ -38,6 +38,10 @@ def outcome_badge(proposal: Proposal) -> None:
         elif proposal.outcome is GateOutcome.PASSED and validation.verdict != "better":
             is_fit = validation.fit and validation.fit.verdict == "better"
             text = "Passed on fit" if is_fit else "Passed as simpler"
+            if not is_fit and validation.rules and validation.rules.verdict == "better":
+                text = "Passed on its warnings"
+        elif proposal.outcome is GateOutcome.REJECTED and validation.verdict != "worse":
+            text = "Warns wrongly"
     elif proposal.is_challenge:
         text, colour, icon = "Challenge, not validated", "orange", "front_hand"
     st.badge(text, color=colour, icon=f":material/{icon}:")
