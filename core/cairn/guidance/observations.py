@@ -24,6 +24,7 @@ _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 _LONGEST_SHARED_ID = 5  # digits: order 17 and customer 17 are two things
 _MOST_AT_HAND = 5
+_PLACES = {origin: list(Origin)[:number] for number, origin in enumerate(Origin, 1)}
 
 
 def tokens(text: str) -> set[str]:
@@ -135,8 +136,9 @@ class Observations:
             if len(text) > LONGEST_RESULT:
                 self._too_long.add(place)
             else:
-                found = tokens(text) | (tokens(_THOUSANDS.sub("", text)) if "," in text else set())
-                found -= tokens(as_text(less)[:LONGEST_RESULT])
+                found = tokens(text) | (tokens(_THOUSANDS.sub("", text)) if _THOUSANDS.search(text) else set())
+                if less:
+                    found -= tokens(as_text(less)[:LONGEST_RESULT])
                 self._tokens[place] |= found
                 self._results_read += 1
                 for token in found if place is Origin.RESULT else ():
@@ -161,8 +163,10 @@ class Observations:
         self._read_tokens()
         if len(value) > LONGEST_RESULT:
             return None
-        places = list(Origin)[: list(Origin).index(origin) + 1]
-        if all(any(token in self._tokens[p] for p in places) for token in tokens(value)):
+        missing, places = tokens(value), _PLACES[origin]
+        for place in places:
+            missing = missing - self._tokens[place]
+        if not missing:
             return True
         is_unheard = origin is Origin.USER and not self._has_messages
         return None if is_unheard or self._too_long.intersection(places) else False
