@@ -136,7 +136,9 @@ class Observations:
             if len(text) > LONGEST_RESULT:
                 self._too_long.add(place)
             else:
-                found = tokens(text) | (tokens(_THOUSANDS.sub("", text)) if _THOUSANDS.search(text) else set())
+                found = tokens(text) | (
+                    tokens(_THOUSANDS.sub("", text)) if _THOUSANDS.search(text) else set()
+                )
                 if less:
                     found -= tokens(as_text(less)[:LONGEST_RESULT])
                 self._tokens[place] |= found
