@@ -1,4 +1,4 @@
-"""`cairn demo`, mapped_run from end to end on a machine that can reach no other."""
+"""`cairn demo`, walked from end to end on a machine that can reach no other."""
 
 import os
 from urllib.parse import urlsplit
@@ -67,6 +67,7 @@ def test_the_whole_tour_then_a_reset(visitor):
     before, after = (float(score.rstrip("%")) for score in scores)
     assert after > before + 50
     onward(visitor, "The same task, again", "Succeeded, with a score of 1")
+    onward(visitor, "An experiment stops a harmful edit", "Nobody had to watch")
     onward(visitor, "How the graph grew", "As it was drawn")
     visitor.click("Play")
     visitor.sees("Add the step “Verify identity”")
@@ -89,10 +90,10 @@ def test_a_jump_gives_the_same_scores_after_a_reset_and_the_other_pages_work(vis
         visitor.check_nothing_went_wrong()
     visitor.sees("Score on test tasks")
 
-    visitor.open(step=9)
+    visitor.open(step=10)
     visitor.click("Reset")
     arrives(visitor, "An expert draws a graph", "The graph is an illustration")
-    page.get_by_text("9 Goals").click()
+    page.get_by_text("10 Goals").click()
     visitor.sees("which is running now")
     visitor.click("Reset")
     arrives(visitor, "An expert draws a graph", "The graph is an illustration")

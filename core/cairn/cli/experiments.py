@@ -34,8 +34,9 @@ def start(
 ) -> None:
     """Give a proposal to a random share of the runs, until the outcomes show a verdict."""
     opened = user_context().open(project)
-    limits = {"max_runs": max_runs, "max_days": max_days, "wait_hours": wait_hours}
-    number = experiments.start(opened, proposal, share, **limits)
+    number = experiments.start(
+        opened, proposal, share, max_runs=max_runs, max_days=max_days, wait_hours=wait_hours
+    )
     tell(str(forecast(opened, share)))
     _report(opened, number, json)
 

@@ -1,7 +1,7 @@
 """The kinds of evidence, and what each can and cannot show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from cairn.graph.edits import Edit, is_wording
@@ -12,6 +12,7 @@ class Evidence(StrEnum):
     SIMULATED = "simulated"
     LIVE = "live"
     PRODUCTION = "production"
+    SIMULATED_TRAFFIC = "simulated traffic"  # the tour's
 
     @property
     def kind(self) -> "EvidenceKind":
@@ -31,6 +32,14 @@ class EvidenceKind:
         return self.reads_wording or not all(map(is_wording, edits))
 
 
+_ON_TRAFFIC = EvidenceKind(
+    "Production: real runs got one graph or the other, by chance.",
+    score="score",
+    is_controlled=True,
+    reads_wording=True,
+    margin=0.03,
+    is_held_out=False,
+)
 _KINDS = {
     Evidence.REPLAY: EvidenceKind(
         "Replay reads held-out logs. Effect compares how like runs ended that went one way or the "
@@ -54,12 +63,8 @@ _KINDS = {
         reads_wording=True,
         margin=0.05,
     ),
-    Evidence.PRODUCTION: EvidenceKind(
-        "Production: real runs got one graph or the other, by chance.",
-        score="score",
-        is_controlled=True,
-        reads_wording=True,
-        margin=0.03,
-        is_held_out=False,
+    Evidence.PRODUCTION: _ON_TRAFFIC,
+    Evidence.SIMULATED_TRAFFIC: replace(
+        _ON_TRAFFIC, meaning="Simulated traffic: an experiment on a scripted agent's runs."
     ),
 }

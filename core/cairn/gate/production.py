@@ -8,7 +8,7 @@ from cairn.gate.statistics import Comparison, Estimate, estimate_of_runs
 from cairn.gate.validation import Validation
 
 
-def validation_of(runs: RandomizedRuns, comparison: Comparison) -> Validation:
+def validation_of(runs: RandomizedRuns, comparison: Comparison, evidence: Evidence) -> Validation:
     """Of the runs that the comparison has read."""
     scores, treated = runs.scores[: comparison.n], runs.treated[: comparison.n]
     is_scored = ~np.isnan(scores)
@@ -18,7 +18,7 @@ def validation_of(runs: RandomizedRuns, comparison: Comparison) -> Validation:
 
     base, candidate = mean(~treated), mean(treated)
     return Validation(
-        evidence=Evidence.PRODUCTION,
+        evidence=evidence,
         comparison=comparison,
         measurable=bool(base.n and candidate.n),
         base=base,

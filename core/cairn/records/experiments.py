@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from pydantic import Field
 
+from cairn.gate.evidence import Evidence
 from cairn.values import Value
 
 MOST_RUNS = 200_000
@@ -32,6 +33,7 @@ class ExperimentSummary:
     proposal_id: int
     author: str
     state: ExperimentState
+    evidence: Evidence
     share: float
     max_runs: int
     until: datetime

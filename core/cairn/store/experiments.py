@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from sqlmodel import Field, Session, col, select
 
+from cairn.gate.evidence import Evidence
 from cairn.gate.statistics import Comparison
 from cairn.guidance.assignment import Draw
 from cairn.records.experiments import ExperimentState
@@ -37,6 +38,7 @@ class ExperimentRow(Randomization, table=True):
     base_id: int = Field(foreign_key="version.id")  # the live one
     snapshot_id: int = Field(foreign_key="snapshot.id")  # the candidate's
     author: str
+    evidence: Evidence = enum_field(Evidence, default=Evidence.PRODUCTION)
     max_runs: int
     until: datetime
     is_full: bool = False

@@ -10,10 +10,12 @@ from cairn.records.versions import Version
 from cairn.text import count, shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Scene
+from cairn.ui.experiments.control import control_headline
 from cairn.ui.outcomes import interval_bars, show_alert, show_outcomes
 from cairn.ui.session import go_to, link, user_context
 from cairn.ui.widgets import announce, heading, literal, local_time, refusals
 from cairn.workspace.evolution import evolutions
+from cairn.workspace.experiments import experiments
 from cairn.workspace.graphs import drafts, live, overview
 from cairn.workspace.graphs.overview import Trend
 from cairn.workspace.monitoring import alerts, webhook
@@ -93,6 +95,7 @@ def _overview(project: Project, version: Version, run_count: int, observed: Obse
         scene = Scene(graph, layout=drafts.arrangement(project, graph))
         show_canvas(scene, f"live-{project.id}-{version.id}", "calc(100vh - 150px)")
     with side, st.container(key="home-side"):
+        control_headline(project)
         if observed.outcomes:
             show_outcomes(observed.outcomes, version.number)
         _attention(project, observed.alerts)
@@ -174,6 +177,10 @@ def _loose_ends(project: Project) -> Iterator[Notice]:
         yield "settings", project, "**The webhook is failing**", "error", {"view": "Webhook"}
     if judge.is_in_trouble(project):
         yield "settings", project, "**The judge has stopped scoring**", "error", {"view": "Judge"}
+    for tried in experiments.every(project)[:1]:
+        if tried.is_running:
+            words = f"Experiment {tried.id} is running"
+            yield "experiment", project, words, "science", {"experiment": tried.id}
     if edits := overview.unpublished_edits(project):
         words = f"Your draft has {count(edits, 'unpublished edit')}"
         yield "editor", project, words, "edit_note", {}

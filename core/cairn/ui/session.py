@@ -15,7 +15,7 @@ from cairn.workspace.workspace import process_context
 NAME_COOKIE = "cairn_name"
 ON_TOUR = Event()  # set by `cairn demo` alone, since the tour can empty the database
 # One item of a list has a page of its own, so that the menu always leads back to the list.
-DETAIL_PAGES = {"review": "proposal", "runs": "run"}
+DETAIL_PAGES = {"review": "proposal", "runs": "run", "experiment": "experiment"}
 
 
 def user_context() -> UserContext:

@@ -128,7 +128,7 @@ def of_experiment(experiment: Experiment) -> dict[str, Any]:
     return {
         **of_experiment_summary(experiment),
         "sentence": experiment.sentence,
-        **_of_gain(experiment.gain),
+        **_of_gain(experiment.gain, experiment.evidence),
         "arms": {"live": _of_arm(experiment.live), "candidate": _of_arm(experiment.candidate)},
     }
 
@@ -140,9 +140,9 @@ def of_control_group(group: ControlGroup | None) -> dict[str, Any]:
     return {"share": group.share, "sentence": group.sentence, **_of_gain(group.gain), "arms": arms}
 
 
-def _of_gain(gain: Comparison | None) -> dict[str, Any]:
+def _of_gain(gain: Comparison | None, evidence: Evidence = Evidence.PRODUCTION) -> dict[str, Any]:
     names = ("n", "gain", "interval", "confidence")
-    return {"evidence": Evidence.PRODUCTION} | {n: gain and getattr(gain, n) for n in names}
+    return {"evidence": evidence} | {n: gain and getattr(gain, n) for n in names}
 
 
 def _of_arm(arm: ArmResult) -> dict[str, Any]:

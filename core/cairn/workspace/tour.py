@@ -22,7 +22,7 @@ from cairn.records.evolutions import Progress
 from cairn.records.proposals import Status
 from cairn.runs.model import Run, Split
 from cairn.store import runs as stored_runs
-from cairn.workspace import examples
+from cairn.workspace import examples, tour_experiment
 from cairn.workspace.evolution import agents, evolutions
 from cairn.workspace.evolution.agent_runs import AgentRuns, BudgetScope
 from cairn.workspace.evolution.evolutions import Evolution
@@ -54,8 +54,9 @@ class TourStep(IntEnum):
     APPROVAL = 5
     CURVE = 6
     SUCCESS = 7
-    GROWTH = 8
-    GOALS = 9
+    EXPERIMENT = 8
+    GROWTH = 9
+    GOALS = 10
 
 
 class OffTrackError(CairnError):
@@ -85,6 +86,8 @@ class Tour:
                 self.approve()
             if stop >= TourStep.SUCCESS:
                 self._play(_AFTER)
+            if stop is TourStep.EXPERIMENT:
+                tour_experiment.play(replace(self.project, person=_AUTHOR), self.repair.candidate)
             if stop >= TourStep.GOALS and GOALS_PROJECT not in self.user_context.names():
                 goal_examples.create(self.user_context, GOALS_PROJECT)
             return True

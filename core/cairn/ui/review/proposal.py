@@ -6,6 +6,7 @@ from cairn.graph.sentences import summarize
 from cairn.text import count, shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import change_scene
+from cairn.ui.experiments.starting import offer_experiment
 from cairn.ui.review.decision import amend_dialog, decision
 from cairn.ui.review.history import history_table
 from cairn.ui.review.verdict import held_out_tasks, outcome_badge, show_verdict
@@ -42,6 +43,7 @@ def show_proposal(project: Project, proposal_id: int) -> None:
                 link("review", project, label, ":material/history:", proposal=number)
         decision(project, proposal)
         with st.container(horizontal=True, vertical_alignment="center"):
+            offer_experiment(project, proposal)
             if proposal.is_waiting and st.button(
                 "Take some edits, or reword", type="tertiary", icon=":material/checklist:"
             ):
@@ -85,7 +87,9 @@ def _evidence(project: Project, proposal: Proposal) -> None:
         if not cited and not broken:
             st.write("This proposal cites no runs, and no training run goes against it.")
     with tasks:
-        if proposal.validation:
+        if proposal.was_tried:
+            st.write("Its verdict comes from an experiment. Discussion has any earlier one.")
+        elif proposal.validation:
             held_out_tasks(project, proposal.validation)
         else:
             st.write("The gate has not scored this proposal.")

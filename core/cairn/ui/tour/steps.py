@@ -14,12 +14,15 @@ from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge
 from cairn.graph.sentences import summarize
 from cairn.palette import Tone
+from cairn.records.experiments import ExperimentState
 from cairn.runs.model import Run
 from cairn.text import count, shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Mark, Scene, change_scene
 from cairn.ui.evolution import charts
 from cairn.ui.evolution.progress import report_button
+from cairn.ui.experiments.chart import difference_chart
+from cairn.ui.experiments.page import arms_table, state_badge
 from cairn.ui.goals import status_panels
 from cairn.ui.goals.scene import goal_scene
 from cairn.ui.goals.state import GoalsTabState
@@ -29,7 +32,9 @@ from cairn.ui.runs.one_run import path_scene
 from cairn.ui.session import link
 from cairn.ui.tour import growth
 from cairn.ui.widgets import NO_TOOLBAR, bullets, heading, literal
+from cairn.workspace import tour_experiment
 from cairn.workspace.evolution import evolutions
+from cairn.workspace.experiments import experiments
 from cairn.workspace.goals import state
 from cairn.workspace.graphs import versions
 from cairn.workspace.review.proposals import Proposal
@@ -217,6 +222,30 @@ def _curve(view: StepView) -> None:
     link("evolution", view.tour.project, "Open the evolution", _ONWARD, evolution=evolution.id)
 
 
+def _experiment(view: StepView) -> None:
+    project = view.tour.project
+    found = tour_experiment.find(project)
+    assert found
+    tried = experiments.get(project, found.id)
+    with view.picture:
+        st.plotly_chart(difference_chart(tried, 440), config=NO_TOOLBAR)
+        arms_table({"Live version": tried.live, "Candidate": tried.candidate})
+    st.write(
+        "A real refund cannot be run twice, so a real team tries an edit on a random share of its "
+        "traffic. Here half of the simulated runs get one that sounds harmless: *send no message "
+        "after a refund*."
+    )
+    with st.container(border=True, gap="xxsmall"):
+        state_badge(tried)
+        st.markdown(f"**{literal(tried.sentence)}**")
+    if tried.state is ExperimentState.WORSE:
+        st.write(
+            f"Nobody had to watch. Cairn withdrew it after {count(tried.candidate.runs, 'run')} "
+            "had got it, as soon as the band left zero, and remembers the rejection."
+        )
+    link("experiment", project, "Open the experiment", _ONWARD, experiment=tried.id)
+
+
 def _growth(view: StepView) -> None:
     first, final = view.tour.evolution.base, view.tour.repair.candidate
     frames = growth.frames(first.graph, final.graph)
@@ -276,6 +305,7 @@ STEPS: dict[TourStep, tuple[str, Callable[[StepView], None]]] = {
     TourStep.APPROVAL: ("A reviewer approves the repair", _approval),
     TourStep.CURVE: ("The score, round by round", _curve),
     TourStep.SUCCESS: ("The same task, again", _success),
+    TourStep.EXPERIMENT: ("An experiment stops a harmful edit", _experiment),
     TourStep.GROWTH: ("How the graph grew", _growth),
     TourStep.GOALS: ("Goals say what matters now", _goals),
 }

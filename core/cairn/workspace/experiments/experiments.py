@@ -6,6 +6,7 @@ from typing import Any
 
 from cairn.errors import CairnError
 from cairn.gate import verdict_text
+from cairn.gate.evidence import Evidence
 from cairn.gate.randomized import Reading
 from cairn.gate.statistics import Comparison
 from cairn.guidance.assignment import RunArm
@@ -54,11 +55,18 @@ class Experiment(ExperimentSummary):
             return "No verdict yet: it needs runs with outcomes in both arms."
         if self.reading.loses_outcomes:
             return "No verdict yet: more of the candidate's runs lack an outcome, so it cannot win."
-        figures = f"{verdict_text.gain(latest)} (production, {count(latest.n, 'run')})"
+        figures = f"{verdict_text.gain(latest)} ({self.evidence}, {count(latest.n, 'run')})"
         return f"No verdict yet: {figures}."
 
 
-def start(project: Project, proposal_id: int, share: float = DEFAULT_SHARE, **given: Any) -> int:
+def start(
+    project: Project,
+    proposal_id: int,
+    share: float = DEFAULT_SHARE,
+    *,
+    simulated: bool = False,
+    **given: Any,
+) -> int:
     """`given` are `Limits`. Both arms are fitted anew, or the edit would get a refit's credit."""
     project.require(Right.DECIDE)
     expected, limits = forecast(project, share), checked_limits(**given)
@@ -88,6 +96,8 @@ def start(project: Project, proposal_id: int, share: float = DEFAULT_SHARE, **gi
             until=now() + timedelta(days=limits.max_days),
             wait_hours=limits.wait_hours,
         )
+        if simulated:  # and then repeatable
+            row.evidence, row.salt = Evidence.SIMULATED_TRAFFIC, f"proposal {proposal_id}"
         how = f"Proposal {proposal_id} goes to {_percent(share)} of the runs."
         ending.note(session, save(session, row), Action.STARTED, project.person, how)
         return row.id

@@ -67,7 +67,7 @@ def judge(project: Project) -> None:
         if (current := experiments.running(session, project.id)) and current.id == row.id:
             current.is_full = is_full
             if result:
-                _conclude(session, project, current, validation_of(runs, result))
+                _conclude(session, project, current, validation_of(runs, result, row.evidence))
 
 
 def _conclude(session: Session, project: Project, row: ExperimentRow, result: Validation) -> None:

@@ -61,6 +61,8 @@ def _at_the_gate(project: Project, version: Version) -> Trend | None:
             stored = proposals.last_validation(session, rows[0].id) if rows else None
             if not stored or not (gated := stored.content).candidate.n:
                 break
+            if not gated.evidence.kind.is_held_out:
+                break
             if gated.evidence is not (evidence := evidence or gated.evidence):
                 break
             # Two gates may have read different tasks, and then their scores make no series.

@@ -57,6 +57,7 @@ def upgrade() -> None:
         sa.Column("base_id", sa.Integer(), nullable=False),
         sa.Column("snapshot_id", sa.Integer(), nullable=False),
         sa.Column("author", sa.String(), nullable=False),
+        sa.Column("evidence", sa.String(32), nullable=False),
         sa.Column("max_runs", sa.Integer(), nullable=False),
         sa.Column("until", sa.DateTime(timezone=True), nullable=False),
         sa.Column("is_full", sa.Boolean(), nullable=False),

@@ -1,0 +1,1 @@
+"""Experiments, the control group and autopilot."""
