@@ -18,12 +18,13 @@ def turn_on(
     new_runs: Annotated[int | None, typer.Option(help="With outcomes, before each cycle.")] = None,
     share: Annotated[float | None, typer.Option(help="Of the runs, for an experiment.")] = None,
     cycles: Annotated[int | None, typer.Option(help="The budget: the most in 30 days.")] = None,
+    max_runs: Annotated[int | None, typer.Option(help="Of one experiment.")] = None,
     refiner: Annotated[RefinerKind | None, typer.Option(help="Who proposes.")] = None,
     json: Json = False,
 ) -> None:
     """Turn autopilot on, or change its settings."""
     given = {"new_runs": new_runs, "share": share, "cycles": cycles, "refiner": refiner}
-    changes = {name: value for name, value in given.items() if value is not None}
+    changes = {k: v for k, v in (given | {"max_runs": max_runs}).items() if v is not None}
     autopilot.turn_on(user_context().open(project), **changes)
     show_autopilot(project, json)
 

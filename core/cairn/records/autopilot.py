@@ -6,6 +6,7 @@ from datetime import timedelta
 from pydantic import Field
 
 from cairn.evolution.plan import RefinerKind
+from cairn.records.experiments import MOST_RUNS
 from cairn.values import Value
 
 BUDGET_PERIOD = timedelta(days=30)
@@ -15,6 +16,7 @@ class AutopilotSettings(Value):
     new_runs: int = Field(default=200, ge=20, le=1_000_000)  # with outcomes, before each cycle
     share: float = Field(default=0.1, ge=0.01, le=0.5)
     cycles: int = Field(default=4, ge=1, le=100)  # in the budget's period
+    max_runs: int | None = Field(default=None, ge=20, le=MOST_RUNS)  # of one experiment
     refiner: RefinerKind = RefinerKind.STATISTICAL
 
 

@@ -10,6 +10,7 @@ from cairn.graph.model import Edge, Graph
 from cairn.records.experiments import ExperimentSummary
 from cairn.records.versions import Version
 from cairn.runs.model import Split
+from cairn.store import runs
 from cairn.workspace.evolution import agents
 from cairn.workspace.evolution.agent_runs import AgentRuns, BudgetScope
 from cairn.workspace.experiments import experiments
@@ -45,6 +46,8 @@ def play(project: Project, base: Version) -> None:
         (attempt,) = runner.play([job_for(task, backend.start(run_id), run_id, run_id)])
         if attempt.run:
             backend.deliver(attempt.run.model_copy(update={"id": run_id}))
+            with project.write() as session:
+                runs.mark_as_trials(session, project.id, [run_id])
 
 
 def _without_message(graph: Graph) -> Graph:

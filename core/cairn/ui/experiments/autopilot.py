@@ -4,6 +4,7 @@ import streamlit as st
 
 from cairn.evolution.plan import RefinerKind
 from cairn.records.autopilot import BUDGET_PERIOD
+from cairn.records.experiments import MOST_RUNS
 from cairn.ui.session import link
 from cairn.ui.widgets import heading, literal, refusals, unless_allowed
 from cairn.workspace.experiments import autopilot
@@ -34,14 +35,20 @@ def autopilot_panel(project: Project) -> None:
         percent = left.number_input("Share of runs, in %", 1.0, 50.0, now.share * 100, 5.0, "%g")
         kinds = list(RefinerKind)
         refiner = right.selectbox("Refiner", kinds, kinds.index(now.refiner), str.capitalize)
+        runs = st.number_input(
+            "Most runs in an experiment",
+            20,
+            MOST_RUNS,
+            now.max_runs,
+            placeholder="Enough to find 5 points",
+        )
         with st.container(horizontal=True):
             is_saved = st.form_submit_button("Save" if status.is_on else "Turn on", **allowed)
             is_off = status.is_on and st.form_submit_button("Turn off", **allowed)
         with refusals():
             if is_saved:
-                autopilot.turn_on(
-                    project, new_runs=new_runs, cycles=cycles, share=percent / 100, refiner=refiner
-                )
+                budget = {"cycles": cycles, "max_runs": runs, "share": percent / 100}
+                autopilot.turn_on(project, new_runs=new_runs, refiner=refiner, **budget)
             if is_off:
                 autopilot.turn_off(project)
             if is_saved or is_off:

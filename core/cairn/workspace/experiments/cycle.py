@@ -93,7 +93,7 @@ def _evolve(project: Project, row: AutopilotRow) -> None:
     if tried is None:
         if (best := _best(project, evolution.id)) is None:
             raise CairnError(f"Evolution {evolution.id} proposed nothing that autopilot may try.")
-        experiments.start(project, best.id, row.settings.share)
+        experiments.start(project, best.id, row.settings.share, max_runs=row.settings.max_runs)
     _move_on(project, row, CycleStage.TRYING)
 
 
@@ -153,10 +153,11 @@ def _best(project: Project, evolution_id: int) -> Proposal | None:
             and not (gated and gated.measurable and gated.comparison.gain < 0 and gated.may_harm)
         )
 
-    def promise(proposal: Proposal) -> tuple[bool, int, float]:
+    def promise(proposal: Proposal) -> tuple[bool, int, bool, float]:
         gated = proposal.validation
         gain = gated.comparison.gain if gated and gated.measurable else 0
-        return proposal.outcome is GateOutcome.PASSED, len(proposal.earlier or ()), gain
+        has_passed, is_wording = proposal.outcome is GateOutcome.PASSED, gated and gated.abstained
+        return has_passed, len(proposal.earlier or ()), not is_wording, gain
 
     rounds = evolutions.get(project, evolution_id).rounds
     return max(filter(is_worth_trying, rounds), key=promise, default=None)
