@@ -8,7 +8,9 @@ from cairn.gate.statistics import Comparison, Estimate, estimate_of_runs
 from cairn.gate.validation import Validation
 
 
-def validation_of(runs: RandomizedRuns, comparison: Comparison, evidence: Evidence) -> Validation:
+def validation_of(
+    runs: RandomizedRuns, comparison: Comparison, evidence: Evidence, model_labelled: int
+) -> Validation:
     """Of the runs that the comparison has read."""
     scores, treated = runs.scores[: comparison.n], runs.treated[: comparison.n]
     is_scored = ~np.isnan(scores)
@@ -24,5 +26,6 @@ def validation_of(runs: RandomizedRuns, comparison: Comparison, evidence: Eviden
         base=base,
         candidate=candidate,
         tasks=(),
+        model_labelled=model_labelled,
         missing=(int((~treated).sum()) - base.n, int(treated.sum()) - candidate.n),
     )

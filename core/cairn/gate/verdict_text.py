@@ -109,13 +109,18 @@ def figures(validation: Validation) -> str:
     if validation.must_pass.broken:
         return f"No other task was run ({evidence})."
     if not validation.fit:
-        return f"{gain(validation.comparison)} ({evidence}, {tasks})."
+        labelled = of_which(validation.model_labelled)
+        return f"{gain(validation.comparison)} ({evidence}, {tasks}{labelled})."
     if validation.rules and not validation.differing and not validation.fit.gain:
         return f"Warnings on recorded runs ({evidence}). No agent was there to heed them."
     fit = f"Fit: {gain(validation.fit)} ({evidence}, {count(validation.fit.n, 'task')})."
     if not validation.measurable:
         return fit
     return f"Effect: {gain(validation.comparison)} ({evidence}, {tasks}). {fit}"
+
+
+def of_which(model_labelled: int) -> str:
+    return f", {model_labelled:,} of them model-labelled" * bool(model_labelled)
 
 
 def effect_on_test(effect: Comparison | None) -> str:

@@ -39,7 +39,7 @@ class AssignmentRow(ProjectPart, table=True):
 
 
 class Assigned(NamedTuple):
-    """The last three are None until the run is stored."""
+    """The last four are None until the run is stored."""
 
     arm: RunArm
     chance: float
@@ -47,6 +47,7 @@ class Assigned(NamedTuple):
     score: float | None
     calls: int | None
     errors: int | None
+    model_labelled: bool | None
 
 
 def of_run(session: Session, project_id: int, run_id: str) -> AssignmentRow | None:
@@ -105,7 +106,7 @@ def _latest(
     most: int | None,
 ) -> list[Assigned]:
     own = col(AssignmentRow.arm), chance, col(AssignmentRow.created_at)
-    query = sa.select(*own, col(RunRow.score), col(RunRow.calls), col(RunRow.errors))
+    query = sa.select(*own, *(getattr(RunRow, name) for name in Assigned._fields[len(own) :]))
     query = query.outerjoin_from(AssignmentRow, RunRow).where(belongs)
     rows = session.connection().execute(query.order_by(col(AssignmentRow.id).desc()).limit(most))
     return [*map(Assigned._make, rows)][::-1]

@@ -155,6 +155,7 @@ def _of_arm(arm: ArmResult) -> dict[str, Any]:
         "failed_calls": arm.failed_calls,
         "missing": arm.missing,
         "unfinished": arm.unfinished,
+        "model_labelled": arm.model_labelled,
     }
 
 

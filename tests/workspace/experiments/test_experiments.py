@@ -17,7 +17,7 @@ from cairn.workspace.graphs import live, versions
 from cairn.workspace.graphs.local_backend import LocalBackend
 from cairn.workspace.project import configure
 from cairn.workspace.review import proposals, proposing, rejections, reviewing
-from cairn.workspace.runs import run_records
+from cairn.workspace.runs import outcomes, run_records
 from cairn.workspace.runs.importing import import_runs, store_runs
 from cairn.workspace.team import backups
 from cairn.workspace.team.rights import ForbiddenError
@@ -281,3 +281,13 @@ def test_the_control_group_keeps_the_boundary(shop):
     silent = next(r for r in iter(lambda: guide.start("A"), 0) if not r.advise().text)
     assert not silent.check("wire")
     assert silent.check("find_user")
+
+
+def test_a_verdict_says_how_many_outcomes_a_model_gave(shop, proposal):
+    number = experiments.start(shop, proposal, 0.5)
+    arms = play(guide_of(shop), 60, live=None, candidate=None)
+    with shop.write() as session:
+        scores = {n: float(arm == "candidate") for n, arm in enumerate(arms.values(), 1)}
+        outcomes.label(session, shop, scores)
+    found = experiments.get(shop, number)
+    assert found.sentence.endswith(f"runs, {found.gain.n} of them model-labelled).")

@@ -10,6 +10,7 @@ from cairn.errors import CairnError
 from cairn.records.team import TeamRole
 from cairn.store.columns import now
 from cairn.workspace.evolution import evolutions, rounds
+from cairn.workspace.experiments import experiments
 from cairn.workspace.graphs import versions
 from cairn.workspace.monitoring import outbox, signed_post, webhook
 from cairn.workspace.review import proposing, reviewing
@@ -17,6 +18,7 @@ from cairn.workspace.runs import outcomes
 from cairn.workspace.team import audit, backups, members
 from cairn.workspace.team.rights import ForbiddenError
 from cairn.workspace.workspace import open_user_context
+from tests.experimenting import BASE, guide_of, play, reworded_proposal
 from tests.receiver import HANG, PATH, Receiver
 from tests.servers import CAIRN, wait_until
 from tests.traffic import report, with_a_drop
@@ -220,3 +222,24 @@ def test_a_message_outlives_a_worker_that_is_killed_while_it_sends(db, dropped, 
             tell(other.open("desk"))
     assert (len(receiver.ids), len({*receiver.ids})) == (2, 1)
     assert webhook.state(dropped).waiting == 0
+
+
+def test_an_experiments_verdict_is_told(user_context):
+    project = user_context.create("desk")
+    propose(project, BASE)
+    proposal = reworded_proposal(project)
+    with Receiver() as receiver:
+        webhook.set_url(project, receiver.url)
+        experiments.stop(project, experiments.start(project, proposal), "For Jane Roe")
+        experiments.start(project, proposal, 0.5)
+        play(guide_of(project), 70, live=1, candidate=0)
+        tell(project)
+    told = [each for each in receiver.messages if each["type"].startswith("experiment")]
+    assert [each["type"].split(".")[1] for each in told] == [
+        "started",
+        "stopped",
+        "started",
+        "concluded",
+    ]
+    assert f"Experiment 2 on proposal {proposal}: Worse, after" in told[-1]["text"]
+    assert "Jane" not in str(receiver.messages)

@@ -20,6 +20,7 @@ from cairn.ui.runs.deleting import delete_button, is_being_deleted
 from cairn.ui.runs.links import OUTCOMES, run_links
 from cairn.ui.runs.timeline import show_steps
 from cairn.ui.widgets import heading, literal, local_time, mirrored_choice
+from cairn.workspace.experiments import assigning
 from cairn.workspace.project import Project
 from cairn.workspace.runs import outcomes, run_analysis, run_records
 
@@ -59,6 +60,7 @@ def _top_line(project: Project, run: Run, outcome: bool | None) -> None:
         run.task_id and f"task {shorten(run.task_id, 40)}",
         run.model,
         local_time(run.time) if run.time else None,
+        assigning.sentence(project, number),
     ]
     with st.container(horizontal=True, vertical_alignment="center"):
         session.link("runs", project, "All runs", ":material/arrow_back:")

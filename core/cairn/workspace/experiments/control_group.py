@@ -36,7 +36,9 @@ class ControlGroup:
             return "It needs runs with outcomes, both with advice and without."
         low, high = self.gain.interval
         lead = "Advice helps" if low > 0 else "Advice hurts" if high < 0 else "Not clear yet"
-        return f"{lead}: {verdict_text.gain(self.gain)} (production, {count(self.gain.n, 'run')})."
+        labelled = self.with_advice.model_labelled + self.without.model_labelled
+        basis = f"production, {count(self.gain.n, 'run')}{verdict_text.of_which(labelled)}"
+        return f"{lead}: {verdict_text.gain(self.gain)} ({basis})."
 
 
 def set_share(project: Project, share: float, wait_hours: float | None = None) -> None:

@@ -55,8 +55,9 @@ class Experiment(ExperimentSummary):
             return "No verdict yet: it needs runs with outcomes in both arms."
         if self.reading.loses_outcomes:
             return "No verdict yet: more of the candidate's runs lack an outcome, so it cannot win."
-        figures = f"{verdict_text.gain(latest)} ({self.evidence}, {count(latest.n, 'run')})"
-        return f"No verdict yet: {figures}."
+        labelled = verdict_text.of_which(self.live.model_labelled + self.candidate.model_labelled)
+        basis = f"{self.evidence}, {count(latest.n, 'run')}{labelled}"
+        return f"No verdict yet: {verdict_text.gain(latest)} ({basis})."
 
 
 def start(

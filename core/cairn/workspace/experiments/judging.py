@@ -21,7 +21,7 @@ from cairn.store.experiments import ExperimentRow
 from cairn.store.proposals import ValidationRow
 from cairn.text import count
 from cairn.workspace.experiments import ending
-from cairn.workspace.experiments.results import randomized
+from cairn.workspace.experiments.results import model_labelled, randomized
 from cairn.workspace.project import Project, UserContext
 from cairn.workspace.review import decisions, proposals
 from cairn.workspace.team.rights import Right
@@ -54,7 +54,8 @@ def judge(project: Project) -> None:
     with project.read() as session:
         if (row := experiments.running(session, project.id)) is None:
             return
-        runs = randomized(assignments.in_experiment(session, row.id), RunArm.CANDIDATE, row)
+        assigned = assignments.in_experiment(session, row.id)
+    runs = randomized(assigned, RunArm.CANDIDATE, row)
     reading = Reading(runs)
     is_full = row.is_full or len(runs) >= row.max_runs or now() >= row.until
     result = reading.decided
@@ -67,7 +68,9 @@ def judge(project: Project) -> None:
         if (current := experiments.running(session, project.id)) and current.id == row.id:
             current.is_full = is_full
             if result:
-                _conclude(session, project, current, validation_of(runs, result, row.evidence))
+                labelled = model_labelled(assigned[: result.n])
+                validation = validation_of(runs, result, row.evidence, labelled)
+                _conclude(session, project, current, validation)
 
 
 def _conclude(session: Session, project: Project, row: ExperimentRow, result: Validation) -> None:

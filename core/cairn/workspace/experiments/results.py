@@ -23,6 +23,7 @@ class ArmResult:
     steps: float | None
     failed_calls: float | None
     unfinished: int  # began, and was never stored
+    model_labelled: int  # of the outcomes
 
     @property
     def missing(self) -> int:
@@ -41,7 +42,12 @@ class ArmResult:
             steps=mean([run.calls for run in runs]),
             failed_calls=mean([run.errors for run in runs]),
             unfinished=sum(run.calls is None for run in runs),
+            model_labelled=model_labelled(runs),
         )
+
+
+def model_labelled(runs: Sequence[Assigned]) -> int:
+    return sum(bool(run.model_labelled) for run in runs)
 
 
 def randomized(runs: Sequence[Assigned], picked: str, made: Randomization) -> RandomizedRuns:

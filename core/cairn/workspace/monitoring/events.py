@@ -15,6 +15,7 @@ from cairn.text import listed
 from cairn.workspace.monitoring import status
 
 _MOST_NAMED = 10
+_EXPERIMENT = r"Experiment (\d+)"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,15 @@ FROM_HISTORY = {
         "proposal.rejected", "The gate rejected proposal {proposal}.", by_gate=True
     ),
     Action.APPROVED: Told("proposal.approved", "Proposal {proposal} was approved, and went live."),
+    Action.STARTED: Told(
+        "experiment.started", "Experiment {number} tries proposal {proposal}.", _EXPERIMENT
+    ),
+    Action.CONCLUDED: Told(  # Cairn words this reason itself, from numbers
+        "experiment.concluded", "Experiment {number} on proposal {proposal}: {reason}", _EXPERIMENT
+    ),
+    Action.STOPPED: Told(
+        "experiment.stopped", "Experiment {number} was stopped before a verdict.", _EXPERIMENT
+    ),
     Action.ROLLED_BACK: Told(
         "version.rolled_back", "It was rolled back to version {number}.", r"Version (\d+)"
     ),
@@ -73,7 +83,9 @@ def of_entry(entry: HistoryRow) -> Event | None:
         return None
     numbers = {"proposal": entry.proposal_id, "number": int(found[1]) if found.groups() else None}
     data = {name: number for name, number in numbers.items() if number is not None}
-    return Event(told.type, told.wording.format_map(numbers), data, entry.created_at)
+    return Event(
+        told.type, told.wording.format(**numbers, reason=entry.reason), data, entry.created_at
+    )
 
 
 def of_alert(alert: Alert, time: datetime) -> Event:

@@ -20,6 +20,7 @@ from cairn.store.run_search import Ending, RunFilter
 from cairn.text import count, listed, shorten, slug
 from cairn.workspace.batched_writes import in_turns
 from cairn.workspace.evolution.evidence.sources import readiness
+from cairn.workspace.experiments import judging
 from cairn.workspace.project import Project
 from cairn.workspace.runs.outcome_matching import match_outcomes
 from cairn.workspace.runs.run_analysis import RunSelection, explore
@@ -85,6 +86,7 @@ class OutcomePlan:
             outcome_changes.remove_oldest(session, project.id)
 
         list(in_turns(project, runs.batches([*self.changes]), change))
+        judging.judge(project)
         return self._report(made)
 
     def _report(self, changes: Mapping[int, ScoreChange]) -> OutcomeReport:
@@ -192,6 +194,7 @@ def mark(project: Project, number: int, score: float | None, old: float | None =
             now = "unknown" if found.score is None else f"a score of {found.score:g}"
             raise CairnError(f"The outcome of run {number} became {now} meanwhile, and stays so.")
         project.log_change(session, _SUBJECT)
+    judging.judge(project)
 
 
 def label(session: Session, project: Project, scores: Mapping[int, float]) -> int:
