@@ -24,6 +24,7 @@ ROUTES = {
     "POST v1/responses": (REPORTERS, {"model": "m", "input": "Hello"}),
     "POST v1/embeddings": (REPORTERS, {"model": "m", "input": ["Hello"]}),
     "GET v1/models": (REPORTERS, None),
+    "POST v1/traces": (REPORTERS, {"resourceSpans": []}),
     "POST advice": (ANYONE, {"task": "Refund"}),
     "POST check": (ANYONE, {"task": "Refund", "tool": "refund"}),
     "GET live": (ANYONE, None),

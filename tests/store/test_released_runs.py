@@ -15,7 +15,8 @@ from cairn.workspace.runs import run_records
 from cairn.workspace.runs.importing import import_runs, store_runs
 from cairn.workspace.team import backups
 from tests.builders import run
-from tests.formats.runs.logs import lines
+from tests.formats.runs.logs import lines, only
+from tests.formats.runs.test_samples import sample
 
 WHEN = "2025-01-01 00:00:00.000000"
 
@@ -139,3 +140,33 @@ def test_so_does_one_that_runs_with_no_id_lack(released, user_context):
         [1],
     )
     assert "ann@" not in str(run_records.page(project, 0, 9))
+
+
+ASKED, FOUND = "Where is parcel 41?", {"tool": "find_parcel", "arguments": {"id": 41}}
+ETA, BYE = FOUND | {"tool": "get_eta"}, {"text": "It arrives on Tuesday."}
+TRACED = {"task": ASKED, "time": "2026-03-02 09:00:00.000000"}
+TITLED = [each | {"tool": f"running tool: {each['tool']}", "result": "ok"} for each in (FOUND, ETA)]
+UNFLAGGED = [FOUND | {"result": "No parcel has that number"}, {"text": "I cannot find it."}]
+TWICE = json.dumps({"id": 41, "email": "pat@example.com"})
+MISREAD = {
+    "langfuse-parts.json": TRACED | {"source_id": "t1", "steps": [BYE]},
+    "langfuse-running-tool.json": TRACED | {"source_id": "t1", "steps": [*TITLED, BYE]},
+    "otlp-nested-same-call.json": TRACED
+    | {"source_id": "ab" * 16, "steps": [FOUND, FOUND, ETA, ETA]},
+    "chat-camelcase.json": {"task": ASKED, "steps": [BYE]},
+    "chat-status-error.json": {"task": ASKED, "steps": UNFLAGGED},
+    "chat-double-encoded.json": {
+        "task": ASKED,
+        "steps": [FOUND | {"arguments": TWICE, "result": "in transit"}, BYE],
+    },
+}
+
+
+@pytest.mark.parametrize("name", MISREAD)
+def test_a_run_that_was_misread_is_corrected_and_not_doubled(released, user_context, name):
+    project = released([MISREAD[name] | {"split": "test"}])
+    for updated in (1, 0):
+        report = import_runs(user_context, "shop", [File.of(name, sample(name))])
+        assert (report.runs, report.updated) == (0, updated)
+    (found,) = run_records.page(project, 0, 9)
+    assert (found.steps, found.split) == (only(sample(name)).steps, "test")

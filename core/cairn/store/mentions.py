@@ -22,6 +22,7 @@ _OTHER_TABLES = (
     "task",
     "task_text",
     "deleted_run",
+    "trace",
     "tool",
     "tally",
     "assignment",

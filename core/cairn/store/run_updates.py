@@ -14,7 +14,7 @@ from cairn.runs.task_keys import TaskKeys
 from cairn.store import judgements, runs, tally
 from cairn.store.runs import COLUMNS, GIVEN_SCORE, NewRun, RunRow, ToolRow
 
-Lookup = Literal["source_id", "identity", "source", "fingerprint"]
+Lookup = Literal["source_id", "identity", "source", "fingerprint", "task_key"]
 
 
 class StoredRun(NamedTuple):
@@ -25,10 +25,13 @@ class StoredRun(NamedTuple):
 def find(
     session: Session, project_id: int, by: Lookup, values: Collection[str]
 ) -> Iterator[StoredRun]:
+    """By their task, only those that release 0.1 stored with no id."""
     table = sa.inspect(RunRow, raiseerr=True).local_table.c
     special = {"steps": sa.type_coerce(table.steps, sa.Text), "score": GIVEN_SCORE}
     texts = (special.get(name, table[name]) for name in COLUMNS)
     query = sa.select(table.id, table.task_key, table.text_key, table.time, table.split, *texts)
+    if by == "task_key":  # not as two IS NULL, which SQLite would take for the better indexes
+        query = query.where(sa.func.coalesce(table.source, table.source_id).is_(None))
     for batch in runs.batches(sorted(values)):
         found = query.where(table.project_id == project_id, table[by].in_(runs.listed(batch)))
         for number, key, text_key, time, split, *columns in session.connection().execute(found):

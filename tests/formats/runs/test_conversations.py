@@ -3,7 +3,7 @@ import json
 import pytest
 
 from cairn.formats.runs.import_context import ImportContext
-from tests.formats.runs.logs import lines, only, runs, skips, tools
+from tests.formats.runs.logs import lines, only, runs, tools
 
 ASK, BYE = {"role": "user", "content": "Refund 17"}, {"role": "assistant", "content": "Sorry."}
 
@@ -88,18 +88,163 @@ def test_tools_that_the_provider_runs_are_steps():
     assert tools(only({"input": [ASK, *built_in]})) == "web_search pay!"
 
 
+def lc(kind, **fields):
+    return {"lc": 1, "type": "constructor", "id": ["langchain", kind], "kwargs": fields}
+
+
+def said(role, key, *parts):
+    return {"role": role, key: list(parts)}
+
+
+ID = {"id": 17}
+SPELLINGS = {
+    "LangChain": [
+        lc("HumanMessage", content="Refund 17"),
+        lc(
+            "AIMessage",
+            content=[{"type": "tool_use", "id": "1", "name": "look", "input": ID}],
+            tool_calls=[{"id": "1", "name": "look", "args": ID}, {"id": "2", "name": "pay"}],
+            additional_kwargs={"tool_calls": [chat_call("1", "look")]},
+        ),
+        lc("ToolMessage", tool_call_id="2", content="no card", status="error"),
+        lc("ToolMessage", tool_call_id="1", content="shipped"),
+    ],
+    "Gemini": [
+        {"parts": [{"text": "Refund 17"}]},
+        said(
+            "model",
+            "parts",
+            {"text": "Hm.", "thought": True},
+            {"function_call": {"name": "look", "args": ID}, "text": None},
+            {"functionCall": {"name": "pay"}},
+        ),
+        said(
+            "user",
+            "parts",
+            {"functionResponse": {"name": "pay", "response": {"error": "no card"}}},
+            {"function_response": {"name": "look", "response": "shipped"}},
+        ),
+    ],
+    "Vercel": [
+        ASK,
+        said(
+            "assistant",
+            "content",
+            {"type": "tool-call", "toolCallId": "1", "toolName": "look", "input": ID},
+            {"type": "tool-call", "toolCallId": "2", "toolName": "pay"},
+        ),
+        *(
+            said("tool", "content", {"type": "tool-result", "toolCallId": n, "output": output})
+            for n, output in (
+                ("2", {"type": "error-text", "value": "no card"}),
+                ("1", {"type": "text", "value": "shipped"}),
+            )
+        ),
+    ],
+    "Vercel's UI": [
+        ASK,
+        said(
+            "assistant",
+            "parts",
+            {"type": "tool-look", "toolCallId": "1", "input": ID, "output": "shipped"},
+            {"type": "dynamic-tool", "toolName": "pay", "toolCallId": "2", "errorText": "no card"},
+        ),
+    ],
+    "Pydantic AI": [
+        {"kind": "request", "parts": [{"part_kind": "user-prompt", "content": "Refund 17"}]},
+        {
+            "kind": "response",
+            "parts": [
+                {"part_kind": "tool-call", "tool_name": name, "args": ID, "tool_call_id": name}
+                for name in ("look", "pay")
+            ],
+        },
+        {
+            "kind": "request",
+            "parts": [
+                {"part_kind": "retry-prompt", "tool_name": "pay", "content": "no card"},
+                {"part_kind": "tool-return", "tool_name": "look", "content": "shipped"},
+            ],
+        },
+    ],
+    "mixed": [*CHAT[:3], ANTHROPIC[2]],
+}
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_every_spelling_gives_the_same_run(name):
+    messages = [*SPELLINGS[name], BYE]
+    for content in (messages, {"messages": messages}, lines(*messages)):
+        run = only(content)
+        look, _, last = run.steps
+        assert (run.task, tools(run), last.text) == ("Refund 17", "look pay!", "Sorry.")
+        assert (look.arguments, look.result) == (ID, "shipped")
+
+
 @pytest.mark.parametrize(
-    "messages",
+    ("reply", "is_noted"),
     [
-        [*CHAT, *ANTHROPIC],
-        [ASK, {"role": "assistant", "content": [{"toolUse": {"name": "look"}}]}],
-        [ASK, {"role": "assistant", "content": [{"type": "tool-call", "toolName": "look"}]}],
-        [{"role": "model", "parts": [{"functionCall": {"name": "look"}}]}],
+        ({"content": '<tool_call>{"name": "look"}</tool_call>'}, True),
+        ({"content": "Hm", "actions": [{"toolName": "look"}]}, True),
+        ({"content": "Hm", "tool_calls": []}, False),
     ],
 )
-def test_another_protocol_is_skipped_rather_than_read_without_its_calls(messages):
-    ((where, why),) = skips(lines({"messages": CHAT}, {"messages": messages}))
-    assert (where, "Anthropic" in why) == ("log, line 2", True)
+def test_calls_that_cannot_be_read_are_reported(reply, is_noted):
+    context, offered = ImportContext(), [{"type": "function", "function": {"name": "look"}}]
+    only({"messages": [ASK, {"role": "assistant"} | reply], "tools": offered}, context=context)
+    assert ["seems to hold tool calls" in note for note in context.notes] == [True] * is_noted
+
+
+def requests(user, with_replies=True):
+    turns = [{"role": "system", "content": "It is 9:00."}, ASK]
+    for n, tool in enumerate(["look", "pay", None]):
+        reply = (
+            {"role": "assistant", "tool_calls": [chat_call(f"{user}{n}", tool)]} if tool else BYE
+        )
+        logged = {"response": {"choices": [{"message": reply}]}} if with_replies else {}
+        yield {"id": f"{user}{n}", "model": "m", "messages": turns} | logged
+        result = {"role": "tool", "tool_call_id": f"{user}{n}", "content": "ok"}
+        turns = [{"role": "system", "content": f"It is 9:0{n}."}, *turns[1:], reply, result]
+
+
+@pytest.mark.parametrize("with_replies", [True, False])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_log_of_requests_gives_a_run_for_each_conversation(step, with_replies):
+    users = (requests(user, with_replies) for user in "ab")
+    found = runs(lines(*[each for pair in zip(*users, strict=True) for each in pair][::step]))
+    assert [tools(run) for run in found] == ["look pay"] * 2
+    assert {run.id for run in found} == {"a0", "b0"}
+
+
+def test_a_failed_request_and_a_chain_of_responses_are_in_their_runs():
+    first, second, third = requests("a")
+    assert tools(only(lines(first, second | {"response": None}, second, third))) == "look pay"
+    asked = {"input": "Refund 17", "response": {"id": "r1", "output": RESPONSES[1:4]}}
+    then = {"input": RESPONSES[4:], "previous_response_id": "r1", "response": {"output": [SAID]}}
+    for log in (lines(asked, then), lines(then, asked)):
+        assert (only(log).task, tools(only(log))) == ("Refund 17", "look pay!")
+
+
+def test_whole_conversations_stay_apart_though_one_begins_like_another():
+    assert len(runs(lines({"messages": [ASK, BYE]}, {"messages": [ASK, BYE, ASK, BYE]}))) == 2
+
+
+def test_a_session_leaves_out_what_the_program_says_and_keeps_a_subagents_calls():
+    def line(name, message, **more):
+        return {"type": message["role"], "uuid": name, "sessionId": "s", "message": message} | more
+
+    log = [
+        {"type": "file-history-snapshot", "snapshot": {}},
+        line("0", {"role": "user", "content": "Caveat"}, isMeta=True),
+        line("1", {"role": "user", "content": "<command-name>/clear</command-name>"}),
+        line("2", ASK),
+        line("3", {"role": "user", "content": "Look it up"}, isSidechain=True, agentId="x"),
+        *[line("4", ANTHROPIC[1], isSidechain=True)] * 2,
+        line("5", ANTHROPIC[2], isSidechain=True),
+    ]
+    run = only(lines(*log))
+    assert (run.id, run.task, tools(run), len(run.steps)) == ("s", "Refund 17", "look pay!", 2)
+    assert (only(lines(*log[4:])).id, only(lines(*log[4:])).task) == ("s/x", "Look it up")
 
 
 def test_repeated_ids_legacy_calls_and_broken_arguments():

@@ -123,3 +123,151 @@ def test_a_langfuse_score_can_be_chosen_and_bare_ids_are_explained():
     assert only(TRACE, columns={"outcome": "correct"}).score == 0
     ((_, why),) = skips([TRACE, TRACE | {"id": "u", "observations": ["o1"]}])
     assert "only the ids" in why
+
+
+def flat(prefix, *messages):
+    return {f"{prefix}.{n}.{k}": v for n, each in enumerate(messages) for k, v in each.items()}
+
+
+LOOK = {"role": "assistant", "tool_calls.0.name": "look", "tool_calls.0.arguments": '{"id": 17}'}
+PAY = {"role": "assistant", "tool_calls.0.name": "pay", "tool_calls.0.id": "2"}
+PROMPT = [
+    {"role": "user", "content": "Earlier"},
+    {"role": "assistant", "tool_calls.0.name": "of_an_earlier_trace"},
+    {"role": "tool", "content": "ok"},
+    {"role": "user", "content": "Refund 17"},
+    LOOK,
+    {"role": "tool", "content": "shipped"},
+    PAY,
+    {"role": "tool", "content": "Error: no card", "tool_call_id": "2"},
+]
+CHATS = [
+    span(
+        f"chat{n}",
+        n,
+        {"llm.request.type": "chat"}
+        | flat("gen_ai.prompt", *PROMPT[:n])
+        | flat("gen_ai.completion", *PROMPT[n : n + 1]),
+    )
+    for n in (4, 6, 8)
+]
+TRACELOOP = {
+    "traceloop.span.kind": "tool",
+    "traceloop.entity.name": "look",
+    "traceloop.entity.input": '{"args": [], "kwargs": {"id": 17}}',
+}
+
+
+@pytest.mark.parametrize(
+    "spans",
+    [
+        CHATS,
+        CHATS[-1:],
+        [*CHATS, *(each | {"spanId": f"again{n}"} for n, each in enumerate(CHATS))],
+        [*CHATS, span("look.tool", 5, TRACELOOP), span("root", 0, {})],
+    ],
+    ids=["only model spans", "only the last", "two instrumentations", "one tool has a span"],
+)
+def test_a_call_that_model_spans_show_is_one_step(spans):
+    run = only(envelope(*spans))
+    assert (run.task, tools(run)) == ("Refund 17", "look pay!")
+    assert (run.calls[0].arguments, run.calls[0].result) == ({"id": 17}, "shipped")
+
+
+def test_a_call_that_is_made_twice_is_two_steps_and_a_tool_within_a_tool_is_one_more():
+    spans = [span(name, n, tool("look")) for n, name in enumerate("ab")]
+    spans += [
+        span("http", 3, {}, parentSpanId="b"),
+        span("c", 4, tool("look"), parentSpanId="http"),
+    ]
+    assert tools(only(envelope(*spans, span("d", 5, tool("pay"), parentSpanId="c")))) == (
+        "look look pay"
+    )
+
+
+def dumped(name, kind, start, **attributes):
+    return {
+        "name": name,
+        "context": {"trace_id": "0xab", "span_id": f"0x{start}"},
+        "parent_id": "0x0" if start else None,
+        "start_time": f"2025-08-28T07:32:0{start}.000000Z",
+        "status": {"status_code": "ERROR" if name == "pay" else "UNSET"},
+        "attributes": {"openinference.span.kind": kind} | attributes,
+    }
+
+
+def mlflow(name, kind, start, inputs):
+    return {
+        "trace_id": "q83v",
+        "span_id": str(start),
+        "parent_span_id": "0" if start else None,
+        "name": name,
+        "start_time_unix_nano": T0 + start,
+        "status": {"code": "STATUS_CODE_ERROR" if name == "pay" else "STATUS_CODE_OK"},
+        "attributes": {"mlflow.spanType": f'"{kind}"', "mlflow.spanInputs": json.dumps(inputs)},
+    }
+
+
+def smith(name, kind, start, inputs):
+    error = "Timeout" if name == "pay" else None
+    when = f"2025-08-28T07:32:0{start}"
+    fields = {"run_type": kind, "start_time": when, "inputs": inputs, "error": error}
+    return {"id": name, "name": name} | fields
+
+
+THREE = [("agent", "AGENT", 0, {"input": "Refund 17"}), ("look", "TOOL", 1, {"id": 17})]
+THREE += [("pay", "TOOL", 2, {})]
+SDK = [dumped(*each[:3], **{"input.value": json.dumps(each[3])}) for each in THREE]
+FEEDBACK = [{"assessment_name": "success", "feedback": {"value": True}}]
+DUMPS = {
+    "console": "".join(json.dumps(each, indent=4) + "\n" for each in SDK),
+    "nested Phoenix": [dumped(*each[:3], input={"value": json.dumps(each[3])}) for each in THREE],
+    "Phoenix's CSV": "name,span_kind,parent_id,start_time,status_code,context.span_id,"
+    "context.trace_id,attributes.input.value\n"
+    "agent,AGENT,,2025-08-28 07:32:00+00:00,OK,a,t,Refund 17\n"
+    'look,TOOL,a,2025-08-28 07:32:01+00:00,OK,b,t,"{""id"": 17}"\n'
+    "pay,TOOL,a,2025-08-28 07:32:02+00:00,ERROR,c,t,\n",
+    "MLflow": {
+        "info": {"trace_id": "tr-1", "assessments": FEEDBACK},
+        "data": {"spans": [mlflow(*each) for each in THREE]},
+    },
+    "LangSmith": smith(*THREE[0])
+    | {"child_runs": [smith(*each) for each in THREE[1:]]}
+    | {"feedback_stats": {"success": {"n": 1, "avg": 1}}},
+}
+
+
+@pytest.mark.parametrize("name", DUMPS)
+def test_every_dump_of_spans_gives_the_same_run(name):
+    run = only(DUMPS[name])
+    assert (run.task, tools(run), run.calls[0].arguments) == ("Refund 17", "look pay!", {"id": 17})
+    assert (run.time.year, run.score) == (2025, 1 if name in ("MLflow", "LangSmith") else None)
+
+
+SCORE = {"traceId": "t", "name": "success", "value": 1, "dataType": "BOOLEAN"}
+ROW = {"id": "t", "timestamp": TRACE["timestamp"], "bookmarked": False, "tags": ["a"]}
+OBSERVATIONS = (
+    "id,traceId,type,name,startTime,level,parentObservationId,success\n"
+    "a,t,SPAN,agent,2025-08-28T07:32:00Z,DEFAULT,,[1]\n"
+    "b,t,TOOL,look,2025-08-28T07:32:01Z,DEFAULT,a,\n"
+    "c,t,TOOL,pay,2025-08-28T07:32:02Z,ERROR,a,[0]\n"
+)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"observations": SEEN, "scores": [SCORE]},
+        lines(SCORE, *SEEN),
+        lines(*SEEN, ROW | {"success": [1], "toxicity": None}),
+        OBSERVATIONS,
+    ],
+)
+def test_langfuse_scores_are_read_wherever_they_stand(content):
+    assert (only(content).id, tools(only(content)), only(content).score) == ("t", "look pay!", 1)
+
+
+def test_a_plain_span_that_failed_is_the_call_of_its_name():
+    reply = {"role": "assistant", "tool_calls": [{"function": {"name": "pay"}}]}
+    seen = [observation("chat", 1, "GENERATION", output=reply)]
+    assert tools(only([*seen, observation("pay", 2, "SPAN", level="ERROR")])) == "pay!"

@@ -1,57 +1,81 @@
-"""Picks the reader for each run log, and for each of its records."""
+"""Picks the reader for each run log."""
 
 import gzip
 import io
-from collections.abc import Generator, Iterator
+import re
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import chain, islice
 from tempfile import TemporaryFile
-from typing import Any
 
-from pydantic import ValidationError
-
-from cairn.errors import CairnError, explain_invalid
+from cairn.errors import CairnError
 from cairn.formats.containers import is_old_office, refusing_damage, unpacks_too_far
-from cairn.formats.files import MEGABYTE, File, empty, first_bytes, opening, tidy_fields
-from cairn.formats.runs.dropping import with_unstored
+from cairn.formats.files import MEGABYTE, File, empty, first_bytes, opening
+from cairn.formats.runs import span_tables, trace_runs
 from cairn.formats.runs.import_context import Column, ImportContext, Scale
-from cairn.formats.runs.known_formats import (
-    RUN_FORMATS,
-    RecordFormat,
-    SpanFormat,
-    format_of_file,
-    format_of_record,
-)
-from cairn.formats.runs.records import MAX_DOCUMENT_MEGABYTES, read_records
+from cairn.formats.runs.known_formats import FORMATS, format_of_file
+from cairn.formats.runs.record_reader import RecordReader
+from cairn.formats.runs.records import MOST_PACKED, is_json, read_records
 from cairn.formats.runs.report import Skipped
-from cairn.formats.runs.scores import named_score, require_known_scale, stated_score
+from cairn.formats.runs.scores import require_known_scale
 from cairn.formats.runs.spans import Traces
 from cairn.runs.model import Run
-from cairn.text import listed
+
+__all__ = ["FORMATS", "MAX_MEGABYTES", "read_runs", "read_traces"]
 
 MAX_MEGABYTES = 10_000
-FORMATS = listed([each.handles for each in reversed(RUN_FORMATS)], "or")
 _RUNS_TO_TELL_THE_SCALE = 100
-_MOST_PACKED = 200  # times; real logs pack up to about 50
+_SEARCHED_FOR_CALLS = 5 * MEGABYTE
+# In JSON without its spaces and backslashes, in lower case. A list of the tools on offer is none.
+_CALL = re.compile(
+    rb'(?:tool|function)[_.-]?(?:calls?|uses?|invocations?|results?|name)":(?:\[?\{"|"\w)'
+    rb'|":"(?:tool|function)[_.-]?(?:call|use|result|response)\w*"'
+    rb'|"(?:role|type|kind|from)":"tool"|<(?:tool_call|function_calls)>|<function='
+)
+Items = Generator[Run | Skipped, None, None]
 
 
 def read_runs(
-    file: File, context: ImportContext | None = None
-) -> Generator[Run | Skipped, None, None]:
-    """Lazily. A file that is cut off or holds no run raises `CairnError`, at its end if need be."""
+    file: File, context: ImportContext | None = None, traces: Traces | None = None
+) -> Items:
+    """Lazily. A file that is cut off or holds no run raises `CairnError`, at its end if need be.
+
+    Given `traces`, it adds spans to those; `read_traces` gives their runs after the last file.
+    """
     file.require_size(MAX_MEGABYTES)
+    context, gathered = context or ImportContext(), traces or Traces()
+    gathered.touched = {}
     first_skipped: Skipped | None = None
-    found = False
+    found = has_calls = False
     with _unpacked(file) as plain:
-        for item in _on_their_scale(plain, context or ImportContext()):
+        items = _on_their_scale(file.name, partial(_read_file, plain, context, gathered), context)
+        for item in items if traces else chain(items, read_traces(file.name, gathered, context)):
             if isinstance(item, Skipped):
                 first_skipped = first_skipped or item
             else:
-                found = True
+                found, has_calls = True, has_calls or bool(item.calls)
             yield item
+        for trace in gathered.touched.values():
+            if trace.fault:
+                first_skipped = first_skipped or Skipped(where=trace.where, why=trace.fault)
+            found = found or bool(traces and not trace.fault)
+            has_calls = has_calls or any(
+                s.ran or s.requested or s.history for s in trace.spans.values()
+            )
+        if found and not has_calls and _seems_to_hold_calls(plain):
+            context.note(
+                f"{file.name} seems to hold tool calls, but Cairn could read none. To keep them, "
+                "convert it to OpenAI's chat messages or to Cairn's JSON Lines."
+            )
     if not found:
         cause = f" ({first_skipped.where}: {first_skipped.why})" if first_skipped else ""
         raise CairnError(f"{file.name} holds no runs{cause}. Give a file of {FORMATS}.")
+
+
+def read_traces(name: str, traces: Traces, context: ImportContext) -> Iterator[Run | Skipped]:
+    if traces.by_id:
+        yield from _on_their_scale(name, partial(trace_runs.runs_of, traces, context), context)
 
 
 @contextmanager
@@ -60,7 +84,7 @@ def _unpacked(file: File) -> Iterator[File]:
         yield file
         return
     packed = file.stream.seek(0, io.SEEK_END) / MEGABYTE
-    most = min(MAX_MEGABYTES, max(50, round(_MOST_PACKED * packed)))
+    most = min(MAX_MEGABYTES, max(50, round(MOST_PACKED * packed)))
     file.stream.seek(0)
     with TemporaryFile() as plain:
         with refusing_damage(file.name), gzip.GzipFile(fileobj=file.stream, mode="rb") as stream:
@@ -70,84 +94,37 @@ def _unpacked(file: File) -> Iterator[File]:
         yield File(file.name.removesuffix(".gz"), plain)
 
 
-def _on_their_scale(file: File, context: ImportContext) -> Iterator[Run | Skipped]:
+def _on_their_scale(
+    name: str, read: Callable[[], Items], context: ImportContext
+) -> Iterator[Run | Skipped]:
     """Begins again if the first outcomes turn out to be stars or points."""
-    context.scale, context.columns = Scale(), {}
-    with closing(_read_file(file, context)) as items:
+    context.scale = Scale()
+    with closing(read()) as items:
         head = list(islice(items, _RUNS_TO_TELL_THE_SCALE))
         if not context.scale.was_misread:
             yield from chain(head, items)
-            require_known_scale(file.name, context)
+            require_known_scale(name, context)
             return
     context.scale = Scale(is_other=True)
-    yield from _read_file(file, context)
+    yield from read()
 
 
-def _read_file(file: File, context: ImportContext) -> Generator[Run | Skipped, None, None]:
+def _read_file(file: File, context: ImportContext, traces: Traces) -> Items:
+    context.columns = {}
     if not opening(file):
         raise empty(file.name)
     if is_old_office(file):
         raise CairnError(f"{file.name} is in an old Office format. Save it as .xlsx or CSV.")
-    found = format_of_file(file)
-    yield from found.read(file, context) if found else _read_json(file, context)
-
-
-def _read_json(file: File, context: ImportContext) -> Iterator[Run | Skipped]:
-    traces, size = Traces(), file.stream.seek(0, io.SEEK_END)
-    for entry in read_records(file):
-        if isinstance(entry, Skipped):
-            yield entry
-            continue
-        where, record = entry
-        fields = _fields(record)
-        found = format_of_record(fields)
-        if not isinstance(found, SpanFormat):
-            for item in _read_record(found, where, fields, context):
-                if context.choices.drop and isinstance(item, Run):
-                    item = with_unstored(item, [_beside_steps(fields)])
-                yield item
-            continue
-        if size > MAX_DOCUMENT_MEGABYTES * MEGABYTE:  # spans wait in memory for their siblings
-            file.require_size(MAX_DOCUMENT_MEGABYTES)
-        context.formats[found.name] = None
-        try:
-            found.gather(where, fields, traces)
-        except ValidationError as error:
-            yield Skipped(where=where, why=explain_invalid(error))
-    yield from traces.runs(context)
-
-
-def _fields(record: Any) -> dict[str, Any]:
-    if isinstance(record, dict):
-        return tidy_fields(record)
-    return {"messages": record} if isinstance(record, list) and record else {}
-
-
-def _beside_steps(fields: dict[str, Any]) -> dict[str, Any]:
-    """Such as the customer's details. Messages have keys of their own, like a tool's "name"."""
-    return {
-        name: _beside_steps(value) if isinstance(value, dict) else value
-        for name, value in fields.items()
-        if not (isinstance(value, list) and any(isinstance(each, dict) for each in value))
-    }
-
-
-def _read_record(
-    found: RecordFormat | None, where: str, fields: dict[str, Any], context: ImportContext
-) -> Iterator[Run | Skipped]:
-    if Column.OUTCOME in context.choices.columns:
-        fields["score"] = named_score(fields, context)
-    elif "score" in fields or "reward" in fields:
-        fields["score"] = stated_score(fields.get("score", fields.get("reward")), context)
+    is_events = Column.ACTIVITY in context.choices.columns
+    if not is_events and not is_json(file) and span_tables.fits(file):
+        yield from RecordReader(file, context, traces).read(span_tables.read_records(file))
+    elif found := format_of_file(file):
+        yield from found.read(file, context)
     else:
-        plain = {k: v for k, v in fields.items() if isinstance(v, str | int | float)}
-        others = {name: value for name, value in plain.items() if name not in Run.model_fields}
-        fields["score"] = named_score(others, context)
-    if found:
-        if found.name:
-            context.formats[found.name] = None
-        yield from found.read(where, fields, context)
-    elif "nodes" in fields:
-        yield Skipped(where=where, why="this is a graph, so import it as a graph")
-    else:
-        yield Skipped(where=where, why="it has no list of “steps” or of “messages”")
+        yield from RecordReader(file, context, traces).read(read_records(file))
+
+
+def _seems_to_hold_calls(file: File) -> bool:
+    text = first_bytes(file, _SEARCHED_FOR_CALLS).translate(None, b" \t\r\n\\\0").lower()
+    file.stream.seek(0, io.SEEK_END)  # which tells how far the reading has come
+    return bool(_CALL.search(text))

@@ -37,6 +37,15 @@ _NAMES = {
     Column.MODEL: "model",
     Column.SPLIT: "split",
 }
+_END_TIMES = (
+    "completetimestamp endtimestamp endtime end endedat completedat finishedat completetime "
+    "completiontime complete finishtime finish enddate enddatetime timetimestamp timestamp"
+)
+
+
+def end_time_place(header: list[str]) -> int | None:
+    keys = [_key(name) for name in header]
+    return next((keys.index(name) for name in _END_TIMES.split() if name in keys), None)
 
 
 def find_places(header: list[str], chosen: Mapping[Column, str]) -> Places:

@@ -72,8 +72,19 @@ class Dropper:
         }
         return run.model_copy(update=changes)
 
+    def secrets(self, run: Run) -> set[str]:
+        """The texts that are blanked throughout this run."""
+        long, short = self._secrets(run)
+        return long | short
+
     def _pattern(self, run: Run) -> re.Pattern[str]:
-        """Matches the values of the dropped fields, also escaped as JSON or in a URL."""
+        long, short = self._secrets(run)
+        longest_first = map(re.escape, sorted(long, key=len, reverse=True))
+        words = (rf"\b(?-i:{value})\b" for value in sorted(short))
+        return re.compile("|".join([*longest_first, *words]) or "(?!)", re.IGNORECASE)
+
+    def _secrets(self, run: Run) -> tuple[set[str], set[str]]:
+        """The values of the dropped fields, also as JSON or a URL escapes them; and short ones."""
         data = [[step.arguments, step.result] for step in run.steps]
         values = {*self._values([data, getattr(run, "unstored", None)], False, 0)}
         for text in (run.task, *(step.text for step in run.steps if step.text)):
@@ -85,11 +96,7 @@ class Dropper:
             if len(value) > 1 and len(value.encode(errors="replace")) >= _SHORTEST_SECRET
             for spelling in (value, json.dumps(value)[1:-1], quote(value), quote_plus(value))
         }
-        longest_first = map(re.escape, sorted(secrets, key=len, reverse=True))
-        short = (
-            rf"\b(?-i:{value})\b" for value in sorted(values) if _SHORT_SECRET.fullmatch(value)
-        )
-        return re.compile("|".join([*longest_first, *short]) or "(?!)", re.IGNORECASE)
+        return secrets, {*filter(_SHORT_SECRET.fullmatch, values)}
 
     def _step(self, step: Step, pattern: re.Pattern[str]) -> Step:
         kept = {

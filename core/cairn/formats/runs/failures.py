@@ -59,6 +59,11 @@ def _value(text: str) -> Any:
     """Of JSON, which a log may have cut short, or of a Python repr."""
     with suppress(ValueError):
         return from_json(text, allow_partial="trailing-strings")
+    return python_value(text)
+
+
+def python_value(text: str) -> Any:
+    """None unless it is a short literal."""
     if len(text) <= _LONGEST_REPR:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return ast.literal_eval(text)

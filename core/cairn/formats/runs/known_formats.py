@@ -6,7 +6,17 @@ from functools import partial
 from typing import Any
 
 from cairn.formats.files import File, opening
-from cairn.formats.runs import cairn_jsonl, conversation, langfuse, otlp, table, tau2, xes
+from cairn.formats.runs import (
+    atif,
+    cairn_jsonl,
+    inspect_log,
+    langfuse,
+    otlp,
+    span_dumps,
+    table,
+    tau2,
+    xes,
+)
 from cairn.formats.runs.import_context import ImportContext
 from cairn.formats.runs.records import is_json
 from cairn.formats.runs.report import Skipped, run_or_skip
@@ -14,86 +24,77 @@ from cairn.formats.runs.spans import Traces
 from cairn.runs.model import Run
 
 Fields = dict[str, Any]
+FORMATS = (
+    "chat messages, traces, coding agents' sessions, evaluation logs, Cairn's JSON Lines, "
+    "tables (CSV, Excel) or XES"
+)
 
 
 @dataclass(frozen=True)
 class FileFormat:
-    """Read as a whole file. Any other file is JSON, whose records may differ in format."""
+    """Read as a whole file. Any other file is split into records, which may differ in format."""
 
-    handles: str
     fits: Callable[[File], bool]
     read: Callable[[File, ImportContext], Iterable[Run | Skipped]]
 
 
 @dataclass(frozen=True)
 class SpanFormat:
-    """A JSON record holds spans, which make runs once the file has ended."""
+    """A record holds spans, which make runs once all files have ended."""
 
-    handles: str
-    fits: Callable[[Fields], bool]
-    gather: Callable[[str, Fields, Traces], None]
-    name: str  # in the preview
+    fits: Callable[[Fields], object]
+    gather: Callable[[str, Fields, Traces], None]  # takes the record as it is spelt
+    name: Callable[[Fields], str | None]  # in the preview
 
 
 @dataclass(frozen=True)
 class RecordFormat:
-    """A JSON record holds whole runs."""
+    """A record holds whole runs."""
 
-    handles: str
     fits: Callable[[Fields], bool]
     read: Callable[[str, Fields, ImportContext], Iterable[Run | Skipped]]
-    name: str = ""  # in the preview, unless the reader finds a more exact one
+    name: str
 
 
 def _read_own(where: str, fields: Fields, context: ImportContext) -> list[Run | Skipped]:
     return [run_or_skip(where, partial(cairn_jsonl.read, fields))]
 
 
-def _read_messages(where: str, fields: Fields, context: ImportContext) -> list[Run | Skipped]:
-    messages = conversation.messages_in(fields) or []
-    return [run_or_skip(where, partial(conversation.read, fields, messages, context))]
+def _read_atif(where: str, fields: Fields, context: ImportContext) -> list[Run | Skipped]:
+    return [run_or_skip(where, partial(atif.read, fields, context))]
 
 
-# The first that fits is taken.
-RUN_FORMATS = (
-    FileFormat("XES", fits=lambda file: opening(file).startswith(b"<"), read=xes.read),
-    FileFormat(
-        "event tables or chat transcripts (CSV, Excel)",
-        fits=lambda file: not is_json(file),
-        read=table.read,
-    ),
-    SpanFormat(
-        "OpenTelemetry traces",
-        fits=lambda fields: "steps" not in fields and not fields.keys().isdisjoint(otlp.ENVELOPES),
-        gather=otlp.gather,
-        name="OpenTelemetry",
-    ),
-    SpanFormat(
-        "Langfuse traces",
-        fits=lambda fields: "steps" not in fields and langfuse.fits(fields),
-        gather=langfuse.gather,
-        name="Langfuse",
-    ),
+# The first that fits is taken. A record that none fits may be a conversation, or a line of one.
+_OF_FILES = (
+    FileFormat(fits=lambda file: opening(file).startswith(b"<"), read=xes.read),
+    FileFormat(fits=inspect_log.is_archive, read=inspect_log.read_archive),
+    FileFormat(fits=lambda file: not is_json(file), read=table.read),
+)
+_OF_RECORDS: tuple[SpanFormat | RecordFormat, ...] = (
+    RecordFormat(atif.fits, _read_atif, "ATIF"),
     RecordFormat(
-        "tau-bench results",
-        fits=lambda fields: "simulations" in fields,
-        read=lambda where, fields, context: tau2.read(where, fields),
-        name="tau2-bench",
-    ),
-    RecordFormat(
+        lambda fields: isinstance(fields.get("steps"), list) and "simulations" not in fields,
+        _read_own,
         "Cairn's JSON Lines",
-        fits=lambda fields: isinstance(fields.get("steps"), list),
-        read=_read_own,
-        name="Cairn's JSON Lines",
     ),
+    SpanFormat(
+        lambda fields: not fields.keys().isdisjoint(otlp.ENVELOPES),
+        otlp.gather,
+        lambda fields: "OpenTelemetry",
+    ),
+    SpanFormat(langfuse.fits, langfuse.gather, lambda fields: "Langfuse"),
     RecordFormat(
-        "OpenAI or Anthropic messages",
-        fits=lambda fields: conversation.messages_in(fields) is not None,
-        read=_read_messages,
+        lambda fields: "simulations" in fields,
+        lambda where, fields, context: tau2.read(where, fields),
+        "tau2-bench",
+    ),
+    RecordFormat(inspect_log.fits, inspect_log.read, "Inspect"),
+    SpanFormat(
+        lambda fields: "messages" not in fields and span_dumps.name_of(fields),
+        span_dumps.gather,
+        span_dumps.name_of,
     ),
 )
-_OF_FILES = [each for each in RUN_FORMATS if isinstance(each, FileFormat)]
-_OF_RECORDS = [each for each in RUN_FORMATS if not isinstance(each, FileFormat)]
 
 
 def format_of_file(file: File) -> FileFormat | None:

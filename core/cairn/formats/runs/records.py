@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -10,13 +11,16 @@ from pydantic_core import from_json
 
 from cairn.errors import CairnError
 from cairn.formats.containers import is_zip
-from cairn.formats.files import MEGABYTE, File, cut_off, ends_early, opening, read_json
-from cairn.formats.runs.conversation import is_message
+from cairn.formats.files import MEGABYTE, File, cut_off, ends_early, opening, read_json, read_text
+from cairn.formats.runs.frameworks import is_message
 from cairn.formats.runs.report import MAX_NESTING, Skipped
 
 MAX_DOCUMENT_MEGABYTES = 500  # one JSON document is held in memory whole
 MAX_LINE_MEGABYTES = 100
+MOST_PACKED = 200  # times; real logs pack up to about 50
 _TITLE_LINES = 5
+_PAGES = ("data", "traces", "runs")  # of an API's answer
+_BETWEEN_DOCUMENTS = re.compile(r"(?<=\n})\s*(?={\n)")
 _TOO_DEEP = f"nested past the limit of {MAX_NESTING} levels"
 _JSON_START = re.compile(rb'\[\s*[\[{\]]|\{|(.*\n){1,5}\{"')
 
@@ -35,17 +39,31 @@ def read_records(file: File) -> Iterator[tuple[str, Any] | Skipped]:
         return
     file.require_size(MAX_DOCUMENT_MEGABYTES)
     try:
-        document = read_json(file)
+        document = _documents(file)
     except CairnError as error:
         if _is_too_deep(error):
             raise CairnError(f"{file.name} is {_TOO_DEEP}. Flatten its deepest values.") from error
         raise
-    if isinstance(document, dict) and isinstance(document.get("data"), list):
-        document = document["data"]  # one page of an API's answer
+    if isinstance(document, dict) and "steps" not in document and "messages" not in document:
+        document = next(
+            (document[n] for n in _PAGES if isinstance(document.get(n), list)), document
+        )
     if isinstance(document, list) and not any(map(is_message, document[:1])):
         yield from ((f"{file.name}, item {n}", item) for n, item in enumerate(document, 1))
     else:
         yield file.name, document
+
+
+def _documents(file: File) -> Any:
+    """One or, as OpenTelemetry's console exporter prints them, several indented ones in a row."""
+    try:
+        return read_json(file)
+    except CairnError as error:
+        if "trailing characters" not in str(error):
+            raise
+        with suppress(ValueError):
+            return [*map(from_json, _BETWEEN_DOCUMENTS.split(read_text(file)))]
+        raise
 
 
 def _is_too_deep(error: Exception) -> bool:

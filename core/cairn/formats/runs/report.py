@@ -1,13 +1,15 @@
 """What run readers give besides runs."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from pydantic import ValidationError
 
 from cairn.errors import explain_invalid
-from cairn.runs.model import MAX_STEPS, Run
+from cairn.runs.model import MAX_STEPS
 from cairn.values import Value
 
+Read = TypeVar("Read")
 MAX_NESTING = 200  # of JSON and XML; the JSON parser's own limit
 TOO_MANY_STEPS = f"it has more than the limit of {MAX_STEPS:,} steps a run; split it"
 
@@ -17,7 +19,7 @@ class Skipped(Value):
     why: str
 
 
-def run_or_skip(where: str, read: Callable[[], Run]) -> Run | Skipped:
+def run_or_skip(where: str, read: Callable[[], Read]) -> Read | Skipped:
     """One bad record costs only itself. Readers raise `ValueError` with the reason."""
     try:
         return read()

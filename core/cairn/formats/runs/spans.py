@@ -1,112 +1,90 @@
-"""Gathers spans into runs, for OpenTelemetry and Langfuse alike. They come in any order."""
+"""The one shape that every tracing tool's spans are read into. They come in any order."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
-from functools import partial
-from typing import Any
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, NamedTuple
 
-from cairn.formats.runs.failures import is_failure
-from cairn.formats.runs.import_context import ImportContext
-from cairn.formats.runs.report import Skipped, run_or_skip
-from cairn.formats.runs.scores import named_score
-from cairn.formats.runs.transcript import parsed, require_step_limit
-from cairn.runs.model import Run, Step, as_text
+from pydantic import BeforeValidator, Field, TypeAdapter
 
-USER, AGENT = ("user", "human"), ("assistant", "ai", "model")
-_PLAIN_FIELDS = {
-    USER: ("input", "query", "question", "prompt", "task"),
-    AGENT: ("output", "answer", "response"),
-}
+from cairn.runs.model import UtcTime
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TIME: TypeAdapter[datetime] = TypeAdapter(UtcTime)
+_EARLIEST = 10**17  # nanoseconds, in 1973; a smaller number counts in a larger unit
 
 
-@dataclass(frozen=True)
-class Span:
-    """A tool call, or else whatever the span shows of the task and of the answer."""
+def _nanoseconds(time: Any) -> Any:
+    """Of a date in ISO 8601, or of a count of seconds or smaller units since 1970."""
+    if isinstance(time, str) and not time.isdecimal():
+        return (_TIME.validate_python(time) - _EPOCH) // timedelta(microseconds=1) * 1000
+    time = int(time) if isinstance(time, str) else time
+    while isinstance(time, int | float) and 10**8 < time < _EARLIEST:
+        time *= 1000
+    return time
 
-    start: tuple[datetime, int]  # with its nanoseconds, which a datetime cannot hold
-    call: Step | None = None
-    asked: str = ""
-    answered: str = ""
+
+Start = Annotated[int, BeforeValidator(_nanoseconds), Field(ge=0, lt=2**64)]
+
+
+def time_of(start: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=start // 1000)
+
+
+class RawSpan(NamedTuple):
+    """As OpenTelemetry defines one. Other tools' own fields become attributes."""
+
+    id: str
+    parent: str | None
+    name: str
+    start: int  # nanoseconds since 1970
+    attributes: dict[str, Any]
+    error: str | None = None  # the status's message, if the status is an error
+    events: tuple[tuple[str, dict[str, Any]], ...] = ()  # each with its name
+
+
+class SpanCall(NamedTuple):
+    tool: str  # empty for a result whose call the span does not show
+    arguments: Any = None
+    result: str | None = None  # None until it has come back
+    failed: bool = False
+    id: str | None = None
+
+
+class Span(NamedTuple):
+    """What a span shows of the run."""
+
+    start: int
+    parent: str | None = None
+    ran: SpanCall | None = None  # if this is a tool's span
+    requested: tuple[SpanCall, ...] = ()  # in a model's output
+    history: tuple[SpanCall, ...] = ()  # in the messages since the user last spoke
+    task: str = ""
+    answer: str = ""
     model: str | None = None
+    is_model: bool = False
+    failed_as: str = ""  # a hash of its name, if it failed and may be a tool's unmarked span
+    is_stored: bool = False  # so its calls are known to differ from those of other stored spans
 
 
 @dataclass
 class Trace:
+    id: str
     where: str = ""
     spans: dict[str, Span] = field(default_factory=dict)  # by id, as exports list some twice
     scores: dict[str, Any] = field(default_factory=dict)
+    fields: dict[tuple[str, str], None] = field(default_factory=dict)  # that may be dropped
     fault: str = ""
 
 
 class Traces:
+    """Those of one import, whose files may each hold a part of one."""
+
     def __init__(self) -> None:
-        self._traces: dict[str, Trace] = defaultdict(Trace)
+        self.by_id: dict[str, Trace] = {}
+        self.touched: dict[str, Trace] = {}  # by the file that is being read
 
     def get(self, trace_id: str, where: str) -> Trace:
-        trace = self._traces[trace_id]
-        trace.where = trace.where or f"{where}, trace {trace_id[:40]}"
-        return trace
-
-    def runs(self, context: ImportContext) -> Iterator[Run | Skipped]:
-        for trace_id, trace in self._traces.items():
-            yield run_or_skip(trace.where, partial(_run, trace_id, trace, context))
-
-
-def _run(trace_id: str, trace: Trace, context: ImportContext) -> Run:
-    if trace.fault or not trace.spans:  # a run that lacks a step would mislead
-        raise ValueError(trace.fault or "it has no spans")
-    spans = sorted(trace.spans.values(), key=lambda span: span.start)
-    steps = [span.call for span in spans if span.call]
-    require_step_limit(len(steps))
-    if answer := next((span.answered for span in reversed(spans) if span.answered), ""):
-        steps.append(Step(text=answer))
-    return Run(
-        id=trace_id,
-        task=next((span.asked for span in spans if span.asked), ""),
-        steps=tuple(steps),
-        score=named_score(trace.scores, context),
-        time=spans[0].start[0],
-        model=next((span.model for span in spans if span.model), None),
-    )
-
-
-def tool_call(name: str, arguments: Any, result: Any, *, failed: bool) -> Step:
-    text = as_text(parsed(result) if str(result).startswith('"') else result)
-    ok = not (failed or is_failure(text))
-    tool = name.removeprefix("execute_tool ")
-    return Step(tool=tool, arguments=parsed(parsed(arguments)), result=text, ok=ok)
-
-
-def said(content: Any, roles: tuple[str, ...], *, plain: bool = False) -> str:
-    """The last thing that one side says in a span's input or output, whatever framework shaped it.
-
-    With `plain`, text that is no message counts too.
-    """
-    content = parsed(parsed(content))  # exports often encode it twice
-    if found := [text for text in _messages(content, roles) if text.strip()]:
-        return found[-1]
-    if isinstance(content, dict):
-        content = next((content[name] for name in _PLAIN_FIELDS[roles] if name in content), None)
-    return content if plain and isinstance(content, str) else ""
-
-
-def _messages(content: Any, roles: tuple[str, ...]) -> Iterator[str]:
-    if isinstance(content, dict) and content.get("role", content.get("type")) in roles:
-        yield _text(content)
-    elif isinstance(content, dict | list):
-        for part in content.values() if isinstance(content, dict) else content:
-            yield from _messages(part, roles)
-
-
-def _text(content: Any) -> str:
-    if isinstance(content, list):
-        return "\n".join(filter(None, map(_text, content)))
-    if isinstance(content, dict):
-        kind = str(content.get("type"))
-        if "tool" in kind or kind in ("reasoning", "thinking"):
-            return ""
-        names = ("text", "content", "parts", "contents", "message_content")
-        return _text([content.get(name) for name in names if name in content][:1])
-    return content if isinstance(content, str) else ""
+        if trace_id not in self.by_id:
+            self.by_id[trace_id] = Trace(trace_id, f"{where}, trace {trace_id[:40]}")
+            self.by_id[trace_id].fault = "" if trace_id else "a span has no “traceId”"
+        return self.touched.setdefault(trace_id, self.by_id[trace_id])

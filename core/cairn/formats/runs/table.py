@@ -10,7 +10,7 @@ from typing import Any
 
 from cairn.formats.files import File
 from cairn.formats.runs import cairn_jsonl
-from cairn.formats.runs.columns import Places, find_places, tables_with
+from cairn.formats.runs.columns import Places, end_time_place, find_places, tables_with
 from cairn.formats.runs.dropping import with_unstored
 from cairn.formats.runs.events import Event, is_lifecycle, steps_of
 from cairn.formats.runs.failures import is_failure
@@ -70,6 +70,7 @@ class _Sheet:
         context.formats["event table" if Column.ACTIVITY in places else "chat transcript"] = None
         self._note_doubtful_activity(header)
         self._others = {at: n for at, n in enumerate(header) if n and at not in places.values()}
+        self._end = end_time_place(header) if Column.TIME in places else None
         self._orders = possible_orders(map(self._when, rows))
         context.has_unclear_dates |= len(self._orders) > 1
         if context.choices.dates:
@@ -136,8 +137,13 @@ class _Sheet:
 
     def _when(self, row: TableRow) -> str:
         date, time = self._cell(row, Column.DATE), self._cell(row, Column.TIME)
+        time = time or ("" if self._end is None else row[self._end])
         is_clock = ":" in time[:3]
         return f"{date.removesuffix(' 00:00:00')} {time}".strip() if is_clock else time or date
+
+    def _has_only_end(self, row: TableRow) -> bool:
+        """Then it began before a row that starts at that time."""
+        return self._end is not None and bool(row[self._end]) and not self._cell(row, Column.TIME)
 
     def _in_order(
         self, rows: list[TableRow], order: DateOrder
@@ -154,7 +160,10 @@ class _Sheet:
                 raise ValueError(f"in row {row.number}, {error}") from error
         if (first := next(filter(None, times), None)) is None:
             return rows, None
-        timed = sorted(zip((t or first for t in times), rows, strict=True), key=lambda p: p[0])
+        timed = sorted(
+            zip((time or first for time in times), rows, strict=True),
+            key=lambda pair: (pair[0], not self._has_only_end(pair[1])),
+        )
         return [row for _, row in timed], timed[0][0] if is_dated(timed[0][0]) else None
 
     def _run(self, case: str, unordered: list[TableRow]) -> Run:

@@ -1,4 +1,4 @@
-"""Shows the four ways to connect an agent to this project."""
+"""Shows the ways to connect an agent to this project."""
 
 from urllib.parse import urlsplit
 
@@ -14,6 +14,7 @@ from cairn.workspace.project import Project
 _WAYS = {
     "Python": "A few lines; outlasts an outage",
     "Proxy": "Change only the base URL",
+    "OpenTelemetry": "Send the traces you have",
     "JSON API": "From any language",
     "MCP": "For assistants and editors",
 }
@@ -47,6 +48,10 @@ def show_connect(project: Project) -> None:
                 if Role.UPSTREAM not in project.settings().models:
                     st.caption("Not set yet. Save the base URL that your agent uses today.")
                 model_form(project, Role.UPSTREAM)
+            case "OpenTelemetry":
+                st.write("Each trace becomes a run, with the trace's id. The agent gets no advice.")
+                st.code(snippets.opentelemetry(name, url, token), "bash", wrap_lines=True)
+                st.caption("For its outcome, give the root span the attribute `score`, 0 to 1.")
             case "JSON API":
                 st.write("Ask for advice, store the run, and send its outcome when you know it.")
                 st.code(snippets.curl(name, url, token), "bash", wrap_lines=True)

@@ -37,6 +37,13 @@ reply = client.chat.completions.create(
 print(reply.choices[0].message.content)"""
 
 
+def opentelemetry(project: str, url: str, with_token: bool = False) -> str:
+    address = shlex.quote(f"{_address(project, url)}/v1/traces")
+    token = '\nexport OTEL_EXPORTER_OTLP_TRACES_HEADERS="X-Cairn-Token=$CAIRN_TOKEN"' * with_token
+    return f"""export OTEL_EXPORTER_OTLP_TRACES_ENDPOINT={address}
+export OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf{token}"""
+
+
 def curl(project: str, url: str, with_token: bool = False) -> str:
     token = ' -H "Authorization: Bearer $CAIRN_TOKEN"' * with_token
     run = {"task": "Refund order 17", "steps": [{"tool": "get_order", "result": "shipped"}]}

@@ -1,7 +1,7 @@
 """A field that was dropped once stays dropped for the project."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 
@@ -42,6 +42,13 @@ class DroppedFields:
             self.dropper.add(self._inferred)
         drop = tuple(self.dropper.names.values())
         context.choices = self._choices.model_copy(update={"drop": drop})
+
+    def meet(self, runs: Iterable[Run]) -> None:
+        """Those that are cleaned only later, so that `notes` knows which fields they have."""
+        for run in runs:
+            if not self.dropper.never_met:
+                return
+            self.dropper.secrets(run)
 
     def remember(self, session: Session, project: Project) -> None:
         row = projects.get(session, project.id)

@@ -1,6 +1,7 @@
 """Says what an import would bring, and stores nothing."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import islice
 
 from cairn.formats.files import File
@@ -15,6 +16,7 @@ from cairn.workspace.project import NotFoundError, UserContext
 from cairn.workspace.runs.dropped_fields import DroppedFields
 from cairn.workspace.runs.run_matching import Matcher, Repeats
 from cairn.workspace.runs.run_sources import Arrival, RunSource
+from cairn.workspace.runs.trace_joining import ImportedSpans
 from cairn.workspace.team.rights import Right
 
 MOST_RUNS = 2_000  # of each file
@@ -66,24 +68,32 @@ def preview(
     found: list[Run] = []
     skipped: list[Skipped] = []
     fields: dict[str, None] = {}
-    is_whole = True
+    is_whole, spans = True, ImportedSpans()
+
+    def first_runs(items: Iterator[Run | Skipped]) -> list[Run]:
+        nonlocal is_whole
+        head = list(islice(items, MOST_RUNS))
+        is_whole &= next(items, None) is None
+        skipped.extend(item for item in head if isinstance(item, Skipped))
+        runs = [item for item in head if isinstance(item, Run)]
+        fields.update({name: None for run in runs[:_RUNS_SEARCHED] for name in field_names(run)})
+        found.extend(runs)
+        return runs
+
     for file in files:
         file.require_size(MAX_MEGABYTES)
         dropped.prepare(file, context)
         source = RunSource(dropped.dropper, file, context)
-        items = read_runs(file, context)
-        head = list(islice(items, MOST_RUNS))
-        is_whole &= next(items, None) is None
-        items.close()
-        skipped += [item for item in head if isinstance(item, Skipped)]
-        runs = [item for item in head if isinstance(item, Run)]
-        fields |= {name: None for run in runs[:_RUNS_SEARCHED] for name in field_names(run)}
+        with closing(read_runs(file, context, spans.traces)) as items:
+            runs = first_runs(items)
         batches.append([*map(source.arrival, runs)])
         source.require_same_cases(project)
-        found += runs
+        spans.note_file(file, source)
+    traced = first_runs(spans.runs(context))
     with user_context.database.read() as session:
         project_id, with_deleted = project.id if project else None, context.choices.with_deleted
         matcher = Matcher(session, project_id, dropped.dropper, repeats, with_deleted)
+        batches.append(spans.join(session, project_id, traced, dropped.dropper, context).arrivals)
         for batch in batches:
             matcher.match(batch)
     return ImportPreview(

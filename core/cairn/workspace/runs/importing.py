@@ -30,6 +30,7 @@ from cairn.workspace.runs.dropped_fields import DroppedFields
 from cairn.workspace.runs.import_preview import notes_on
 from cairn.workspace.runs.intake import ImportReport, Intake, claims_of
 from cairn.workspace.runs.run_sources import Arrival, RunSource
+from cairn.workspace.runs.trace_joining import ImportedSpans
 from cairn.workspace.team.rights import Right
 
 __all__ = ["ImportReport", "import_runs", "store_growing", "store_runs"]
@@ -57,11 +58,16 @@ def import_runs(
         project = user_context.open(project_name, Right.EDIT)
     context = ImportContext(choices or ImportOptions())
     dropped = DroppedFields(project, context.choices)
+    spans = ImportedSpans()
     with closing(Spool()) as spool:
-        for share, batch in _read(project, files, context, dropped, spool, report):
+        for share, batch in _read(project, files, context, dropped, spool, spans, report):
             claims |= claims_of(each.run for each in batch)
             spool.add([each.packed() for each in batch])
             on_progress(_READING_SHARE * share, f"Read {count(spool.runs, 'run')}")
+        traced = [*_without_skips(spans.runs(context), report)]
+        if more := report.skips - len(report.skipped):
+            report.skipped.append(Skipped(where=count(more, "more record"), why="too many to list"))
+        dropped.meet(traced)
         report.notes = [*notes_on(context), *dropped.notes()]
         with user_context.database.read() as session:
             wanted = task_splits.granted(session, project.id if project else None, claims.values())
@@ -69,6 +75,7 @@ def import_runs(
             project = user_context.find_or_create(session, project_name)
             dropped.remember(session, project)
         _store(project, spool, wanted, dropped.dropper, context.choices, report, on_progress)
+    _store_traces(project, spans, traced, dropped.dropper, context, report)
     report.notes += report.warnings()
     if report.runs or report.updated:
         with project.write() as session:
@@ -85,6 +92,7 @@ def _read(
     context: ImportContext,
     dropped: DroppedFields,
     spool: Spool,
+    spans: ImportedSpans,
     report: ImportReport,
 ) -> Iterator[tuple[float, list[Arrival]]]:
     """Batches, each with the share of the files that has been read by then."""
@@ -95,12 +103,11 @@ def _read(
         dropped.prepare(file, context)
         spool.forget_sightings()
         source = RunSource(dropped.dropper, file, context, spool.sighting)
-        found = _without_skips(read_runs(file, context), report)
+        found = _without_skips(read_runs(file, context, spans.traces), report)
         for batch in _batched(map(source.arrival, found)):
             yield (done + file.stream.tell() / size) / max(expected, done + 1), batch
         source.require_same_cases(project)
-    if more := report.skips - len(report.skipped):
-        report.skipped.append(Skipped(where=count(more, "more record"), why="too many to list"))
+        spans.note_file(file, source)
 
 
 def _clear_dropped_text(project: Project, report: ImportReport) -> None:
@@ -157,6 +164,28 @@ def _store(
         done = report.runs + report.updated + report.duplicates + report.deleted
         share = _READING_SHARE + (1 - _READING_SHARE) * done / spool.runs
         on_progress(share, f"Stored {done:,} of {count(spool.runs, 'run')}")
+
+
+def _store_traces(
+    project: Project,
+    spans: ImportedSpans,
+    traced: Sequence[Run],
+    dropper: Dropper,
+    context: ImportContext,
+    report: ImportReport,
+) -> None:
+    dealt: Counter[Split] = Counter()
+
+    def take(session: Session, batches: Iterator[Sequence[Run]]) -> None:
+        intake = Intake(session, project.id, report, dropper, dealt)
+        for batch in batches:
+            joined = spans.join(session, project.id, batch, dropper, context)
+            intake.take(joined.arrivals, {}, context.choices.with_deleted)
+            joined.save_outlines(session, project.id)
+            report.skips += len(joined.refused)
+            report.skipped += joined.refused.values()
+
+    list(in_turns(project, runs.batches(traced), take))
 
 
 def store_runs(project: Project, finished: Iterable[Run], *, trials: bool = False) -> ImportReport:

@@ -3,10 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from uuid import uuid4
 
 from cairn.formats.runs.dropping import Dropper
-from cairn.formats.runs.sameness import extent, is_same_run, may_be_one_time
+from cairn.formats.runs.sameness import (
+    SHORTEST_UNIQUE_ID,
+    covers,
+    extent,
+    is_read_anew,
+    is_same_run,
+    may_be_one_time,
+)
 from cairn.store import deleted_runs, run_updates
 from cairn.store.database import Session
 from cairn.store.run_updates import Lookup, StoredRun
@@ -15,6 +23,7 @@ from cairn.text import count, listed, shorten
 from cairn.workspace.runs.run_sources import FILE_DIGITS, FROM_AGENT, Arrival
 
 _MOST_COMPARED = 20  # of the runs that share an id, beside those that it equals
+_MOST_COMPARED_RELEASED = 50
 _MOST_NAMED = 3
 _FACTS = ("task_id", "task_type", "model", "time", "version_id", "snapshot_id", "thread")
 _CONTENT = ("task", "steps", "errors", "tools", "last_advice")
@@ -93,9 +102,12 @@ class Matcher:
         self._session, self._project_id = session, project_id
         self._dropper, self._seen = dropper, seen
         self._entries: list[_Entry] = []
-        self._numbers: set[int] = set()
+        self._by_number: dict[int, _Entry] = {}
         self._index: dict[object, list[_Entry]] = defaultdict(list)
         self._by_id_only: list[_Entry] = []  # most ids never come again, and need no finer keys
+        self._has_released = bool(
+            project_id and run_updates.has_unknown_sources(session, project_id)
+        )
 
     @property
     def new(self) -> list[NewRun]:
@@ -115,7 +127,14 @@ class Matcher:
         for arrival, entry in zip(batch, exact, strict=True):
             run, name = arrival.run, arrival.name
             is_named = bool(name) and (name in self._index or arrival.name_key in self._index)
+            if arrival.continues:
+                self._merge(self._by_number[arrival.continues], run, is_newer=arrival.is_longer)
+                continue
+            if self._has_released and not entry and (misread := self._take_misread(arrival)):
+                self._merge(misread, run, is_newer=True)
+                continue
             same = self._by_name(arrival) if is_named else entry
+            same = same or (self._begun_together(arrival) if self._has_released else None)
             if same := same or (None if run.source_id else self._take_alike(arrival)):
                 self._merge(same, run)
             elif run.fingerprint in deleted:
@@ -132,16 +151,16 @@ class Matcher:
         if self._with_deleted or not project_id or not deleted_runs.has_any(session, project_id):
             return set()
         marked = [
-            (key, each.run)
+            (key, each.run, each.is_trace and len(each.name or "") >= SHORTEST_UNIQUE_ID)
             for each in batch
             for key in (each.name_key or each.run.identity, each.older_identity)
             if key
         ]
-        times = deleted_runs.times(session, project_id, {key for key, _ in marked})
+        times = deleted_runs.times(session, project_id, {key for key, _, _ in marked})
         return {
             run.fingerprint
-            for key, run in marked
-            if any(may_be_one_time(time, run.time) for time in times.get(key, ()))
+            for key, run, is_unique in marked
+            if any(is_unique or may_be_one_time(time, run.time) for time in times.get(key, ()))
         }
 
     def _load(self, batch: Sequence[Arrival]) -> None:
@@ -156,12 +175,14 @@ class Matcher:
         if run_updates.has_nameless(self._session, self._project_id):
             wanted["identity"] = {each.name_key or each.run.identity for each in batch}
             wanted["identity"].update(each.older_identity for each in batch)
+        if self._has_released:
+            wanted["task_key"] = {run.task_keys.key for run in nameless}
         for by, values in wanted.items():
             found = run_updates.find(self._session, self._project_id, by, [*filter(None, values)])
             for stored in sorted(found, key=lambda each: each.number):
-                if stored.number not in self._numbers:
-                    self._numbers.add(stored.number)
-                    self._add(_Entry(stored.run, stored))
+                if stored.number not in self._by_number:
+                    self._by_number[stored.number] = _Entry(stored.run, stored)
+                    self._add(self._by_number[stored.number])
 
     def _add(self, entry: _Entry) -> None:
         self._entries.append(entry)
@@ -172,6 +193,38 @@ class Matcher:
             return
         for key in filter(None, (run.identity, *_finer_keys(run), run.fingerprint, run.source)):
             self._index[key].append(entry)
+        if run.source is None:
+            self._index[_opening(run)].append(entry)
+
+    def _released(self, arrival: Arrival) -> list[_Entry]:
+        """The runs of release 0.1 that the same record may have given."""
+        run = arrival.run
+        if run.source == FROM_AGENT:
+            return []
+        alike = self._index.get(run.source_id or _opening(run), [])
+        free = (e for e in alike if e.run.source is None and not (e.is_taken or e.run.thread))
+        return [
+            entry
+            for entry in islice(free, _MOST_COMPARED_RELEASED)
+            if not entry.run.version_id
+            and (run.score is None or _first_score(entry.run) in (None, run.score))
+        ]
+
+    def _begun_together(self, arrival: Arrival) -> _Entry | None:
+        alike = self._released(arrival) if arrival.is_trace else []
+        return next((entry for entry in alike if entry.run.time == arrival.run.time), None)
+
+    def _take_misread(self, arrival: Arrival) -> _Entry | None:
+        """The run as release 0.1 read it, if that was otherwise."""
+        run, alike = arrival.run, self._released(arrival)
+        if not alike or (arrival.name and any(each.run.steps == run.steps for each in alike)):
+            return None
+        new = run.as_run()
+        if (trace := self._begun_together(arrival)) and covers(new, trace.run.as_run()):
+            return self._take(iter([trace]))
+        return self._take(
+            each for each in alike if is_read_anew(self._dropper.clean(each.run.as_run()), new)
+        )
 
     def _latest(self, *keys: object) -> list[_Entry]:
         return [e for key in keys for e in self._index.get(key, [])[: -_MOST_COMPARED - 1 : -1]]
@@ -226,14 +279,15 @@ class Matcher:
             found.is_taken = True
         return found
 
-    def _merge(self, entry: _Entry, new: NewRun) -> None:
+    def _merge(self, entry: _Entry, new: NewRun, *, is_newer: bool = False) -> None:
+        """With `is_newer`, the new run's content is known to be the better, even if shorter."""
         old, seen = entry.run, self._seen
         if old[1:-3] == new[1:-3]:  # every column but the fingerprint
             seen.duplicates += 1
             return
         merged, is_current = old, True
         if (old.task, old.steps) != (new.task, new.steps):
-            merged, is_current = self._with_content(old, new)
+            merged, is_current = self._with_content(old, new, is_newer)
         if is_current:
             facts = {name: fact for name in _FACTS if (fact := getattr(new, name)) is not None}
             merged = self._with_outcome(merged._replace(**facts), new.score)
@@ -252,20 +306,21 @@ class Matcher:
             merged = merged._replace(fingerprint=uuid4().hex)  # what is cached of it is outdated
         entry.run = merged
 
-    def _with_content(self, old: NewRun, new: NewRun) -> tuple[NewRun, bool]:
+    def _with_content(self, old: NewRun, new: NewRun, is_newer: bool) -> tuple[NewRun, bool]:
         """And whether the new run is no older than the other."""
         stored, fresh = old.as_run(), new.as_run()
         clean = self._dropper.clean(stored)
         is_thinned = (clean.task, clean.steps) != (stored.task, stored.steps)
         self._seen.thinned += is_thinned
         is_reread = bool(new.source) and new.source == old.source
-        is_current = is_reread or extent(fresh) >= extent(clean)
+        is_current = is_reread or is_newer or extent(fresh) >= extent(clean)
         is_guided = old.thread or any(step.advice for step in stored.steps)  # a log lacks that
         kept = NewRun.of(clean) if is_thinned else old
         # Of two exports that go equally far, the fuller stays, in whichever order they come.
         is_fuller = new.task != kept.task or len(new.steps) > len(kept.steps)
         if (
             is_reread
+            or is_newer
             or extent(fresh) > extent(clean)
             or (is_current and is_fuller and not is_guided)
         ):
@@ -283,6 +338,10 @@ class Matcher:
         self._seen.scored += old.score is None
         self._seen.rescored += old.score not in (None, score)
         return old._replace(score=score, logged_score=score)
+
+
+def _opening(run: NewRun) -> object:
+    return run.task_id, run.task, run.time, run.model
 
 
 def _finer_keys(run: NewRun) -> tuple[object, object]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from cairn.formats.files import File
@@ -26,6 +26,9 @@ class Arrival(NamedTuple):
     name: str | None  # its id, even if that is dropped
     name_key: str | None  # which stands for a dropped id
     older_identity: str | None  # as it is for a run that was stored with no source
+    is_trace: bool = False
+    continues: int | None = None  # the number of the run that has its trace's other spans
+    is_longer: bool = False  # by spans that that run lacks
 
     def packed(self) -> tuple[Any, ...]:
         """Plain tuples are pickled several times as fast."""
@@ -52,10 +55,12 @@ class RunSource:
         file: File | None = None,
         context: ImportContext | None = None,
         sighting: Callable[[str], int] | None = None,
+        file_keys: Collection[str] = (),
     ) -> None:
+        """`file_keys` stand for a file where several hold the runs together."""
         self._dropper, self._context = dropper, context
         self._sighting = sighting or Sightings()
-        self.file_key = _key_of(file) if file else FROM_AGENT
+        self.file_key = _key_of(file) if file else _joint_key(file_keys)
         self._name = file.name if file else ""
         self._prefix, self._nameless = "", 0
 
@@ -118,6 +123,10 @@ class RunSource:
             return f"{self.prefix}0{self._sighting(f'id {run.id}'):x}"
         self._nameless += 1
         return f"{self.prefix}1{self._nameless:x}"
+
+
+def _joint_key(keys: Collection[str]) -> str:
+    return digest(sorted(keys))[:FILE_DIGITS] if len(keys) > 1 else next(iter(keys), FROM_AGENT)
 
 
 def _key_of(file: File) -> str:
