@@ -1,6 +1,6 @@
 """Times the Editor beside streamlit-flow-component, on the same graphs at the same positions.
 
-Needs Chromium and `pip install streamlit-flow-component`.
+Needs Chromium and `pip install streamlit-flow-component`. Arguments are sizes: by default 50 500.
 """
 
 import json
@@ -25,16 +25,22 @@ from cairn.workspace.review import proposing
 from cairn.workspace.workspace import open_user_context
 
 VISITS, EDITS_A_VISIT = 5, 4
+_PAINT, _TRIP, _PANEL = "First paint", "Round trip", "Until the side panel shows it"
 _FLOW = 'document.querySelector("iframe")?.contentDocument'
 _CANVAS = 'document.querySelector(".cairn-canvas")'
-# Acts, waits for a condition and then for the frame that shows it. Gives milliseconds.
+# Acts, then waits for each condition and for the frame that shows it. Gives milliseconds.
 _TIME = """async () => {{
     const frame = () => new Promise(requestAnimationFrame), began = performance.now();
     {act};
-    do await frame(); while (!({until}));
-    await frame();
-    return performance.now() - began;
+    const times = [];
+    for (const holds of [{conditions}]) {{
+        do await frame(); while (!holds());
+        await frame();
+        times.push(performance.now() - began);
+    }}
+    return times;
 }}"""
+_PICKER = 'document.querySelector(".st-key-editor-panel [data-testid=stSelectbox]")'
 _OPEN_EDITOR = (
     '[...document.querySelectorAll("header a")].findLast((a) => a.textContent == "Editor").click()'
 )
@@ -49,27 +55,32 @@ def branching_graph(size: int) -> Graph:
     return Graph(nodes=(START, *(Node(id=name) for name in ids[1:])), edges=edges)
 
 
-def time_cairn(page: Page, size: int) -> Iterator[float]:
-    yield _timed(page, _OPEN_EDITOR, f"{_CANVAS}?.dataset.nodes == {size}")
+def time_cairn(page: Page, size: int) -> Iterator[tuple[str, float]]:
+    yield _PAINT, _timed(page, _OPEN_EDITOR, f"{_CANVAS}?.dataset.nodes == {size}")[0]
     for number in range(1, EDITS_A_VISIT + 1):
         page.evaluate(f"{_CANVAS}.canvas.select(['step_{number}'])")
         page.wait_for_timeout(1_500)
         page.locator(".cairn-stage").press("F2")
-        page.keyboard.insert_text(f"Renamed at {time.time()}")
-        yield _timed(
+        page.keyboard.insert_text(name := f"Renamed at {time.time()}")
+        saved, caught_up = _timed(
             page,
             'document.querySelector(".cairn-name").blur()',
             'document.querySelector(".cairn-status").textContent == "Saved"',
+            f'{_PICKER}?.querySelector("input").value == "{name}"',
         )
+        yield from ((_TRIP, saved), (_PANEL, caught_up))
 
 
-def time_flow(page: Page, size: int) -> Iterator[float]:
+def time_flow(page: Page, size: int) -> Iterator[tuple[str, float]]:
     drawn = f'{_FLOW}?.querySelectorAll(".react-flow__node").length == {size}'
-    yield _timed(page, _OPEN_EDITOR, f'{drawn} && {_FLOW}.querySelector(".react-flow__edge")')
+    joined = f'{drawn} && {_FLOW}.querySelector(".react-flow__edge")'
+    yield _PAINT, _timed(page, _OPEN_EDITOR, joined)[0]
     for number in range(1, EDITS_A_VISIT + 1):
         page.wait_for_timeout(1_500)
         click = f"{_FLOW}.querySelector('[data-id=step_{number}]').click()"
-        yield _timed(page, click, f'document.body.textContent.includes("Selected step_{number}.")')
+        shown = f'document.body.textContent.includes("Selected step_{number}.")'
+        (echoed,) = _timed(page, click, shown)
+        yield from ((_TRIP, echoed), (_PANEL, echoed))
 
 
 def measure(browser: Browser, size: int, folder: Path) -> None:
@@ -86,24 +97,23 @@ def measure(browser: Browser, size: int, folder: Path) -> None:
         _serving("cairn", "--db", str(db), "serve", "--port") as cairn,
         _serving("streamlit", "run", flow_app, str(drawn), "--server.port") as flow,
     ):
-        paints: dict[object, list[float]] = defaultdict(list)
-        trips: dict[object, list[float]] = defaultdict(list)
+        times: dict[object, list[float]] = defaultdict(list)
         for _ in range(VISITS):
             for url, timer in ((f"{cairn}/review", time_cairn), (flow, time_flow)):
                 with browser.new_context() as context:  # an empty cache for every visit
                     (page := context.new_page()).goto(url)
                     page.locator("h1").wait_for()
                     page.wait_for_timeout(1_000)
-                    paint, *edits = timer(page, size)
-                    paints[timer].append(paint)
-                    trips[timer] += edits
-    for name, times in (("First paint", paints), ("Round trip", trips)):
-        ours, theirs = median(times[time_cairn]), median(times[time_flow])
-        print(f"| {name}, {size} nodes | {ours:.0f} ms | {theirs:.0f} ms | {theirs / ours:.1f} |")
+                    for name, milliseconds in timer(page, size):
+                        times[name, timer].append(milliseconds)
+    for name in (_PAINT, _TRIP, _PANEL):
+        ours, theirs = median(times[name, time_cairn]), median(times[name, time_flow])
+        print(f"| {name}, {size} nodes | {ours:.0f} ms | {theirs:.0f} ms | {ours / theirs:.2f} |")
 
 
-def _timed(page: Page, act: str, until: str) -> float:
-    return float(page.evaluate(_TIME.format(act=act, until=until)))
+def _timed(page: Page, act: str, *until: str) -> list[float]:
+    conditions = ", ".join(f"() => {condition}" for condition in until)
+    return list(page.evaluate(_TIME.format(act=act, conditions=conditions)))
 
 
 @contextmanager
@@ -126,12 +136,11 @@ def _serving(*command: str) -> Iterator[str]:
 
 def main() -> None:
     only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    print("| | Cairn | streamlit-flow-component | Times faster |")
+    print("| | Cairn | streamlit-flow-component | Times as long |")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=[only_loopback]
-        )
-        for size in (50, 500):
+        program = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+        browser = playwright.chromium.launch(executable_path=program, args=[only_loopback])
+        for size in map(int, sys.argv[1:] or (50, 500)):
             measure(browser, size, Path(folder))
 
 

@@ -8,7 +8,8 @@ PATIENCE = 120_000  # milliseconds; it ends a hang, and says nothing about speed
 # The canvas is one picture, so tests ask it where things are, and then use the real mouse.
 _LOCATE = """(root, [name, part]) => {
     const { canvas } = root;
-    const node = (wanted) => [...canvas.nodes.values()].find((each) => each.name === wanted);
+    const named = [...canvas.nodes.values(), ...canvas.frames];
+    const node = (wanted) => named.find((each) => each.name === wanted);
     let point;
     if (Array.isArray(name)) {
         const [from, to] = name.map(node);
@@ -92,7 +93,7 @@ class Canvas:
         return set(self.read("[...canvas.nodes.values()].map((node) => node.name)"))
 
     def where(self, name, part="middle"):
-        """A node by its name, or an edge by the names of its ends."""
+        """A node or a group by its name, or an edge by the names of its ends."""
         return self.root.evaluate(_LOCATE, [list(name) if isinstance(name, tuple) else name, part])
 
     def spot(self, across, down):

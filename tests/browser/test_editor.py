@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from cairn.graph.gestures import Move, Rename, SetFields
+from cairn.graph.groups import groups_of
 from cairn.workspace.graphs import drafts
 from tests.builders import graph, project_with, shop_runs
 from tests.servers import wait_until
@@ -86,8 +88,11 @@ def test_edits_made_while_the_server_is_down_arrive_when_it_is_back(visitor, pro
     canvas = visitor.canvas
     canvas.add("Before", 0.15, 0.3)
     canvas.saved()
+    box = visitor.page.get_by_label("What to do here")
+    box.wait_for()
     visitor.server.stop(kill=True)
     try:
+        box.fill("Typed in the dark")
         canvas.add("During", 0.15, 0.6)
         canvas.connect("Before", "During")
         expect(canvas.root.get_by_role("status")).to_contain_text("kept in this browser")
@@ -95,7 +100,8 @@ def test_edits_made_while_the_server_is_down_arrive_when_it_is_back(visitor, pro
         visitor.server.start()
     wait_until(lambda: len(drafts.get(project).state.edits) == 3)
     visitor.canvas.saved()
-    assert len(drafts.get(project).state.undo) == 3
+    assert len(drafts.get(project).state.undo) == 4
+    assert drafts.get(project).graph.nodes[-2].description == "Typed in the dark"
 
 
 def test_forms_and_the_panel_need_no_canvas_and_text_stays_text(visitor, project):
@@ -153,3 +159,87 @@ def test_a_graph_of_five_thousand_nodes_is_edited_by_neighbourhood(visitor):
     wait_until(lambda: "step4321" in visitor.canvas.names())
     visitor.canvas.rename("step4321", "Found it")
     wait_until(lambda: "Found it" in names(project))
+
+
+def test_text_being_typed_survives_a_reload_and_a_change_from_elsewhere(visitor, project):
+    page = visitor.page
+    visitor.canvas.click("verify")
+    box = page.get_by_label("What to do here")
+    box.press_sequentially("Ask for ")
+    drafts.make(project, [Rename(element="verify", name="Verify them")])
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Verify them")
+    page.keyboard.type("the postcode")
+    page.reload()
+    expect(box).to_have_value("Ask for the postcode")
+    page.get_by_label("Group", exact=True).press_sequentially("Checks")
+    expect(page.locator(".cairn-status")).not_to_have_text("Saved")
+    page.reload()
+    wait_until(lambda: drafts.get(project).graph.node_by_id["verify"].group == "Checks")
+
+    page.get_by_label("Name", exact=True).fill("")
+    box.fill("Ask twice")
+    visitor.click("Send to review")
+    visitor.canvas.saved()
+    node = drafts.get(project).graph.node_by_id["verify"]
+    assert (node.name, node.description) == ("Verify them", "Ask twice")
+    visitor.click("Propose")
+    visitor.sees("Ask twice")
+
+
+def test_a_click_selects_what_it_is_on_among_steps_placed_by_hand(visitor):
+    project = visitor.server.user_context.create("by hand")
+    drawn = graph("start>a>b>c>d", "d needs start", "d>far")
+    propose(project, drawn)
+    column = {node.id: (0, 80 * n) for n, node in enumerate(drawn.nodes)}
+    drafts.make(project, [Move(to=column | {"far": (0, 2_500)})])
+    visitor.open("editor", project=project.name)
+    canvas = visitor.canvas
+    for ends, part, relation in (
+        (("a", "b"), "middle", "LEADS_TO"),
+        (("d", "start"), "labelAt", "DEPENDS_ON"),
+        (("b", "c"), "middle", "LEADS_TO"),
+    ):
+        canvas.click(ends, part)
+        assert canvas.read("[...canvas.selection]") == [f'["{ends[0]}","{relation}","{ends[1]}",0]']
+    visitor.click("Fit")
+    for name in "abc":
+        for part in ("middle", "foot"):
+            canvas.read("canvas.select([], false)")
+            visitor.page.mouse.move(*canvas.where(name))
+            canvas.click(name, part)
+            assert canvas.read("[...canvas.selection]") == [name]
+            visitor.page.keyboard.press("Escape")
+
+
+def test_a_big_grouped_graph_opens_folded_and_groups_are_edited_on_the_canvas(visitor):
+    project = visitor.server.user_context.create("grouped")
+    drawn = graph(*(">".join(["start", *(f"{x}{n}" for n in range(20))]) for x in "ab"))
+    propose(project, drawn)
+    grouping = [SetFields(element=n.id, fields={"group": n.id[0].upper()}) for n in drawn.nodes[1:]]
+    drafts.make(project, grouping)
+    visitor.open("editor", project=project.name)
+    canvas, page = visitor.canvas, visitor.page
+    assert (canvas.names(), view(canvas)[0]) == ({"start", "A", "B"}, 1)
+    page.mouse.dblclick(*canvas.where("A"))
+    assert {"a0", "a19", "B"} <= canvas.names() and view(canvas)[0] >= 0.55
+    wait_until(lambda: not canvas.read("canvas.hasJustToggled"))
+
+    before = drafts.get(project).state.layout.centres["a1"]
+    x, y = canvas.where("a1")
+    canvas.drag((x, y), (x - 100, y))
+    canvas.saved()
+    after = drafts.get(project).state.layout.centres["a1"]
+    assert after[1] == before[1] and -130 < after[0] - before[0] < -60
+
+    visitor.open("editor", project=project.name, node="b7")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("b7")
+    page.keyboard.down("Control")
+    canvas.click("b8")
+    page.keyboard.press("g")
+    page.keyboard.up("Control")
+    canvas.type("Pair")
+    page.get_by_label("Name of the group").fill("Two")
+    page.keyboard.press("Enter")
+    wait_until(lambda: len(groups_of(drafts.get(project).graph).get("Two", [])) == 2)
+    visitor.click("Ungroup")
+    wait_until(lambda: groups_of(drafts.get(project).graph).keys() == {"A", "B"})

@@ -27,14 +27,16 @@ run_page([st.Page(f"pages/{name}.py") for name in names])
 def visit(user_context, tmp_path, monkeypatch):
     """visit("review", view="History") opens that address, in a new session."""
 
-    def canvas(data, **_options):
-        st.session_state[CANVAS] = json.loads(data["text"])
+    def mount(name, data=None, **_options):
+        if name == "canvas":
+            st.session_state[CANVAS] = json.loads(data["text"])
+        return {}
 
     shutil.copytree(app_folder() / "pages", tmp_path / "pages")
     (script := tmp_path / "main.py").write_text(SCRIPT)
     # Or Streamlit would run the pages by themselves, without the script.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
-    monkeypatch.setattr(component, "_component", lambda: canvas)
+    monkeypatch.setattr(component, "_component", lambda name: partial(mount, name))
     monkeypatch.setattr(ContextProxy, "cookies", {})
     process_context.cache_clear()
     yield partial(Page, script)

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from cairn.graph.gestures import Rename
+from cairn.graph.gestures import Add, Group, Rename, SetFields
+from cairn.ui.editor.filling import Fill
 from cairn.workspace.graphs import drafts
 from cairn.workspace.review import proposals, reviewing
 from tests.builders import graph
+from tests.ui.driver import CANVAS
 from tests.workspace.helpers import live_graph, propose
 
 LIVE = graph("start>find_user>verify>get_order>refund")
@@ -21,6 +23,15 @@ def project(shop):
 
 def draft(project):
     return drafts.get(project).graph
+
+
+def fields(page):
+    return page.app.session_state[CANVAS]["editing"]["fields"]
+
+
+def fill(page, project, field, value):
+    drafts.make(project, [Fill(element=fields(page)["element"], field=field, value=value)])
+    page.run()
 
 
 def add(page, name, after=None):
@@ -55,10 +66,10 @@ def test_a_finding_selects_its_step_whose_fields_are_saved_as_they_change(visit,
     page = visit("editor")
     add(page, "Stray")
     page.click(next(label for label in page.buttons if "No path leads" in label))
-    assert page.widget("Name").value == "Stray"
-    page.set("Name", "Cancel it")
+    assert fields(page)["values"]["label"] == "Stray"
+    fill(page, project, "label", "Cancel it")
     page.set("Tools", ["cancel"])
-    page.click("High risk")
+    fill(page, project, "high_risk", True)
     node = draft(project).nodes[-1]
     assert (node.name, node.tools, node.high_risk) == ("Cancel it", ("cancel",), True)
     page.click("Delete it")
@@ -71,7 +82,7 @@ def test_a_new_edge_shows_its_evidence_and_the_advice_that_it_gives(visit, proje
     page.fill("From", "find_user")
     page.fill("To", "get_order")
     page.click("Connect")
-    page.set("Pitfalls", "Not before a refund")
+    fill(page, project, "pitfalls", "Not before a refund")
     page.open_tab("panel-tab", "Evidence and advice")
     page.sees("Not before a refund", "of 60 training runs came this way", "By you, in this draft")
     page.click("Discard")
@@ -97,3 +108,28 @@ def test_a_conflict_with_the_live_version_is_shown_side_by_side(visit, project, 
     page.click(button)
     assert draft(project).name_of("verify") == kept
     assert button not in page.buttons
+
+
+def test_the_address_selects_a_node_once(visit, project):
+    page = visit("editor", node="verify")
+    assert page.app.session_state[CANVAS]["editing"]["jump"]["elements"] == ["verify"]
+    assert "node" not in page.app.query_params
+    assert "has no node “gone”" in visit("editor", node="gone").errors
+
+
+def test_a_group_is_chosen_and_dissolved_without_a_mouse(visit, project):
+    drafts.make(project, [Group(elements=("verify", "refund"), name="Money")])
+    page = visit("editor")
+    page.set("Node or edge", '["group","Money"]')
+    assert "Delete its 2 nodes" in page.buttons
+    page.click("Dissolve it")
+    assert draft(project) == LIVE
+
+
+def test_the_list_of_changes_has_every_edit_and_a_new_steps_marks(visit, project):
+    drafts.make(project, [Add(node=f"n{n}", name=f"Step {n}") for n in range(40)])
+    marks = {"locked": True, "high_risk": True, "actor": "user"}
+    drafts.make(project, [SetFields(element="n39", fields=marks)])
+    page = visit("editor")
+    page.click("Send to review")
+    page.sees("Add the step “Step 39”. Actor: “user”. High-risk mark: on. Lock: on.")

@@ -14,9 +14,7 @@ app = group("Browse, compare and roll back versions.")
 def list_versions(project: ProjectName, json: Json = False) -> None:
     """List every version, newest first."""
     found = reports.of_versions(user_context().open(project))
-    lines = [
-        f"{v['number']}{' (live)' * bool(v['live'])} {v['author']}: {v['reason']}" for v in found
-    ]
+    lines = [f"{v['number']} ({v['standing']}) {v['author']}: {v['reason']}" for v in found]
     show(found, json, lines or "There are no versions yet.")
 
 

@@ -26,11 +26,14 @@ def find_element(graph: Graph, element_id: str) -> Node | Edge | None:
     return next((edge for edge in graph.edges if edge_id(edge) == element_id), None)
 
 
-class _Gesture(Value):
+class BaseGesture(Value):
     id: str = Field(default_factory=lambda: uuid4().hex[:12])
 
+    def make(self, draft: Draft) -> None:
+        raise NotImplementedError
 
-class Add(_Gesture):
+
+class Add(BaseGesture):
     kind: Literal["add"] = "add"
     node: str = Field(default_factory=lambda: f"n_{uuid4().hex[:12]}")
     name: str
@@ -52,7 +55,7 @@ class Add(_Gesture):
         draft.edit(edits, {node.id: self.at or draft.free_spot_near(sources)})
 
 
-class Connect(_Gesture):
+class Connect(BaseGesture):
     kind: Literal["connect"] = "connect"
     source: str
     target: str
@@ -68,7 +71,7 @@ class Connect(_Gesture):
             draft.edit([add(self.edge)])
 
 
-class Rename(_Gesture):
+class Rename(BaseGesture):
     """A node, a group or an edge, whose name is its condition. Only an edge can do without."""
 
     kind: Literal["rename"] = "rename"
@@ -84,7 +87,7 @@ class Rename(_Gesture):
             Group(elements=(self.element,), name=self.name).make(draft)
 
 
-class Group(_Gesture):
+class Group(BaseGesture):
     """Puts nodes, and the members of groups, in the group of this name, or with no name in none."""
 
     kind: Literal["group"] = "group"
@@ -101,7 +104,7 @@ class Group(_Gesture):
         )
 
 
-class SetFields(_Gesture):
+class SetFields(BaseGesture):
     kind: Literal["set"] = "set"
     element: str
     fields: dict[str, Any]
@@ -119,7 +122,7 @@ class SetFields(_Gesture):
             draft.edit([update(old, **fields)])
 
 
-class Move(_Gesture):
+class Move(BaseGesture):
     kind: Literal["move"] = "move"
     to: dict[str, Point]
 
@@ -127,7 +130,7 @@ class Move(_Gesture):
         draft.edit([], {n: at for n, at in self.to.items() if n in draft.graph.node_by_id})
 
 
-class Delete(_Gesture):
+class Delete(BaseGesture):
     kind: Literal["delete"] = "delete"
     elements: tuple[str, ...]
 
@@ -141,7 +144,7 @@ class Delete(_Gesture):
         draft.edit([*map(remove, edges), *remove_nodes(draft.graph, chosen)])
 
 
-class Command(_Gesture):
+class Command(BaseGesture):
     kind: Literal["undo", "redo", "tidy"]
 
     def make(self, draft: Draft) -> None:
@@ -154,7 +157,7 @@ Gesture = Annotated[
 ]
 
 
-def make_once(draft: Draft, gesture: Gesture) -> None:
+def make_once(draft: Draft, gesture: BaseGesture) -> None:
     if gesture.id not in draft.state.gestures:
         gesture.make(draft)
         draft.keep(gestures=(*draft.state.gestures, gesture.id)[-_IDS_REMEMBERED:])

@@ -53,7 +53,7 @@ def _box(name: str, padding: int) -> Label:
 
 def edge_label(edge: Edge) -> Label | None:
     plain = edge.relation in (Relation.LEADS_TO, Relation.CONVERGES_TO)
-    text = edge.condition.strip() or ("" if plain else edge.relation.phrase)
+    text = edge.when.strip() or ("" if plain else edge.relation.phrase)
     return _wrap(text, EDGE_FONT, widest=120, most_lines=3) if text else None
 
 
@@ -62,7 +62,7 @@ def _wrap(text: str, font: int, widest: float, most_lines: int) -> Label:
     lines = [""]
     for piece in _BREAKS.findall(" ".join(text[:400].split())):
         for part in piece if _ems(piece) * font > 1.5 * widest else [piece]:
-            if lines[-1] and _ems((lines[-1] + part).rstrip()) * font > widest:
+            if part.strip() and lines[-1] and _ems((lines[-1] + part).rstrip()) * font > widest:
                 lines.append("")
             lines[-1] += part
     if len(lines) > most_lines:

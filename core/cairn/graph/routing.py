@@ -6,7 +6,7 @@ This is for exported pictures. The canvas does the same as nodes are dragged, in
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -26,7 +26,6 @@ from cairn.graph.layout import Point, Route
 _ARROW = 9
 _LANES = (20, 36, 52, 90, 8)  # how far a detour keeps from nodes, in order of preference
 _SHARES = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)
-_GOOD_ENOUGH = 2  # a cost: a straight line that crowds nothing costs 1
 _MOST_TURNS = 120  # that one search tries
 _MOST_TESTS = 4_000_000  # of a line against a box; after that, edges run direct
 
@@ -87,7 +86,7 @@ class _Router:
     def draw(self, link: Link, bend: float) -> _Course:
         course = _Course(_direct(self._nodes[link.source], self._nodes[link.target], bend))
         if link.source != link.target and not self._is_clear(course, link, 5):
-            course = min(self._detours(link), key=lambda each: each[0], default=(0, course))[1]
+            course = self._detour(link) or course
         self._courses.append(course)
         self._drawn.append(course)
         return course
@@ -105,9 +104,9 @@ class _Router:
         self._tests_left -= tests
         return self._tests_left > 0
 
-    def _nodes_at(self, box: Box) -> list[str]:
+    def _nodes_at(self, box: Box) -> list[Box]:
         nodes = self._nodes if self._afford(len(self._nodes)) else {}
-        return [name for name, node in nodes.items() if node.overlaps(box)]
+        return [node for node in nodes.values() if node.overlaps(box)]
 
     def _lines_at(self, box: Box, courses: Sequence[_Course], own: _Course) -> int:
         if not self._afford(len(courses)):
@@ -120,31 +119,36 @@ class _Router:
         courses = self._courses if self._afford(len(self._courses)) else []
         return [each.label for each in courses if each.label and each is not own]
 
-    def _is_clear(self, course: _Course, link: Link, margin: float) -> bool:
-        near = set(self._nodes_at(course.bounds.grown(margin))) - {link.source, link.target}
-        return not any(self._nodes[name].grown(margin).is_crossed_by(course.line) for name in near)
+    def _in_the_way(self, nodes: Iterable[Box], link: Link) -> list[Box]:
+        """There is no way round a node that lies on one of the edge's own."""
+        ends = self._nodes[link.source], self._nodes[link.target]
+        return [box for box in nodes if not any(map(box.overlaps, ends))]
 
-    def _detours(self, link: Link) -> Iterator[tuple[float, _Course]]:
-        """With their costs, lane by lane, until one is good enough."""
+    def _is_clear(self, course: _Course, link: Link, margin: float) -> bool:
+        near = self._in_the_way(self._nodes_at(course.bounds.grown(margin)), link)
+        return not any(box.grown(margin).is_crossed_by(course.line) for box in near)
+
+    def _detour(self, link: Link) -> _Course | None:
+        """The best in the nearest lanes, as far out as the first that is not crowded."""
         source, target = self._nodes[link.source], self._nodes[link.target]
-        others = [
-            box for name, box in self._nodes.items() if name not in (link.source, link.target)
-        ]
-        least = math.inf
+        others = self._in_the_way(self._nodes.values(), link)
+        best, least, is_crowded = None, math.inf, True
         for lane in _LANES:
             boxes = list(_obstacles(others, (source.centre, target.centre), lane))
             for side in (1, -1):
-                if turns := self._search(source.centre, target.centre, boxes, side):
-                    course = _Course(_rounded(turns, source, target, lane))
-                    cost = length_of(turns) / (math.dist(turns[0], turns[-1]) or 1)
-                    cost += self._crowding(course)
-                    if link.label:
-                        hidden, course.label = self._free_spot(course, link.label)
-                        cost += 2 * hidden
-                    least = min(least, cost)
-                    yield cost, course
-            if least < _GOOD_ENOUGH:
-                return
+                if not (turns := self._search(source.centre, target.centre, boxes, side)):
+                    break
+                course = _Course(_rounded(turns, source, target, lane))
+                crowding = self._crowding(course)
+                if link.label:
+                    hidden, course.label = self._free_spot(course, link.label)
+                    crowding += 2 * hidden
+                cost = crowding + length_of(turns) / (math.dist(turns[0], turns[-1]) or 1)
+                if cost < least:
+                    best, least, is_crowded = course, cost, crowding > 0
+            if not is_crowded:
+                break
+        return best
 
     def _crowding(self, course: _Course) -> int:
         """How much of it runs along other edges, or through their labels. One crossing is free."""

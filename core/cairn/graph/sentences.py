@@ -84,13 +84,13 @@ def name_element(element: Element, graph: Graph) -> str:
 
 
 def describe_fields(element: Element, fields: Sequence[str] = ()) -> str:
-    """These fields, or else whichever of its texts and bindings are filled in."""
+    """These fields, or else whichever of its texts, bindings and marks are filled in."""
     if isinstance(element, Rule) and (not fields or "check" in fields):
         return f"{element.sentence} {element.guidance}".strip()
     usual = (
-        ("description", "tools", "patterns", "phrases")
+        ("description", "tools", "patterns", "phrases", "actor", "group", "high_risk", "locked")
         if isinstance(element, Node)
-        else (*EDGE_TEXTS, "test")
+        else (*EDGE_TEXTS, "test", "locked")
     )
     return " ".join(
         f"{_FIELD_NAMES.get(field, field).capitalize()}: {_shown(getattr(element, field))}."

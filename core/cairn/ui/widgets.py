@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any
@@ -12,11 +12,13 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import streamlit as st
 
 from cairn.errors import CairnError
+from cairn.text import count
 from cairn.values import digest
 from cairn.workspace.project import Project
 from cairn.workspace.team.rights import Right, who_may
 
 NO_TOOLBAR = {"displayModeBar": False}  # for Plotly
+_MOST_CHANGES = 1_000
 _ABSENT = object()
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji and arrows in text even after Markdown's escapes are read.
@@ -38,6 +40,14 @@ def heading(text: str, level: int = 3) -> None:
 def bullets(lines: Iterable[str]) -> None:
     items = "".join(f"<li>{html.escape(line)}</li>" for line in lines)
     st.html(f'<ul class="cairn-list">{items}</ul>')
+
+
+def change_list(sentences: Sequence[str]) -> None:
+    """All of them: those that would slow the page are counted, and offered as a file."""
+    bullets(sentences[:_MOST_CHANGES])
+    if more := len(sentences[_MOST_CHANGES:]):
+        label = f"And {count(more, 'more edit')}: download the whole list"
+        st.download_button(label, "\n".join(sentences), "changes.txt", on_click="ignore")
 
 
 @contextmanager

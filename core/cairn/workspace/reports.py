@@ -171,9 +171,15 @@ def of_autopilot(status: AutopilotStatus) -> dict[str, Any]:
 
 
 def of_versions(project: Project) -> list[dict[str, Any]]:
-    live_ids = versions.ever_live(project)[:1]
+    standings = versions.standings(project)
     return [
-        {"number": v.number, "live": v.id in live_ids, "author": v.author, "reason": v.reason}
+        {
+            "number": v.number,
+            "live": standings.get(v.id) == "live",
+            "standing": standings.get(v.id),
+            "author": v.author,
+            "reason": v.reason,
+        }
         for v in versions.every(project)
     ]
 

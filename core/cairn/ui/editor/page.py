@@ -1,13 +1,16 @@
 """Puts the Editor together."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from cairn.graph.checks import check
 from cairn.graph.draft import Draft
 from cairn.graph.sentences import describe, summarize
+from cairn.palette import Tone
 from cairn.text import count
-from cairn.ui.canvas.component import show_canvas
-from cairn.ui.canvas.scene import Scene
+from cairn.ui.canvas.component import listen_to_canvas, show_canvas
+from cairn.ui.canvas.scene import Mark, Scene
 from cairn.ui.editor.conflicts import show_conflicts
 from cairn.ui.editor.overlays import Overlay, changes_scene, usage_scene
 from cairn.ui.editor.panel import side_panel
@@ -16,14 +19,14 @@ from cairn.ui.exchange.exporting import export_buttons, export_dialog
 from cairn.ui.exchange.importing import import_dialog
 from cairn.ui.home import learn_button
 from cairn.ui.session import go_to
-from cairn.ui.widgets import announce, bullets, literal, refusals
+from cairn.ui.widgets import announce, change_list, literal, refusals
 from cairn.workspace.graphs import drafts, element_stats, live
 from cairn.workspace.project import Project
 from cairn.workspace.review import proposals
 from cairn.workspace.runs import run_records
 from cairn.workspace.team.rights import Right, who_may
 
-_MOST_SENTENCES = 30
+_ASKED_FOR = Mark(Tone.ACTIVE, "here", 4)
 
 
 def read_only(project: Project) -> None:
@@ -33,37 +36,49 @@ def read_only(project: Project) -> None:
         st.caption(f"This is the live graph. {who_may(Right.EDIT)}")
         with st.popover("Export", icon=":material/download:"):
             export_buttons(project, graph, layout)
-    show_canvas(Scene(graph, layout=layout), f"reading-{project.id}", "calc(100vh - 200px)")
+    around = tuple(graph.node_by_id.keys() & {st.query_params.get("node")})
+    scene = Scene(graph, dict.fromkeys(around, _ASKED_FOR), layout=layout, around=around)
+    show_canvas(scene, f"reading-{project.id}-{around}", "calc(100vh - 200px)")
 
 
 @st.fragment
 def editor(project: Project) -> None:
-    """A fragment, so that an edit redraws nothing else."""
-    tab, draft = Tab.of(project), drafts.get(project)
+    """A fragment, so that nothing done here redraws the rest of the page."""
+    tab = Tab.of(project)
+    key = f"editor-{project.id}-{project.person}-{project.state().created_at}"
+    tab.resume(listen_to_canvas(key, tab.receive))
+    tab.follow_address()
+    tab.drawn = draft = drafts.get(project)
+    tab.is_drawing = True
     seen_tools = run_records.seen_tools(project)
     drawing, side = st.columns([5, 2])
     with drawing:
         with st.container(horizontal=True, vertical_alignment="center"):
-            scene = _chosen_scene(project, draft, has_runs=bool(seen_tools))
-        show_canvas(
-            scene,
-            f"editor-{project.id}-{project.person}-{project.state().created_at}",
-            "calc(100vh - 200px)",
-            editing=tab.for_canvas(draft),
-            on_message=tab.receive,
-        )
+            scene_of = _chosen_scene(project, draft, has_runs=bool(seen_tools))
+        _canvas(tab, key, scene_of)
     with side:
         _actions(project, draft)
         with st.container(key="editor-panel"):
-            if tab.refusal:
-                st.error(literal(tab.refusal))
-                tab.refusal = ""
-            if draft.state.conflicts:
-                show_conflicts(project, draft)
+            with st.container():  # always there, so that the fields below keep their state
+                if tab.refusal:
+                    st.error(literal(tab.refusal))
+                    tab.refusal = ""
+                if draft.state.conflicts:
+                    show_conflicts(project, draft)
             side_panel(tab, draft, check(draft.graph, seen_tools))
 
 
-def _chosen_scene(project: Project, draft: Draft, has_runs: bool) -> Scene:
+@st.fragment
+def _canvas(tab: Tab, key: str, scene_of: Callable[[Draft], Scene]) -> None:
+    """An edit reruns only this. The side panel follows if the edit shows there."""
+    draft = tab.drawn if tab.is_drawing and tab.drawn else drafts.get(tab.project)
+    editing, tab.is_drawing = tab.for_canvas(draft), False
+    show_canvas(
+        scene_of(draft), key, "calc(100vh - 200px)", editing=editing, on_message=tab.receive
+    )
+
+
+def _chosen_scene(project: Project, draft: Draft, has_runs: bool) -> Callable[[Draft], Scene]:
     overlay = Overlay.CHANGES
     if has_runs:
         overlay = st.segmented_control(
@@ -81,9 +96,14 @@ def _chosen_scene(project: Project, draft: Draft, has_runs: bool) -> Scene:
         st.caption(label, width="content")
         most = max(2, usage.run_count // 4)
         fewest = st.slider(label, 0, most, 0, width=180, label_visibility="collapsed")
-        return (
-            usage_scene(draft, overlay, usage, fewest) if usage.run_count else changes_scene(draft)
-        )
+        if not usage.run_count:
+            return changes_scene
+
+        def with_usage(now: Draft) -> Scene:
+            latest = usage if now.graph is draft.graph else element_stats.usage(project, now.graph)
+            return usage_scene(now, overlay, latest, fewest)
+
+        return with_usage
     st.space("stretch")
     if has_runs:
         learn_button(project)
@@ -91,7 +111,7 @@ def _chosen_scene(project: Project, draft: Draft, has_runs: bool) -> Scene:
         import_dialog(project)
     if st.button("Export", icon=":material/download:"):
         export_dialog(project)
-    return changes_scene(draft)
+    return changes_scene
 
 
 def _actions(project: Project, draft: Draft) -> None:
@@ -121,8 +141,11 @@ def _submit_dialog(project: Project, is_first: bool) -> None:
         if is_first
         else "It becomes a proposal. Agents keep the live version until a reviewer approves it."
     )
-    with st.expander(summarize(edits)):
-        bullets([describe(edit, draft.base, draft.graph) for edit in edits[:_MOST_SENTENCES]])
+    with (
+        st.expander(summarize(edits)),
+        st.container(height=260 if edits[6:] else "content", border=False),
+    ):
+        change_list([describe(edit, draft.base, draft.graph) for edit in edits])
     with st.form("submit", border=False):
         title = st.text_input("Title", placeholder=summarize(edits))
         rationale = (

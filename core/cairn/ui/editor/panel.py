@@ -5,10 +5,11 @@ import streamlit as st
 from cairn.graph.checks import GraphProblem
 from cairn.graph.draft import Draft
 from cairn.graph.gestures import Add, Connect, Delete, find_element
+from cairn.graph.groups import find_group, group_id, groups_of
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge, Graph, Node
 from cairn.text import count
-from cairn.ui.editor.fields import RELATIONS, edge_fields, node_fields, node_names
+from cairn.ui.editor.fields import RELATIONS, edge_fields, group_fields, node_fields, node_names
 from cairn.ui.editor.state import Tab
 from cairn.ui.runs import run_links
 from cairn.ui.session import link
@@ -24,7 +25,11 @@ def side_panel(tab: Tab, draft: Draft, findings: list[GraphProblem]) -> None:
     _checks(tab, findings)
     selected = [each for each in tab.selection if find_element(graph, each)]
     element = find_element(graph, selected[0]) if len(selected) == 1 else None
-    _picker(tab, draft, selected[0] if element else None)
+    members = find_group(graph, tab.selection[0]) if len(tab.selection) == 1 else []
+    _picker(tab, draft, selected[0] if element else tab.selection[0] if members else None)
+    if members:
+        group_fields(tab, members)
+        return
     if element is None:
         if selected:
             st.button(
@@ -39,7 +44,7 @@ def side_panel(tab: Tab, draft: Draft, findings: list[GraphProblem]) -> None:
     )
     with fields:
         if isinstance(element, Node):
-            node_fields(tab, element)
+            node_fields(tab, element, graph)
         else:
             edge_fields(tab, element, graph)
         with st.container(horizontal=True):
@@ -67,6 +72,8 @@ def _checks(tab: Tab, findings: list[GraphProblem]) -> None:
                 args=finding.nodes,
                 wrap=True,
             )
+        if unlisted := len(findings[_MOST_FINDINGS:]):
+            st.caption(f"And {unlisted:,} more.")
 
 
 def _picker(tab: Tab, draft: Draft, current: str | None) -> None:
@@ -74,6 +81,7 @@ def _picker(tab: Tab, draft: Draft, current: str | None) -> None:
     edges = [edge for edge in graph.edges if edge.source in shown and edge.target in shown]
     names = distinct(
         {node.id: node.name for node in graph.nodes}
+        | {group_id(name): f"Group: {name}" for name in groups_of(graph)}
         | {edge_id(e): f"{graph.name_of(e.source)} → {graph.name_of(e.target)}" for e in edges}
     )
     mirrored_choice(

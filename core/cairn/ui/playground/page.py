@@ -4,7 +4,6 @@ import streamlit as st
 
 from cairn.guidance.settings import Arm
 from cairn.records.versions import Version
-from cairn.text import shorten
 from cairn.ui import session
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.playground.advice import show_advice
@@ -63,11 +62,7 @@ def show_playground(project: Project) -> None:
 def _chosen_preview(
     project: Project, current: Version, shown_state: PlaygroundState, side: str
 ) -> AdvicePreview:
-    names = {
-        each.number: f"Version {each.number}"
-        + (" (live)" if each.id == current.id else f": {shorten(each.reason, 40)}")
-        for each in versions.every(project)
-    }
+    names = versions.names(project)
     arms = {_OWN: None} | {arm.label: arm for arm in Arm}
     with st.container(horizontal=True, wrap=False):
         number = st.selectbox(

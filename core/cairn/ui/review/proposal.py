@@ -12,14 +12,13 @@ from cairn.ui.review.history import history_table
 from cairn.ui.review.verdict import held_out_tasks, outcome_badge, show_verdict
 from cairn.ui.runs import run_links
 from cairn.ui.session import link
-from cairn.ui.widgets import bullets, heading, literal, local_time
+from cairn.ui.widgets import bullets, change_list, heading, literal, local_time
 from cairn.workspace.project import Project
 from cairn.workspace.review import proposal_impact, proposals
 from cairn.workspace.review.proposals import Proposal
 from cairn.workspace.runs import run_records
 
 _FIRST_SENTENCES = 3  # so that the reason is on the screen too
-_MOST_SENTENCES = 300
 
 
 def show_proposal(project: Project, proposal_id: int) -> None:
@@ -66,7 +65,7 @@ def _what_and_why(proposal: Proposal) -> None:
     bullets(sentences[:_FIRST_SENTENCES])
     if rest := sentences[_FIRST_SENTENCES:]:
         with st.expander(count(len(rest), "more edit"), type="compact"):
-            bullets(rest[:_MOST_SENTENCES])
+            change_list(rest)
     st.markdown("**Why**")
     bullets(proposal.rationale.splitlines() or ["No reason was given."])
     st.caption(literal(f"{proposal.author}, {local_time(proposal.created_at)}"))

@@ -5,13 +5,12 @@ import streamlit as st
 from cairn.graph.edits import diff
 from cairn.graph.sentences import describe, summarize
 from cairn.records.versions import Version
-from cairn.text import shorten
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Scene, change_scene
 from cairn.ui.session import number_in_address
 from cairn.ui.widgets import (
     announce,
-    bullets,
+    change_list,
     clear_box,
     fresh_key,
     literal,
@@ -23,19 +22,13 @@ from cairn.workspace.graphs import versions
 from cairn.workspace.project import Project
 from cairn.workspace.team.rights import Right
 
-_MOST_SENTENCES = 100
-
 
 def show_versions(project: Project) -> None:
     headings, ever_live = versions.every(project), versions.ever_live(project)
     if not headings:
         st.info("There are no versions yet. Publish a graph in the Editor.")
         return
-    standing = dict.fromkeys(ever_live, " (was live)") | {ever_live[0]: " (live)"}
-    names = {
-        h.number: f"Version {h.number}{standing.get(h.id, '')}: {shorten(h.reason, 50)}"
-        for h in headings
-    }
+    names = versions.names(project)
     live_number = next(h.number for h in headings if h.id == ever_live[0])
     drawing, side = st.columns([3, 2])
     with side:
@@ -43,14 +36,15 @@ def show_versions(project: Project) -> None:
             project, _chooser("Show", "version", names, live_number) or live_number
         )
         other_number = _chooser("Compared with", "against", names, None)
-        st.caption(literal(f"{version.author}, {local_time(version.created_at)}"))
+        made = f"{version.author}, {local_time(version.created_at)}: {version.reason}"
+        st.caption(literal(made))
         scene = Scene(version.graph)
         if other_number:
             before = versions.get(project, other_number).graph
             scene, edits = change_scene(before, version.graph), diff(before, version.graph)
             with st.container(height=200):
                 st.markdown(f"**{summarize(edits)}**")
-                bullets([describe(e, before, version.graph) for e in edits[:_MOST_SENTENCES]])
+                change_list([describe(edit, before, version.graph) for edit in edits])
         if version.id in ever_live[1:] and project.may(Right.DECIDE):
             _roll_back(project, version)
     with drawing:

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from cairn.errors import CairnError
 from cairn.graph.draft import Draft, DraftState
 from cairn.graph.edits import apply, invert
-from cairn.graph.gestures import Gesture, make_once
+from cairn.graph.gestures import BaseGesture, make_once
 from cairn.graph.layout import Layout
 from cairn.graph.model import LONE_START, Graph
 from cairn.graph.rebase import Conflict, rebase
@@ -59,7 +59,7 @@ def change(project: Project, work: Callable[[Draft], None]) -> Draft:
                 return draft
 
 
-def make(project: Project, gestures: Iterable[Gesture]) -> Draft:
+def make(project: Project, gestures: Iterable[BaseGesture]) -> Draft:
     """Each gesture counts once, however often it is sent."""
     batch = list(gestures)
 

@@ -1,5 +1,5 @@
 // Shows a scene. vis-network pans, zooms and drags invisible boxes; all that is seen is painted here.
-import { make } from "./dom.js";
+import { make, write } from "./dom.js";
 import { boundsOf, boxAt, contains, distanceToLine, overlaps } from "./geometry.js";
 import { entryOf, fold, framesOf, groupId, membersByGroup, toggleOf } from "./groups.js";
 import { paintEdge, paintEdgeText, paintFrame, paintFrameTitle, paintNode } from "./paint.js";
@@ -152,7 +152,7 @@ export class Canvas {
     );
     this.select([...this.selection], false);
     this.foldAll.hidden = !this.groups.size;
-    this.foldAll.textContent = this.folded.size < this.groups.size ? "Fold all" : "Unfold all";
+    write(this.foldAll, this.folded.size < this.groups.size ? "Fold all" : "Unfold all");
   }
 
   // An edit can change how much room folding frees. What the person is looking at stays put.

@@ -1,17 +1,23 @@
 // Turns what a person does on the canvas into gestures, and shows them before the server answers.
-import { make, randomId } from "./dom.js";
+import { make, randomId, write } from "./dom.js";
 import { flowEdgeId, foresee } from "./foresee.js";
 import { contains } from "./geometry.js";
 import { entryOf, groupId } from "./groups.js";
 import { Outbox } from "./outbox.js";
 import { stroke } from "./paint.js";
 
+const TYPING_PAUSE = 600; // milliseconds
+const CATCH_UP_AFTER = 100; // so that a burst of edits redraws the side panel once
 const HANDLE_RADIUS = 9;
 const NUDGES = { ArrowLeft: [-10, 0], ArrowRight: [10, 0], ArrowUp: [0, -10], ArrowDown: [0, 10] };
 
 export class Editor {
-  constructor(canvas, { key, editing }) {
-    this.canvas = canvas;
+  #unfinished = new Map(); // boxes whose text counts only once it is whole, and what then to do
+  #typedAt = -Infinity;
+  #catchUp;
+
+  constructor(canvas, { key, editing }, onSync) {
+    Object.assign(this, { canvas, onSync });
     this.outbox = new Outbox(key);
     this.noun = editing.noun;
     this.edgeQuestion = editing.edge_question ?? "When is it taken?";
@@ -24,8 +30,12 @@ export class Editor {
       this.outbox.noteSelection([...canvas.selection]);
       this.#sync();
     };
+    const leave = () => [...this.#unfinished.keys()].forEach((box) => this.release(box));
+    addEventListener("pagehide", leave);
     let hadFocus = true;
     canvas.onTick = () => {
+      for (const box of this.#unfinished.keys()) if (!box.isConnected || box.matches(":disabled")) this.release(box);
+      if (!canvas.root.isConnected) return removeEventListener("pagehide", leave);
       // Coming back to this tab asks the server for what was done in others.
       if (document.hasFocus() && !hadFocus && this.scene) canvas.onSelect();
       hadFocus = document.hasFocus();
@@ -39,20 +49,45 @@ export class Editor {
     this.scene = scene;
     this.outbox.acknowledge(acknowledged, send);
     this.#refresh();
-    if (isFirst) this.canvas.select(this.firstSelection, false);
+    const selected = JSON.parse(sessionStorage.getItem(`${this.canvas.key}:selection`)); // before a reload
+    if (isFirst) this.canvas.select(this.firstSelection.length ? this.firstSelection : (selected ?? []), false);
     const jumped = `${this.canvas.key}:jump`; // so that coming back to the page does not jump again
     if (jump && jump.id !== sessionStorage.getItem(jumped)) {
       sessionStorage.setItem(jumped, jump.id);
       this.canvas.jumpTo(jump.elements, false);
-    } else if (isFirst && this.canvas.selection.size < this.firstSelection.length) this.canvas.onSelect();
+    } else if (isFirst && this.canvas.selection.size !== this.firstSelection.length) this.canvas.onSelect();
     this.#sync();
+    clearTimeout(this.#catchUp);
+    if (scene.editing.is_page_stale) this.#catchUp = setTimeout(() => this.outbox.pending.length || this.canvas.onSelect(), CATCH_UP_AFTER);
   }
 
-  #do(gesture, select) {
+  do(gesture, select) {
     this.outbox.add(gesture);
     this.#refresh();
     if (select) this.canvas.select(select);
     else this.#sync();
+  }
+
+  // A field's value. Typed text is sent at the next pause.
+  fill(gesture) {
+    this.outbox.replace(gesture);
+    this.#typedAt = gesture.before === undefined ? -Infinity : performance.now();
+    this.#refresh();
+    this.#sync();
+  }
+
+  hold(box, finish) {
+    this.#unfinished.set(box, finish);
+    this.#sync();
+  }
+
+  // The person has left the box, or the page.
+  release(box) {
+    const finish = this.#unfinished.get(box);
+    this.#unfinished.delete(box);
+    this.#typedAt = -Infinity;
+    finish?.();
+    this.#sync();
   }
 
   #refresh() {
@@ -62,15 +97,18 @@ export class Editor {
   }
 
   #sync() {
-    this.outbox.flush();
+    if (performance.now() - this.#typedAt > TYPING_PAUSE) this.outbox.flush();
     const busy = this.outbox.pending.length > 0;
-    this.status.textContent = this.outbox.status;
+    write(this.status, this.#unfinished.size ? "Enter saves it" : this.outbox.status);
     this.undo.disabled = !busy && !this.scene.editing.can_undo;
     this.redo.disabled = !busy && !this.scene.editing.can_redo;
     const selected = this.#selected();
     this.remove.disabled = !selected.some((each) => !each.isGroup);
     this.group.disabled = !selected.some((each) => !each.course);
-    this.group.textContent = selected.length === 1 && selected[0].isGroup ? "Ungroup" : "Group";
+    write(this.group, selected.length === 1 && selected[0].isGroup ? "Ungroup" : "Group");
+    const ids = JSON.stringify([...this.canvas.selection]);
+    if (ids !== this.rememberedSelection) sessionStorage.setItem(`${this.canvas.key}:selection`, (this.rememberedSelection = ids));
+    this.onSync();
   }
 
   #selected() {
@@ -79,11 +117,11 @@ export class Editor {
 
   #addControls({ has_groups }) {
     const { canvas } = this;
-    this.undo = canvas.button("Undo", "Ctrl+Z", () => this.#do({ kind: "undo" }));
-    this.redo = canvas.button("Redo", "Ctrl+Y", () => this.#do({ kind: "redo" }));
+    this.undo = canvas.button("Undo", "Ctrl+Z", () => this.do({ kind: "undo" }));
+    this.redo = canvas.button("Redo", "Ctrl+Y", () => this.do({ kind: "redo" }));
     this.remove = canvas.button("Delete", "Delete the selection (Del)", () => this.#deleteSelection());
     const add = canvas.button(`Add ${this.noun}`, "Or double-click the canvas (N)", () => this.#addNearSelection());
-    const tidy = canvas.button("Tidy", "Lay the graph out afresh", () => this.#do({ kind: "tidy" }));
+    const tidy = canvas.button("Tidy", "Lay the graph out afresh", () => this.do({ kind: "tidy" }));
     this.group = canvas.button("Group", "Put the selected nodes in a group, or dissolve one (Ctrl+G)", () => this.#groupSelection());
     this.group.hidden = !has_groups;
     canvas.bar.prepend(add, this.remove, this.group, this.undo, this.redo, tidy);
@@ -179,8 +217,8 @@ export class Editor {
     const only = selected.length === 1 && canvas.find(selected[0]);
     const commands = event.ctrlKey || event.metaKey
       ? {
-          z: () => this.#do({ kind: event.shiftKey ? "redo" : "undo" }),
-          y: () => this.#do({ kind: "redo" }),
+          z: () => this.do({ kind: event.shiftKey ? "redo" : "undo" }),
+          y: () => this.do({ kind: "redo" }),
           g: () => this.group.hidden || this.#groupSelection(),
           a: () => canvas.select([...canvas.nodes.keys()]),
         }
@@ -207,7 +245,7 @@ export class Editor {
     const place = { at: canvas.storedPoint(point), drawnAt: [Math.round(point.x), Math.round(point.y)], group };
     this.#askName(point, "", `Name the ${this.noun}`, (name) => {
       const node = `n_${randomId()}`;
-      if (name) this.#do({ kind: "add", node, name, after, ...place }, [node]);
+      if (name) this.do({ kind: "add", node, name, after, ...place }, [node]);
     });
   }
 
@@ -220,7 +258,7 @@ export class Editor {
   }
 
   #connect(source, target) {
-    this.#do({ kind: "connect", source, target }, [flowEdgeId(source, target)]);
+    this.do({ kind: "connect", source, target }, [flowEdgeId(source, target)]);
   }
 
   #rename(element) {
@@ -229,7 +267,7 @@ export class Editor {
     const question = element.course ? this.edgeQuestion : `Name the ${element.isGroup ? "group" : this.noun}`;
     this.#askName({ x, y }, element.name, question, (name) => {
       if (name === element.name || !(name || element.course)) return;
-      this.#do({ kind: "rename", element: element.id, name }, element.isGroup && [groupId(name)]);
+      this.do({ kind: "rename", element: element.id, name }, element.isGroup && [groupId(name)]);
     });
   }
 
@@ -237,8 +275,8 @@ export class Editor {
     const chosen = this.#selected().filter((each) => !each.course);
     const elements = chosen.map(({ id }) => id);
     if (!chosen.length) return;
-    if (chosen.length === 1 && chosen[0].isGroup) return this.#do({ kind: "group", elements, name: "" }, []);
-    this.#askName(entryOf(chosen), "", "Name the group", (name) => name && this.#do({ kind: "group", elements, name }, [groupId(name)]));
+    if (chosen.length === 1 && chosen[0].isGroup) return this.do({ kind: "group", elements, name: "" }, []);
+    this.#askName(entryOf(chosen), "", "Name the group", (name) => name && this.do({ kind: "group", elements, name }, [groupId(name)]));
   }
 
   #move(ids, [dx, dy], positions = Object.fromEntries(this.canvas.nodes)) {
@@ -246,13 +284,13 @@ export class Editor {
     const moved = ids.filter((id) => nodes.has(id)).flatMap((id) =>
       nodes.get(id).stands.map((node) => [node.id, [positions[id].x + dx + node.dx, positions[id].y + dy + node.dy]]),
     );
-    if (moved.length && !isOverview) this.#do({ kind: "move", to: Object.fromEntries(moved) }, ids);
+    if (moved.length && !isOverview) this.do({ kind: "move", to: Object.fromEntries(moved) }, ids);
   }
 
   // Never the nodes that a group hides: the panel has a button for that, which counts them.
   #deleteSelection() {
     const elements = this.#selected().filter((each) => !each.isGroup).map(({ id }) => id);
-    if (elements.length) this.#do({ kind: "delete", elements }, []);
+    if (elements.length) this.do({ kind: "delete", elements }, []);
   }
 
   #askName(point, value, placeholder, onDone) {
@@ -262,8 +300,10 @@ export class Editor {
     const close = (keep) => {
       input.onblur = null;
       input.remove();
-      if (keep) onDone(input.value.toWellFormed().replace(/\s+/g, " ").trim());
+      if (!keep) this.#unfinished.delete(input);
+      this.release(input);
     };
+    input.oninput = () => this.hold(input, () => onDone(input.value.toWellFormed().replace(/\s+/g, " ").trim()));
     input.onblur = () => close(true);
     input.onkeydown = (event) => {
       if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;

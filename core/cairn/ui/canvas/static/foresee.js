@@ -21,6 +21,7 @@ export function foresee(scene, gestures) {
     }
     if (kind === "connect") connect(gesture.source, gesture.target);
     if (kind === "rename") change(gesture.element, boxFor(gesture.name)), regroup(nodes.has(gesture.element) ? [] : [gesture.element], gesture.name);
+    if (kind === "fill" && gesture.field === "group") regroup([gesture.element], gesture.value.replace(/\s+/g, " ").trim());
     if (kind === "group") regroup(gesture.elements, gesture.name);
     if (kind === "move") for (const [id, [x, y]] of Object.entries(gesture.to)) change(id, { x, y, moved: true });
     if (kind === "delete") for (const id of gesture.elements) nodes.delete(id), edges.delete(id);

@@ -1,14 +1,15 @@
-// Streamlit calls render() whenever the data changes, so the canvas lives on its DOM element.
+// Streamlit calls these whenever their data changes, so what they make lives on its DOM element.
 import { Canvas } from "./canvas.js";
 import { make, randomId } from "./dom.js";
 import { Editor } from "./editor.js";
 import { completed } from "./feed.js";
+import { Inputs } from "./inputs.js";
 
 const visLoaded = new Promise((onload, onerror) =>
   make("script", document.head, { src: `${location.origin}/vis/vis-network.min.js`, onload, onerror }),
 );
 
-export async function render({ parentElement, data: { text }, setStateValue }) {
+export async function canvas({ parentElement, data: { text }, setStateValue }) {
   const data = JSON.parse(text);
   await visLoaded;
   let root = parentElement.querySelector(".cairn-canvas");
@@ -16,11 +17,39 @@ export async function render({ parentElement, data: { text }, setStateValue }) {
     root = make("div", parentElement, { className: "cairn-canvas" });
     root.style.height = data.height;
     root.canvas = new Canvas(root, data);
-    if (data.editing) root.editor = new Editor(root.canvas, data);
+    if (data.editing) root.editor = new Editor(root.canvas, data, updateInputs);
   }
   if (!root.editor) return root.canvas.show(data);
   const scene = completed(data, root.editor.scene);
-  const send = (message) => setStateValue("outbox", { ...message, has: root.editor.scene.revision });
+  // An edit reruns the canvas alone, if the page round it has a listener for all else.
+  const send = (message) => {
+    const { revision, editing } = root.editor.scene;
+    const isEdit = message.gestures.length && (message.selection ?? editing.selection).join() === editing.selection.join();
+    const set = (!isEdit && document.querySelector(".cairn-listener")?.setStateValue) || setStateValue;
+    set("outbox", { ...message, has: revision, selected: [...root.canvas.selection] });
+  };
   if (scene) root.editor.receive(scene, send);
   else setStateValue("outbox", { id: randomId() }); // asks for the whole scene
+}
+
+export function listener({ parentElement, setStateValue }) {
+  const element = parentElement.querySelector(".cairn-listener") ?? make("span", parentElement, { className: "cairn-listener" });
+  element.setStateValue = setStateValue;
+}
+
+export function inputs({ parentElement, data: { text } }) {
+  const data = JSON.parse(text);
+  const old = parentElement.querySelector(".cairn-inputs");
+  if (old?.inputs.element === data.element) old.inputs.suggest(data.inputs);
+  else {
+    old?.remove();
+    const fresh = new Inputs(parentElement, data);
+    fresh.root.inputs = fresh;
+  }
+  updateInputs();
+}
+
+function updateInputs() {
+  const { editor } = [...document.querySelectorAll(".cairn-canvas")].find((root) => root.editor?.scene) ?? {};
+  for (const { inputs } of document.querySelectorAll(".cairn-inputs")) inputs.update(editor);
 }

@@ -13,10 +13,7 @@ export class Outbox {
 
   constructor(key) {
     this.prefix = `${key}:gesture:`;
-    this.pending = Object.keys(localStorage)
-      .filter((name) => name.startsWith(this.prefix))
-      .map((name) => JSON.parse(localStorage.getItem(name)))
-      .sort((a, b) => a.time - b.time);
+    this.pending = this.#stored().sort((a, b) => a.time - b.time);
   }
 
   add(gesture) {
@@ -26,14 +23,23 @@ export class Outbox {
     localStorage.setItem(this.prefix + numbered.id, JSON.stringify(numbered));
   }
 
+  // In place of the same field's older text: the keystroke before, or what a closed tab left unsent.
+  replace(gesture) {
+    const isOutdated = ({ id, kind, element, field }) =>
+      kind === gesture.kind && element === gesture.element && field === gesture.field &&
+      !this.pending.slice(0, -1).some((earlier) => earlier.id === id);
+    const outdated = this.#stored().filter(isOutdated);
+    this.add(gesture);
+    this.#forget(outdated.map(({ id }) => id));
+  }
+
   noteSelection(ids) {
     this.#selection = ids;
   }
 
   acknowledge({ message, gestures }, send) {
     this.send = send;
-    for (const id of gestures) localStorage.removeItem(this.prefix + id);
-    this.pending = this.pending.filter((gesture) => !gestures.includes(gesture.id));
+    this.#forget(gestures);
     if (this.#inFlight?.id !== message) return;
     if (this.#inFlight.selection === this.#selection) this.#selection = null;
     this.#inFlight = null;
@@ -41,6 +47,8 @@ export class Outbox {
 
   flush() {
     if (this.#inFlight && Date.now() - this.#inFlight.sent < RESEND_AFTER * this.#inFlight.tries) return;
+    // Another tab may have typed over a field's text since.
+    this.pending = this.pending.filter(({ kind, id }) => kind !== "fill" || localStorage.getItem(this.prefix + id));
     if (!this.pending.length && !this.#selection) return void (this.#inFlight = null);
     const message = { id: randomId(), gestures: this.pending, selection: this.#selection };
     this.#inFlight = { ...message, sent: Date.now(), tries: Math.min(3, (this.#inFlight?.tries ?? 0) + 1) };
@@ -50,5 +58,15 @@ export class Outbox {
   get status() {
     if (!this.pending.length) return "Saved";
     return this.#inFlight?.tries > 1 ? "Not saved yet; kept in this browser" : "Saving…";
+  }
+
+  #stored() {
+    const names = Object.keys(localStorage).filter((name) => name.startsWith(this.prefix));
+    return names.map((name) => JSON.parse(localStorage.getItem(name))).filter(Boolean);
+  }
+
+  #forget(ids) {
+    for (const id of ids) localStorage.removeItem(this.prefix + id);
+    this.pending = this.pending.filter((gesture) => !ids.includes(gesture.id));
   }
 }

@@ -7,7 +7,6 @@ import {
 const ARROW = 9;
 const LANES = [20, 36, 52, 90, 8]; // how far a detour keeps from nodes, in order of preference
 const SHARES = [0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8];
-const GOOD_ENOUGH = 2; // a cost: a straight line that crowds nothing costs 1
 const MOST_TURNS = 120; // that one search tries
 const MOST_TESTS = 8_000_000; // of a line against a box, in one pass; after that, edges run direct
 
@@ -64,7 +63,7 @@ export class Router {
 
   #isClear(line, from, to, margin) {
     const near = this.#near(this.nodes, boundsOf(line.map((point) => boxAt(point))), margin);
-    return !near.some((node) => node !== from && node !== to && passesThrough(line, node, margin));
+    return !near.some((node) => isObstacle(node, from, to) && passesThrough(line, node, margin));
   }
 
   #near(boxes, box, margin) {
@@ -81,19 +80,20 @@ export class Router {
   #draw(from, to, bend, label) {
     const plain = courseOf(direct(from, to, bend));
     if (from === to || this.testsLeft < 0 || this.#isClear(plain.line, from, to, 5)) return plain;
-    const others = this.nodes.filter((node) => node !== from && node !== to);
+    const others = this.nodes.filter((node) => isObstacle(node, from, to));
     let best = { course: plain, cost: Infinity };
     for (const lane of LANES) {
       for (const side of [1, -1]) {
         const turns = this.#search([from.x, from.y], [to.x, to.y], others, lane, side);
-        if (!turns) continue;
+        if (!turns) break;
         const course = courseOf(rounded(turns, from, to, lane));
         const spot = label ? this.#freeSpot(course, label) : { cost: 0 };
         course.labelAt = spot.at;
-        const cost = this.#crowding(course) + 2 * spot.cost + lengthOf(turns) / distance(turns[0], turns.at(-1));
-        if (cost < best.cost) best = { course, cost };
+        const crowding = this.#crowding(course) + 2 * spot.cost;
+        const cost = crowding + lengthOf(turns) / distance(turns[0], turns.at(-1));
+        if (cost < best.cost) best = { course, cost, crowding };
       }
-      if (best.cost < GOOD_ENOUGH) break;
+      if (best.crowding === 0) break;
     }
     return best.course;
   }
@@ -171,6 +171,11 @@ export class Router {
     }
     return best;
   }
+}
+
+// There is no way round a node that lies on one of the edge's own.
+function isObstacle(node, from, to) {
+  return !overlaps(node, from) && !overlaps(node, to);
 }
 
 function courseOf({ points, tip, at }) {
