@@ -57,7 +57,8 @@ def test_a_second_file_is_added_joined_and_confirmed(visitor, server):
     dialog.get_by_role("button", name="Add to my draft").dblclick()
     expect(dialog).to_have_count(0)
     graph = drafts.get(project).graph
-    assert {edit.action for edit in diff(before, graph)} == {"add"}
+    assert "remove" not in {edit.action for edit in diff(before, graph)}
+    assert {node.group for node in graph.nodes} == {"", "Data", "Path 1: No signal"}
     assert "Run Path 1 first -> Path 1: No signal" in arrows(graph)
     assert [node.name for node in graph.nodes if CONFIRM in node.metadata] == ["Skip step 2"]
 

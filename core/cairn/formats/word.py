@@ -1,6 +1,6 @@
 """Reads a Word document's paragraphs and tables as passages.
 
-The XML is mapped_run here because python-docx counts no numbers, and passes over text in tracked
+The XML is walked here because python-docx counts no numbers, and passes over text in tracked
 insertions, fields, content controls and text boxes.
 """
 

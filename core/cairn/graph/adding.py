@@ -27,9 +27,20 @@ def unused_id(wanted: str, taken: Container[str]) -> str:
     return next(each for each in ids if each not in taken)
 
 
+def is_loose(node: Node) -> bool:
+    return not (node.group or node.is_start or node.is_end)
+
+
+def opening_title(graph: Graph) -> str:
+    """The name of a state that alone follows the start, such as "Path 1: No service"."""
+    firsts = graph.edges_from(graph.start.id) if graph.start else []
+    first = graph.node_by_id.get(firsts[0].target) if len(firsts) == 1 else None
+    return first.name if first and first.type is NodeType.STATE and not first.is_end else ""
+
+
 def group_the_rest(graph: Graph, name: str) -> Graph:
     """Puts the nodes that have no group in this one."""
-    loose = (node for node in graph.nodes if not node.group and not node.is_start)
+    loose = (node for node in graph.nodes if is_loose(node))
     return apply(graph, [update(node, group=name) for node in loose])
 
 
@@ -45,7 +56,7 @@ def add_as_group(base: Graph, added: Graph, name: str) -> Graph:
         )
     base = _with_start(base)
     start = (base.start or START).id
-    merged = _redundant_start(added)
+    merged = _redundant_start(added, base.name_of(start))
     ids = {merged.id: start} if merged else {}
     taken = {*base.node_by_id, *added.node_by_id}
     nodes = []
@@ -89,13 +100,13 @@ def _entries(graph: Graph) -> list[Node]:
     return [node for node in graph.nodes if node.id not in led_to] or list(graph.nodes[:1])
 
 
-def _redundant_start(graph: Graph) -> Node | None:
+def _redundant_start(graph: Graph, other_name: str) -> Node | None:
     """A start that says nothing of its own. Any other stays, as the way into the group."""
     start = graph.start
     if start is None or start.is_step or start.description or start.locked:
         return None
     edges = [edge for edge in graph.edges if start.id in (edge.source, edge.target)]
-    is_plain = slug(start.name) in ("start", "begin")
+    is_plain = slug(start.name) in ("start", "begin", slug(other_name))
     is_bare = len(edges) < 2 and all(edge.target != start.id for edge in edges)
     return start if is_plain and is_bare else None
 

@@ -28,6 +28,7 @@ _FILLERS = re.compile(
     "the|a|page|tab|sheet|section|procedure|(?:sub)?process|(?:work)?flow|flowchart|diagram|steps"
     "|first"
 )
+_MOST_NAMESAKES = 20  # that are compared
 _LONGEST_NAME = 8  # words
 _LONGEST_CONNECTOR = 2  # letters in a circle that stands for a line across pages
 
@@ -59,7 +60,9 @@ class Mentions:
                 self._places.setdefault(title, at)
         self._targets: dict[str, list[Target]] = defaultdict(list)
         for key, target in self._index():
-            if all(known.entries != target.entries for known in self._targets[key][:20]):
+            if all(
+                known.entries != target.entries for known in self._targets[key][:_MOST_NAMESAKES]
+            ):
                 self._targets[key].append(target)
 
     def of(self, node: Node) -> Mention | None:
@@ -112,10 +115,12 @@ class Mentions:
 
     def _best(self, node: Node, key: str) -> tuple[Target, ...]:
         """Those in the node's own file come first, then those that share most of its words."""
+        if key not in self._targets:
+            return ()
         groups, said = enclosing_groups(node), set(words(node.name))
         is_local = key.startswith("step ") or key[:1].isdecimal()  # every file has a step 2
         ranked: dict[tuple[bool, int], list[Target]] = defaultdict(list)
-        for target in self._targets.get(key, [])[:20]:
+        for target in self._targets[key][:_MOST_NAMESAKES]:
             entry = self.graph.node_by_id[target.entries[0]]
             is_near = enclosing_groups(entry)[:1] == groups[:1]
             is_inside = is_near and target.title in node.group.split(SEPARATOR)

@@ -7,10 +7,10 @@ from pathlib import PurePath
 from cairn.errors import CairnError
 from cairn.formats.graphs.reimport import laid_over
 from cairn.formats.graphs.result import ReadGraph
-from cairn.graph.adding import add_as_group
+from cairn.graph.adding import add_as_group, opening_title
 from cairn.graph.checks import CONFIRM, require_sound
 from cairn.graph.edits import apply, update
-from cairn.graph.model import LONE_START, Graph, NodeType
+from cairn.graph.model import LONE_START, Graph
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,7 @@ class Part:
     @property
     def group_name(self) -> str:
         """Unless one is given: the file's title, its first state's name, or its own name."""
-        graph = self.read.graph
-        firsts = graph.edges_from(graph.start.id) if graph.start else []
-        first = graph.node_by_id.get(firsts[0].target) if len(firsts) == 1 else None
-        heading = first.name if first and first.type is NodeType.STATE and not first.is_end else ""
+        heading = opening_title(self.read.graph)
         stem = " ".join(PurePath(self.file_name).name.partition(".")[0].replace("_", " ").split())
         return self.group or self.read.title or heading or stem[:1].upper() + stem[1:]
 

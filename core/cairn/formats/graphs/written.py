@@ -35,7 +35,7 @@ _STEP = re.compile(r"(\d+)[.)] +(?:\*\*(.*)\*\*(?: \((decision|state)\))?|(.*))"
 _BULLET = re.compile(r"^[-*+](?: +|$)")
 _NOTE = re.compile(r"<!-- cairn (\{.*\}) -->")
 _MOVE = re.compile(
-    r"(?:(?P<condition>(?i:if|when|otherwise)\b.*?): go|Go) to step (?P<number>\d+)"
+    r"(?>(?:(?P<condition>(?i:if|when|otherwise)\b.*?): go|Go) to step )(?P<number>\d+)"
     rf"(?: \((?P<name>.*)\))?(?:, which this (?P<relation>{'|'.join(_PHRASES)}))?\.?"
 )
 _NEEDS = re.compile(

@@ -6,11 +6,13 @@ import streamlit as st
 
 from cairn.formats.graphs.combining import Part, combined
 from cairn.formats.graphs.reimport import is_edition_of
-from cairn.graph.adding import group_the_rest
+from cairn.graph.adding import group_the_rest, is_loose, opening_title
+from cairn.graph.checks import CONFIRM
 from cairn.graph.edits import diff
 from cairn.graph.joins import with_joins
 from cairn.graph.model import Graph
 from cairn.graph.sentences import summarize
+from cairn.text import count
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import CHANGE_MARKS, Scene, element_id
 from cairn.ui.exchange import questions
@@ -22,6 +24,7 @@ from cairn.workspace.graphs import diagrams, drafts
 from cairn.workspace.project import Project
 
 _PREVIEW_HEIGHT = 340
+_NAMES = "import-names"  # of the files that became the whole draft, by what they drew
 _ADD, _REPLACE = "Add to the draft", "Replace the draft"
 
 
@@ -61,14 +64,18 @@ def _preview(project: Project, draft: Graph, given: dict[str, Part]) -> None:
     with joining:
         graph = with_joins(unjoined, questions.joins(unjoined))
     size.markdown(f"**{size_of(graph)}**")
+    if unsure := sum(CONFIRM in node.metadata for part in parts for node in part.graph.nodes):
+        size.warning(f"Cairn is unsure of {count(unsure, 'step')}. See below.")
     with picture:
         scene = _scene(draft, graph, unjoined, parts, adds)
-        drawn = digest([[node.name for node in graph.nodes], len(graph.edges)])
-        show_canvas(scene, f"preview-{drawn}", f"{_PREVIEW_HEIGHT}px")
+        groups = digest(sorted({node.group for node in graph.nodes}))
+        show_canvas(scene, f"preview-{_drawn(graph)}-{groups}", f"{_PREVIEW_HEIGHT}px")
     edits = diff(draft, graph)
     with footer:
         if st.button("Add to my draft" if adds else "Use as my draft", type="primary"):
             diagrams.take_import(project, draft, graph)
+            if len(parts) == 1 and not adds:
+                st.session_state.setdefault(_NAMES, {})[_drawn(graph)] = parts[0].group_name
             announce("The import is in your draft. Undo takes it out again.")
             st.rerun()
         st.caption(f"{summarize(edits)}. Nothing goes live yet.")
@@ -98,10 +105,15 @@ def _named(key: str, part: Part, files: int) -> Part:
 
 def _with_name(draft: Graph) -> Graph:
     """A reference finds a procedure by its group's name."""
-    if any(node.group for node in draft.nodes):
+    if not any(map(is_loose, draft.nodes)):
         return draft
-    name = st.text_input("Group for the draft's own steps", placeholder="None", width=260).strip()
-    return group_the_rest(draft, name) if name else draft
+    name = st.session_state.get(_NAMES, {}).get(_drawn(draft)) or opening_title(draft)
+    name = st.text_input("Group for the draft's own steps", name, placeholder="None", width=260)
+    return group_the_rest(draft, name.strip()) if name.strip() else draft
+
+
+def _drawn(graph: Graph) -> str:
+    return digest([sorted(node.name for node in graph.nodes), len(graph.edges)])
 
 
 def _scene(draft: Graph, graph: Graph, unjoined: Graph, parts: list[Part], adds: bool) -> Scene:
@@ -113,4 +125,5 @@ def _scene(draft: Graph, graph: Graph, unjoined: Graph, parts: list[Part], adds:
     mark = CHANGE_MARKS["add"]
     marks = {element_id(element): mark for element in marked}
     new = tuple(node.id for node in graph.nodes if adds and node.id not in draft.node_by_id)
-    return Scene(graph, marks, {"Implied": mark} if marks else {}, around=new[:1])
+    around = new[:1] if any(map(is_loose, graph.nodes)) else ()  # or else all groups, folded
+    return Scene(graph, marks, {"Implied": mark} if marks else {}, around=around)
