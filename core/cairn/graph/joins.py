@@ -82,7 +82,8 @@ def with_joins(graph: Graph, joins: Sequence[Join]) -> Graph:
         if join.is_whole:
             changes[node.key] = update(node, type=NodeType.STATE)
             for edge in own:
-                changes[edge.key] = update(edge, condition=_both(f"“{title}” is done", edge))
+                if not edge.condition.startswith(done := f"“{title}” is done"):  # joined before
+                    changes[edge.key] = update(edge, condition=_both(done, edge))
         for edge in join.onward:
             origin = f"you came from “{shorten(graph.name_of(edge.source), 60)}”"
             condition = _both(origin, edge) if edge.source == node.id else origin

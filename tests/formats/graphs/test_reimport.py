@@ -98,3 +98,14 @@ def test_a_new_edition_of_a_document_replaces_only_its_own_policies():
     second = over(first, "Never refund over 9.\n\n1. Ask\n2. Pay")
     assert [rule.sentence for rule in second.rules][1:] == ["Never refund over 9."]
     assert second.rules[0] == RULED.rules[0]
+
+
+def test_markdown_of_the_first_version_keeps_its_marks_and_prerequisites():
+    older = (
+        "# Procedure\n\n1. **Start** (state)\n   - Go to step 2 (Ask).\n2. **Ask**\n"
+        "   - If due: go to step 3 (Pay).\n3. **Pay**\n   - Caution: This step is high risk.\n"
+        "   - Needs first: step 2 (Ask), if new.\n   - Stop here.\n"
+    )
+    fresh, pay = over(None, older), over(RULED, older).node_by_id["p1"]
+    assert (fresh.node_by_id["pay"].high_risk, fresh.edges[-1].relation) == (True, "DEPENDS_ON")
+    assert (pay.locked, pay.group, pay.actor) == (True, "Money", "user")

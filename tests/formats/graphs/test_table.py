@@ -133,11 +133,12 @@ def test_names_types_and_edges_survive_a_round_trip(graph):
         "Step,Description,Next step,If\n1,Ask,2,\n2,Paid?,3,Yes\n,,4,No\n3,Ship,,\n4,Bill,-,",
         'Step;Description;Next step\n1;Ask;Step 2\n2;Paid?;"Yes: 3; No: 4"\n3;Ship;\n4;Bill;',
         'No.,Action,Next\n1.,Ask,paid?\n2.,Paid?,"3 (Yes), 4 (No)"\n3.,Ship,\n4.,Bill,',
+        'Step,Description,Next\n1.0,Ask,2\n2.0,Paid?,"3 if Yes, 4 if No"\n3.0,Ship,\n4.0,Bill,',
         "Step,Next,Yes,No\nAsk,Paid?,,\nPaid?,,Ship,Bill\nShip,,,",
         "Process Step ID,Process Step Description,Next Step ID,Connector Label,Shape Type\n"
         'P1,Ask,P2,,Process\nP2,Paid?,"P3,P4","Yes,No",Decision\nP3,Ship,,,\nP4,Bill,,,',
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_row_for_each_step_gives_named_steps(content):
     result = read(content)

@@ -151,6 +151,9 @@ class Sketch:
             self._attach_notes()
             self._settle_shapes()
             self._qualify_markers()
+            spellings: dict[str, str] = {}
+            for box in self.boxes.values():
+                box.frame = spellings.setdefault(slug(box.frame), box.frame)
         for arrow in self.arrows:
             if arrow.is_headless:
                 between = self.between(arrow.source, arrow.target)

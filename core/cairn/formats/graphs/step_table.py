@@ -26,7 +26,7 @@ _LABEL_LENGTH = 80
 def read_steps(sketch: Sketch, rows: list[tuple[str, Cells]], sheet: str) -> None:
     """Each row comes with its place. A row with no step of its own goes on from the one above."""
     said = [cells["step"] for _, cells in rows if cells.get("step")]
-    step_is_number = all(map(_IS_NUMBER.fullmatch, said))
+    step_is_number = 2 * sum(bool(_IS_NUMBER.fullmatch(each)) for each in said) >= len(said)
     keys: dict[str, str] = {}  # by number and by name
     sources = []
     key = ""
@@ -47,6 +47,7 @@ def read_steps(sketch: Sketch, rows: list[tuple[str, Cells]], sheet: str) -> Non
                 _describe_again(sketch, key, cells["description"])
         elif key and cells.get("description"):
             _describe_again(sketch, key, cells["description"])
+            sketch.note("Read as part of the step above, as it names none", place)
         sources.append(key)
     for source, (place, cells) in zip(sources, rows, strict=True):
         if source:
@@ -119,6 +120,6 @@ def _exit(text: str, keys: dict[str, str]) -> tuple[str, str] | None:
 
 
 def _spelling(text: str) -> str:
-    """The same for "Step 3" and "3.", and for names in any letter case."""
+    """The same for "Step 3", "3." and "3.0", and for names in any letter case."""
     number = _IS_NUMBER.fullmatch(text := one_line(text))
-    return (number[1] if number else text).casefold()
+    return (number[1].removesuffix(".0") if number else text).casefold()

@@ -24,6 +24,7 @@ from cairn.workspace.graphs import diagrams, drafts
 from cairn.workspace.project import Project
 
 _PREVIEW_HEIGHT = 340
+_FEW = 15  # new nodes; with more, the preview shows the groups folded
 _NAMES = "import-names"  # of the files that became the whole draft, by what they drew
 _ADD, _REPLACE = "Add to the draft", "Replace the draft"
 
@@ -53,6 +54,7 @@ def _preview(project: Project, draft: Graph, given: dict[str, Part]) -> None:
         if adds or len(given) > 1:
             given = {key: _named(key, part, len(given)) for key, part in given.items()}
         base = _with_name(draft) if adds else draft
+    combined(base, list(given.values()), adds=adds)  # a refusal shows beside the names
     picture, side = st.columns([5, 4])
     notes = side.container(height=_PREVIEW_HEIGHT, border=False)
     size, joining = notes.container(), notes.container()
@@ -125,5 +127,5 @@ def _scene(draft: Graph, graph: Graph, unjoined: Graph, parts: list[Part], adds:
     mark = CHANGE_MARKS["add"]
     marks = {element_id(element): mark for element in marked}
     new = tuple(node.id for node in graph.nodes if adds and node.id not in draft.node_by_id)
-    around = new[:1] if any(map(is_loose, graph.nodes)) else ()  # or else all groups, folded
+    around = new[:1] if len(new) <= _FEW or any(map(is_loose, graph.nodes)) else ()
     return Scene(graph, marks, {"Implied": mark} if marks else {}, around=around)

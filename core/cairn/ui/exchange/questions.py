@@ -69,7 +69,9 @@ def _confirmed(key: str, part: Part) -> set[str]:
 
 
 def _asks(key: str, part: Part, doubt: Doubt) -> bool:
-    source, reading, answer = st.columns([5, 5, 2])
+    source, reading, answer = st.container(border=True).columns(
+        [5, 5, 2], vertical_alignment="center"
+    )
     source.text(f"“{doubt.passage}”")
     source.caption(literal(f"{part.file_name}, {doubt.where}"))
     reading.text(part.read.graph.name_of(doubt.node))
