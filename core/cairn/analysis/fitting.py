@@ -30,6 +30,7 @@ from cairn.runs.splits import Training
 _MOST_CHOICES = 20_000  # more adds time, and little to the ranking
 _MOST_RUNS_READ = 5_000  # for counts of what good runs do
 _NEARLY_ALL = 0.95
+_WEIGHT_WITH_TALK = 0.5  # any more, and agents that record only calls are advised worse
 
 
 def fit_snapshot(graph: Graph, training: Training, embedder: Embedder | None = None) -> Snapshot:
@@ -115,7 +116,7 @@ def _choices(path: RunPath, customers: Customers, names: StepNames) -> Iterator[
                 visit.offered,
                 visit.target,
                 view.mentions(),
-                1 / len(views),
+                1 if view is views[-1] else _WEIGHT_WITH_TALK,
             )
 
 

@@ -1,8 +1,7 @@
 """One run in progress under an advisor."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
@@ -12,14 +11,14 @@ from cairn.guidance import prompts, template
 from cairn.guidance.advice import FINISHING, Advice, NextStep, Permission
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.boundary import check_boundary
+from cairn.guidance.local_advice import LocalAdvice
 from cairn.guidance.preplay import search_path, similar_paths
 from cairn.guidance.ranking import RankedOption, Ranker
-from cairn.guidance.routes import FINISH, Option
+from cairn.guidance.routes import Option
 from cairn.guidance.rule_advice import with_rules_applied, word_rules
 from cairn.guidance.rule_checker import RuleChecker
 from cairn.guidance.run_state import RunState
 from cairn.guidance.settings import Preplay, Scope
-from cairn.guidance.users_steps import UsersPart
 from cairn.models.chat import BadReplyError, ModelError
 from cairn.models.embedder import HashedEmbedder, Vector
 from cairn.runs.actors import USER
@@ -47,20 +46,16 @@ class AdviceSession:
         self.rules = RuleChecker(advisor.rules, task)
         self._ranker = Ranker(advisor.ranking, task, self._embed_task())
         self._fresh_ranker = self._ranker.fork()
-        self._users_part = UsersPart(advisor.reports)
-        known = advisor.learned.familiarity
-        self._is_untaught = bool(known and known.is_untaught(task))
-        self._is_new = bool(known and known.is_new(task))
+        self._local = LocalAdvice(advisor, self.run_state, self._ranker, task)
         for step in steps:
             self.follow(step)
 
     def follow(self, step: Step) -> None:
-        for call, node in self._users_part.follow(step, self.run_state):
+        for call, node in self._local.users_part.follow(step, self.run_state):
             self._take(call, node, self.run_state.follow_report)
         self._take(step, self.run_state.locate(step), self.run_state.follow_to)
-        known = self._advisor.learned.familiarity
-        if known and self._is_new and step.actor == USER:
-            self._is_new = not known.recognizes(step.text)
+        if step.actor == USER:
+            self._local.hear(step.text)
         self._recent.append(step)
         self._advice = None
 
@@ -74,10 +69,6 @@ class AdviceSession:
         if node and step.ok and self._settings.preplay is not Preplay.OFF:
             ahead = [planned.node for planned in self._rest_of_plan]
             self._planned_steps_done += ahead.index(node.id) + 1 if node.id in ahead else 0
-
-    @property
-    def _is_unfamiliar(self) -> bool:
-        return self._is_untaught or self._is_new
 
     def ranked(self) -> list[RankedOption]:
         """With no reasons where there is nothing to choose."""
@@ -115,8 +106,10 @@ class AdviceSession:
             similar_paths(self._advisor.learned.paths, self._task),
             lambda node: 0 if self._advisor.learned.weights else self._likeness(node),
         )
-        if self._is_unfamiliar and self._settings.preplay is not Preplay.ENFORCED:
-            path = tuple(takewhile(lambda o: self._holds_anyway(RankedOption(o, {}), True), path))
+        if self._local.is_unfamiliar and self._settings.preplay is not Preplay.ENFORCED:
+            path = tuple(
+                takewhile(lambda o: self._local.holds_anyway(RankedOption(o, {}), True), path)
+            )
         return tuple(map(self._advisor.describe, path))
 
     @property
@@ -150,7 +143,7 @@ class AdviceSession:
             plan,
             recalled,
             self._model_error,
-            self._is_unfamiliar,
+            self._local.is_unfamiliar,
         )
 
     def _step_advice(self, budget: int) -> tuple[tuple[NextStep, ...], str]:
@@ -168,67 +161,11 @@ class AdviceSession:
                 steps = tuple(advisor.describe(o, unmet=run_state.unmet(o.key)) for o in options)
                 text = advisor.whole_text(budget)
             case Scope.LOCAL:
-                steps = tuple(self._next_steps())
+                steps = tuple(self._local.steps(self.rules))
                 rules = word_rules(self.rules, steps, run_state.offered, self._task, budget // 2)
                 budget -= len(rules) + bool(rules)
-                text = self._worded(steps, budget)
+                text = self._local.text(steps, budget)
         return steps, "\n".join(filter(None, [self._reworded(text, budget), rules]))
-
-    def _next_steps(self) -> Iterator[NextStep]:
-        advisor, run_state = self._advisor, self.run_state
-        ranked = with_rules_applied(self._ranker.rank(run_state, detours=True), self.rules)
-        if self._is_unfamiliar and not self._is_on_a_branch(ranked):
-            ranked = [each for each in ranked if self._holds_anyway(each, each is ranked[0])]
-        other_endings = []
-        for option, why, effects in ranked:
-            first, *others = option.by_ending() if option.other_paths else [option]
-            unmet = run_state.unmet(option.key)
-            step = advisor.describe(first, why, unmet, effects, self._users_part.takes)
-            if "open fault" in why and not step.conditions:
-                step = replace(step, guidance=(template.NOT_YET, *step.guidance))
-            yield step
-            other_endings += others
-        if other_endings:
-            lowest = min(sum(each.reasons.values()) for each in ranked)
-            yield from (advisor.describe(each, {"position": lowest - 1}) for each in other_endings)
-
-    def _is_on_a_branch(self, ranked: list[RankedOption]) -> bool:
-        """With one way on, from a step that the agent itself chose, or to the finish."""
-        known, run_state = self._advisor.learned.familiarity, self.run_state
-        is_chosen = known and run_state.stay and run_state.position not in known.common_steps
-        return len(ranked) == 1 and bool(is_chosen or not ranked[0].option.node)
-
-    def _holds_anyway(self, ranked: RankedOption, is_first: bool) -> bool:
-        """Whether more than the habit of other kinds of task speaks for a step."""
-        option, known = ranked.option, self._advisor.learned.familiarity
-        return (
-            self._advisor.graph.learned.isdisjoint(edge.key for edge in option.path)
-            or (is_first and known is not None and option.key in known.common_steps)
-            or self._ranker.conversation.is_requested(option.key)
-            or any(each.effect.better == option.key for each in ranked.effects)
-        )
-
-    def _worded(self, steps: tuple[NextStep, ...], budget: int) -> str:
-        advisor, run_state, last = self._advisor, self.run_state, self.run_state.last
-        notes, is_stuck, breaks_off = [], False, False
-        if last and not last.ok:
-            recovery = advisor.ranking.recovery(last)
-            # What runs did is no reason to go round a prerequisite or a person's step.
-            free = {
-                s.node or FINISH for s in steps if not s.needs and "drawn path" not in s.reasons
-            }
-            names = {key: advisor.mention(key) for key in free}
-            notes.append(template.word_failure(run_state, recovery, names))
-            usual = recovery and recovery.usual_step
-            is_stuck = not steps or usual != (steps[0].node or FINISH)
-        if self._is_unfamiliar and advisor.graph.learned:
-            notes.append(template.UNFAMILIAR)
-        elif breaks_off := advisor.breaks_off_at(run_state.position):
-            notes.append(template.BREAKS_OFF)
-        is_sure = not self._is_unfamiliar and not breaks_off
-        return template.word_advice(
-            run_state, steps, advisor.followers, budget, notes, is_sure, is_stuck
-        )
 
     def _reworded(self, text: str, budget: int) -> str:
         if not self._model or not text:
