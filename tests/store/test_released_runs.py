@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from cairn.formats.files import File
 from cairn.runs.model import Split
-from cairn.store import schema
+from cairn.store import real_runs, schema
 from cairn.values import digest
 from cairn.workspace.evolution import agents
 from cairn.workspace.runs import run_records
@@ -25,7 +25,7 @@ WHEN = "2025-01-01 00:00:00.000000"
 def released(user_context, tmp_path):
     """Opens a project of these runs and agent's tasks."""
 
-    def opened(old_runs, old_tasks=()):
+    def opened(old_runs, old_tasks=(), old_attempts=()):
         path, own = tmp_path / "old.db", {"project_id": 1, "created_at": WHEN}
         with sa.create_engine(f"sqlite:///{path}", poolclass=sa.NullPool).begin() as old:
             schema.migrate(old, "0006")
@@ -47,6 +47,9 @@ def released(user_context, tmp_path):
                 key = old_key(each.get("id"), each["text"])
                 add("agent_task", key=key, content=json.dumps(each), **own)
                 add("task", project_id=1, key=key, split=each["split"])
+            for key in old_attempts:
+                costs = {"model_calls": 0, "tokens": 0}
+                add("attempt", scope="a", key=key, error="", content="{}", **costs, **own)
         backups.restore(user_context, path)
         return user_context.open("shop")
 
@@ -170,3 +173,15 @@ def test_a_run_that_was_misread_is_corrected_and_not_doubled(released, user_cont
         assert (report.runs, report.updated) == (0, updated)
     (found,) = run_records.page(project, 0, 9)
     assert (found.steps, found.split) == (only(sample(name)).steps, "test")
+
+
+def test_old_runs_are_marked_as_advised_or_as_trials(released):
+    advice = {"real": "Verify", "grown": "", "trial": "Verify"}
+    old = [
+        {"source_id": name, "split": "train", "steps": [{"tool": "a", "advice": text}]}
+        for name, text in advice.items()
+    ]
+    project = released(old, old_attempts=["trial"])
+    with project.read() as session:
+        found = real_runs.of_version(session, project.id, None, 10)
+    assert [(each.number, each.is_advised) for each in found] == [(1, True), (2, False)]

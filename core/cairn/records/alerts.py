@@ -45,4 +45,4 @@ class VersionOutcomes:
 
     @property
     def name(self) -> str:
-        return f"Version {self.version}" if self.version else "No version"
+        return f"Version {self.version}{' (live)' * self.is_live}" if self.version else "No version"

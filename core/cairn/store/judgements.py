@@ -113,11 +113,9 @@ def unused_scores(session: Session, project_id: int, *numbers: int) -> dict[int,
     return {number: _SCORES[verdict] for number, verdict in rows if verdict in _SCORES}
 
 
-def labels(session: Session, project_id: int, numbers: Sequence[int]) -> dict[int, float | None]:
+def labels(session: Session, numbers: Sequence[int]) -> dict[int, float | None]:
     """The scores of those of the runs that are model-labelled."""
-    query = select(RunRow.id, col(RunRow.score)).where(
-        RunRow.project_id == project_id, col(RunRow.model_labelled)
-    )
+    query = select(RunRow.id, col(RunRow.score)).where(col(RunRow.model_labelled))
     return {
         number: score
         for batch in batches(numbers)
@@ -137,7 +135,7 @@ def forget(session: Session, project_id: int, numbers: Sequence[int]) -> None:
         session.exec(sa.update(RunRow).where(col(RunRow.id).in_(batch)).values(changed_at=now()))
         judged = sa.delete(JudgementRow).where(col(JudgementRow.run_id).in_(batch))
         if session.exec(judged).rowcount:
-            _unscore(session, project_id, [*labels(session, project_id, batch)])
+            _unscore(session, project_id, [*labels(session, batch)])
 
 
 def withdraw(session: Session, project_id: int) -> int:

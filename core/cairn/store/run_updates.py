@@ -74,7 +74,7 @@ def update(
         old.number for old, new in changes if (old.run.task, old.run.steps) != (new.task, new.steps)
     ]
     judgements.forget(session, project_id, rewritten)
-    labels = judgements.labels(session, project_id, [old.number for old, _ in changes])
+    labels = judgements.labels(session, [old.number for old, _ in changes])
     for (number, old), new in changes:
         if new.steps != old.steps:
             calls.update(_tools(new))

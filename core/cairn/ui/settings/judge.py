@@ -101,8 +101,10 @@ def _counting(project: Project, state: JudgeState) -> None:
     else:
         st.success(f"Its scores count, and new runs are scored by themselves: {labelled} so far.")
     with st.container(horizontal=True):
-        label = f"Score up to {_RUNS_A_CLICK} earlier runs"
-        is_scoring = st.button(label, **unless_allowed(project, Right.EDIT))
+        with st.popover("Earlier runs"):  # where a second click on the button before would land
+            st.write("Those that have no outcome, the newest first. Each costs one call.")
+            label = f"Score up to {_RUNS_A_CLICK} runs"
+            is_scoring = st.button(label, **unless_allowed(project, Right.EDIT))
         stopping = st.button("Stop, and withdraw its scores", **allowed)
     if is_scoring:
         _with_progress(lambda on_progress: labelling.score(project, _RUNS_A_CLICK, on_progress))
