@@ -43,7 +43,8 @@ def difference_chart(experiment: Experiment, height: int) -> go.Figure:
             line={"color": Tone.PLAIN, "width": 1},
             annotation={"text": f"{result.verdict.capitalize()} ", "xanchor": "right"},
         )
-    if len(curve.runs):  # the first runs' band covers everything, and would flatten the rest
-        reach = min(102, max(_LEAST_RANGE, 2 * max(abs(low[-1]), abs(high[-1]))))
-        figure.update_yaxes(range=[-reach, reach])
-    return figure
+    if not len(curve.runs):
+        return figure.update_layout(xaxis_range=[0, 100], yaxis_range=[-50, 50])
+    # The first runs' band covers everything, and would flatten the rest.
+    reach = min(102, max(_LEAST_RANGE, 2 * max(abs(low[-1]), abs(high[-1]))))
+    return figure.update_yaxes(range=[-reach, reach])

@@ -74,7 +74,7 @@ def traffic(project: Project) -> Traffic:
     settled = [score is not None for time, score in recent if moment - time > _DAY]
     span = max([_DAY, *(moment - time for time, _ in recent)])
     return Traffic(
-        usual_score=fmean([*scores[:1_000], *[0.5] * 10]),
+        usual_score=fmean([*scores[:300], *[0.5] * 10]),
         scored_share=max(_FEWEST_SCORED, fmean(settled)) if any(settled) else 1,
         runs_a_day=len(recent) / (span / _DAY) * (1 - (control.share if control else 0)),
     )
