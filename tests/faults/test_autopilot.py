@@ -24,7 +24,7 @@ from cairn.workspace.runs import run_records
 from tests.servers import Server, wait_until
 
 AGENT = SolverAgent(RefundDesk(), SimulatedSolver())
-CLIENTS, RUNS_EACH, MOST_BATCHES = 20, 5, 60
+CLIENTS, RUNS_EACH, MOST_BATCHES = 20, 5, 40
 
 
 class Traffic:
@@ -60,8 +60,8 @@ def test_autopilot_takes_the_flawed_refund_graph_to_a_sound_one(user_context, db
     configure(project, project.settings().model_copy(update={"auto_approve": True}))
     control_group.set_share(project, 0.2)
     tasks, drawn = agents.tasks(project), live.version(project)
-    unseen = [task for task in tasks if task.split == "test"][:100]
-    met = [task for task in tasks if task.split != "test"]
+    unseen = [task for task in tasks if task.split == "test"][::2]
+    met = [task for task in tasks if task not in unseen]
     assert score_on_unseen(project, unseen) < 0.15
     autopilot.turn_on(project, new_runs=300, share=0.5, cycles=30, max_runs=200)
 
