@@ -146,4 +146,9 @@ def _remarks(part: Part, is_named: bool) -> list[str]:
 
 def _summary(submitted: Submitted) -> dict[str, object]:
     graph = submitted.graph
-    return {"nodes": len(graph.nodes), "edges": len(graph.edges), "proposal": submitted.proposal_id}
+    return {
+        "nodes": len(graph.nodes),
+        "edges": len(graph.edges),
+        "rules": len(graph.rules),
+        "proposal": submitted.proposal_id,
+    }

@@ -10,7 +10,7 @@ from cairn.analysis.breaches import Case, cases_in, mistakes
 from cairn.analysis.rules.significance import chance_of
 from cairn.gate.statistics import Verdict
 from cairn.graph.edits import Edit, is_wording
-from cairn.graph.rules import Duty
+from cairn.graph.rules import Duty, Rule
 from cairn.guidance.rule_checker import RuleIndex
 from cairn.runs.model import Run
 from cairn.text import count
@@ -33,9 +33,14 @@ class Warnings(Value):
 
 class RuleResult(Value):
     rule: str  # its id
+    unit: str  # of what is good: "call" or, for a duty, "run"
     new: Warnings
     dropped: Warnings
     tasks: tuple[str, ...]  # the keys of a few in which the warnings differ
+
+    @property
+    def sentence(self) -> str:
+        return f"In held-out runs, {_in_words(self.new, self.dropped, None, self.unit)}."
 
 
 class RuleTrial(Value):
@@ -52,20 +57,24 @@ class RuleTrial(Value):
 
     @property
     def sentence(self) -> str:
-        new, dropped, unit = self.new, self.dropped, self.unit
-        parts = []
-        if self.good or new != Warnings():
-            parts.append(
-                f"it would have caught {mistakes(new.failing_calls, new.failed_runs)}, and "
-                f"bothered {new.good:,} of {count(self.good, f'good {unit}')}"
-            )
-        if dropped != Warnings():
-            parts.append(
-                f"it would have spared {count(dropped.good, f'good {unit}')}, and missed "
-                f"{mistakes(dropped.failing_calls, dropped.failed_runs)}"
-            )
-        said = "; ".join(parts) or "no warning would have changed"
+        said = _in_words(self.new, self.dropped, self.good, self.unit)
         return f"In {count(self.tasks, 'held-out task')}, {said}."
+
+
+def _in_words(new: Warnings, dropped: Warnings, good: int | None, unit: str) -> str:
+    parts, noun = [], f"good {unit}"
+    if good or new != Warnings():
+        bothered = count(new.good, noun) if good is None else f"{new.good:,} of {count(good, noun)}"
+        caught = mistakes(new.failing_calls, new.failed_runs)
+        parts.append(f"it would have caught {caught}, and bothered {bothered}")
+    if dropped != Warnings():
+        missed = mistakes(dropped.failing_calls, dropped.failed_runs)
+        parts.append(f"it would have spared {count(dropped.good, noun)}, and missed {missed}")
+    return "; ".join(parts) or "no warning would have changed"
+
+
+def _unit(rule: Rule) -> str:
+    return "run" if isinstance(rule.check, Duty) else "call"
 
 
 @dataclass
@@ -148,13 +157,14 @@ class RulesOnTrial:
             len(tally.tasks(gained=False)) > len(tally.tasks(gained=True)) + (edit.action == "add")
             for edit, tally in tallies
         )
-        units = {"run" if isinstance(e.element.check, Duty) else "call" for e in self._edits}
+        units = {_unit(edit.element) for edit in self._edits}
         return RuleTrial(
             verdict=self._verdict(does_harm, error_rate),
             does_harm=does_harm,
             results=tuple(
                 RuleResult(
                     rule=edit.element.id,
+                    unit=_unit(edit.element),
                     new=_warnings(tally.new),
                     dropped=_warnings(tally.dropped),
                     tasks=tuple(

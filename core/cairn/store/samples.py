@@ -39,3 +39,10 @@ def one_of_each_task(session: Session, project_id: int, keys: Collection[str]) -
     query = query.where(col(RunRow.task_key).in_(keys)).group_by(col(RunRow.task_key))
     found = runs.by_numbers(session, project_id, session.exec(query).all())
     return {run.task_key: run for run in found}
+
+
+def of_tasks(session: Session, project_id: int, keys: Collection[str], limit: int) -> list[Run]:
+    """The latest that have an outcome."""
+    query = select(RunRow.id).where(RunRow.project_id == project_id, col(RunRow.score) >= 0)
+    query = query.where(col(RunRow.task_key).in_(keys)).order_by(col(RunRow.id).desc())
+    return runs.by_numbers(session, project_id, session.exec(query.limit(limit)).all())

@@ -172,6 +172,15 @@ def test_a_model_may_cite_only_real_passages_and_link_only_its_own_steps():
     )
 
 
+def test_a_model_s_policies_are_the_document_s_own_sentences():
+    text = "Check the order.\n\nBe brief.\n\nYou should deny requests that are against this policy."
+    reply = {"steps": [step("Check the order", 1)], "links": [], "policies": [2, 99]}
+    with ModelServer(reply) as server:
+        rules = draft(text, server.model()).graph.rules
+    assert [rule.sentence for rule in rules] == text.split("\n\n")[1:]
+    assert rules[0].metadata["source"] == "policy, line 3"
+
+
 def test_a_miscounted_citation_moves_to_the_neighbour_that_has_the_words():
     with ModelServer({"steps": [step("Send reminder", 8)], "links": []}) as server:
         (node,) = draft(POLICY, server.model()).graph.nodes

@@ -90,7 +90,7 @@ def test_replay_never_rejects_a_persons_edit_and_shows_the_runs_against_it(shop)
     ]
     proposal = proposals.get(shop, propose(shop, apply(SOUND, rule)))
     assert (proposal.validation.fit.gain < 0, proposal.status) == (True, "waiting")
-    ((words, tally),) = proposal_impact.broken_rules(shop, proposal)
+    ((words, tally),) = proposal_impact.broken_paths(shop, proposal)
     assert words == "did “get_order” without “consent” first"
     assert 0 < tally.successes < tally.scored
     assert {each.split for each in tally.runs} == {"train"}

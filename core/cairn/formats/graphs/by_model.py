@@ -9,6 +9,7 @@ from cairn.errors import CairnError
 from cairn.formats.graphs.labels import one_line
 from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.sketch import Shape, Sketch, quoted
+from cairn.formats.graphs.wording import is_standing
 from cairn.formats.passages import Passage, citation
 from cairn.models.chat import BadReplyError, ChatModel, Message
 from cairn.text import shorten, slug, words
@@ -24,10 +25,13 @@ List the steps that the reader must take, each with a short name of its own in t
 text. A question that chooses between paths is a decision. Leave out background and definitions.
 Then list the links from each step to those that can come next, by name, with the condition if the \
 text states one. For every step and link, give the number of the passage that says so.
-For "[1] Weigh the parcel. [2] If it is heavy, call a courier." the answer is:
+Under policies, give the numbers of the passages that are no step, but say what must always or \
+never be done.
+For "[1] Weigh the parcel. [2] If it is heavy, call a courier. [3] Never open it." the answer is:
 {"steps": [{"name": "Weigh the parcel", "kind": "action", "passage": 1}, \
 {"name": "Call a courier", "kind": "action", "passage": 2}], "links": [{"source": \
-"Weigh the parcel", "target": "Call a courier", "condition": "it is heavy", "passage": 2}]}"""
+"Weigh the parcel", "target": "Call a courier", "condition": "it is heavy", "passage": 2}], \
+"policies": [3]}"""
 
 
 class ChartStep(BaseModel):
@@ -46,6 +50,7 @@ class Link(BaseModel):
 class Chart(BaseModel):
     steps: list[ChartStep]
     links: list[Link]
+    policies: list[int] = []
 
 
 def draft(
@@ -73,12 +78,13 @@ def draft(
             continue
         for step in chart.steps:
             _add_step(sketch, step, _cited(step, part))
+        _add_policies(sketch, chart, part)
         for link in chart.links:
             if passage := part.get(link.passage):
                 links.setdefault((link.source, link.target, one_line(link.condition)), passage)
             else:
                 sketch.note("Left out, as they cite no passage", _named(link.source, link.target))
-    if not sketch.boxes:
+    if not sketch.boxes and not sketch.rules:
         raise CairnError(
             f"{model.name} drafted no steps from {name}. {problem} Draft it without the model."
         )
@@ -142,6 +148,15 @@ def _add_step(sketch: Sketch, step: ChartStep, passage: Passage | None) -> None:
         sketch.add(_key(step.name), label, _SHAPES[step.kind], description=about, metadata=metadata)
         if not any(_has_words(passage, label)):
             sketch.note("Check these, which share no word with their passage", quoted(label))
+
+
+def _add_policies(sketch: Sketch, chart: Chart, part: dict[int, Passage]) -> None:
+    """In the document's own words. A standing sentence is kept though the model passes it over."""
+    cited = [_cited(step, part) for step in chart.steps]
+    for number, passage in part.items():
+        is_passed_over = passage not in cited and is_standing(passage.text)
+        if passage.kind != "heading" and (number in chart.policies or is_passed_over):
+            sketch.add_policy(passage.text, passage)
 
 
 def _key(name: str) -> str:

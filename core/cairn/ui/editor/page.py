@@ -14,6 +14,7 @@ from cairn.ui.canvas.scene import Mark, Scene
 from cairn.ui.editor.conflicts import show_conflicts
 from cairn.ui.editor.overlays import Overlay, changes_scene, usage_scene
 from cairn.ui.editor.panel import side_panel
+from cairn.ui.editor.rules import rules_button, rules_to_read
 from cairn.ui.editor.state import Tab
 from cairn.ui.exchange.exporting import export_buttons, export_dialog
 from cairn.ui.exchange.importing import import_dialog
@@ -34,6 +35,7 @@ def read_only(project: Project) -> None:
     layout = drafts.arrangement(project, graph)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"This is the live graph. {who_may(Right.EDIT)}")
+        rules_to_read(graph)
         with st.popover("Export", icon=":material/download:"):
             export_buttons(project, graph, layout)
     around = tuple(graph.node_by_id.keys() & {st.query_params.get("node")})
@@ -105,6 +107,7 @@ def _chosen_scene(project: Project, draft: Draft, has_runs: bool) -> Callable[[D
 
         return with_usage
     st.space("stretch")
+    rules_button(project, draft.graph)
     if has_runs:
         learn_button(project)
     if st.button("Import", icon=":material/upload:"):

@@ -10,6 +10,7 @@ from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge, Graph, Node
 from cairn.text import count
 from cairn.ui.editor.fields import RELATIONS, edge_fields, group_fields, node_fields, node_names
+from cairn.ui.editor.rules import edge_test
 from cairn.ui.editor.state import Tab
 from cairn.ui.runs import run_links
 from cairn.ui.session import link
@@ -47,6 +48,7 @@ def side_panel(tab: Tab, draft: Draft, findings: list[GraphProblem]) -> None:
             node_fields(tab, element, graph)
         else:
             edge_fields(tab, element, graph)
+            edge_test(tab, element, graph)
         with st.container(horizontal=True):
             st.button("Done", on_click=tab.jump_to)
             st.button("Delete it", on_click=tab.make, args=[Delete(elements=tuple(selected))])
@@ -142,7 +144,7 @@ def _forms(tab: Tab, graph: Graph) -> None:
 def _evidence(tab: Tab, graph: Graph, element: Node | Edge) -> None:
     project, usage = tab.project, element_stats.usage(tab.project, graph)
     if isinstance(element, Edge) and not element.is_flow:
-        tally, verb = usage.breaking(element.target, element.source), "broke this rule"
+        tally, verb = usage.breaking(element.target, element.source), "broke this prerequisite"
     else:
         tally, verb = usage.of(element.key), "came this way"
     st.write(

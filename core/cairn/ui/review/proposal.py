@@ -9,6 +9,7 @@ from cairn.ui.canvas.scene import change_scene
 from cairn.ui.experiments.starting import offer_experiment
 from cairn.ui.review.decision import amend_dialog, decision
 from cairn.ui.review.history import history_table
+from cairn.ui.review.rules import rules_held_out, rules_in_training
 from cairn.ui.review.verdict import held_out_tasks, outcome_badge, show_verdict
 from cairn.ui.runs import run_links
 from cairn.ui.session import link
@@ -76,19 +77,21 @@ def _evidence(project: Project, proposal: Proposal) -> None:
     behind, tasks, advice, discussion = st.tabs(names)
     with behind:
         cited = run_records.by_numbers(project, proposal.runs)
-        broken = proposal_impact.broken_rules(project, proposal)
+        broken = proposal_impact.broken_paths(project, proposal)
+        has_rules = rules_in_training(project, proposal)
         run_links(project, cited, 130)
         for rule, tally in broken:
             st.markdown(
                 literal(f"{count(len(tally.runs), 'training run')} {rule}. {tally.outcomes}")
             )
             run_links(project, tally.runs[:5], 130)
-        if not cited and not broken:
+        if not cited and not broken and not has_rules:
             st.write("This proposal cites no runs, and no training run goes against it.")
     with tasks:
         if proposal.was_tried:
             st.write("Its verdict comes from an experiment. Discussion has any earlier one.")
         elif proposal.validation:
+            rules_held_out(project, proposal)
             held_out_tasks(project, proposal.validation)
         else:
             st.write("The gate has not scored this proposal.")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from cairn.analysis.breaches import breaches
 from cairn.analysis.stage_mapper import MappedStep, StageMapper, mapped_steps
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge, Graph
@@ -91,17 +92,19 @@ def _timeline(project: Project, run: Run) -> None:
             st.info("Once the project has a graph, the run's path on it is shown here.")
             learn_button(project)
             return
+        broken = len(breaches(version.graph.rules, run))
         whose = "which guided it" if version.id == run.version_id else "which is live now"
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(f"On version {version.number}, {whose}. {_summary(mapped_run)}")
+            st.caption(f"On version {version.number}, {whose}. {_summary(mapped_run, broken)}")
             whole = len(version.graph.nodes) <= _SMALL_GRAPH or st.toggle("Whole graph")
         scene = path_scene(version.graph, mapped_run, whole=whole)
         show_canvas(scene, f"run-{run.number}-{whole}", "calc(100vh - 290px)")
 
 
-def _summary(mapped_run: Sequence[MappedStep]) -> str:
+def _summary(mapped_run: Sequence[MappedStep], broken: int) -> str:
     numbers = {
         "left the graph": sum(mapped.left_graph for mapped in mapped_run),
+        "broke a rule": broken,
         "looped": sum(mapped.looped for mapped in mapped_run),
         "met an error": sum(not mapped.step.ok for mapped in mapped_run if mapped.step),
     }

@@ -8,6 +8,7 @@ from cairn.analysis.stage_mapper import MappedStep
 from cairn.graph.model import Graph
 from cairn.runs.model import Run, Step, as_text
 from cairn.text import shorten
+from cairn.ui.runs.broken_rules import breaches_by_step, show_breaches
 from cairn.ui.widgets import literal
 
 _A_PAGE = 100
@@ -20,10 +21,12 @@ def show_steps(
 ) -> None:
     pages = (len(run.steps) - 1) // _A_PAGE + 1
     page = st.pagination(pages, key=f"steps-{run.number}") if pages > 1 else 1
+    broken = breaches_by_step(graph, run)
     with st.container(gap="xsmall"):
         for at in range((page - 1) * _A_PAGE, min(page * _A_PAGE, len(run.steps))):
             signs = _signs(graph, mapped_steps[at]) if graph else ""
             _step(at + 1, run.steps[at], signs)
+            show_breaches(broken[at])
         if page >= pages:
             _advice(run.last_advice)
             if graph and mapped_steps[-1].left_graph:

@@ -18,7 +18,7 @@ from cairn.store import proposals as stored_proposals
 from cairn.store import versions
 from cairn.store.database import Session, save
 from cairn.store.proposals import ProposalRow
-from cairn.text import count
+from cairn.text import count, listed
 from cairn.workspace.graphs import live
 from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import Project, UserContext
@@ -36,7 +36,10 @@ class Submitted:
     remark: str = ""
 
     def __str__(self) -> str:
-        size = f"{count(len(self.graph.nodes), 'node')} and {count(len(self.graph.edges), 'edge')}"
+        parts = {"node": self.graph.nodes, "edge": self.graph.edges, "rule": self.graph.rules}
+        size = listed(
+            count(len(each), noun) for noun, each in parts.items() if each or noun != "rule"
+        )
         if self.proposal_id is not None:
             return f"The graph ({size}) waits for review as proposal {self.proposal_id}."
         when = "now" if self.is_new else "already"
