@@ -135,7 +135,7 @@ class Shape(Value):
             return f"its {self.argument} is {quoted(self.values)}"
         right = {
             "limit": scalar_text(self.limit),
-            "values": f"{quoted(self.values)} (A is a letter, 0 a digit)",
+            "values": f"{quoted(self.values)} (A is any letter, 0 any digit)",
             "other": f"its {self.other}",
         }.get(self.test.needs, "")
         return f"its {self.argument} {self.test.phrase} {right}".strip()
