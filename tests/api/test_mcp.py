@@ -22,7 +22,8 @@ def test_the_official_client_is_guided_through_a_run(shop):
             told = await use("start_run", task="Refund order 17")
             run_id = told["run_id"]
             while tool := told["next"][0]:
-                assert (await use("check_step", run_id=run_id, tool=tool))["allowed"]
+                answer = await use("check_step", run_id=run_id, tool=tool)
+                assert answer["allowed"] and answer["warnings"] == []
                 told = await use("record_step", run_id=run_id, tool=tool, arguments={"id": 17})
             assert "less than or equal to 1" in await use("finish_run", run_id=run_id, score=9)
             await use("finish_run", run_id=run_id, score=1)

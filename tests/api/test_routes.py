@@ -69,6 +69,19 @@ def test_the_boundary_is_checked_in_a_project_whose_name_needs_quoting(server):
     assert not httpx2.post(f"{url}/check", json={"task": "", "tool": "pay"}).json()["allowed"]
 
 
+def test_check_warns_of_a_broken_rule(server):
+    url = f"{server.url}/api/projects/ruled"
+    limit = {"kind": "shape", "argument": "amount", "test": "at_most", "limit": 500}
+    graph = {"nodes": [{"id": "pay"}], "rules": [{"id": "cap", "tools": ["pay"], "check": limit}]}
+    httpx2.post(f"{url}/graph", json=graph).raise_for_status()
+    intent = {"task": "", "tool": "pay", "arguments": {"amount": 900}}
+    assert httpx2.post(f"{url}/check", json=intent).json() == {
+        "allowed": True,
+        "reason": "",
+        "warnings": ["Use pay only if its amount is at most 500. Here it is “900”."],
+    }
+
+
 def test_bad_requests_name_their_cause_and_store_nothing(api):
     for path, body, status, cause in [
         ("/runs", RUN | {"score": 7}, 422, "score"),

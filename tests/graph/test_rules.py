@@ -6,6 +6,7 @@ from cairn.errors import CairnError
 from cairn.evolution.memory import Rejection, RejectionMemory, fingerprints_of
 from cairn.formats.files import File
 from cairn.formats.graphs import graph_json
+from cairn.graph.checks import check
 from cairn.graph.draft import Draft, DraftState
 from cairn.graph.edits import add, apply, is_wording, remove, update
 from cairn.graph.model import Graph
@@ -71,7 +72,7 @@ def test_a_graph_with_no_rules_is_stored_as_before_there_were_any():
 
 def test_rules_and_tests_of_edges_survive_the_graph_file():
     tested = apply(BARE, [update(BARE.edges[0], test=Confirmation())])
-    whole = apply(tested, [add(Rule.of(check, "pay", locked=True)) for check in CHECKS])
+    whole = apply(tested, [add(Rule.of(each, "pay", locked=True)) for each in CHECKS])
     assert graph_json.read(File.of("g.json", graph_json.write(whole))).graph == whole
     assert Graph.model_validate_json(whole.model_dump_json()) == whole
 
@@ -90,3 +91,11 @@ def test_a_malformed_rule_is_refused_by_name(fields, cause):
     text = json.dumps({"nodes": [{"id": "a"}], "rules": [{"id": "cap", "tools": "pay"} | fields]})
     with pytest.raises(CairnError, match=f"the rule “cap”.*{cause}"):
         graph_json.read(File.of("g.json", text))
+
+
+def test_a_rule_for_a_tool_that_no_run_calls_is_pointed_out():
+    assert not check(RULED, ["pay"])
+    misspelt = apply(BARE, [add(Rule.of(Confirmation(), "pya"))])
+    assert [each.message for each in check(misspelt, ["pay"])] == [
+        "A rule names “pya”, which no run calls."
+    ]

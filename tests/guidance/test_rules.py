@@ -197,3 +197,12 @@ def test_a_rule_s_record_tells_caught_from_bothered():
     [record] = records([DELIVERED], runs)
     groups = (record.caught_calls, record.caught_runs, record.bothered, record.good)
     assert [[runs.index(case.run) for case in group] for group in groups] == [[0], [1], [2], [2, 3]]
+
+
+def test_a_step_stays_open_while_any_way_to_it_may_hold():
+    edge = SHOP.edges_from("get_order")[0]
+    first, second = (State(field="status", values=[value]) for value in ("delivered", "lost"))
+    twin = edge.model_copy(update={"twin": 1, "test": second})
+    tested = apply(SHOP, [update(edge, test=first), add(twin)])
+    advice = session([], order("W1", "lost"), on=tested).advise()
+    assert advice.next[0].tool == "refund" and "The condition for refund holds." in advice.text

@@ -38,7 +38,7 @@ _PYTHON = """
 | `client.flush()` | Delivers now, and returns how many items still wait |
 | `guide.start(task, task_id=None)` | Begins a run |
 | `run.advise()` | Has `.text`, `.node`, `.confidence`, `.unfamiliar`, and `.next`: best first, each with `.tool` (`None` to finish), `.actor` and `.reasons` |
-| `run.check(tool, arguments=None)` | False, with a `.reason`, if the [boundary](guidance.md#approved-only-boundary) or an enforced plan forbids the call |
+| `run.check(tool, arguments=None)` | `.warnings` has the [rules](rules.md) that the call breaks. False, with a `.reason`, if the [boundary](guidance.md#approved-only-boundary) or an enforced plan forbids the call |
 | `run.record(tool, arguments, result, ok)`, `run.record_message(text, actor="agent")` | Add a step |
 | `run.finish(score=None)`, `guide.score(run.id, score)` | Store the run, and score it from 0 to 1, now or later |
 | `guide.goals()`, `guide.remember(text)`, `guide.recall(query)` | [Goals](goals.md#for-agents) and experiences |

@@ -14,6 +14,7 @@ from cairn.guidance.guide import Guide, GuidedRun
 
 _INSTRUCTIONS = (
     "Cairn suggests next steps from your team's procedures. Call start_run when you get a task, "
+    "check_step before a call that changes something, "
     "record_step after each use of another tool, and finish_run at the end. "
     "The advice is a suggestion. get_goals says what is worth working on."
 )

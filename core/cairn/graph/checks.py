@@ -32,6 +32,7 @@ def check(graph: Graph, seen_tools: Collection[str] = ()) -> list[GraphProblem]:
         *_unreachable_nodes(graph, flow),
         *_closed_loops(graph, flow),
         *_unseen_tools(graph, seen_tools),
+        *_idle_rules(graph, seen_tools),
         *_unconfirmed(graph),
     ]
 
@@ -107,6 +108,15 @@ def _unconfirmed(graph: Graph) -> Iterator[GraphProblem]:
             f"the notes of each, then delete the line “{CONFIRM}”.",
             nodes=marked,
         )
+
+
+def _idle_rules(graph: Graph, seen_tools: Collection[str]) -> Iterator[GraphProblem]:
+    """A misspelt tool would make a rule never apply, or a duty never be met."""
+    seen = {slug(tool) for tool in seen_tools}
+    named = (t for rule in graph.rules for t in (*rule.tools, *getattr(rule.check, "then", ())))
+    if seen and (unseen := [*dict.fromkeys(tool for tool in named if slug(tool) not in seen)]):
+        tools = listed(f"“{tool}”" for tool in unseen[:_MOST_NAMED])
+        yield GraphProblem(message=f"A rule names {tools}, which no run calls.")
 
 
 def _cycles(network: nx.DiGraph) -> Iterator[tuple[str, ...]]:

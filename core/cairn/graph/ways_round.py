@@ -84,7 +84,7 @@ class WaysRound:
         """A lone "when fraud is suspected" does not say what happens otherwise."""
         leaving = [edge for edge in self._edges.values() if edge.source == node]
         is_partial = len(leaving) == 1 or not self._drawn.is_reached(node)
-        return is_partial and all(edge.condition for edge in leaving)
+        return is_partial and all(edge.when for edge in leaving)
 
     def _between(self, entry: str, exit_: str) -> set[str]:
         flow = self._drawn.flow

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from cairn.graph.rules import Repeat, Rule, State
+from cairn.graph.rules import Repeat, Rule, Shape, Source, State
 from cairn.guidance.advice import NextStep
 from cairn.guidance.ranking import RankedOption
 from cairn.guidance.routes import FINISH, Option
 from cairn.guidance.rule_checker import RuleChecker
-from cairn.guidance.rule_tests import shown
+from cairn.guidance.rule_tests import UNKNOWN, Finding, all_of, shown
 from cairn.text import slug, words
 
 Offered = Callable[[], Mapping[str, Option]]
@@ -26,13 +26,19 @@ def with_rules_applied(ranked: list[RankedOption], checker: RuleChecker) -> list
     free: list[RankedOption] = []
     held: list[RankedOption] = []
     for each in ranked:
-        is_closed = any(checker.of_edge(edge).holds is False for edge in each.option.path)
+        is_closed = _of_option(each.option, checker).holds is False
         (held if is_closed or (owes and each.option.node is None) else free).append(each)
     if not free or not held:
         return ranked
     lowest = min(sum(each.reasons.values()) for each in free)
     drop = min(0.0, lowest - _BELOW - max(sum(each.reasons.values()) for each in held))
     return free + [each._replace(reasons=each.reasons | {"rule": drop}) for each in held]
+
+
+def _of_option(option: Option, checker: RuleChecker) -> Finding:
+    """It fails only if every way to it does."""
+    ways = [all_of(checker.of_edge(edge) for edge in path if edge.test) for path in option.paths]
+    return max(ways, key=lambda way: (way.holds is not False, bool(way.holds)), default=UNKNOWN)
 
 
 def word_rules(
@@ -57,15 +63,23 @@ def _lines(
     index = checker.index
     for duty in checker.open_duties:
         yield f"Not yet met: {index.texts[duty.rule.id]}"
+    on_offer: dict[str, tuple[Rule, list[str]]] = {}
     for step in steps:
         option = offered().get(step.node or FINISH) if index.has_edge_tests else None
-        for edge in option.path if option else ():
-            if edge.test and (finding := checker.of_edge(edge)).holds is not None:
-                verdict = "holds" if finding.holds else f"does not hold: {finding.detail}"
-                yield f"The condition for {step.tool or 'finishing'} {verdict}."
+        if option and (finding := _of_option(option, checker)).holds is not None:
+            verdict = "holds" if finding.holds else f"does not hold: {finding.detail}"
+            yield f"The condition for {step.tool or 'finishing'} {verdict}."
         for rule in index.of_call.get(slug(step.tool), ()) if step.tool else ():
             if not isinstance(rule.check, Repeat):  # the advice warns of that when it happens
-                yield index.texts[rule.id] + _at_hand(rule, checker)
+                on_offer.setdefault(rule.id, (rule, []))[1].append(str(step.tool))
+    # What bears on the choice of a step comes before what bears only on its arguments.
+    said = {""}
+    for rule, tools in sorted(
+        on_offer.values(), key=lambda e: isinstance(e[0].check, Source | Shape)
+    ):
+        values = _at_hand(rule, checker)
+        yield index.text_for(rule, tuple(dict.fromkeys(tools))) + ("" if values in said else values)
+        said.add(values)
     if index.policies:
         about = f"{slug(steps[0].label).replace('_', ' ')} " if steps else ""
         yield from _likest_first(index.policies, about + task[:500])

@@ -39,6 +39,7 @@ class RuleIndex:
         self.begun_by: dict[str, list[tuple[Rule, Duty]]] = defaultdict(list)
         self.met_by: dict[str, list[str]] = defaultdict(list)
         self.texts = {rule.id: f"{rule.sentence} {rule.guidance}".strip() for rule in self.rules}
+        self._short_texts: dict[tuple[str, tuple[str, ...]], str] = {}
         self.policies = tuple(self.texts[rule.id] for rule in self.rules if not rule.tools)
         for rule in self.rules:
             for tool in dict.fromkeys(map(slug, rule.tools)):
@@ -53,6 +54,13 @@ class RuleIndex:
         self.is_empty = not self.rules and not tests
         checks = [*(rule.check for rule in self.rules), *tests]
         self.reads_fields = any(isinstance(c, State | Duty) and c.field for c in checks)
+
+    def text_for(self, rule: Rule, tools: tuple[str, ...]) -> str:
+        """Naming only those of its tools that are on offer."""
+        if (text := self._short_texts.get((rule.id, tools))) is None:
+            sentence = rule.model_copy(update={"tools": tools}).sentence
+            text = self._short_texts[rule.id, tools] = f"{sentence} {rule.guidance}".strip()
+        return text
 
     @classmethod
     def of(cls, graph: Graph) -> "RuleIndex":

@@ -55,12 +55,12 @@ def evaluate(check: CallCheck, call: Call, seen: Observations) -> Finding:
             others = others * len(values) if len(others) == 1 else others
             if len(values) != len(others):
                 return UNKNOWN
-            return _all(
+            return all_of(
                 Finding(seen.came_together(a, b), f"{shown(a)} has not, with {shown(b)}")
                 for a, b in zip(values, others, strict=True)
             )
         case Source():
-            return _all(_source(check, value, seen) for value in call.values(check.argument))
+            return all_of(_source(check, value, seen) for value in call.values(check.argument))
         case Shape():
             return _shape(check, call)
         case Confirmation():
@@ -97,7 +97,7 @@ def _has_phrase(text: str, phrase: str) -> bool:
     return False
 
 
-def _all(findings: Iterable[Finding]) -> Finding:
+def all_of(findings: Iterable[Finding]) -> Finding:
     found = list(findings)
     broken = next((each for each in found if each.holds is False), None)
     return broken or (HOLDS if found and all(each.holds for each in found) else UNKNOWN)
@@ -111,7 +111,7 @@ def _state(check: State, call: Call, seen: Observations) -> Finding:
         return Finding(is_listed != check.negated, f"{subject} was {shown(value)}")
 
     if check.argument:
-        return _all(
+        return all_of(
             judged(seen.fields_of(check.argument, name).get(check.field), f"that of {shown(name)}")
             for name in call.values(check.argument)
         )
@@ -142,8 +142,8 @@ def _shape(check: Shape, call: Call) -> Finding:
             return Finding(len(value) == len(other), detail)
         case ShapeTest.DIFFERS_FROM:
             pairs = zip(scalars(value), scalars(other), strict=False)
-            return _all(Finding(a != b, f"both have {shown(a)}") for a, b in pairs)
-    return _all(Finding(_fits(check, text), f"it is {shown(text)}") for text in scalars(value))
+            return all_of(Finding(a != b, f"both have {shown(a)}") for a, b in pairs)
+    return all_of(Finding(_fits(check, text), f"it is {shown(text)}") for text in scalars(value))
 
 
 def _fits(check: Shape, text: str) -> bool | None:

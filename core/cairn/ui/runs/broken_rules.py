@@ -19,7 +19,7 @@ def show_record(project: Project, record: RuleRecord, most: int = 5) -> None:
     for title, cases in (("Caught", record.caught), ("Bothered", record.bothered)):
         if one_a_run := list({case.run.number: case for case in reversed(cases)}.values())[::-1]:
             with st.container(gap=None):
-                more = f", {most} of {len(one_a_run):,} runs" if one_a_run[most:] else ""
+                more = f" ({most} of {len(one_a_run):,} runs shown)" if one_a_run[most:] else ""
                 st.caption(title + more)
                 for case in one_a_run[:most]:
                     _case(project, case)
