@@ -156,6 +156,8 @@ MISREAD = {
     "langfuse-running-tool.json": TRACED | {"source_id": "t1", "steps": [*TITLED, BYE]},
     "otlp-nested-same-call.json": TRACED
     | {"source_id": "ab" * 16, "steps": [FOUND, FOUND, ETA, ETA]},
+    "otlp-genai-tool-name-only.json": TRACED  # whose arguments were not dropped, but not read
+    | {"source_id": "ab" * 16, "steps": [{"tool": "find_parcel"}, {"tool": "get_eta"}]},
     "chat-camelcase.json": {"task": ASKED, "steps": [BYE]},
     "chat-status-error.json": {"task": ASKED, "steps": UNFLAGGED},
     "chat-double-encoded.json": {
@@ -185,3 +187,11 @@ def test_old_runs_are_marked_as_advised_or_as_trials(released):
     with project.read() as session:
         found = real_runs.of_version(session, project.id, None, 10)
     assert [(each.number, each.is_advised) for each in found] == [(1, True), (2, False)]
+
+
+def test_a_field_that_a_stored_trace_lacks_stays_dropped(released, user_context):
+    log = sample("jaeger.json").replace(b'\\"id\\"', b'\\"email\\"')
+    steps = [each | {"arguments": {}} for each in (FOUND, ETA)]
+    project = released([TRACED | {"source_id": "t1", "task": "", "steps": steps, "split": "test"}])
+    assert import_runs(user_context, "shop", [File.of("log", log)]).runs == 0
+    assert project.settings().dropped_fields == ("email",)

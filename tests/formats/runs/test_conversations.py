@@ -60,6 +60,8 @@ SAID = {"type": "message", "role": "assistant", "content": [{"type": "text", "te
         {"task_id": 3, "reward": 0.5, "traj": [*CHAT, BYE]},
         {"request": {"messages": CHAT}, "response": {"choices": [{"message": BYE}]}},
         {"request": {"messages": ANTHROPIC}, "response": SAID},
+        {"request_body": json.dumps({"messages": ANTHROPIC}), "response_body": json.dumps(SAID)},
+        {"input": {"inputBodyJson": {"messages": ANTHROPIC}}, "output": {"outputBodyJson": SAID}},
         {"custom_id": "a", "params": {"messages": [*ANTHROPIC, BYE]}},
         {"input": RESPONSES, "output": [SAID]},
         {
@@ -227,6 +229,11 @@ def test_a_failed_request_and_a_chain_of_responses_are_in_their_runs():
 
 def test_whole_conversations_stay_apart_though_one_begins_like_another():
     assert len(runs(lines({"messages": [ASK, BYE]}, {"messages": [ASK, BYE, ASK, BYE]}))) == 2
+
+
+def test_lines_of_messages_are_grouped_by_their_conversation():
+    found = runs(lines(*(each | {"conversation_id": n} for each in (ASK, BYE) for n in "ab")))
+    assert [(run.id, len(run.steps)) for run in found] == [("a", 1), ("b", 1)]
 
 
 def test_a_session_leaves_out_what_the_program_says_and_keeps_a_subagents_calls():

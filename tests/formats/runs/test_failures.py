@@ -15,6 +15,7 @@ FAILURES = [
     *('{"error": "no card"}', '{"id": 1, "error": {"code": 4}}', '{"error": "cut sho'),
     *('{"content": [], "isError": true}', '{"status": "error"}', "{'status': 'ERROR'}"),
     *('{"success": false}', '{"ok": false}', '{"output": "", "metadata": {"exit_code": 1}}'),
+    '{"status": "failed", "message": "No such parcel"}',
     *('{"result": "Error: no card"}', '[{"type": "text", "text": "Error: no card"}]'),
     '[{"stdout": "", "outcome": {"type": "exit", "exit_code": 2}}]',
 ]

@@ -271,3 +271,8 @@ def test_a_plain_span_that_failed_is_the_call_of_its_name():
     reply = {"role": "assistant", "tool_calls": [{"function": {"name": "pay"}}]}
     seen = [observation("chat", 1, "GENERATION", output=reply)]
     assert tools(only([*seen, observation("pay", 2, "SPAN", level="ERROR")])) == "pay!"
+
+
+def test_an_embedder_is_not_the_agents_model():
+    embedding = {"gen_ai.operation.name": "embeddings", "gen_ai.request.model": "embedder"}
+    assert only(envelope(span("e", -1, embedding), *GEN_AI)).model == "small"

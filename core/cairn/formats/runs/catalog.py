@@ -29,7 +29,7 @@ _RUNS_TO_TELL_THE_SCALE = 100
 _SEARCHED_FOR_CALLS = 5 * MEGABYTE
 # In JSON without its spaces and backslashes, in lower case. A list of the tools on offer is none.
 _CALL = re.compile(
-    rb'(?:tool|function)[_.-]?(?:calls?|uses?|invocations?|results?|name)":(?:\[?\{"|"\w)'
+    rb'(?:tool|function)[_.-]?(?:calls?|uses?|invocations?|results?)":"?\[?\{"|tool[_.-]?name":"\w'
     rb'|":"(?:tool|function)[_.-]?(?:call|use|result|response)\w*"'
     rb'|"(?:role|type|kind|from)":"tool"|<(?:tool_call|function_calls)>|<function='
 )

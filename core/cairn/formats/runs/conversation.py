@@ -5,10 +5,10 @@ from typing import Any
 
 from cairn.formats.runs import anthropic, cairn_jsonl, frameworks, openai_chat, responses
 from cairn.formats.runs.commands import with_commands
-from cairn.formats.runs.frameworks import is_message
+from cairn.formats.runs.frameworks import first, is_message
 from cairn.formats.runs.import_context import ImportContext
 from cairn.formats.runs.messages import TOOL, Message
-from cairn.formats.runs.transcript import Transcript
+from cairn.formats.runs.transcript import Transcript, parsed
 from cairn.runs.actors import AGENT, SYSTEM, USER
 from cairn.runs.model import Run, as_text
 from cairn.text import shorten
@@ -16,6 +16,7 @@ from cairn.text import shorten
 Fields = dict[str, Any]
 
 _REQUESTS = ("request", "body", "params", "responses_create_params", "values")
+_BODIES = {"request": ("request_body", "input"), "response": ("response_body", "output")}
 _HISTORIES = ("messages", "traj", "input", "items", "contents", "history")
 _NO_SPEAKERS = ("", AGENT, USER, SYSTEM, TOOL, "info", "exit")
 # Signs of a message that neither OpenAI's nor Anthropic's adapter would read whole.
@@ -27,6 +28,19 @@ _OTHER_NAMES: dict[str, Callable[[Fields, Fields], bool]] = {
     "Bedrock Converse": lambda record, item: "model_id" in record or "tool_config" in record,
     "LangChain messages": lambda record, item: "lc" in item or item.get("type") == "human",
 }
+
+
+def with_bodies(record: Fields) -> Fields:
+    """Gateways and Bedrock log a request and its response under names of their own, or as text."""
+    found = {}
+    for name, (spelling, wrapper) in _BODIES.items():
+        body = first(record, name, spelling)
+        if isinstance(record.get(wrapper), dict):
+            body = record[wrapper].get(f"{wrapper}BodyJson", body)
+        if isinstance(body := parsed(body), dict):
+            found[name] = body
+    is_logged = "request" in found and not found["request"].keys().isdisjoint(_HISTORIES)
+    return record | found if is_logged and "messages" not in record else record
 
 
 def items_in(record: Fields) -> tuple[list[Any], list[Any]] | None:

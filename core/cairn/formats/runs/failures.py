@@ -39,6 +39,7 @@ _LAST_LINE = re.compile(_EXCEPTION)
 _TRACEBACK = "\nTraceback (most recent call last):\n"
 _EXIT_CODES = ("exit_code", "exitCode", "returncode", "return_code")
 _WRAPPERS = {"result", "output", "response", "content", "text"}
+_OF_A_REFUSAL = {"status", "message", "reason", "detail", "code"}
 _NO_ERROR = ("", "none", "null", "false", "no", "ok", "0", "n/a")
 _LONGEST_REPR = 5_000
 
@@ -80,7 +81,9 @@ def _reports_failure(value: Any) -> bool:
     verdict = value.get("success", value.get("ok"))
     if value.get("isError") is True or value.get("is_error") is True:
         return True
-    if status == "error" or verdict is False:  # a status of "failed" is often that of a payment
+    if status == "error" or verdict is False:
+        return True
+    if status in ("failed", "failure") and value.keys() <= _OF_A_REFUSAL:  # and not of a payment
         return True
     for fields in (value, value.get("metadata"), value.get("outcome")):
         for name in _EXIT_CODES:

@@ -85,7 +85,8 @@ def results(content: Any) -> list[Result]:
 
 def messages_within(content: Any) -> Iterator[Message]:
     """At any depth, as in a span's input, whose wrapping each framework makes up."""
-    if is_message(content):
+    is_pair = isinstance(content, list) and len(content) == 2 and content[0] in ("user", "human")
+    if is_pair or is_message(content):
         try:
             yield message(content)
         except ValueError:

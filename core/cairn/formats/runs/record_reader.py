@@ -52,7 +52,7 @@ class RecordReader:
             fields["score"] = _score(fields, context)
             items = found.read(where, fields, context)
             return (self._finished(i, fields) for i in items) if context.choices.drop else items
-        if listed := conversation.items_in(fields):
+        if listed := conversation.items_in(fields := conversation.with_bodies(fields)):
             return self._conversation(where, fields, *listed)
         if sessions.fits(fields):
             self._require_room()

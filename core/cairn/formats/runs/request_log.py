@@ -34,7 +34,8 @@ def is_request(record: Fields, messages: list[Message], has_reply: bool) -> bool
     if has_reply or "response" in record:
         return True
     is_waiting = bool(messages) and messages[-1].role != AGENT
-    return is_waiting and "model" in request_of(record) and record.keys().isdisjoint(scores.NAMES)
+    names_model = "model" in request_of(record) or "model_id" in record
+    return is_waiting and names_model and record.keys().isdisjoint(scores.NAMES)
 
 
 class RequestLog:

@@ -27,6 +27,7 @@ _INSERTED = (
     "<task-notification>",
     "[Request interrupted by",
 )
+_IDS = ("session_id", "conversation_id", "thread_id", "chat_id", "run_id", "trace_id", "case_id")
 _NO_TURNS = ("is_meta", "is_compact_summary", "is_api_error_message")
 
 
@@ -59,7 +60,10 @@ class Sessions:
         if line_id in self._of_line:
             return
         about = payload if isinstance(payload, dict) else _item(line)
-        named = about.get("id") if line.get("type") == "session_meta" else line.get("session_id")
+        named = frameworks.first(line, *_IDS)
+        if line.get("type") == "session_meta":  # a fork's is followed by its parent's
+            begun = self._by_id.get(self._latest)
+            named = None if begun and not begun.lines else about.get("id")
         self._latest = as_text(named) or self._latest
         # A resumed session begins with the lines of the one before.
         session = self._of_line.get(as_text(line.get("parent_uuid")))

@@ -34,6 +34,8 @@ _KINDS = (
 _TOOL_KINDS = {"tool", "execute_tool", "ai_tool_call", "tools_call"}
 _MODEL_KINDS = {"llm", "chat", "chat_model", "generation", "call_llm", "generate_content"}
 _MODEL_KINDS |= {"text_completion", "completion"}
+_OTHER_MODEL_KINDS = {"embedding", "embeddings", "reranker", "rerank", "ai_embed_do_embed"}
+_OTHER_MODEL_KINDS |= {"ai_embed", "ai_embed_many", "ai_embed_many_do_embed"}
 _AGENT_KINDS = {"agent", "invoke_agent"}
 _TOOLS = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
 _CALL_IDS = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
@@ -105,8 +107,13 @@ def add(raw: RawSpan, trace: Trace) -> None:
     model = as_text(parsed(first(facts, *_MODELS))) or None
     is_tool = kinds & _TOOL_KINDS or (tool and not kinds & (_MODEL_KINDS | _AGENT_KINDS))
     if is_tool and tool != _MERGED:
-        trace.spans[raw.id] = Span(raw.start, raw.parent, ran=_tool_call(raw, facts, tool))
+        call = _tool_call(raw, facts, tool)
+        trace.spans[raw.id] = Span(raw.start, raw.parent, ran=call)
+        for part, name in (("arguments", INPUT), ("result", OUTPUT)):
+            if parsed(_fullest(facts, f"gen_ai.tool.call.{part}", name)):
+                trace.standard_parts.add((call.tool, part))
         return
+    model = None if kinds & _OTHER_MODEL_KINDS else model
     is_model = bool(kinds & _MODEL_KINDS or (model and not kinds & _AGENT_KINDS))
     facts |= _unflattened(facts) | _of_events(raw.events)
     is_agent = bool(kinds & _AGENT_KINDS)

@@ -73,6 +73,8 @@ class Trace:
     spans: dict[str, Span] = field(default_factory=dict)  # by id, as exports list some twice
     scores: dict[str, Any] = field(default_factory=dict)
     fields: dict[tuple[str, str], None] = field(default_factory=dict)  # that may be dropped
+    # Each tool's "arguments" and "result", if they stand where release 0.1 read them too.
+    standard_parts: set[tuple[str, str]] = field(default_factory=set)
     fault: str = ""
 
 

@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 
 from cairn.formats.files import File
-from cairn.formats.runs.catalog import read_runs
+from cairn.formats.runs.catalog import read_runs, read_traces
 from cairn.formats.runs.dropping import DROPPED, Dropper, field_names
 from cairn.formats.runs.import_context import ImportContext, ImportOptions
 from cairn.formats.runs.sameness import is_same_run
+from cairn.formats.runs.spans import Trace, Traces
 from cairn.records.history import Action
-from cairn.runs.model import Run
+from cairn.runs.model import Run, Step
 from cairn.store import projects, run_updates
 from cairn.store.database import Session
 from cairn.text import listed, slug
@@ -83,8 +84,10 @@ def _dropped_unsaid(project: Project, file: File, context: ImportContext) -> lis
     with project.read() as session:
         if not run_updates.has_unknown_sources(session, project.id):
             return []
-    with closing(read_runs(file, ImportContext(context.choices))) as items:
-        logged = [each for each in islice(items, _RUNS_COMPARED) if isinstance(each, Run)]
+    context, traces = ImportContext(context.choices), Traces()
+    with closing(read_runs(file, context, traces)) as items:
+        head = islice(chain(items, read_traces(file.name, traces, context)), _RUNS_COMPARED)
+        logged = [each for each in head if isinstance(each, Run)]
     with project.read() as session:
         found = [
             *run_updates.find(session, project.id, "source_id", {r.id for r in logged if r.id}),
@@ -102,7 +105,7 @@ def _dropped_unsaid(project: Project, file: File, context: ImportContext) -> lis
             for new in by_outline[_outline(old)][:_ALIKE_COMPARED]:
                 if is_same_run(old, new):
                     had.update(map(slug, field_names(old)))
-                    has |= dict.fromkeys(_fields_beside(old, new))
+                    has |= dict.fromkeys(_fields_beside(old, new, traces.by_id.get(new.id or "")))
     return [name for name in has if slug(name) not in had]
 
 
@@ -110,10 +113,12 @@ def _outline(run: Run) -> object:
     return run.id or (run.time, *(step.tool for step in run.steps))
 
 
-def _fields_beside(old: Run, new: Run) -> Iterator[str]:
-    """Those that the new run has, as far as the old one goes."""
-    pairs = list(zip(old.calls, new.calls, strict=False))
-    calls = [call for _, call in pairs]
+def _fields_beside(old: Run, new: Run, trace: Trace | None) -> Iterator[str]:
+    """Those that the new run has, as far as the old one goes and release 0.1 could read them."""
+    later = iter(new.calls)
+    matched = ((call, next((c for c in later if c.tool == call.tool), None)) for call in old.calls)
+    pairs = [(before, call) for before, call in matched if call]
+    calls = [_as_read_before(call, trace) if trace else call for _, call in pairs]
     if pairs and not pairs[-1][0].result:  # it may not have come back yet
         calls[-1] = calls[-1].model_copy(update={"result": ""})
     yield from field_names(Run(steps=tuple(calls)))
@@ -121,3 +126,11 @@ def _fields_beside(old: Run, new: Run) -> Iterator[str]:
         yield "task"
     if {step.text for step in old.steps} - {""} == {DROPPED}:
         yield "text"
+
+
+def _as_read_before(call: Step, trace: Trace) -> Step:
+    blanks = {"arguments": None, "result": ""}
+    unread = {
+        part: blanks[part] for part in blanks if (call.tool, part) not in trace.standard_parts
+    }
+    return call.model_copy(update=unread)
