@@ -227,6 +227,12 @@ def test_a_failed_request_and_a_chain_of_responses_are_in_their_runs():
         assert (only(log).task, tools(only(log))) == ("Refund 17", "look pay!")
 
 
+def test_in_a_named_session_a_discarded_reply_is_no_run():
+    first, second, third = (each | {"trace_id": "s"} for each in requests("a"))
+    discarded = second | {"response": {"choices": [{"message": BYE}]}}
+    assert tools(only(lines(first, discarded, second, third))) == "look pay"
+
+
 def test_whole_conversations_stay_apart_though_one_begins_like_another():
     assert len(runs(lines({"messages": [ASK, BYE]}, {"messages": [ASK, BYE, ASK, BYE]}))) == 2
 

@@ -261,6 +261,7 @@ OBSERVATIONS = (
         lines(SCORE, *SEEN),
         lines(*SEEN, ROW | {"success": [1], "toxicity": None}),
         OBSERVATIONS,
+        OBSERVATIONS.replace("traceId", "TRACEID").replace(",", ";"),
     ],
 )
 def test_langfuse_scores_are_read_wherever_they_stand(content):

@@ -143,12 +143,10 @@ def _is_other(item: Any) -> bool:
         return isinstance(item, list)
     if "role" not in item:
         return is_message(item) and not responses.is_item(item)
-    calls = item.get("tool_calls") or []
-    return (
-        not _OTHER_KEYS.isdisjoint(item)
-        or not isinstance(calls, list)
-        or not all(map(_is_chat_call, calls))
-    )
+    calls = item.get("tool_calls")
+    if calls and not (isinstance(calls, list) and all(map(_is_chat_call, calls))):
+        return True
+    return not _OTHER_KEYS.isdisjoint(item)
 
 
 def _is_chat_call(call: Any) -> bool:

@@ -8,12 +8,14 @@ from typing import Any
 
 from cairn.formats.runs import scores
 from cairn.formats.runs.conversation import reply_of, request_of
+from cairn.formats.runs.frameworks import first
 from cairn.formats.runs.messages import Call, Message, Result
 from cairn.formats.runs.transcript import parsed_arguments
 from cairn.runs.actors import AGENT, SYSTEM
 from cairn.runs.model import as_text
 
 Fields = dict[str, Any]
+_SESSIONS = ("trace_id", "session_id", "conversation_id")
 _MOST_HELD = 50_000_000  # characters; past that, the conversation that has been quiet longest ends
 _OVERHEAD = 2_000  # of each
 
@@ -59,7 +61,11 @@ class RequestLog:
         turns = [at for at, message in enumerate(asked) if message.role == AGENT]
         new.starts = [previous] if previous else [*_around_last_turn(marks, turns)]
         # A request that failed is sent again as it was. Two first requests are two users.
-        earlier = new.starts if previous else marks[: len(asked)][::-1] if turns or reply else []
+        earlier = [*new.starts] if previous else [*marks[: len(asked)][::-1] * bool(turns or reply)]
+        # Within a named session, the agent may have changed or discarded the logged reply.
+        if (session := as_text(first(record, *_SESSIONS))) and asked and not previous:
+            new.ends.append((session, marks[len(asked) - 1]))
+            earlier += [(session, mark) for mark in marks[: len(asked)][::-1] if turns]
         if before := self._take(self._by_end, earlier):
             new = _joined(before, new, is_repeated=not previous)
         if after := self._take(self._by_start, new.ends):
@@ -96,14 +102,14 @@ class RequestLog:
         return conversation
 
 
-def _joined(first: Conversation, then: Conversation, *, is_repeated: bool) -> Conversation:
+def _joined(older: Conversation, then: Conversation, *, is_repeated: bool) -> Conversation:
     """It keeps the first request's id, so that a later, longer export updates it."""
-    facts = first.facts | {name: fact for name, fact in then.facts.items() if fact is not None}
-    if first.facts.get("id"):
-        facts |= {"id": first.facts["id"], "time": first.facts.get("time")}
-    messages = then.messages if is_repeated else [*first.messages, *then.messages]
-    size = then.size + first.size * (not is_repeated)
-    return Conversation(first.where, facts, messages, size, then.ends, first.starts)
+    facts = older.facts | {name: fact for name, fact in then.facts.items() if fact is not None}
+    if older.facts.get("id"):
+        facts |= {"id": older.facts["id"], "time": older.facts.get("time")}
+    messages = then.messages if is_repeated else [*older.messages, *then.messages]
+    size = then.size + older.size * (not is_repeated)
+    return Conversation(older.where, facts, messages, size, then.ends, older.starts)
 
 
 def _around_last_turn(marks: list[bytes], turns: list[int]) -> Iterator[bytes]:

@@ -40,10 +40,13 @@ class _Event(BaseModel):
     attributes: Attributes = _at("attributes", "fields", default={})
 
 
-class _Span(BaseModel):
+class _OfTrace(BaseModel):
     trace_id: Annotated[str, _hexadecimal(32)] = _at(
         "context/trace_id", "context.trace_id", "trace_id", "traceID", default=""
     )
+
+
+class _Span(BaseModel):
     id: _SpanId = _at("context/span_id", "context.span_id", "span_id", "spanID", "id", default=...)
     parent: _SpanId = _at(
         *("parent_id", "parent_span_id", "parent/span_id", "parentSpanID", "references/0/spanID"),
@@ -82,15 +85,12 @@ def gather(where: str, record: Fields, traces: Traces) -> None:
     whole_id = as_text(info.get("trace_id") or info.get("request_id"))
     names = Counter(as_text(each.get("name")) for each in listed if isinstance(each, dict))
     for each in listed:
+        trace = traces.get(whole_id or _OfTrace.model_validate(each).trace_id, where)
         try:
             span = _Span.model_validate(each)
         except ValidationError as error:
-            known = whole_id or as_text(each.get("trace_id") if isinstance(each, dict) else "")
-            if not known:
-                raise
-            traces.get(known, where).fault = f"in a span, {explain_invalid(error)}"
+            trace.fault = f"in a span, {explain_invalid(error)}"
             continue
-        trace = traces.get(whole_id or span.trace_id, where)
         base, _, number = span.name.rpartition("_")
         if info and number.isdecimal() and f"{base}_1" in names and f"{base}_2" in names:
             span.name = base  # MLflow used to number the spans that share a name

@@ -142,7 +142,9 @@ def _ran(spans: Mapping[str, Span]) -> list[PlacedCall]:
     for name in same_as:
         outermost = name
         for _ in range(_DEEPEST):
-            outermost = same_as.get(outermost, outermost)
+            if outermost not in same_as:
+                break
+            outermost = same_as[outermost]
         whole, part = placed[outermost], placed[name].call
         is_recovered = part.failed and whole.call.result not in (None, "", part.result)
         whole.complete(part._replace(failed=False) if is_recovered else part)
@@ -165,9 +167,11 @@ def _seen_by_models(spans: Mapping[str, Span]) -> list[PlacedCall]:
 
     def add(name: str, source: Source, ways: Ways, order: tuple[float, int]) -> None:
         calls: Sequence[SpanCall] = getattr(spans[name], source)
+        if not calls:
+            return
         recent = [
             each
-            for each in (seen[-len(calls) - _MOST_COMPARED :] if calls else ())
+            for each in seen[-len(calls) - _MOST_COMPARED :]
             if not (spans[name].is_stored and each.is_stored)
             and (source is Source.HISTORY or each not in repeated or _unique_id(each.call))
         ]

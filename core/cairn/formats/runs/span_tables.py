@@ -16,6 +16,7 @@ _HEADERS = (
     {"trace_id", "name", "value", "data_type"},
     {"context_trace_id", "context_span_id", "start_time"},
 )
+_SPELLINGS = {name.replace("_", ""): name for header in _HEADERS for name in header}
 _SEPARATOR = re.compile(r"[,;\t|]")
 _LINES_SEARCHED = 30
 
@@ -29,7 +30,7 @@ def read_records(file: File) -> Iterator[tuple[str, Any]]:
     file.require_size(MAX_MEGABYTES)
     for table in read_tables(file, _is_header):
         header = table.header.cells if table.header else []
-        names = [name if "." in name else slug(name) for name in header]
+        names = [name if "." in name else _named(name) for name in header]
         for row in table.rows if header else ():
             cells = zip(names, row.cells, strict=False)
             yield (
@@ -38,6 +39,11 @@ def read_records(file: File) -> Iterator[tuple[str, Any]]:
             )
 
 
+def _named(cell: str) -> str:
+    """Also in capitals, which hide where the words of "traceId" part."""
+    return _SPELLINGS.get(slug(cell).replace("_", ""), slug(cell))
+
+
 def _is_header(cells: list[str]) -> bool:
-    names = {*map(slug, cells)}
+    names = {*map(_named, cells)}
     return any(header <= names for header in _HEADERS)
