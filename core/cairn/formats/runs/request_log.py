@@ -61,11 +61,12 @@ class RequestLog:
         turns = [at for at, message in enumerate(asked) if message.role == AGENT]
         new.starts = [previous] if previous else [*_around_last_turn(marks, turns)]
         # A request that failed is sent again as it was. Two first requests are two users.
-        earlier = [*new.starts] if previous else [*marks[: len(asked)][::-1] * bool(turns or reply)]
+        begun = marks[: len(asked)][::-1] if turns or reply else []
+        earlier: list[object] = [previous] if previous else [*begun]
         # Within a named session, the agent may have changed or discarded the logged reply.
         if (session := as_text(first(record, *_SESSIONS))) and asked and not previous:
             new.ends.append((session, marks[len(asked) - 1]))
-            earlier += [(session, mark) for mark in marks[: len(asked)][::-1] if turns]
+            earlier += [(session, mark) for mark in begun if turns]
         if before := self._take(self._by_end, earlier):
             new = _joined(before, new, is_repeated=not previous)
         if after := self._take(self._by_start, new.ends):
