@@ -48,7 +48,7 @@ class Validation(Value):
     rules: RuleTrial | None = None  # if it changes what rules check
 
     missing: tuple[int, int] = (0, 0)  # the base's and the candidate's runs that gave no score
-    model_labelled: int = 0  # of an experiment's outcomes
+    model_labelled: int = 0  # of the outcomes that it read
     must_pass: MustPass = MustPass()
     by_published_rule: bool = False
 

@@ -114,6 +114,8 @@ def figures(validation: Validation) -> str:
     if validation.rules and not validation.differing and not validation.fit.gain:
         return f"Warnings on recorded runs ({evidence}). No agent was there to heed them."
     fit = f"Fit: {gain(validation.fit)} ({evidence}, {count(validation.fit.n, 'task')})."
+    if validation.model_labelled:
+        fit += f" Model-labelled: {count(validation.model_labelled, 'outcome')}."
     if not validation.measurable:
         return fit
     return f"Effect: {gain(validation.comparison)} ({evidence}, {tasks}). {fit}"

@@ -129,7 +129,8 @@ def word_nodes(steps: Sequence[NextStep], budget: int) -> str:
 def word_briefs(briefs: Sequence[RunBrief], budget: int) -> str:
     outcomes = {True: "succeeded", False: "failed", None: "outcome unknown"}
     lines = (
-        f"- “{shorten(brief.task, 100)}” ({outcomes[brief.succeeded]}): "
+        f"- “{shorten(brief.task, 100)}” ({outcomes[brief.succeeded]}"
+        + (", by a model's judgement): " if brief.model_labelled else "): ")
         + (", ".join(brief.calls) or "no calls")
         + (f". Error in “{brief.error}”" if brief.error else ".")
         for brief in briefs

@@ -27,6 +27,7 @@ class RunBrief(Value):
     error: str = ""  # of the last call that failed
     path: tuple[str, ...] = ()  # the nodes that it visited, where it was read against a graph
     number: int | None = None
+    model_labelled: bool = False
 
     @classmethod
     def of(cls, run: Run, succeeded: bool | None, path: Sequence[str] = ()) -> Self:
@@ -46,6 +47,7 @@ class RunBrief(Value):
             error=shorten(f"{failed.tool}: {failed.result}", 120) if failed else "",
             path=_without_repeats(path),
             number=run.number,
+            model_labelled=run.model_labelled,
         )
 
 

@@ -10,6 +10,7 @@ from sqlmodel import Field, Session, col, func, select
 from cairn.guidance.assignment import RunArm
 from cairn.store import experiments  # noqa: F401 (its tables are referred to)
 from cairn.store.columns import ProjectPart, enum_field
+from cairn.store.real_runs import is_real
 from cairn.store.runs import RunRow, batches, key_of_name, listed
 
 
@@ -115,8 +116,8 @@ def _latest(
 def recent_traffic(
     session: Session, project_id: int, most: int
 ) -> list[tuple[datetime | None, float | None]]:
-    """The latest runs' times and scores. A log with no times says nothing of the rate."""
+    """The latest real runs' times and scores. A log with no times says nothing of the rate."""
     guided_at = sa.case((col(RunRow.version_id).is_not(None), col(RunRow.created_at)))
     query = sa.select(func.coalesce(col(RunRow.time), guided_at), col(RunRow.score))
-    query = query.where(col(RunRow.project_id) == project_id).order_by(col(RunRow.id).desc())
+    query = query.where(is_real(project_id)).order_by(col(RunRow.id).desc())
     return [(time, score) for time, score in session.connection().execute(query.limit(most))]

@@ -6,6 +6,7 @@ import pytest
 
 from cairn.errors import CairnError
 from cairn.formats.files import File
+from cairn.gate import verdict_text
 from cairn.graph.edits import add, apply
 from cairn.graph.model import Edge
 from cairn.records.history import Action
@@ -281,6 +282,15 @@ def test_the_control_group_keeps_the_boundary(shop):
     silent = next(r for r in iter(lambda: guide.start("A"), 0) if not r.advise().text)
     assert not silent.check("wire")
     assert silent.check("find_user")
+
+
+def test_replay_says_how_many_outcomes_a_model_gave(user_context):
+    given = shop_runs()
+    project = project_with(user_context, [r.model_copy(update={"score": None}) for r in given])
+    with project.write() as session:
+        outcomes.label(session, project, {n: each.score for n, each in enumerate(given, 1)})
+    (first,) = evolve(project, 1).rounds
+    assert "Model-labelled: 20 outcomes." in verdict_text.summary(first.validation)
 
 
 def test_a_verdict_says_how_many_outcomes_a_model_gave(shop, proposal):

@@ -10,7 +10,7 @@ from cairn.gate.statistics import error_rate_of_round
 from cairn.gate.validation import MustPass, Validation
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.guide import LoadedVersion
-from cairn.runs.model import Split
+from cairn.runs.model import Run, Split
 from cairn.runs.rates import ERROR_RATE
 from cairn.store import samples, tally
 from cairn.store.tally import SplitCounts
@@ -66,10 +66,17 @@ class ReplayEvidence:
         self, split: Split, base: Advisor, candidate: Advisor, error_rate: float
     ) -> Validation:
         project = self._project
-        mark = project.settings().success_mark
+        mark, labelled = project.settings().success_mark, 0
+
+        def counted(run: Run) -> Run:
+            nonlocal labelled
+            labelled += run.model_labelled
+            return run
+
         with project.read() as session:
             runs = samples.scored(session, project.id, split, MOST_RUNS, MOST_RUNS_OF_A_TASK)
-            return replay(runs, base, candidate, mark, error_rate)
+            found = replay(map(counted, runs), base, candidate, mark, error_rate)
+        return found.model_copy(update={"model_labelled": labelled})
 
 
 def _lack(by_split: dict[Split, SplitCounts], needs: str) -> str:
