@@ -32,6 +32,7 @@ ROUTES = {
     "POST recall": (PEOPLE, {"text": "Refund"}),
     "POST runs": (REPORTERS, {"id": "r", "steps": [{"tool": "a"}]}),
     "POST outcomes": (REPORTERS, {"run_id": "run-0-0", "score": 1}),
+    "GET causes": (PEOPLE, None),
     "GET runs": (PEOPLE, None),
     "GET runs/{number}": (PEOPLE, None),
     "POST imports": (EDITORS, jsonl([run("a b")])),

@@ -2,7 +2,7 @@ import pytest
 
 from cairn.workspace.graphs import live
 from cairn.workspace.review import proposals
-from cairn.workspace.runs import run_records
+from cairn.workspace.runs import outcomes, run_records
 from tests.builders import graph, jsonl, project_with, run, shop_runs
 
 
@@ -36,26 +36,35 @@ def test_the_list_is_filtered_and_searched(visit, shop):
     page.sees("No run matches")
 
 
-def test_a_failure_leads_to_its_run_which_is_put_beside_a_successful_one(visit, drawn):
+def test_a_cause_leads_to_its_run_which_is_put_beside_a_successful_one(visit, drawn):
     page = visit("runs", view="Where runs fail")
-    page.sees("From the 60 training runs.")
-    page.follow("failed: Please refund")
+    page.sees("From the 100 runs with an outcome, held-out ones included.")
+    assert (page.badges["get_order"], page.badges["verify"]) == ("!", "?")
+    page.follow("step 2: Please refund")
+    page.sees("Likeliest cause, at step 2: Runs fail when they use get_order without verify")
     page.sees("left the graph twice and met an error once")
+    assert ["Deciding step" in each.label for each in page.app.expander] == [False, True, False]
     assert page.badges["refund"] == "3!"
-    page.open_tab("view", "Beside a successful run")
-    page.sees("They part after 1 shared step. Failed run: get_order. Successful run: verify.")
+    page.open_tab("tab", "Beside a successful run")
+    page.sees("They part after 1 shared stage. Failed run: get_order. Successful run: verify.")
 
 
-def test_a_fix_is_proposed_from_training_runs_only(visit, drawn):
+def test_a_cause_leads_to_a_proposal_and_to_the_replay(visit, drawn):
     page = visit("runs", view="Where runs fail")
-    page.click("Include held-out runs")
-    assert page.widget("Propose a fix").disabled
-    page.set("Include held-out runs", False)
-    page.app.text_area[0].set_value("Verify before a refund")
     page.click("Propose a fix")
     assert page.title == "Proposal 1"
     edges = proposals.get(drawn, 1).candidate.graph.edges
-    assert any("Verify before a refund" in edge.pitfalls for edge in edges)
+    assert [(e.source, e.target) for e in edges if not e.is_flow] == [("get_order", "verify")]
+    page.go("runs", view="Where runs fail")
+    page.follow("Replay")
+    page.sees("Before step 2 of 3")
+
+
+def test_causes_need_no_graph_and_a_run_may_have_none(visit, shop):
+    visit("runs", view="Where runs fail").sees("each cause is drawn on it")
+    good = next(each for each in stored(shop) if each.score == 1)
+    outcomes.mark(shop, good.number, 0.0, 1.0)
+    visit("run", run=good.number, step=99).sees("No cause is known")
 
 
 def test_a_run_has_its_outcome_changed(visit, shop):

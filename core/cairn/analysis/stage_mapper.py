@@ -33,7 +33,9 @@ class StageMapper:
 
 
 def _with(graph: Graph, nodes: Sequence[Node]) -> Graph:
-    return Graph(nodes=(*graph.nodes, *nodes[:_MOST_NEW_TOOLS]), edges=graph.edges)
+    return Graph(
+        nodes=(*graph.nodes, *nodes[:_MOST_NEW_TOOLS]), edges=graph.edges, rules=graph.rules
+    )
 
 
 @dataclass(frozen=True)

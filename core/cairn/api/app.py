@@ -10,7 +10,18 @@ from fastapi.exceptions import RequestValidationError
 from fastapi_swagger import patch_fastapi
 from starlette.exceptions import HTTPException
 
-from cairn.api import advice, evolutions, experiments, goals, graphs, otlp, proxy, runs, server
+from cairn.api import (
+    advice,
+    causes,
+    evolutions,
+    experiments,
+    goals,
+    graphs,
+    otlp,
+    proxy,
+    runs,
+    server,
+)
 from cairn.api.admission import CHALLENGE, Admission
 from cairn.api.backends import Backends
 from cairn.api.guard import refusal
@@ -54,7 +65,7 @@ def create_api(
         api.add_exception_handler(kind, _explain)
 
     # Routes are tried in order, and agents wait on the proxy.
-    for part in (proxy, advice, otlp, runs, graphs, evolutions, experiments, goals, server):
+    for part in (proxy, advice, otlp, runs, causes, graphs, evolutions, experiments, goals, server):
         api.include_router(part.router)
     return api
 

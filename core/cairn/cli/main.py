@@ -12,6 +12,7 @@ from cairn.cli import (
     audit,
     autopilot,
     backup,
+    causes,
     compare,
     deletion,
     demo,
@@ -43,6 +44,7 @@ app.command("mcp")(mcp.serve_mcp)
 projects.app.command("status")(status.show_status)
 app.add_typer(projects.app, name="projects")
 runs.app.command("outcomes")(outcomes.give_outcomes)
+runs.app.command("causes")(causes.show_causes)
 runs.app.command("delete")(deletion.delete_runs)
 app.add_typer(runs.app, name="runs")
 app.add_typer(graph.app, name="graph")

@@ -153,6 +153,7 @@ def show_run(project: ProjectName, number: int, json: Json = False) -> None:
         for step in run.steps
     ]
     score = "unknown" if run.score is None else f"{run.score:g}{mark_of(run.model_labelled)}"
+    steps = [f"{at}. {step}" for at, step in enumerate(steps, 1)]
     show(run, json, [f"Task: {run.task}", f"Score: {score}; split: {run.split}", *steps])
 
 

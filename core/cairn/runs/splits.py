@@ -137,6 +137,10 @@ class Sample:
     def succeeded(self, run: Run) -> bool | None:
         return succeeded(run.score, self.success_mark)
 
+    @cached_property
+    def customers(self) -> Customers:
+        return Customers(self.runs)
+
 
 class Training(Sample):
     """The only runs that refiners, induction and snapshots accept. It refuses held-out ones."""
@@ -145,10 +149,6 @@ class Training(Sample):
         super().__init__(runs, success_mark)
         if any(run.split is not Split.TRAIN for run in self.runs):
             raise ValueError("Only runs of the training split may be learned from.")
-
-    @cached_property
-    def customers(self) -> Customers:
-        return Customers(self.runs)
 
     @cached_property
     def exemplary(self) -> tuple[Run, ...]:

@@ -10,7 +10,6 @@ from rapidfuzz.distance import Indel, Prefix
 from cairn.runs.model import Run
 
 EDGE = ""  # stands for the start before a run's first stage, and the finish after its last
-_MOST_EARLIER = 50  # stages a run, so that pairs of them stay few
 Path = tuple[str, ...]
 
 
@@ -42,17 +41,6 @@ class StagePath:
     def turns(self) -> list[StageStep]:
         """Failed calls too."""
         return [stop for stop, _ in groupby(self.stops)]
-
-    @cached_property
-    def done_before(self) -> dict[str, frozenset[str]]:
-        """For each stage that it tried, the stages that had worked by its first try."""
-        found: dict[str, frozenset[str]] = {}
-        done: frozenset[str] = frozenset()
-        for stop in self.stops:
-            found.setdefault(stop.stage, done)
-            if stop.ok and len(done) < _MOST_EARLIER:
-                done |= {stop.stage}
-        return found
 
     def likeness(self, other: "StagePath") -> float:
         return Indel.normalized_similarity(self.path, other.path)

@@ -3,11 +3,9 @@ import pytest
 from cairn.errors import CairnError
 from cairn.graph.checks import check
 from cairn.guidance.routes import Routes
-from cairn.runs.hotspots import HotspotKind
 from cairn.runs.model import Split
 from cairn.runs.workflows import find_workflows
 from cairn.workspace.graphs import fitting, live
-from cairn.workspace.review import proposals
 from cairn.workspace.runs import importing, outcomes, run_analysis, run_records
 from cairn.workspace.runs.run_analysis import RunSelection, explore
 from tests.builders import graph, project_with, run, shop_runs
@@ -21,10 +19,6 @@ def shop(user_context):
     return project
 
 
-def spot(seen, kind, *subject):
-    return next(each for each in seen.hotspots if (each.kind, each.subject) == (kind, subject))
-
-
 def test_it_reads_training_runs_unless_asked_and_then_proposes_nothing(shop):
     usual, wide = explore(shop), explore(shop, RunSelection(held_out=True, latest=90))
     assert {stage_path.run.split for stage_path in usual.stage_paths} == {Split.TRAIN}
@@ -34,7 +28,7 @@ def test_it_reads_training_runs_unless_asked_and_then_proposes_nothing(shop):
         "From the latest 90 runs, held-out ones included.",
     )
     with pytest.raises(CairnError, match="training runs"):
-        run_analysis.propose_fix(wide, wide.hotspots[0], "Careful")
+        run_analysis.propose_workflow(wide, find_workflows(wide.stage_paths)[0].workflows[0])
 
 
 def test_it_follows_every_change_to_the_runs(shop):
@@ -53,32 +47,6 @@ def test_a_very_large_project_learns_from_its_latest_training_runs(shop, monkeyp
     monkeypatch.setattr(fitting, "MOST_TRAINING_RUNS", 5)
     training = [each for each in run_records.page(shop, 0, 999) if each.split is Split.TRAIN]
     assert list(fitting.SnapshotFitter(shop).training.runs) == training[-5:]
-
-
-def test_a_missing_prerequisite_becomes_a_rule_even_if_the_graph_lacks_the_step(shop):
-    seen = explore(shop)
-    submitted = run_analysis.propose_fix(
-        seen, spot(seen, HotspotKind.PREREQUISITE, "refund", "verify"), ""
-    )
-    assert [rule.target for rule in Routes(submitted.graph).prerequisites("refund")] == ["verify"]
-    cited = run_records.by_numbers(shop, proposals.get(shop, submitted.proposal_id).runs)
-    assert {(each.score, each.split) for each in cited} == {(0, Split.TRAIN)}
-
-
-@pytest.mark.parametrize(
-    ("mark", "edge"),
-    [
-        ((HotspotKind.ERROR, "refund"), ("get_order", "refund")),
-        ((HotspotKind.TRANSITION, "find_user", "get_order"), ("find_user", "get_order")),
-        ((HotspotKind.TRANSITION, "get_order", ""), ("get_order", "refund")),
-    ],
-)
-def test_any_other_fix_is_a_pitfall_where_the_agent_chooses(shop, mark, edge):
-    seen = explore(shop)
-    fixed = run_analysis.propose_fix(seen, spot(seen, *mark), "Careful").graph
-    assert [(e.source, e.target, e.pitfalls) for e in fixed.edges if e.pitfalls] == [
-        (*edge, "Careful")
-    ]
 
 
 def test_a_workflow_joins_the_graph_as_a_proposal(shop):

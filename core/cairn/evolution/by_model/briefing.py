@@ -74,13 +74,13 @@ def brief(
 
 
 def _run(run: Run, width: int) -> str:
-    steps = [_step(step, width) for step in run.steps]
+    steps = [step_line(step, width) for step in run.steps]
     if len(steps) > 2 * _STEPS_AT_EACH_END:
         steps[_STEPS_AT_EACH_END:-_STEPS_AT_EACH_END] = ["…"]
     return _json({"score": run.score, "task": shorten(run.task, 4 * width), "steps": steps})
 
 
-def _step(step: Step, width: int) -> str:
+def step_line(step: Step, width: int) -> str:
     if not step.tool:
         return f"{step.actor}: {shorten(step.text, width)}"
     call = f"{step.tool}({shorten(as_text(step.arguments), width // 2)})"

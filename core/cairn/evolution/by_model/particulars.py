@@ -6,7 +6,7 @@ from collections import defaultdict
 from cairn.plain_words import PLAIN_WORDS
 from cairn.runs.customers import FEWEST_CUSTOMERS, GAP, texts_of
 from cairn.runs.model import Run
-from cairn.runs.splits import Training
+from cairn.runs.splits import Sample
 from cairn.text import words
 
 _TOKEN = re.compile(r"\w+(?:[@.,'-]\w+)*")
@@ -17,7 +17,7 @@ _LONGEST_POLICY_NUMBER = 3
 class Particulars:
     """A model may well use a word that a run has too, so a word alone must look like a name."""
 
-    def __init__(self, training: Training) -> None:
+    def __init__(self, training: Sample) -> None:
         self._customers = training.customers
         self._runs_with: dict[str, list[Run]] = defaultdict(list)
         self._in_lower_case: set[str] = set()

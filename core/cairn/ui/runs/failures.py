@@ -1,109 +1,153 @@
-"""Where runs fail: what goes with failure, its runs, and a fix to propose."""
+"""Where runs fail: a few causes, each on the graph, with its runs and a fix to propose."""
 
-from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
-from cairn.runs.hotspots import Hotspot, HotspotKind
-from cairn.runs.rates import Rate
+from cairn.analysis.causes.finding import Cause, sentence_of
+from cairn.analysis.causes.patterns import LeftOutStep, SkippedStep
+from cairn.graph.layout import edge_id
+from cairn.graph.model import Edge, Graph
+from cairn.models.choice import Role
+from cairn.palette import Tone
+from cairn.runs.model import Run
 from cairn.text import count
+from cairn.ui import session
+from cairn.ui.canvas.component import show_canvas
+from cairn.ui.canvas.scene import Mark, Scene
 from cairn.ui.home import learn_button
-from cairn.ui.runs.links import path_links
-from cairn.ui.session import go_to
-from cairn.ui.widgets import announce, distinct, heading, literal, refusals
+from cairn.ui.runs.links import onward_links, propose_button, step_links
+from cairn.ui.widgets import literal, refusals, unless_allowed
 from cairn.values import digest
-from cairn.workspace.review.proposing import Submitted
-from cairn.workspace.runs import run_analysis
-from cairn.workspace.runs.run_analysis import Exploration
+from cairn.workspace.project import Project
+from cairn.workspace.runs import causes
+from cairn.workspace.runs.causes import Diagnosis
+from cairn.workspace.team.rights import Right
 
-_MOST_SHOWN = 12
-_KINDS = {
-    HotspotKind.STEP: "Steps",
-    HotspotKind.ERROR: "Errors",
-    HotspotKind.TRANSITION: "Transitions",
-    HotspotKind.PREREQUISITE: "Missing prerequisites",
-    HotspotKind.CONTEXT: "Task types and models",
-}
+_DECIDED = Mark(Tone.BAD, "!", width=2.5)
+_MISSING = Mark(Tone.UNSURE, "?", width=2.5, dashed=True)
+_TAKEN = Mark(Tone.BAD, width=2.5)
+_SMALL_GRAPH = 8  # nodes that are legible beside the list
 
 
-def show(seen: Exploration) -> None:
-    success = Rate.among(stage_path.succeeded for stage_path in seen.stage_paths)
-    if not success.of:
+def _key_of(cause: Cause) -> str:
+    return digest(cause.sentence)[:8]
+
+
+def show(seen: Diagnosis) -> None:
+    if not seen.failed.of:
         st.info("None of these runs has an outcome yet. Give them some in the Outcomes tab.")
         return
-    if not seen.hotspots:
-        st.info(f"{success} succeeded, and nothing sets the failed runs apart.")
+    if not seen.causes:
+        st.info(seen.summary)
         return
-    ranking, detail = st.columns([3, 2], gap="medium")
+    by_key = {_key_of(cause): cause for cause in seen.causes}
+    keys, asked = [*by_key], st.query_params.get("cause", "")
+    ranking, picture = st.columns([3, 2], gap="medium")
     with ranking:
-        kinds = [kind for kind in _KINDS if any(spot.kind is kind for spot in seen.hotspots)]
-        kind = st.pills("Kind", kinds, format_func=_KINDS.__getitem__, label_visibility="collapsed")
-        spots = [spot for spot in seen.hotspots if kind in (None, spot.kind)][:_MOST_SHOWN]
-        by_key = {digest([spot.kind, spot.subject]): spot for spot in spots}
-        titles = distinct({key: seen.title(spot) for key, spot in by_key.items()})
-        chosen = st.radio(
-            f"{Rate(success.of - success.hits, success.of)} failed. Most clearly linked to it:",
-            list(by_key),
-            format_func=lambda key: literal(titles[key]),
-            captions=[_figures(spot) for spot in spots],
+        key = st.radio(
+            seen.summary,
+            keys,
+            keys.index(asked) if asked in keys else 0,
+            format_func=lambda key: literal(by_key[key].sentence),
+            captions=[
+                f"Accounts for about {count(round(cause.excess), 'failure')}. {cause.evidence}"
+                for cause in seen.causes
+            ],
+            key=(name := f"cause-{digest(keys)}"),
+            on_change=lambda: st.query_params.update(cause=st.session_state[name]),
         )
-    with detail, st.container(border=True):
-        _detail(seen, by_key[chosen], chosen)
+        _detail(seen, by_key[key], key)
+    with picture:
+        _picture(seen, by_key[key], key)
 
 
-def _figures(spot: Hotspot) -> str:
-    low, high = spot.interval
-    return (
-        f"{spot.failed} failed, against {spot.otherwise}. "
-        f"95% interval {low * 100:+.0f} to {high * 100:+.0f} points"
-        f"{'' if spot.is_clear else ': could be chance'}"
-    )
-
-
-def _detail(seen: Exploration, spot: Hotspot, key: str) -> None:
-    heading(seen.title(spot))
-    st.caption(
-        f"{seen.evidence(spot)} A link in recorded runs is not yet a cause: "
-        "hard tasks may need this step, and among many comparisons some stand out by chance."
-    )
-    path_links(seen.project, sorted(spot.stage_paths, key=lambda c: bool(c.succeeded)), key)
-    if spot.kind is HotspotKind.CONTEXT:
+def show_likeliest(project: Project, run: Run, opened: int | None) -> None:
+    """Of a failed run, whose page has the step with that index open."""
+    with st.spinner("Looking for its cause"):
+        seen = causes.diagnose(project, may_lag=True)
+    if (found := seen.of_run(run)) is None:
+        st.caption("No cause is known: nothing that sets failed runs apart shows in this one.")
         return
+    cause, at = found
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.warning(literal(f"Likeliest cause, at step {at + 1}: {cause.sentence} {cause.evidence}"))
+        if opened != at:
+            label = f"Go to step {at + 1}"
+            session.link("runs", project, label, ":material/south:", run=run.number, step=at + 1)
+        where = {"view": "Where runs fail", "cause": _key_of(cause)}
+        session.link("runs", project, "Other runs with it", ":material/list:", **where)
+
+
+def _detail(seen: Diagnosis, cause: Cause, key: str) -> None:
+    project, (example, at) = seen.project, cause.examples[0]
+    if seen.version:
+        row, below = st.container(horizontal=True, vertical_alignment="center"), st.container()
+        with row:
+            propose = partial(causes.propose, seen, cause)
+            propose_button(project, "Propose a fix", key, propose, answer_in=below)
+            onward_links(project, example, at, seen.live_node(cause.node, *cause.missing))
+    if Role.REFINER in project.settings().models:
+        _wording(seen, cause, key)
+    for pattern in cause.merged:
+        st.caption(literal(f"The same runs, put another way: {sentence_of(pattern)}"))
+    step_links(project, cause.examples, key)
+
+
+def _wording(seen: Diagnosis, cause: Cause, key: str) -> None:
+    """Kept for the same runs, so that a click elsewhere does not pay for it again."""
+    name = f"cause-wording-{digest([seen.project.id, key, [r.number for r, _ in cause.examples]])}"
+    if name not in st.session_state and st.button(
+        "Ask the refiner model what goes wrong",
+        type="tertiary",
+        icon=":material/auto_awesome:",
+        **unless_allowed(seen.project, Right.EDIT),
+    ):
+        with refusals(), st.spinner("Asking the refiner model"):
+            st.session_state[name] = causes.explain(seen, cause)
+    if text := st.session_state.get(name):
+        st.text(f"In the refiner model's words: {text}")
+
+
+def _picture(seen: Diagnosis, cause: Cause, key: str) -> None:
     if seen.version is None:
-        st.write("A fix is a change to the graph, and this project has none yet.")
+        st.info("Once the project has a graph, each cause is drawn on it and can lead to a fix.")
         learn_button(seen.project)
         return
-    is_rule = spot.kind is HotspotKind.PREREQUISITE
-    warning = st.text_area(
-        "The rule's pitfall" if is_rule else "A pitfall to tell the agent here",
-        _suggestion(seen, spot),
-        key=f"warning-{key}-{seen.scope.held_out}",
-        height=70,
+    whole = len(seen.version.graph.nodes) <= _SMALL_GRAPH or st.toggle("Whole graph")
+    scene = cause_scene(seen.version.graph, seen.stage_mapper.graph, cause, whole=whole)
+    show_canvas(scene, f"cause-{key}-{whole}", f"max(300px, 100vh - {300 if whole else 350}px)")
+
+
+def cause_scene(graph: Graph, widened: Graph, cause: Cause, *, whole: bool) -> Scene:
+    """`widened` also has the nodes of steps that `graph` lacks."""
+    pattern, end = cause.pattern, next((node.id for node in graph.nodes if node.is_end), "")
+    taken = [(source, cause.node) for source in cause.approaches]
+    taken += [(cause.node, end)] * pattern.is_omission
+    if isinstance(pattern, SkippedStep) or (isinstance(pattern, LeftOutStep) and not pattern.sign):
+        missing = [(node, cause.node) for node in cause.missing]
+    else:
+        missing = [(cause.node, node) for node in cause.missing]
+    marks = dict.fromkeys([*graph.node_by_id, *map(edge_id, graph.edges)], Mark(faded=True))
+    drawn: dict[object, Edge] = {}
+    for moves, mark in ((taken, _TAKEN), (missing, replace(_MISSING, badge=""))):
+        for source, target in moves:
+            if source and target and source != target:
+                own = (e for e in graph.edges_from(source) if e.is_flow and e.target == target)
+                edge = next(own, Edge(source=source, target=target))
+                drawn[edge.key] = edge
+                marks |= {edge_id(edge): mark, source: Mark(), target: Mark()}
+    marks |= dict.fromkeys(cause.missing, _MISSING) | {cause.node: _DECIDED}
+    shown = {n for n in marks if n in widened.node_by_id and (whole or not marks[n].faded)}
+    edges = (graph.edge_by_key if whole else {}) | drawn
+    legend = {"Where it goes wrong": _DECIDED} | ({"Left out": _MISSING} if cause.missing else {})
+    return Scene(
+        Graph(
+            nodes=tuple(node for node in widened.nodes if node.id in shown),
+            edges=tuple(e for e in edges.values() if e.source in shown and e.target in shown),
+        ),
+        marks,
+        legend,
+        around=(cause.node,) * (cause.node in shown),
     )
-    propose_button(
-        seen, "Propose a fix", key, lambda: run_analysis.propose_fix(seen, spot, warning)
-    )
-
-
-def _suggestion(seen: Exploration, spot: Hotspot) -> str:
-    first, second = seen.stage_mapper.ends([*spot.subject, ""])
-    what = {
-        HotspotKind.PREREQUISITE: f"tried “{first}” before “{second}”",
-        HotspotKind.STEP: f"did “{first}”",
-        HotspotKind.ERROR: f"met an error at “{first}”",
-        HotspotKind.TRANSITION: f"went from “{first}” straight to “{second}”",
-    }[spot.kind]
-    return f"Take care: {spot.failed.hits} of {count(spot.failed.of, 'run')} that {what} failed."
-
-
-def propose_button(seen: Exploration, label: str, key: str, act: Callable[[], Submitted]) -> None:
-    barred = seen.scope.held_out
-    why = "Leave out the held-out runs first: they must not inspire edits." if barred else None
-    if st.button(label, key=f"propose-{key}", disabled=barred, help=why, icon=":material/rule:"):
-        with refusals(), st.spinner("Proposing"):
-            submitted = act()
-            if submitted.proposal_id:
-                announce(str(submitted))
-                go_to("review", seen.project, proposal=submitted.proposal_id)
-            announce(str(submitted) if submitted.is_new else "The live graph already has this.")
-            st.rerun()

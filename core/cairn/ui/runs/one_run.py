@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 
 import streamlit as st
 
@@ -17,8 +18,9 @@ from cairn.ui import session
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import Mark, Scene
 from cairn.ui.home import learn_button
+from cairn.ui.runs import failures
 from cairn.ui.runs.deleting import delete_button, is_being_deleted
-from cairn.ui.runs.links import OUTCOMES, run_links
+from cairn.ui.runs.links import OUTCOMES, onward_links, run_links
 from cairn.ui.runs.timeline import show_steps
 from cairn.ui.widgets import heading, literal, local_time, mirrored_choice
 from cairn.workspace.experiments import assigning
@@ -43,13 +45,22 @@ def run_page(project: Project, number: int) -> None:
     outcome = succeeded(run.score, project.settings().success_mark)
     _top_line(project, run, outcome)
     if outcome is not False:
-        _timeline(project, run)
+        _timeline(project, run, above=290)
         return
+    cause_place = st.container()
     timeline, beside = st.tabs(
-        ["Timeline", "Beside a successful run"], key="view", on_change="rerun", bind="query-params"
+        ["Timeline", "Beside a successful run"], key="tab", on_change="rerun", bind="query-params"
     )
     with timeline if timeline.open else beside:
         (_timeline if timeline.open else _comparison)(project, run)
+    with cause_place:  # last, since the first search takes a moment
+        failures.show_likeliest(project, run, _step_asked_for(run))
+
+
+def _step_asked_for(run: Run) -> int | None:
+    """Its index."""
+    number = session.number_in_address("step")
+    return number - 1 if number and number <= len(run.steps) else None
 
 
 def _top_line(project: Project, run: Run, outcome: bool | None) -> None:
@@ -79,14 +90,16 @@ def _top_line(project: Project, run: Run, outcome: bool | None) -> None:
         delete_button(project, "Delete", [number])
 
 
-def _timeline(project: Project, run: Run) -> None:
+def _timeline(project: Project, run: Run, above: int = 400) -> None:
+    """`above` is the height that the rest of the page takes."""
     version = run_analysis.version_for(project, run)
     graph = version.graph if version else None
     mapped_run = mapped_steps(graph, run) if graph else []
+    opened = _step_asked_for(run)
     steps, picture = st.columns(2)
     with steps, st.container(key="run-steps"):
         st.text(run.task or "The log gives no task.")
-        show_steps(run, graph, mapped_run)
+        show_steps(run, graph, mapped_run, opened)
     with picture:
         if version is None:
             st.info("Once the project has a graph, the run's path on it is shown here.")
@@ -97,8 +110,11 @@ def _timeline(project: Project, run: Run) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"On version {version.number}, {whose}. {_summary(mapped_run, broken)}")
             whole = len(version.graph.nodes) <= _SMALL_GRAPH or st.toggle("Whole graph")
+            visited = mapped_run[: None if opened is None else opened + 1]
+            node = next((m.node.id for m in reversed(visited) if m.node and m.step), None)
+            onward_links(project, run, opened or 0, node)
         scene = path_scene(version.graph, mapped_run, whole=whole)
-        show_canvas(scene, f"run-{run.number}-{whole}", "calc(100vh - 290px)")
+        show_canvas(scene, f"run-{run.number}-{whole}", f"max(320px, 100vh - {above}px)")
 
 
 def _summary(mapped_run: Sequence[MappedStep], broken: int) -> str:
@@ -156,21 +172,29 @@ def _comparison(project: Project, run: Run) -> None:
         st.info("Both take the same steps, so look at their arguments and at what was said.")
     else:
         ours, theirs = (_turn(stage_mapper, stage_path, shared) for stage_path in (failed, good))
-        since = f"after {count(shared, 'shared step')}" if shared else "at once"
+        since = f"after {count(shared, 'shared stage')}" if shared else "at once"
         st.warning(literal(f"They part {since}. Failed run: {ours}. Successful run: {theirs}."))
     for column, stage_path in zip(st.columns(2, border=True), (failed, good), strict=True):
         with column:
             run_links(project, [stage_path.run], 70)
             first = max(0, (shared or 0) - _MOST_TURNS // 2)
+            numbers = _step_numbers(stage_mapper, stage_path.run)
             st.markdown(
-                "\n".join(
-                    f"{at + 1}. {literal(_turn(stage_mapper, stage_path, at))}"
+                "  \n".join(
+                    f"{numbers[at]}{literal(_turn(stage_mapper, stage_path, at))}"
                     + " :orange-badge[They part here]" * (at == shared)
                     for at in range(first, min(first + _MOST_TURNS, len(stage_path.turns) + 1))
                 )
             )
             if st.toggle("Show every step", key=f"every-{stage_path.run.number}"):
                 show_steps(stage_path.run)
+
+
+def _step_numbers(stage_mapper: StageMapper, run: Run) -> list[str]:
+    """For each turn, as on the timeline. Finishing has none."""
+    mapped_run = enumerate(mapped_steps(stage_mapper.graph, run), 1)
+    stops = ((m.node.id, m.step.ok, number) for number, m in mapped_run if m.node and m.step)
+    return [*(f"{next(turn)[2]}\\. " for _, turn in groupby(stops, lambda stop: stop[:2])), ""]
 
 
 def _turn(stage_mapper: StageMapper, stage_path: StagePath, at: int) -> str:

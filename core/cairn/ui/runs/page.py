@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from cairn.ui.runs import deleting, failures, health, listing, marking, recall, upload, workflows
 from cairn.ui.widgets import refusals
 from cairn.workspace.project import Project
-from cairn.workspace.runs import run_analysis, run_records
-from cairn.workspace.runs.run_analysis import LATEST, Exploration, RunSelection
+from cairn.workspace.runs import causes, run_analysis, run_records
+from cairn.workspace.runs.run_analysis import LATEST, MOST_READ, Exploration, RunSelection
 
 _VIEWS: dict[str, Callable[[Exploration], None]] = {
-    "Where runs fail": failures.show,
     "Recall": recall.show,
     "Workflows": workflows.show,
     "Health": health.show,
@@ -25,7 +25,7 @@ def runs_page(project: Project) -> None:
     if not total:
         upload.import_form(project)
         return
-    names = ["All runs", *_VIEWS, "Outcomes"]
+    names = ["All runs", "Where runs fail", *_VIEWS, "Outcomes"]
     tabs = st.tabs(names, key="view", on_change="rerun", bind="query-params")
     name, tab = next((name, tab) for name, tab in zip(names, tabs, strict=True) if tab.open)
     with tab, refusals():
@@ -34,30 +34,39 @@ def runs_page(project: Project) -> None:
             listing.show(project)
         elif name == "Outcomes":
             marking.show(project)
+        elif name == "Where runs fail":
+            place, scope = _scope(total, "causes-held-out", held_out=True)
+            with st.spinner("Looking for causes"):
+                diagnosis = causes.diagnose(project, scope, may_lag=True)
+            place.caption(str(diagnosis))
+            failures.show(diagnosis)
         else:
-            _VIEWS[name](_exploration(project, total))
+            place, scope = _scope(total, "held-out", held_out=False)
+            seen = run_analysis.explore(project, scope)
+            place.caption(str(seen))
+            _VIEWS[name](seen)
 
 
-def _exploration(project: Project, total: int) -> Exploration:
+def _scope(total: int, key: str, held_out: bool) -> tuple[DeltaGenerator, RunSelection]:
+    """With a place in which to say what was read."""
     with st.container(horizontal=True, vertical_alignment="center"):
         place = st.container()
         held_out = st.toggle(
             "Include held-out runs",
-            key="held-out",
-            help="Edits that are inspired by held-out runs can no longer be tested on them.",
+            held_out,
+            key=key,
+            help="Proposals come from training runs only, since they are tested on the others.",
             persist_state="page",
         )
         latest = LATEST
         if total > LATEST:
             latest = st.selectbox(
                 "How many runs",
-                [LATEST, 5 * LATEST, 25 * LATEST],
+                [LATEST, 5 * LATEST, MOST_READ],
                 format_func="Latest {:,}".format,
                 key="latest",
                 label_visibility="collapsed",
                 width=160,
                 persist_state="page",
             )
-    seen = run_analysis.explore(project, RunSelection(held_out, latest))
-    place.caption(str(seen))
-    return seen
+    return place, RunSelection(held_out, latest)

@@ -7,8 +7,7 @@ import streamlit as st
 from cairn.runs.health import decline
 from cairn.runs.workflows import MIN_SUPPORT, TaskType, Workflow, find_workflows
 from cairn.text import count, listed
-from cairn.ui.runs.failures import propose_button
-from cairn.ui.runs.links import arrows, path_links
+from cairn.ui.runs.links import arrows, path_links, propose_button
 from cairn.ui.widgets import heading, literal
 from cairn.values import digest
 from cairn.workspace.runs import run_analysis
@@ -74,4 +73,5 @@ def _workflow(seen: Exploration, workflow: Workflow, key: str, is_default: bool)
             with its_runs:
                 path_links(seen.project, workflow.stage_paths[::-1], key)
         propose = partial(run_analysis.propose_workflow, seen, workflow)
-        propose_button(seen, "Add to the graph", key, propose)
+        why = "Leave out the held-out runs first: they must not inspire edits."
+        propose_button(seen.project, "Add to the graph", key, propose, why * seen.scope.held_out)

@@ -1,4 +1,4 @@
-"""Looks into a project's runs: where they fail, what recurs, and what is like what."""
+"""Looks into a project's runs: what recurs, and what is like what."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,14 +9,13 @@ import numpy as np
 from cairn.analysis.stage_mapper import StageMapper
 from cairn.errors import CairnError
 from cairn.evolution.refiner import cite
-from cairn.evolution.remedies import with_fix, with_workflow
+from cairn.evolution.remedies import with_workflow
 from cairn.graph.model import END, START, Graph
 from cairn.models.choice import Role
 from cairn.models.embedder import Vector
 from cairn.models.embedders import chosen_embedder
 from cairn.records.versions import Version
 from cairn.runs import health
-from cairn.runs.hotspots import Hotspot, HotspotKind, find_hotspots
 from cairn.runs.model import Run, Split
 from cairn.runs.stage_paths import StagePath
 from cairn.runs.workflows import Workflow
@@ -29,7 +28,7 @@ from cairn.workspace.project import Project
 from cairn.workspace.review import proposing
 from cairn.workspace.review.proposing import Submitted
 
-LATEST = 1_000
+LATEST, MOST_READ = 1_000, 25_000
 _LEAST_LIKENESS = 0.15  # unrelated texts score about this much by chance
 _MOST_TWINS = 50
 _TASK_READ = 2_000
@@ -100,23 +99,6 @@ class Exploration:
             + f" Model-labelled: {count(labelled, 'outcome')}."
             * bool(labelled)
         )
-
-    @cached_property
-    def hotspots(self) -> list[Hotspot]:
-        return find_hotspots(self.stage_paths)
-
-    def title(self, spot: Hotspot) -> str:
-        first, second = (f"“{name}”" for name in self.stage_mapper.ends([*spot.subject, ""]))
-        return {
-            HotspotKind.PREREQUISITE: f"{first} without {second} before it",
-            HotspotKind.STEP: f"Doing {first}",
-            HotspotKind.ERROR: f"An error at {first}",
-            HotspotKind.TRANSITION: f"From {first} to {second}",
-            HotspotKind.CONTEXT: f"The {spot.subject[0]} is “{spot.subject[-1]}”",
-        }[spot.kind]
-
-    def evidence(self, spot: Hotspot) -> str:
-        return f"{spot.failed} of these runs failed, against {spot.otherwise} otherwise."
 
     def recall(self, case: str, most: int) -> list[Recalled]:
         """Likest first, then latest first. A run with no task is found by its stages."""
@@ -193,17 +175,6 @@ def explore(project: Project, scope: RunSelection = RunSelection()) -> Explorati
 def _kept(_project: Project, _scope: RunSelection) -> list[Exploration | None]:
     """A place for the last exploration."""
     return [None]
-
-
-def propose_fix(seen: Exploration, spot: Hotspot, warning: str) -> Submitted:
-    _require_training(seen)
-    if not (warning := warning.strip()) and spot.kind is not HotspotKind.PREREQUISITE:
-        raise CairnError("Write what the agent should be told here.")
-    base = seen.version or live.required_version(seen.project)
-    graph = with_fix(base.graph, seen.stage_mapper, spot, warning)
-    title, why = seen.title(spot), f"{seen.evidence(spot)} {seen}"
-    failed = cite(stage_path.run for stage_path in spot.stage_paths if not stage_path.succeeded)
-    return proposing.propose(seen.project, graph, f"Fix: {title}", why, base=base, runs=failed)
 
 
 def propose_workflow(seen: Exploration, workflow: Workflow) -> Submitted:

@@ -1,0 +1,1 @@
+"""Finds why runs fail. Suspects are `patterns`; `comparison` tests them, and `finding` chooses."""

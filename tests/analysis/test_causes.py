@@ -1,0 +1,113 @@
+import json
+import random
+
+import pytest
+
+from benchmarks.causes import PLANTED, causes_of, names, repair_runs, shuffled
+from cairn.analysis.causes import finding
+from cairn.analysis.causes.finding import find_causes, likeliest
+from cairn.analysis.stage_mapper import StageMapper
+from cairn.formats.runs import tau2
+from cairn.graph.model import LONE_START
+from cairn.graph.rules import Duty, Rule
+from cairn.runs.model import Run, Step
+from cairn.runs.rates import Rate
+from cairn.runs.splits import Sample
+from tests.builders import run, training
+
+
+def sentences(runs):
+    return [cause.sentence for cause in causes_of(runs)]
+
+
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate(PLANTED)))
+def test_a_planted_cause_is_the_only_one_among_noise_and_hard_tasks(seed, kind):
+    assert [names(cause, kind) for cause in causes_of(repair_runs(kind, 300, seed))] == [True]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_neither_hard_tasks_nor_shuffled_outcomes_have_a_cause(seed):
+    assert sentences(repair_runs(None, 200, seed)) == []
+    assert sentences(shuffled(repair_runs("harmful step", 200, seed), seed)) == []
+
+
+def test_each_failed_run_goes_to_the_earliest_of_the_patterns_that_cover_it():
+    log = training(
+        ("find verify look pay close", 1, 60),
+        ("find look pay!", 0, 20),
+        ("find verify look wipe pay close", 0, 10),
+        ("find verify look pay close", 0, 3),
+    )
+    skipped, harmful = causes_of(log.runs)
+    assert skipped.sentence == "Runs fail when they use look without verify before it."
+    assert (skipped.failed, {at for _, at in skipped.examples}) == (Rate(20, 20), {1})
+    assert (harmful.sentence, harmful.otherwise) == ("Runs fail when they use wipe.", Rate(3, 63))
+    assert skipped.excess > harmful.excess == pytest.approx(10 * 60 / 63, abs=0.5)
+
+
+def test_a_weak_models_habit_is_no_cause():
+    chance = random.Random(0)
+    runs = [
+        run(tools, float(chance.random() < success), model=model, task_id=f"{model}{n}")
+        for model, tools, success in (("small", "a think b", 0.3), ("large", "a b", 0.9))
+        for n in range(60)
+    ]
+    assert sentences(runs) == []
+
+
+def test_a_rule_of_the_graph_is_named_as_such():
+    runs = training(("a b c", 1, 30), ("a b", 0, 8)).runs
+    rule = Rule.of(Duty(then=("c",)), "a")
+    graph = StageMapper(LONE_START.model_copy(update={"rules": (rule,)}), runs).graph
+    [cause] = find_causes(Sample(runs), graph)
+    assert (cause.pattern.rule, cause.pattern.is_in_graph) == (rule, True)
+
+
+def test_serial_numbers_in_requests_do_not_hide_a_cause():
+    runs = [
+        run("a wipe b" if n < 15 else "a b", float(n >= 15), task=f"Fix order {n}")
+        for n in range(80)
+    ]
+    assert sentences(runs) == ["Runs fail when they use wipe."]
+
+
+def test_an_error_is_quoted_without_its_customer():
+    def one(n):
+        error = f"Error: the card of Zelda{'abcdefgh'[n % 8]} Quux was declined for order A{n}7"
+        last = Step(tool="pay", ok=n >= 8, result=error if n < 8 else "Paid")
+        return Run(steps=[Step(tool="look"), last], score=float(n >= 8), task_id=str(n))
+
+    [sentence] = sentences([one(n) for n in range(50)])
+    assert "pay gives an error" in sentence
+    assert not any(own in sentence for own in ("Zelda", "Quux", "A07"))
+
+
+def test_a_large_log_is_searched_in_part_and_counted_whole(monkeypatch):
+    monkeypatch.setattr(finding, "_MOST_RUNS", 60)
+    monkeypatch.setattr(finding, "_MOST_STEPS", 1_800)
+    [cause] = causes_of(training(("a b", 1, 900), ("a wipe b", 0, 40), ("a b", 0, 9)).runs)
+    assert (cause.failed, cause.otherwise) == (Rate(40, 40), Rate(9, 909))
+
+
+def test_a_run_that_was_not_read_gets_its_likeliest_cause():
+    runs = training(("a b", 1, 30), ("a wipe b", 0, 10)).runs
+    graph = StageMapper(None, runs).graph
+    found = find_causes(Sample(runs), graph)
+    assert likeliest(found, run("a a new wipe", 0), graph) == (found[0], 3)
+    assert likeliest(found, run("a b", 0), graph) is None
+    assert likeliest(found, run("", 0), graph) is None
+
+
+@pytest.mark.parametrize("groups", [[], [("a", 0, 9)], [("a", 1, 9), ("", 0, 9), ("b", None, 9)]])
+def test_with_nothing_to_compare_there_is_no_cause(groups):
+    assert sentences(training(*groups).runs) == []
+
+
+def test_telecom_has_the_two_known_causes(corpus):
+    runs = [
+        each
+        for path in sorted((corpus / "traces" / "tau2-bench").glob("*telecom*.json"))
+        for each in tau2.read(path.name, json.loads(path.read_bytes()))
+    ]
+    first, second, *_ = sentences(runs)
+    assert ("toggle_roaming" in first, "after resume_line" in second) == (True, True)
