@@ -32,6 +32,7 @@ PLANTED = {
 _NOISE = ("read_notes", "check_weather", "list_offers", "get_history", "add_tag", "log_contact")
 _EASY = ("My washer leaks", "The dryer is noisy", "The oven stays cold", "My fridge hums")
 _HARD = ("The boiler in our listed building failed", "Our industrial freezer trips the mains")
+_FIRST_SEED = 100  # lower seeds were used while the method was worked out
 SHARE, FAILS_WITH_IT, FAILS_IF_EASY, FAILS_IF_HARD, HARD = 0.15, 0.85, 0.1, 0.55, 0.3
 
 
@@ -128,7 +129,7 @@ def planted(trials: int = 12, runs: int = 300) -> None:
     total = Counter[str]()
     for kind in PLANTED:
         tally = Counter[str]()
-        for seed in range(trials):
+        for seed in range(_FIRST_SEED, _FIRST_SEED + trials):
             log = repair_runs(kind, runs, seed)
             found = causes_of(log)
             tally["first"] += bool(found) and names(found[0], kind)
@@ -137,7 +138,8 @@ def planted(trials: int = 12, runs: int = 300) -> None:
         total.update(tally)
         print(f"| {kind} | {' | '.join(f'{n} of {trials}' for n in tally.values())} |", flush=True)
     print(f"| All | {' | '.join(f'{n} of {trials * len(PLANTED)}' for n in total.values())} |")
-    shown = sum(bool(causes_of(repair_runs(None, runs, seed))) for seed in range(3 * trials))
+    seeds = range(_FIRST_SEED, _FIRST_SEED + 3 * trials)
+    shown = sum(bool(causes_of(repair_runs(None, runs, seed))) for seed in seeds)
     print(f"With hard tasks and nothing planted, a cause is shown {shown} times in {3 * trials}.")
 
 
