@@ -25,6 +25,7 @@ from cairn.runs.splits import Training
 from cairn.text import count
 
 _MOST_FINDINGS = 6  # in one idea, so that a reviewer can judge it
+_MOST_RULES = 12  # each is one sentence, and those learned from each other go together
 _MOST_CONSIDERED = 100  # of one kind
 Finder = Callable[[TrainingStats], Iterator[Finding]]
 _FINDERS: dict[str, Finder] = {
@@ -81,7 +82,8 @@ class StatisticalRefiner:
                     agreeing.append(finding)
                 elif self._may_overrule(find, finding) and is_new(finding):
                     groups.append((finding.weight, title, [finding]))  # alone, to be judged alone
-            findings = _bundle(graph, filter(is_new, agreeing))
+            most = _MOST_RULES if find is rules.missing_rules else _MOST_FINDINGS
+            findings = _bundle(graph, filter(is_new, agreeing), most)
             if weighed := findings or agreeing[:_MOST_FINDINGS]:
                 groups.append((sum(finding.weight for finding in weighed), title, findings))
         for _, title, findings in sorted(groups, key=lambda group: -group[0]):
@@ -99,11 +101,11 @@ class StatisticalRefiner:
         return finding.by_outcome and find is outcomes.helpful_moves
 
 
-def _bundle(graph: Graph, findings: Iterable[Finding]) -> list[Finding]:
+def _bundle(graph: Graph, findings: Iterable[Finding], most: int) -> list[Finding]:
     """Edges that are harmless apart can together lead round a person's step."""
     bundle: list[Finding] = []
     for finding in findings:
-        if len(bundle) < _MOST_FINDINGS and not _overrules(graph, [*bundle, finding]):
+        if len(bundle) < most and not _overrules(graph, [*bundle, finding]):
             bundle.append(finding)
     return bundle
 
