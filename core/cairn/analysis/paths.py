@@ -87,7 +87,7 @@ class StepMapper:
             )
 
         for at, (step, nodes) in enumerate(zip(steps, matches, strict=True)):
-            if node := self._localizer.choose(nodes, run_state.position):
+            if node := self._localizer.choose(nodes, run_state.position, run_state.left):
                 yield visit(at, node.id, step.ok)
             if run_state.follow_to(step, node) or step.tool:
                 last = at

@@ -123,7 +123,7 @@ class Advisor:
         if node_id not in self._followers:
             options = self.routes.options(node_id).values()
             is_told = len(options) <= _MOST_FOLLOWERS and not self.breaks_off_at(node_id)
-            names = (self.mention(option.key) for option in options if is_told)
+            names = dict.fromkeys(self.mention(option.key) for option in options if is_told)
             self._followers[node_id] = [f"“{name}”" if " " in name else name for name in names]
         return self._followers[node_id]
 
@@ -173,15 +173,20 @@ class Advisor:
         node, edges = option.node, [edge for path in option.paths for edge in path]
         ways = [_written(worded(edge, self.graph) for edge in path) for path in option.paths]
         either = "; or ".join(dict.fromkeys(" and ".join(way) for way in ways))
+        # What is written on a heading or a decision is told with the step that it leads to.
+        passed = [self.graph.node_by_id[edge.target] for edge in option.path]
+        notes = [each.description for each in (*passed, *filter(None, [node]))]
+        named = self._title(node, by_user) if node else self._ending(option)
+        section = self.routes.section_of(option)
         return {
             "tool": self.tool_of(node) if node else None,
             "node": node.id if node else None,
             "label": node.name if node else FINISHING.label,
             "conditions": () if not all(ways) else ways[0] if len(set(ways)) == 1 else (either,),
-            "guidance": _written([*(e.guidance for e in edges), node.description if node else ""]),
+            "guidance": _written([*(e.guidance for e in edges), *notes]),
             "pitfalls": _written(edge.pitfalls for edge in edges),
             "actor": USER if by_user else AGENT,
-            "title": self._title(node, by_user) if node else self._ending(option),
+            "title": f"{named}, under “{section}”" if section else named,
         }
 
     @cached_property

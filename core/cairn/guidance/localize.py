@@ -42,14 +42,19 @@ class Localizer:
                 names.append((node.name, node))
         self._phrases, self._names = _Phrases(phrases), _Phrases(names)
 
-    def locate(self, step: Step, position: str) -> Node | None:
-        return self.choose(self.matches(step), position)
+    def locate(self, step: Step, position: str, left: Sequence[str] = ()) -> Node | None:
+        return self.choose(self.matches(step), position, left)
 
-    def choose(self, matches: Sequence[Node], position: str) -> Node | None:
-        """Among several nodes that fit, the one nearest along the graph."""
+    def choose(
+        self, matches: Sequence[Node], position: str, left: Sequence[str] = ()
+    ) -> Node | None:
+        """Among several nodes that fit, the one nearest along the graph.
+
+        A run may come back to where it `left` the graph's paths, the latest place first.
+        """
         if len(matches) < 2:
             return matches[0] if matches else None
-        return self._nearest({node.id: node for node in matches}, position)
+        return self._nearest({node.id: node for node in matches}, position, left)
 
     def nodes_of(self, tool: str) -> list[Node]:
         return self._nodes_by_tool.get(slug(tool), [])
@@ -78,17 +83,22 @@ class Localizer:
             return None
         return {*self._actors.get(None, ()), *self._actors.get(actor, ())}
 
-    def _nearest(self, matches: dict[str, Node], position: str) -> Node:
+    def _nearest(self, matches: dict[str, Node], position: str, left: Sequence[str]) -> Node:
         frontier, seen = [position], set()
         for hop in range(_MOST_HOPS):
             frontier = [key for at in frontier for key in self.routes.options(at) if key]
             if found := next((key for key in frontier if key in matches), None):
                 return matches[found]
-            if hop == 0 and position in matches:
-                return matches[position]
+            if hop == 0:
+                resumed = (key for at in left for key in self.routes.options(at))
+                if found := next((key for key in (position, *resumed) if key in matches), None):
+                    return matches[found]
             frontier = [key for key in dict.fromkeys(frontier) if key not in seen]
             seen.update(frontier)
-        return next(iter(matches.values()))
+        nodes = self.routes.graph.node_by_id
+        groups = (nodes[at].group for at in (position, *left) if at in nodes and nodes[at].group)
+        beside = (node for group in groups for node in matches.values() if node.group == group)
+        return next(beside, None) or next(iter(matches.values()))
 
 
 def _fit(step: Step, node: Node) -> int:

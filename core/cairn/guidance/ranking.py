@@ -14,6 +14,7 @@ from cairn.guidance.faults import Recovery, kind_of_result, shows_fault
 from cairn.guidance.mentions import StepNames
 from cairn.guidance.routes import FINISH, Option, Routes
 from cairn.guidance.run_state import RunState
+from cairn.guidance.sections import Sections
 from cairn.guidance.snapshot import Snapshot
 from cairn.models.embedder import Vector
 from cairn.runs.model import Step
@@ -58,6 +59,7 @@ class RankingModel:
             if effect.is_clear:
                 self.effects.setdefault(effect.position, []).append(effect)
         self.names = StepNames(routes.graph)
+        self.sections = Sections(routes)
         # The weights already hold what a learned condition says.
         self.conditions = Conditions(routes, learned_too=not snapshot.weights)
         self._recoveries = {(each.tool, each.kind): each for each in snapshot.recoveries}
@@ -186,6 +188,8 @@ class Ranker:
             for where, named in self.conversation.mentions().items():
                 for key in filter(named.__contains__, options if named else ()):
                     reasons[key]["conversation"] += named[key] * weights.get(where, 0)
+        for key, fit in self._model.sections.fits(run_state, self.conversation.heard).items():
+            reasons[key]["heading"] = fit
         for key, option in options.items():
             if option.path:
                 reasons[key]["reliability"] = self._reliability(option.path[-1].key)

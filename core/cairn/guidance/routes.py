@@ -4,6 +4,7 @@ from collections import Counter, deque
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from cairn.graph.adding import SEPARATOR
 from cairn.graph.model import END, Edge, EdgeKey, Graph, Node
 from cairn.graph.ways_round import WaysRound
 
@@ -47,7 +48,9 @@ class Routes:
     def options(self, position: str) -> dict[str, Option]:
         """By key, nearest first and otherwise in the order in which the edges were drawn."""
         if position not in self._options:
-            self._options[position] = self._search(position)
+            found = self._search(position)
+            others = self._other_sections(position).items()
+            self._options[position] = found | {k: o for k, o in others if k not in found}
         return self._options[position]
 
     def prerequisites(self, node_id: str) -> list[Edge]:
@@ -66,6 +69,37 @@ class Routes:
             if edge.key not in self._skipped:
                 self._skipped[edge.key] = self._ways_round.skipped_by(edge)
         return frozenset().union(*(self._skipped[edge.key] for edge in learned))
+
+    def section_of(self, option: Option) -> str:
+        """The name of the section that it begins, where the start leads to several."""
+        is_way_in = option.path and option.path[0].source == self.origin and self._sections
+        return option.node.group.split(SEPARATOR)[-1] if option.node and is_way_in else ""
+
+    @cached_property
+    def _sections(self) -> dict[str, Option]:
+        """The first steps of a drawn procedure that is made of several, such as one a file."""
+        firsts = {
+            key: option
+            for key, option in self._search(self.origin).items()
+            if option.node and option.node.group and key not in self.graph.learned
+        }
+        groups = {self.graph.node_by_id[key].group for key in firsts}
+        return firsts if len(groups) > 1 else {}
+
+    def _other_sections(self, position: str) -> dict[str, Option]:
+        """A section that stops without an end, such as "Identify the customer", ends no run."""
+        graph = self.graph
+        node = graph.node_by_id.get(position)
+        if node is None or not node.group or position in graph.learned or not self._sections:
+            return {}
+        if any(edge.key not in graph.learned for edge in self._flow_from(position)):
+            return {}
+        own = "" if position in self._sections else node.group
+        return {
+            key: option
+            for key, option in self._sections.items()
+            if key != position and graph.node_by_id[key].group != own
+        }
 
     @cached_property
     def has_prerequisites(self) -> bool:

@@ -14,6 +14,7 @@ _CONFIDENCE_KEPT = 0.5  # after each call of a tool that the graph does not know
 _CONFIDENCE_AFTER_JUMP = 0.8
 _CONFIDENCE_BY_REPORT = 0.7
 _CONFIDENCE_BY_NAME = 0.5  # after a message that only sounds like a node's name
+_JUMPS_KEPT = 2
 
 
 class RunState:
@@ -22,6 +23,7 @@ class RunState:
         self.routes = localizer.routes
         self.position = self.routes.origin
         self.previous = ""  # the last position that differs from this one
+        self.left: tuple[str, ...] = ()  # where its latest jumps in a row began, the latest first
         self.stay = 0  # how many steps in a row ended at this position
         self.done: set[str] = set()
         self.reported: set[str] = set()  # those of `done` that are known from talk alone
@@ -34,7 +36,7 @@ class RunState:
         self._failures: Counter[tuple[str | None, str]] = Counter()
 
     def locate(self, step: Step) -> Node | None:
-        return self.localizer.locate(step, self.position)
+        return self.localizer.locate(step, self.position, self.left)
 
     def follow(self, step: Step) -> Node | None:
         """Takes a step, and gives its node. A failed call or an unknown tool moves nothing."""
@@ -58,7 +60,10 @@ class RunState:
             self.confidence *= _CONFIDENCE_KEPT
             return None
         if step.tool or node.phrases:
-            self.confidence = 1.0 if node.id in self.offered() else _CONFIDENCE_AFTER_JUMP
+            is_offered = node.id in self.offered()
+            self.confidence = 1.0 if is_offered else _CONFIDENCE_AFTER_JUMP
+            if node.id != self.position:
+                self.left = () if is_offered else (self.position, *self.left)[:_JUMPS_KEPT]
             self.arrive(node)
             self.reported.discard(node.id)
         else:  # talk of a step does not meet a prerequisite

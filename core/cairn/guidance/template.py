@@ -21,6 +21,7 @@ UNFAMILIAR = (
 BREAKS_OFF = "The procedure does not say what follows this step. Finish only if the task is done."
 NOT_YET = "Only if the problem in the last result cannot be fixed"
 MOST_STEPS = 5
+_LONG_GUIDANCE = 200  # characters
 _ASKING = re.compile(r"(?:ask|tell|have|guide|instruct)\b", re.IGNORECASE)
 
 
@@ -60,11 +61,14 @@ def word_advice(
         usually = " usually" * (step.node in run_state.routes.graph.learned)  # it lacks rare moves
         then = f" Then{usually}: {listed(after, 'or')}." if after else ""
         if not (fits(*heading, name + details + then) or fits(*heading, name + details)):
-            if rank == 1:
-                bare = _details(replace(step, guidance=(), pitfalls=()))
-                if not fits(*heading, name + bare):
-                    fits(*heading, name)
-            break
+            # One long description must not hide the steps below it.
+            is_long = sum(map(len, step.guidance)) > _LONG_GUIDANCE and NOT_YET not in step.guidance
+            if not (is_long and fits(*heading, name + _details(replace(step, guidance=())))):
+                if rank == 1:
+                    bare = _details(replace(step, guidance=(), pitfalls=()))
+                    if not fits(*heading, name + bare):
+                        fits(*heading, name)
+                break
         heading = []
     # A small model acts on the step that it read last, which would else be a later one.
     if not heading and not repeated and _has_clear_first(steps, is_sure and not is_stuck):
@@ -198,11 +202,17 @@ def _details(step: NextStep) -> str:
     return needs + _sentences(step.conditions, step.guidance, step.pitfalls)
 
 
+def _on_one_line(text: str) -> str:
+    """The lines of a description would read as further steps."""
+    *lines, last = [line.strip() for line in text.splitlines() if line.strip()] or [""]
+    return " ".join([*(line if line[-1] in ".!?。:;," else f"{line};" for line in lines), last])
+
+
 @lru_cache(maxsize=8_192)
 def _sentences(conditions: _Texts, guidance: _Texts, pitfalls: _Texts) -> str:
     parts = [
         *([f"When: {when}"] if (when := "; and ".join(filter(None, conditions))) else []),
-        *filter(None, guidance),
+        *map(_on_one_line, filter(None, guidance)),
         *(f"Watch out: {pitfall}" for pitfall in pitfalls if pitfall),
     ]
     return "".join(f" {_sentence(part)}" for part in parts)

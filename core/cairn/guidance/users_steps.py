@@ -125,6 +125,6 @@ class UsersPart:
         expected = {tool for tool, same in nodes.items() if any(n.id in near for n in same)}
         tools = self._reader.tools_called(asked, said, expected)
         for number, tool in enumerate(tools, 1):
-            if node := run_state.localizer.choose(nodes[tool], position):
+            if node := run_state.localizer.choose(nodes[tool], position, run_state.left):
                 yield Step(tool=tool, actor=USER, result=said * (number == len(tools))), node
                 position = node.id

@@ -23,6 +23,7 @@ _TERMS = {
     "task": "the task's words",
     "last result": "the last result",
     "conversation": "what the user has said",
+    "heading": "the request fits its section's heading",
     "condition": "its condition",
     "recovery": "what successful runs did after this error",
     "rule": "a rule of the graph",
@@ -32,6 +33,7 @@ _TERMS = {
     "drawn path": "it skips a step that a person drew",
 }
 _OWN_TERMS = (
+    "heading",
     "condition",
     "open fault",
     "rule",
@@ -83,7 +85,7 @@ def show_advice(
 def _what_happened(preview: AdvicePreview, shown_state: PlaygroundState) -> None:
     assert shown_state.replayed
     coming = shown_state.coming
-    node = coming and preview.advisor.localizer.locate(coming, preview.advice.node or "")
+    node = coming and preview.run_state.locate(coming)
     tool = slug(coming.tool or "") if coming else None
     ranks = [
         rank

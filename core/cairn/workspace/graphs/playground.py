@@ -8,6 +8,7 @@ from cairn.guidance.advice import Advice, NextStep
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.routes import FINISH, Option
+from cairn.guidance.run_state import RunState
 from cairn.guidance.settings import GuideSettings
 from cairn.guidance.snapshot import Reliability
 from cairn.models.chat import Usage
@@ -26,6 +27,7 @@ class AdvicePreview:
     advisor: Advisor
     advice: Advice
     plan: tuple[NextStep, ...]  # whether or not the advice tells it
+    run_state: RunState
     done: frozenset[str]
     offered: dict[str, Option]
     refusals: dict[str | None, str]  # by tool: why `run.check` would say no
@@ -68,6 +70,7 @@ def try_advice(
         advisor=advisor,
         advice=advice,
         plan=advice.plan or AdviceSession(fitted, task).plan,
+        run_state=advice_session.run_state,
         done=frozenset(advice_session.run_state.done),
         offered=advice_session.run_state.offered(),
         refusals={tool: answer.reason for tool, answer in checks.items() if not answer},
