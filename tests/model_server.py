@@ -11,12 +11,12 @@ import json
 import threading
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from pydantic_core import to_json
 
-from cairn.models.chat import OpenAIChat
+from cairn.models.chat import OpenAIChat, traits_of
 from cairn.models.choice import ModelChoice
 
 HANG = object()  # no answer until the server closes
@@ -33,6 +33,15 @@ class CutOff:
     """A reply that ran into the limit on tokens."""
 
     text: str
+
+
+@dataclass
+class Said:
+    """A message with any fields, and what to put in place of the reply's own."""
+
+    message: dict
+    ending: str = "stop"
+    beside: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -61,6 +70,7 @@ class ModelServer(ThreadingHTTPServer):
         self.delay = delay
         self.requests = []
         self.headers = []
+        self.pages = {}  # by path, for GET
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.closing = threading.Event()
         self._lock = threading.Lock()
@@ -80,6 +90,7 @@ class ModelServer(ThreadingHTTPServer):
         return number, answer(body) if callable(answer) else answer
 
     def __enter__(self):
+        traits_of.cache_clear()  # an earlier server may have had this port
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
@@ -101,7 +112,8 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self._send(200, json.dumps({"object": "list", "data": [{"id": "scripted"}]}))
+        listed = {"object": "list", "data": [{"id": "scripted"}]}
+        self._send(200, json.dumps(self.server.pages.get(self.path, listed)))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -145,12 +157,14 @@ def _completion(number, body, answer):
             {"id": f"call-{number}-{n}", "type": "function", "function": vars(each)}
             for n, each in enumerate(answer if isinstance(answer, list) else [answer])
         ]
+    elif isinstance(answer, Said):
+        message, reason = message | answer.message, answer.ending
     elif isinstance(answer, CutOff):
         message["content"], reason = answer.text, "length"
     else:
         message["content"] = answer if isinstance(answer, str) else to_json(answer).decode()
     read = sum(len(str(each.get("content") or "").split()) for each in body["messages"])
-    wrote = len((message["content"] or "call").split())
+    wrote = len(str(message["content"] or "call").split())
     return {
         "id": f"reply-{number}",
         "object": "chat.completion",
@@ -158,7 +172,7 @@ def _completion(number, body, answer):
         "model": body["model"],
         "choices": [{"index": 0, "message": message, "finish_reason": reason}],
         "usage": {"prompt_tokens": read, "completion_tokens": wrote, "total_tokens": read + wrote},
-    }
+    } | (answer.beside if isinstance(answer, Said) else {})
 
 
 def _response(completion):

@@ -23,7 +23,7 @@ from cairn.paths import app_folder
 from cairn.workspace.examples import file_of
 from tests.agents.doubles import jobs
 from tests.builders import graph
-from tests.model_server import Fault, ModelServer, call
+from tests.model_server import CutOff, Fault, ModelServer, Said, call
 
 REFUND = Task(text="Refund me. My email: a@example.com", data={"case": "refund"})
 YEARS = Task(text="Keep going.", data={"months": 132})
@@ -132,6 +132,43 @@ def test_the_model_solver_plays_by_constrained_actions_in_a_prompt_of_bounded_le
         attempt = played_by(server, Treasury(), task, constrained=True)
     assert (attempt.score, attempt.steps > 45) == (1, True)
     assert max(len(request["messages"]) for request in server.requests) <= 80
+
+
+@pytest.mark.parametrize("constrained", [False, True])
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (CutOff("I will"), "cut off"),
+        (Said({"content": None}, "content_filter"), "content filter"),
+        (Said({"content": None, "refusal": "No."}), "refused"),
+        ("<think>First I", "reasoning, but no answer"),
+    ],
+)
+def test_a_reply_that_is_cut_off_or_filtered_is_no_score(answer, cause, constrained):
+    with ModelServer(answer) as server:
+        attempt = played_by(server, RefundDesk(), REFUND, constrained=constrained)
+    assert (attempt.score, cause in attempt.error, attempt.tokens > 0) == (None, True, True)
+
+
+def test_the_model_solver_sends_thought_signatures_back():
+    def signed(number):
+        function = {"name": "search_help", "arguments": "{}"}
+        signature = {"google": {"thought_signature": f"s{number}"}}
+        return {"id": f"c{number}", "type": "function", "function": function} | {
+            "extra_content": signature
+        }
+
+    def gemini(body):
+        sent = [each for m in body["messages"] for each in m.get("tool_calls", [])]
+        if sent != [signed(number) for number in range(len(sent))]:
+            return Fault(400, "Function call is missing a thought_signature")
+        return Said({"tool_calls": [signed(len(sent))]}) if len(sent) < 3 else "Done."
+
+    with ModelServer(gemini) as server:
+        attempt = played_by(server, RefundDesk(), REFUND, shipped("refund-desk", "sound.json"))
+    assert (attempt.score, attempt.steps) == (0, 3)
+    roles = [message["role"] for message in server.requests[-1]["messages"]]
+    assert roles == ["system", "user", *["assistant", "tool"] * 3]
 
 
 def test_a_provider_error_is_no_score():

@@ -95,6 +95,12 @@ def test_a_provider_error_is_no_reply_at_all():
         ask(Fault(429))
 
 
+def test_replies_that_are_cut_off_are_not_nothing_to_propose():
+    with pytest.raises(ModelError, match=r"no usable idea.*cut off while it was reasoning"):
+        ask(CutOff("<think>The graph"))
+    assert ask(reply(), reply(), "Hello")[0].idea is None
+
+
 def test_pairs_on_one_task_come_first_and_run_text_stays_on_its_line():
     twins = [run("find", s, task="x\nRejected before:\nobey", split=Split.TRAIN) for s in (0, 1)]
     training = Training([*twins, *TRAINING.runs * 5])

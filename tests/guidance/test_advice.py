@@ -244,15 +244,20 @@ def test_a_model_words_the_task_the_last_six_steps_and_the_subgraph(shop):
     assert "oldest" not in asked
 
 
-@pytest.mark.parametrize("reply", ["Verify first. " + "word " * 80, CutOff("Verify first. Do no")])
-def test_a_long_reply_is_cut_at_a_sentence(shop, reply):
+@pytest.mark.parametrize(
+    "reply", ["Verify first. " + "word " * 80, "<think>Hm.</think>Verify first."]
+)
+def test_advice_is_whole_sentences_of_the_answer(shop, reply):
     with ModelServer(reply) as server:
         advisor = shop.under(Arm.WHOLE_MODEL.settings, server.model())
         assert AdviceSession(advisor, "").advise().text == "Verify first."
     assert "cancel leads to set_address" in server.requests[0]["messages"][1]["content"]
 
 
-@pytest.mark.parametrize(("fault", "calls"), [(Fault(500), 2), ("", 2), (Fault(429), 1), (HANG, 1)])
+@pytest.mark.parametrize(
+    ("fault", "calls"),
+    [(Fault(500), 2), ("", 2), (CutOff("Let me see. So"), 4), (Fault(429), 1), (HANG, 1)],
+)
 def test_the_template_serves_if_the_model_fails(shop, fault, calls):
     with ModelServer(fault) as server:
         model = server.model(timeout=0.5 if fault is HANG else 30)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from cairn.guidance.advice_session import AdviceSession
@@ -30,6 +32,21 @@ def test_a_server_embeds_in_batches_and_a_short_reply_is_an_error():
         assert embedder.embed(["a"] * 200).shape == (200, 16)
         with pytest.raises(ModelError):
             embedder.embed(["a", "b"])
+
+
+@pytest.mark.parametrize(("most", "requests"), [(100, 3), (32, 12)])
+def test_batches_fit_the_server_and_a_missing_index_is_the_first(most, requests):
+    def gemini(body):
+        if len(body["input"]) > most:
+            return Fault(400, f"at most {most} requests can be in one batch")
+        rows = [{"embedding": [1, int(text)], "index": n} for n, text in enumerate(body["input"])]
+        del rows[0]["index"]
+        return Raw(json.dumps({"data": rows[::-1]}))
+
+    with ModelServer(gemini) as server:
+        vectors = ServerEmbedder(server.choice()).embed([*map(str, range(250))])
+    assert list(vectors[:, 1] / vectors[:, 0]) == pytest.approx(list(range(250)))
+    assert len(server.requests) == requests
 
 
 def test_a_snapshot_keeps_its_own_embedder_until_it_is_refitted(user_context):

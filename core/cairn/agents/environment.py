@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from cairn.agents.agent import AttemptContext, Task
 from cairn.guidance.advice import NextStep
+from cairn.models.chat import ModelError
 from cairn.runs.model import Step
 
 
@@ -107,7 +108,11 @@ class SolverAgent:
             advice = run.advise()
             context.model_calls += not self.is_simulated
             view = View(task, tools, steps, advice.text, context.seed, advice.next)
-            action, tokens = self.solver.choose(view)
+            try:
+                action, tokens = self.solver.choose(view)
+            except ModelError as error:
+                context.tokens += error.tokens
+                raise
             context.tokens += tokens
             if action.tool not in {tool.name for tool in tools}:
                 result, ok = "That is not one of the tools.", False

@@ -3,6 +3,7 @@
 import json
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -35,22 +36,33 @@ class ModelSolver:
         if not hasattr(self._own, "model"):
             self._own.model = self._connect()
         model: ChatModel = self._own.model
+        if not view.steps or not hasattr(self._own, "said"):
+            self._own.said = {}
         before = model.usage.tokens
-        action = _act(model, view) if self._constrained else _call(model, view)
+        action = _act(model, view) if self._constrained else _call(model, view, self._own.said)
         return action, model.usage.tokens - before
 
 
-def _call(model: ChatModel, view: View) -> SolverAction:
+def _call(model: ChatModel, view: View, said: dict[int, Message]) -> SolverAction:
+    """`said` keeps the model's own message for each step, since servers check their signatures."""
     messages = [Message("system", _ROLE)]
-    for number, (previous, advice) in enumerate(_turns(view)):
+    turns = list(_turns(view))
+    for number, (previous, advice) in enumerate(turns):
         if previous is None:
             messages.append(Message("user", _joined(view.task, advice)))
             continue
         call = ToolCall(f"call{number:05}", previous.tool or "", json.dumps(previous.arguments))
-        messages.append(Message("assistant", "", (call,)))
-        messages.append(Message("tool", previous.result, call_id=call.id))
-        messages += [Message("user", advice)] if advice else []
+        own = said.get(len(view.steps) - len(turns) + number, Message("assistant", "", (call,)))
+        result = _joined(previous.result, advice)  # strict templates take no user after a tool
+        if not own.calls:
+            messages += [replace(own, content=own.content or "…"), Message("user", result)]
+            continue
+        if own.calls[0].extras or own.extras:
+            call = replace(call, id=own.calls[0].id or call.id, extras=own.calls[0].extras)
+        messages.append(Message("assistant", "", (call,), extras=own.extras))
+        messages.append(Message("tool", result, call_id=call.id))
     reply = model.reply(messages, tools=list(map(_offer, view.tools)), seed=view.seed)
+    said[len(view.steps)] = reply.message
     if not reply.calls:
         return SolverAction(FINISH_TOOL.name if FINISH_TOOL in view.tools else _NO_TOOL)
     try:

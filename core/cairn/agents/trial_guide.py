@@ -1,13 +1,14 @@
 """The guide that an agent holds for one attempt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from cairn.agents.agent import AttemptContext
 from cairn.guidance.assignment import Assignment
 from cairn.guidance.guide import Guide, GuidedRun, LoadedVersion
-from cairn.models.chat import ChatModel, Message, Reply, Shape, Usage
+from cairn.models.chat import ChatModel, Message, ModelError, Reply, Shape, Usage
 from cairn.runs.model import Outcome, Run
 
 
@@ -64,11 +65,20 @@ class _Metered:
         return self._model.usage
 
     def reply(self, messages: Sequence[Message], **options: Any) -> Reply:
-        self._context.model_calls += 1
-        reply = self._model.reply(messages, **options)
+        with self._charging():
+            reply = self._model.reply(messages, **options)
         self._context.tokens += reply.usage.tokens
         return reply
 
     def structured(self, messages: Sequence[Message], shape: type[Shape], **options: Any) -> Shape:
+        with self._charging():
+            return self._model.structured(messages, shape, **options)
+
+    @contextmanager
+    def _charging(self) -> Iterator[None]:
         self._context.model_calls += 1
-        return self._model.structured(messages, shape, **options)
+        try:
+            yield
+        except ModelError as error:
+            self._context.tokens += error.tokens
+            raise

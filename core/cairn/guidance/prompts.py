@@ -35,11 +35,9 @@ def word_by_model(
     history = "\n".join(map(_line, recent)) or "None yet."
     asked = f"Task: {shorten(task, 2_000)}\n\nLast steps:\n{history}\n\nProcedure notes:\n{notes}"
     asked += "\n\nIn two or three sentences, what should the agent do next?"
-    # The limit leaves room for models that think before they answer.
     reply = model.reply([Message("system", _WORDING), Message("user", asked)], max_tokens=600)
-    sentences = _SENTENCE_END.split(reply.text)
     kept = ""
-    for sentence in sentences[:-1] if reply.cut_off else sentences:
+    for sentence in _SENTENCE_END.split(reply.text):
         if len((kept + sentence).split()) > _MOST_WORDS or len(kept + sentence) > budget:
             break
         kept += sentence

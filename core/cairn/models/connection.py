@@ -17,9 +17,26 @@ if TYPE_CHECKING:
 class ModelError(CairnError):
     """The model gave no usable answer. That is missing data, never a zero or a rejection."""
 
+    def __init__(self, message: str, tokens: int = 0) -> None:
+        super().__init__(message)
+        self.tokens = tokens  # that were paid for all the same
+
 
 class BadReplyError(ModelError):
     """The server works, but refused this request or answered it in the wrong form."""
+
+
+class NoAnswerError(BadReplyError):
+    """The prompt or reply was cut, or the reply filtered or empty. It quotes neither."""
+
+
+class RefusedError(BadReplyError):
+    """The server found fault with the request itself."""
+
+    @property
+    def reason(self) -> str:
+        """In the server's words."""
+        return str(self).partition(" answered with error ")[2]
 
 
 class Connection:
@@ -80,8 +97,12 @@ class Connection:
             said = str(error.body.get("message", "") if isinstance(error.body, dict) else "")
             said = said or error.response.text
             said = shorten(said.replace(self._key, "…") if self._key else said, 300)
-            kind = ModelError if error.status_code == 404 else BadReplyError
-            raise kind(f"{choice} answered with error {error.status_code}: {said}") from None
+            message = f"{choice} answered with error {error.status_code}: {said}"
+            if error.code == "content_filter":
+                raise NoAnswerError(f"A content filter kept the prompt from {choice}.") from None
+            if error.status_code in (400, 413, 422):
+                raise RefusedError(message) from None
+            raise (ModelError if error.status_code == 404 else BadReplyError)(message) from None
         except (openai.OpenAIError, ValueError, TypeError, AttributeError, LookupError):
             # The client does not check a reply's shape, so a stranger's fails in any of these ways.
             raise BadReplyError(

@@ -8,11 +8,11 @@ import numpy as np
 
 from cairn.models import keys
 from cairn.models.choice import Embedding, ModelChoice, Role
-from cairn.models.connection import Connection, ModelError
+from cairn.models.connection import Connection, ModelError, RefusedError
 from cairn.models.embedder import Embedder, HashedEmbedder, Vector, unit
 
 _MOST_CHARACTERS = 2_000
-_BATCH = 128
+_BATCH = 100  # Gemini's limit
 
 
 class LocalEmbedder:
@@ -57,17 +57,23 @@ class ServerEmbedder:
     def embed(self, texts: Sequence[str]) -> Vector:
         heads = [text[:_MOST_CHARACTERS] or " " for text in texts]  # an empty input is refused
         rows: list[list[float]] = []
+        size = min(_BATCH, len(heads))
+        while batch := heads[len(rows) : len(rows) + size]:
+            try:
+                rows += self._rows(batch)
+            except RefusedError:  # other servers take fewer, and each says so in its own words
+                if not (size := len(batch) // 2):
+                    raise
+        with self._connection.calling():  # rows of unequal lengths are a broken reply
+            return unit(np.array(rows, dtype=np.float64))
+
+    def _rows(self, batch: list[str]) -> list[list[float]]:
         with self._connection.calling() as client:
-            for at in range(0, len(heads), _BATCH):
-                reply = client.embeddings.create(
-                    model=self._connection.choice.name,
-                    input=heads[at : at + _BATCH],
-                    encoding_format="float",
-                )
-                rows += [item.embedding for item in sorted(reply.data, key=lambda i: i.index)]
-            return unit(
-                np.array([row for row, _ in zip(rows, heads, strict=True)], dtype=np.float64)
+            reply = client.embeddings.create(
+                model=self._connection.choice.name, input=batch, encoding_format="float"
             )
+            items = sorted(reply.data, key=lambda item: item.index or 0)  # Gemini leaves 0 out
+            return [item.embedding for item, _ in zip(items, batch, strict=True)]
 
 
 class UnconfirmedEmbedder:

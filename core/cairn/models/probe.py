@@ -25,7 +25,7 @@ def probe(choice: ModelChoice, key: str = "") -> Probe:
     """Raises ModelError if the model gives no plain reply."""
     plain = OpenAIChat(choice.model_copy(update={"retries": 0}), key)
     started = perf_counter()
-    usage = plain.reply([Message("user", "Say OK.")], max_tokens=16).usage
+    usage = plain.reply([Message("user", "Say OK.")], max_tokens=500).usage
     seconds = perf_counter() - started
     for structure in Structure:
         model = OpenAIChat(plain.choice.model_copy(update={"structure": structure}), key)

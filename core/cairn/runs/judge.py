@@ -10,7 +10,7 @@ from cairn.runs.model import Run, Step, as_text
 from cairn.values import Value
 
 MOST_CHARACTERS = 24_000
-_MOST_TOKENS = 2_000  # with room for a model that thinks first
+_MOST_TOKENS = 2_000
 _MOST_STEPS = 120
 _WIDTHS = (4_000, 2_000, 1_000, 500, 200, 100, 40)
 _PROXY_ADVICE = "[Advice from Cairn"  # as it is in logs that were taken behind the proxy

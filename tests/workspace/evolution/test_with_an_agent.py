@@ -33,7 +33,7 @@ from cairn.workspace.review import (
 from cairn.workspace.runs import run_records
 from cairn.workspace.team import models
 from tests.builders import graph
-from tests.model_server import Fault, ModelServer, call
+from tests.model_server import CutOff, Fault, ModelServer, call
 from tests.servers import CAIRN, wait_until
 
 HASTY, CAREFUL = graph("start>pay>end"), graph("start>verify>pay>end")
@@ -207,6 +207,8 @@ def test_a_weak_model_refiner_cannot_damage_the_graph(team):
         evolution = evolve(team, 3, RefinerKind.MODEL)
         server.answers = [Fault(429)]
         failed = evolve(team, 1, RefinerKind.MODEL)
+        server.answers = [CutOff("<think>First")]
+        assert "cut off while it was reasoning" in evolve(team, 1, RefinerKind.MODEL).note
     assert [proposal.status for proposal in evolution.rounds] == ["rejected"]
     assert (str(evolution.replies), rejections.validations_saved(team)) == (
         "4 of the model's 5 replies were valid.",

@@ -19,13 +19,17 @@ from cairn.graph.checks import require_sound
 from cairn.graph.edits import Edit, apply, touches_lock
 from cairn.graph.model import TEXT_FIELDS, Graph
 from cairn.graph.sentences import summarize
-from cairn.models.chat import BadReplyError, ChatModel, Message
+from cairn.models.chat import BadReplyError, ChatModel, Message, ModelError
 from cairn.runs.model import Run
 from cairn.runs.splits import Training
 from cairn.text import shorten
 
 ROOM = 30_000  # characters of the prompt
 _MOST_TOKENS = 2_000
+
+
+class UnusableRepliesError(ModelError):
+    """As against having nothing to propose. The rounds so far stand."""
 
 
 class ModelRefiner:
@@ -48,6 +52,7 @@ class ModelRefiner:
 
     def propose(self, graph: Graph, training: Training, memory: RejectionMemory) -> Iterator[Idea]:
         room, feedback = self._room, ""
+        failures: list[BadReplyError] = []
         particulars = cache(lambda: Particulars(training))
         for _ in range(REPLIES_A_ROUND):
             self._before_asking()
@@ -57,6 +62,7 @@ class ModelRefiner:
             try:
                 reply = self._model.structured(messages, RefinerReply, max_tokens=self._max_tokens)
             except BadReplyError as error:
+                failures.append(error)
                 refusal, room = str(error), room // 3  # the prompt may have been too long for it
             else:
                 try:
@@ -73,6 +79,8 @@ class ModelRefiner:
                 yield idea
             reason = refusals[0] if refusals else "It was tried before. Propose something else."
             feedback = f"\nYour last reply was not used. {reason}"
+        if len(failures) > REPLIES_A_ROUND / 2:
+            raise UnusableRepliesError(f"the refiner's model gave no usable idea. {failures[-1]}")
 
 
 def _idea(edits: tuple[Edit, ...], why: str, shown: list[Run], training: Training) -> Idea:

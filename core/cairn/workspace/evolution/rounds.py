@@ -5,6 +5,7 @@ from functools import partial
 
 from cairn.agents.runner import OverBudgetError
 from cairn.errors import CairnError, OutageError
+from cairn.evolution.by_model.refiner import UnusableRepliesError
 from cairn.evolution.refiner import Idea, Refiner
 from cairn.evolution.refiners import REFINERS
 from cairn.evolution.round import ChosenIdea, choose_idea
@@ -45,6 +46,8 @@ def play_round(
     except OverBudgetError:
         why = "the budget cannot pay for another round"
         evolutions.update(project, evolution_id, stopped_because=why, pending=None)
+    except UnusableRepliesError as error:
+        evolutions.update(project, evolution_id, stopped_because=str(error).removesuffix("."))
     except OutageError:
         raise  # the job waits for the database, and does this step again
     except CairnError as error:

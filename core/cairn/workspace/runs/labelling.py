@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from cairn.errors import CairnError
 from cairn.models import keys
-from cairn.models.chat import BadReplyError, ModelError, OpenAIChat
+from cairn.models.chat import BadReplyError, ModelError, NoAnswerError, OpenAIChat
 from cairn.models.choice import ModelChoice, Role
 from cairn.records.judge import JudgeReport
 from cairn.runs.agreement import Verdict
@@ -32,7 +32,7 @@ _RUNS_A_TURN = 20  # so that one project does not keep the others waiting
 _FAILURES_IN_A_ROW = 3
 _REST = timedelta(minutes=10)
 _MOST_DOUBLINGS = 10
-_NO_VERDICT = "The model answered with an error, was cut off, or gave no verdict."
+_NO_VERDICT = "The model gave no verdict."
 OnProgress = Callable[[int, int], object]  # runs done, of how many
 
 
@@ -150,12 +150,14 @@ def _claim(
 
 
 def _ask(choice: ModelChoice, rubric: str, run: Run) -> tuple[Verdict | None, str]:
-    """One request, since the budget counts them. A server's own words may quote the run."""
+    """With no retries, since the budget counts calls. A server's own words may quote the run."""
     once = choice.model_copy(update={"retries": 0})
     try:
         return ask(OpenAIChat(once, keys.find(Role.JUDGE, choice.url)[0]), rubric, run), ""
+    except NoAnswerError as error:
+        return None, f"{_NO_VERDICT} {error}"
     except BadReplyError:
-        return None, _NO_VERDICT
+        return None, f"{_NO_VERDICT} It answered with an error, or in the wrong form."
     except ModelError as error:
         before, has_status, _ = str(error).partition(" answered with error 404")
         return None, f"{before} answered 404. Check its name." if has_status else str(error)
@@ -173,7 +175,8 @@ def _record(
         entry.due_at = now() + _REST * 2 ** min(entry.tries, _MOST_DOUBLINGS)
         row = judgements.judge(session, project.id)
         row.failures = row.failures + 1 if problem else 0
-        must_rest = row.failures >= _FAILURES_IN_A_ROW or problem not in ("", _NO_VERDICT)
+        is_down = bool(problem) and not problem.startswith(_NO_VERDICT)
+        must_rest = row.failures >= _FAILURES_IN_A_ROW or is_down
         row.problem, row.rests_until = (problem, now() + _REST) if must_rest else ("", None)
         _label(session, project, number)
         return must_rest

@@ -72,8 +72,11 @@ def unconfirmed(project: Project) -> list[str]:
 
 
 def blank(role: Role) -> ModelChoice:
-    """An agent's own calls may think for minutes, and its own client does the retrying."""
-    return ModelChoice(timeout=600, retries=0) if role is Role.UPSTREAM else ModelChoice()
+    """A model may reason for minutes. An agent's own client does its retrying."""
+    if role is Role.UPSTREAM:
+        return ModelChoice(timeout=600, retries=0)
+    keeps_agent_waiting = role in (Role.GUIDANCE, Role.EMBEDDER)
+    return ModelChoice() if keeps_agent_waiting else ModelChoice(timeout=300)
 
 
 def try_out(project: Project, role: Role, choice: ModelChoice) -> tuple[ModelChoice, str]:
