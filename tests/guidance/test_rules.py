@@ -39,7 +39,7 @@ def test_a_state_rule_warns_of_the_order_that_is_named_and_does_not_refuse():
     answer = run.check("Refund", {"order_id": "W1"})
     assert answer and answer.warnings == [
         "Use refund only if the status of its order_id, when last looked up, was “delivered”. "
-        "Here that of “W1” was “pending”."
+        "Here the status of “W1” was “pending”."
     ]
     assert run.check("refund", {"order_id": "W2"}).warnings == []
     assert run.check("refund", '{"order_id": "W1"}').warnings == answer.warnings
@@ -141,7 +141,7 @@ def test_an_open_duty_is_said_and_puts_finishing_last():
     duty = Rule.of(Duty(then=["notify"]), "refund")
     run = session([duty], order("W1", "x"), call("refund"))
     assert [step.tool for step in run.advise().next] == ["notify", None]
-    assert "Not yet met: After refund, use notify before finishing." in run.advise().text
+    assert "Applies now: After refund, use notify before finishing." in run.advise().text
     assert run.check("finish").warnings == [duty.sentence]
     run.follow(call("notify"))
     assert not run.check("finish").warnings
@@ -182,6 +182,22 @@ def test_a_step_whose_condition_does_not_hold_goes_last_and_is_still_shown():
     assert [step.tool for step in advice.next] == [None, "refund"]
     assert "The condition for refund does not hold: it was “pending”." in advice.text
     assert session([], order("W1", "delivered"), on=tested).advise().next[0].tool == "refund"
+
+
+def test_a_step_goes_last_while_all_that_was_looked_up_breaks_its_rule():
+    def first(*steps):
+        return session([DELIVERED], *steps).advise().next[0].tool
+
+    pending = [order(f"W{n}", "pending") for n in range(5)]
+    assert first(order("W9", "delivered"), pending[0]) == "refund"
+    assert first(*pending[:2]) is None
+    assert first(order("W9", "delivered"), *pending) == "refund"  # it is no longer at hand
+    assert first(call("get_order", "Not JSON", order_id="W1")) == "refund"
+
+
+def test_the_likeliest_step_is_read_after_the_rules():
+    text = session([Rule.of(Policy(text="Be brief."))]).advise().text
+    assert text.endswith("Rules:\n- Be brief.\nThe likeliest next step is get_order.")
 
 
 def test_a_rule_s_record_tells_caught_from_bothered():

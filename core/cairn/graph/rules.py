@@ -83,7 +83,7 @@ class Source(Value):
     @property
     def clause(self) -> str:
         if self.beside:
-            return f"its {self.argument} has come up in one result with its {self.beside}"
+            return f"its {self.argument} and its {self.beside} have come up in the same result"
         return f"its {self.argument} has come up {self.origin.phrase}"
 
 
@@ -109,6 +109,8 @@ class ShapeTest(StrEnum):
     def phrase(self) -> str:
         if self is ShapeTest.GIVEN:
             return "is not empty"
+        if self is ShapeTest.AS_LONG_AS:
+            return "has as many values as"
         words = self.replace("_", " ")
         return words if self in (ShapeTest.LOOKS_LIKE, ShapeTest.DIFFERS_FROM) else f"is {words}"
 

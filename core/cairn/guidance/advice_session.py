@@ -74,7 +74,8 @@ class AdviceSession:
         """With no reasons where there is nothing to choose."""
         if len(options := self.run_state.offered()) < 2:
             return [RankedOption(option, {}) for option in options.values()]
-        return with_rules_applied(self._ranker.rank(self.run_state), self.rules)
+        ranked = self._ranker.rank(self.run_state)
+        return with_rules_applied(ranked, self.rules, self._advisor.tool_of)
 
     def advise(self) -> Advice:
         """Asking again before the next step costs nothing."""
@@ -165,7 +166,7 @@ class AdviceSession:
                 rules = word_rules(self.rules, steps, run_state.offered, self._task, budget // 2)
                 budget -= len(rules) + bool(rules)
                 text = self._local.text(steps, budget)
-        return steps, "\n".join(filter(None, [self._reworded(text, budget), rules]))
+        return steps, template.with_rules(self._reworded(text, budget), rules)
 
     def _reworded(self, text: str, budget: int) -> str:
         if not self._model or not text:

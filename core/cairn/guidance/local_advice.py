@@ -33,7 +33,8 @@ class LocalAdvice:
 
     def steps(self, rules: RuleChecker) -> Iterator[NextStep]:
         advisor, run_state = self._advisor, self._run_state
-        ranked = with_rules_applied(self._ranker.rank(run_state, detours=True), rules)
+        ranked = self._ranker.rank(run_state, detours=True)
+        ranked = with_rules_applied(ranked, rules, advisor.tool_of)
         if self.is_unfamiliar and not self._is_on_a_branch(ranked):
             ranked = [each for each in ranked if self.holds_anyway(each, each is ranked[0])]
         other_endings = []

@@ -23,7 +23,7 @@ _TOKEN = re.compile(r"\d+\.\d+|[a-z0-9]+|[^\W_]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 _LONGEST_SHARED_ID = 5  # digits: order 17 and customer 17 are two things
-_MOST_AT_HAND = 5
+MOST_AT_HAND = 5
 _PLACES = {origin: list(Origin)[:number] for number, origin in enumerate(Origin, 1)}
 
 
@@ -100,7 +100,7 @@ class Observations:
             recent = self._recent[noun]
             recent.pop(value, None)
             recent[value] = known
-            if len(recent) > _MOST_AT_HAND:
+            if len(recent) > MOST_AT_HAND:
                 del recent[next(iter(recent))]
 
     def fields_of(self, argument: str, value: str) -> Fields:

@@ -3,31 +3,36 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
+from cairn.graph.model import Node
 from cairn.graph.rules import Repeat, Rule, Shape, Source, State
 from cairn.guidance.advice import NextStep
 from cairn.guidance.ranking import RankedOption
 from cairn.guidance.routes import FINISH, Option
 from cairn.guidance.rule_checker import RuleChecker
 from cairn.guidance.rule_tests import UNKNOWN, Finding, all_of, shown
+from cairn.guidance.template import MOST_STEPS
 from cairn.text import slug, words
 
 Offered = Callable[[], Mapping[str, Option]]
 _HEADING = "Rules:"
-_MOST_STEPS = 5
 _SHORTEST_LINE = 30
 _BELOW = 1.0  # how far a step that a rule speaks against is put under the others
 
 
-def with_rules_applied(ranked: list[RankedOption], checker: RuleChecker) -> list[RankedOption]:
-    """A step whose condition is known not to hold goes last, as does finishing with a duty open."""
-    owes = bool(checker.open_duties)
-    if not owes and not checker.index.has_edge_tests:
+def with_rules_applied(
+    ranked: list[RankedOption], checker: RuleChecker, tool_of: Callable[[Node], str]
+) -> list[RankedOption]:
+    """A step goes last if its condition or a state rule fails, or it leaves a duty open."""
+    owes, index = bool(checker.open_duties), checker.index
+    if not owes and not index.has_edge_tests and not index.states:
         return ranked
     free: list[RankedOption] = []
     held: list[RankedOption] = []
     for each in ranked:
-        is_closed = _of_option(each.option, checker).holds is False
-        (held if is_closed or (owes and each.option.node is None) else free).append(each)
+        node = each.option.node
+        is_closed = index.has_edge_tests and _of_option(each.option, checker).holds is False
+        is_against = owes if node is None else checker.speaks_against(tool_of(node))
+        (held if is_closed or is_against else free).append(each)
     if not free or not held:
         return ranked
     lowest = min(sum(each.reasons.values()) for each in free)
@@ -48,7 +53,7 @@ def word_rules(
     if checker.index.is_empty:
         return ""
     lines, room = [_HEADING], budget - len(_HEADING)
-    for line in _lines(checker, steps[:_MOST_STEPS], offered, task):
+    for line in _lines(checker, _explained(steps), offered, task):
         if len(line) + 3 <= room and f"- {line}" not in lines:
             lines.append(f"- {line}")
             room -= len(line) + 3
@@ -57,12 +62,22 @@ def word_rules(
     return "\n".join(lines) if lines[1:] else ""
 
 
+def _explained(steps: Sequence[NextStep]) -> list[NextStep]:
+    """Those shown, and one that would have led but for a rule: the user may have asked for it."""
+    leader = max(steps, key=lambda step: step.score - step.reasons.get("rule", 0), default=None)
+    return [
+        step
+        for at, step in enumerate(steps)
+        if at < MOST_STEPS or (step is leader and "rule" in step.reasons)
+    ]
+
+
 def _lines(
     checker: RuleChecker, steps: Sequence[NextStep], offered: Offered, task: str
 ) -> Iterator[str]:
     index = checker.index
     for duty in checker.open_duties:
-        yield f"Not yet met: {index.texts[duty.rule.id]}"
+        yield f"Applies now: {index.texts[duty.rule.id]}"
     on_offer: dict[str, tuple[Rule, list[str]]] = {}
     for step in steps:
         option = offered().get(step.node or FINISH) if index.has_edge_tests else None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from cairn.graph.model import END_NAMES, Edge, Graph
 from cairn.graph.rules import Duty, Policy, Rule, State
 from cairn.guidance.observations import Observations
-from cairn.guidance.rule_tests import Call, Finding, begins, evaluate
+from cairn.guidance.rule_tests import Call, Finding, begins, evaluate, fails_whatever_is_named
 from cairn.runs.model import Step, as_text
 from cairn.text import slug
 
@@ -37,6 +37,7 @@ class RuleIndex:
         self.rules = tuple(rules)
         self.of_call: dict[str, list[Rule]] = defaultdict(list)  # policies of a tool too
         self.begun_by: dict[str, list[tuple[Rule, Duty]]] = defaultdict(list)
+        self.states: dict[str, list[State]] = defaultdict(list)
         self.met_by: dict[str, list[str]] = defaultdict(list)
         self.texts = {rule.id: f"{rule.sentence} {rule.guidance}".strip() for rule in self.rules}
         self._short_texts: dict[tuple[str, tuple[str, ...]], str] = {}
@@ -47,6 +48,8 @@ class RuleIndex:
                     self.begun_by[tool].append((rule, rule.check))
                 else:
                     self.of_call[tool].append(rule)
+                if isinstance(rule.check, State):
+                    self.states[tool].append(rule.check)
             for tool in rule.check.then if isinstance(rule.check, Duty) else ():
                 self.met_by[slug(tool)].append(rule.id)
         tests = [edge.test for edge in edges if edge.test]
@@ -117,6 +120,11 @@ class RuleChecker:
         """One sentence for each broken rule. Asked about finishing, it gives the open duties."""
         duties = self.open_duties if slug(tool) in END_NAMES else []
         return [breach.sentence for breach in (*self.breaches(tool, arguments), *duties)]
+
+    def speaks_against(self, tool: str) -> bool:
+        """Whether a call would be warned of, whichever of the things at hand it named."""
+        checks = self.index.states.get(slug(tool), ())
+        return any(fails_whatever_is_named(check, self.seen) for check in checks)
 
     def of_edge(self, edge: Edge) -> Finding:
         return evaluate(edge.test, _NO_CALL, self.seen) if edge.test else Finding(None)

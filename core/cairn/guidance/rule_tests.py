@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from cairn.graph.rules import CallCheck, Confirmation, Duty, Repeat, Shape, ShapeTest, Source, State
-from cairn.guidance.observations import Observations
+from cairn.guidance.observations import MOST_AT_HAND, Observations
 from cairn.runs.results import LONGEST_RESULT, Result, named_arguments, scalars
 from cairn.text import count, shorten
 
@@ -56,7 +56,7 @@ def evaluate(check: CallCheck, call: Call, seen: Observations) -> Finding:
             if len(values) != len(others):
                 return UNKNOWN
             return all_of(
-                Finding(seen.came_together(a, b), f"{shown(a)} has not, with {shown(b)}")
+                Finding(seen.came_together(a, b), f"{shown(a)} and {shown(b)} have not")
                 for a, b in zip(values, others, strict=True)
             )
         case Source():
@@ -103,16 +103,30 @@ def all_of(findings: Iterable[Finding]) -> Finding:
     return broken or (HOLDS if found and all(each.holds for each in found) else UNKNOWN)
 
 
+def fails_whatever_is_named(check: State, seen: Observations) -> bool:
+    """Before a call's arguments are known: whether all that the run has looked up breaks it."""
+    if not check.argument:
+        return _state(check, Call(), seen).holds is False
+    known = seen.at_hand(check.argument, check.field)
+    return 0 < len(known) < MOST_AT_HAND and not any(_allows(check, value) for _, value in known)
+
+
+def _allows(check: State, value: str) -> bool:
+    return (value.strip().casefold() in map(str.casefold, check.values)) != check.negated
+
+
 def _state(check: State, call: Call, seen: Observations) -> Finding:
     def judged(value: str | None, subject: str) -> Finding:
         if value is None:
             return UNKNOWN
-        is_listed = value.strip().casefold() in map(str.casefold, check.values)
-        return Finding(is_listed != check.negated, f"{subject} was {shown(value)}")
+        return Finding(_allows(check, value), f"{subject} was {shown(value)}")
 
     if check.argument:
         return all_of(
-            judged(seen.fields_of(check.argument, name).get(check.field), f"that of {shown(name)}")
+            judged(
+                seen.fields_of(check.argument, name).get(check.field),
+                f"the {check.field} of {shown(name)}",
+            )
             for name in call.values(check.argument)
         )
     if check.field:
@@ -134,7 +148,7 @@ def _shape(check: Shape, call: Call) -> Finding:
     match check.test:
         case ShapeTest.GIVEN:
             is_object = any(name.startswith(f"{check.argument}.") for name in call.named)
-            return Finding(is_object or value not in (None, "", [], {}), "it is")
+            return Finding(is_object or value not in (None, "", [], {}), "it is empty")
         case ShapeTest.AS_LONG_AS:
             if not isinstance(value, list) or not isinstance(other, list):
                 return UNKNOWN

@@ -22,6 +22,7 @@ BREAKS_OFF = "The procedure does not say what follows this step. Finish only if 
 NOT_YET = "Only if the problem in the last result cannot be fixed"
 MOST_STEPS = 5
 _LONG_GUIDANCE = 200  # characters
+_LIKELIEST = "The likeliest next step is"
 _ASKING = re.compile(r"(?:ask|tell|have|guide|instruct)\b", re.IGNORECASE)
 
 
@@ -74,8 +75,15 @@ def word_advice(
     if not heading and not repeated and _has_clear_first(steps, is_sure and not is_stuck):
         first = _title(steps[0])
         first = f"to ask{first[3:]}" if first.startswith("Ask ") else first
-        fits(f"The likeliest next step is {_sentence(first)}")
+        fits(f"{_LIKELIEST} {_sentence(first)}")
     return "\n".join(lines)
+
+
+def with_rules(advice: str, rules: str) -> str:
+    """The line that repeats the first step stays last."""
+    above, _, last = advice.rpartition("\n")
+    parts = (above, rules, last) if last.startswith(_LIKELIEST) else (advice, rules)
+    return "\n".join(filter(None, parts))
 
 
 def _has_clear_first(steps: Sequence[NextStep], is_sure: bool) -> bool:

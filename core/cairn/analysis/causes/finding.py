@@ -215,6 +215,5 @@ class _Search:
 
     def _moments(self, n: int) -> np.ndarray:
         pattern = self._suspects[n].pattern
-        return pattern.moments(self._table, self._marks[n]) + [*Kind].index(pattern.kind) / len(
-            Kind
-        )
+        tie_break = [*Kind].index(pattern.kind) / len(Kind)
+        return np.asarray(pattern.moments(self._table, self._marks[n]) + tie_break)
