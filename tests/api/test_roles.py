@@ -22,6 +22,9 @@ CHAT = {"model": "m", "messages": [{"role": "user", "content": "Hello"}]}
 ROUTES = {
     "POST v1/chat/completions": (REPORTERS, CHAT),
     "POST v1/responses": (REPORTERS, {"model": "m", "input": "Hello"}),
+    "POST v1/messages": (REPORTERS, CHAT),
+    "POST v1/messages/count_tokens": (REPORTERS, CHAT),
+    "POST v1/conversations": (REPORTERS, CHAT),
     "POST v1/embeddings": (REPORTERS, {"model": "m", "input": ["Hello"]}),
     "GET v1/models": (REPORTERS, None),
     "POST v1/traces": (REPORTERS, {"resourceSpans": []}),

@@ -1,6 +1,8 @@
 import pytest
 
 from cairn.models.choice import Role, Structure
+from cairn.records.conversations import Delivery
+from cairn.workspace.runs import conversations
 from cairn.workspace.team import members
 from tests.builders import graph
 from tests.model_server import Fault, ModelServer
@@ -101,3 +103,11 @@ def test_a_token_is_issued_once_shown_once_and_revoked(visit, project):
     assert secret not in page.text
     page.click("Revoke for good")
     assert members.tokens(project)[0].revoked_at
+
+
+def test_the_proxy_says_how_many_requests_carried_advice(visit, project):
+    counts = {Delivery.ADVISED: 1_200, Delivery.REFUSED: 2, Delivery.CONTROL: 130}
+    conversations.save(project, [], counts)
+    page = visit("settings", view="Connect")
+    page.set("Connect your agent by", "Proxy")
+    page.sees("1,200 of 1,202 requests carried advice", "2 did not", "Not counted: 130 requests")

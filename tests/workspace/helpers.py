@@ -1,8 +1,9 @@
 from cairn.graph.edits import apply, update
+from cairn.records.conversations import Conversation
 from cairn.workspace.evolution import evolutions, rounds
 from cairn.workspace.graphs import live
 from cairn.workspace.review import proposing
-from cairn.workspace.runs import deletion
+from cairn.workspace.runs import conversations, deletion
 from tests.builders import graph, project_with, shop_runs
 
 SKELETON = graph("start>find_user>verify")
@@ -44,3 +45,7 @@ def live_graph(project):
 
 def delete(project, numbers):
     return deletion.delete(deletion.plan(project, numbers)).deleted
+
+
+def store_so_far(project, growing):
+    conversations.save(project, [conversations.Change(Conversation(growing), 0)], {})

@@ -14,6 +14,7 @@ from cairn.environment import environment
 from cairn.workspace.team.rights import TOKEN_PREFIX
 
 TOKEN_HEADER = "x-cairn-token"
+KEY_HEADERS = ("authorization", "x-api-key", "api-key")  # of OpenAI, Anthropic and Azure
 CHALLENGE = {"WWW-Authenticate": "Bearer"}
 _WINDOW_SECONDS = 60
 _log = logging.getLogger(__name__)
@@ -62,10 +63,10 @@ def _take_token(scope: Scope) -> str:
     headers = MutableHeaders(scope=scope)
     token = headers.get(TOKEN_HEADER, "").strip()
     del headers[TOKEN_HEADER]
-    bearer = headers.get("authorization", "").rpartition(" ")[2]
-    if bearer.startswith(TOKEN_PREFIX):
-        del headers["authorization"]
-        return token or bearer
+    for name in KEY_HEADERS:
+        if (key := headers.get(name, "").rpartition(" ")[2]).startswith(TOKEN_PREFIX):
+            del headers[name]
+            token = token or key
     return token
 
 

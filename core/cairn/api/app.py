@@ -10,21 +10,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi_swagger import patch_fastapi
 from starlette.exceptions import HTTPException
 
-from cairn.api import (
-    advice,
-    causes,
-    evolutions,
-    experiments,
-    goals,
-    graphs,
-    otlp,
-    proxy,
-    runs,
-    server,
-)
+from cairn.api import advice, causes, evolutions, experiments, goals, graphs, otlp, runs, server
 from cairn.api.admission import CHALLENGE, Admission
-from cairn.api.backends import Backends
+from cairn.api.backends import MAX_MEGABYTES, Backends
 from cairn.api.guard import refusal
+from cairn.api.proxy import routes as proxy
+from cairn.api.proxy.forwarding import Proxy
 from cairn.errors import CairnError, OutageError
 from cairn.formats.files import MEGABYTE
 from cairn.runs.model import NOT_UNICODE
@@ -32,7 +23,6 @@ from cairn.workspace.project import NotFoundError, RestoredError, UserContext
 from cairn.workspace.team.rights import ForbiddenError, UnknownCallerError
 from cairn.workspace.workspace import process_context
 
-MAX_MEGABYTES = 50
 _STATUSES = {
     UnknownCallerError: 401,
     ForbiddenError: 403,
@@ -59,7 +49,7 @@ def create_api(
     )
     patch_fastapi(api, title="Cairn API", swagger_ui_parameters={"validatorUrl": None})
     api.state.backends = Backends(user_context)
-    api.state.proxy = proxy.Proxy(api.state.backends)
+    api.state.proxy = Proxy(api.state.backends)
     api.add_middleware(Admission, has_sign_in)
     for kind in (CairnError, HTTPException, RequestValidationError, *NOT_UNICODE):
         api.add_exception_handler(kind, _explain)
@@ -76,6 +66,7 @@ async def serving(api: FastAPI) -> AsyncIterator[None]:
     try:
         yield
     finally:
+        await api.state.proxy.close()
         await asyncio.to_thread(api.state.backends.recorder.flush)
 
 

@@ -12,6 +12,7 @@ from cairn.workspace.runs.recorder import Recorder
 from cairn.workspace.team.rights import Right
 
 PROJECT = "/projects/{project:path}"  # a name may hold a slash
+MAX_MEGABYTES = 50  # of a request
 _DESCRIBED = HTTPBearer(scheme_name="Token", auto_error=False)  # `Admission` has taken the token
 
 
@@ -27,7 +28,8 @@ class Backends:
         return self.owners_context().for_token(token) if token else self.owners_context()
 
     def of(self, project: Project) -> LocalBackend:
-        return self._backends.setdefault(project, LocalBackend(project))
+        backends = self._backends
+        return backends.get(project) or backends.setdefault(project, LocalBackend(project))
 
 
 async def _backends(request: Request, _token: Annotated[Any, Security(_DESCRIBED)]) -> Backends:

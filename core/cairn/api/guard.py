@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from ipaddress import IPv6Address, ip_address
 
 from starlette.datastructures import Headers
@@ -37,7 +38,7 @@ class Guard:
         if headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
             return "Cairn takes no requests from other sites' pages."
         # A page on a name that resolves to loopback sends that name as its Host.
-        is_local = _LOOPBACK_NAME.fullmatch(host) and _came_by_loopback(scope)
+        is_local = _LOOPBACK_NAME.fullmatch(host) and _is_loopback((scope.get("server") or [""])[0])
         if (is_local and not any(name in headers for name in _RELAYED)) or self._has_sign_in():
             return None
         return (
@@ -46,9 +47,10 @@ class Guard:
         )
 
 
-def _came_by_loopback(scope: Scope) -> bool:
+@lru_cache
+def _is_loopback(own_address: str) -> bool:
     try:
-        address = ip_address((scope.get("server") or [""])[0])
+        address = ip_address(own_address)
     except ValueError:  # a Unix socket, which only a reverse proxy would use
         return False
     return ((isinstance(address, IPv6Address) and address.ipv4_mapped) or address).is_loopback

@@ -1,8 +1,5 @@
 """The OTLP/HTTP route, to which an OpenTelemetry exporter sends an agent's spans."""
 
-import gzip
-import io
-import zlib
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
@@ -16,9 +13,9 @@ from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 
 from cairn.api.backends import PROJECT, Reporting
+from cairn.api.packing import ENCODINGS, unpack
 from cairn.errors import CairnError
 from cairn.formats.containers import MAX_UNPACKED_MEGABYTES
-from cairn.formats.files import MEGABYTE
 from cairn.formats.runs import otlp_request
 from cairn.workspace.runs.streamed_spans import store_spans
 
@@ -83,20 +80,9 @@ def _media_type(request: Request) -> str:
 def _unpacked(body: bytes, encoding: str) -> bytes:
     if encoding in ("", "identity"):
         return body
-    if encoding not in ("gzip", "deflate"):
+    if encoding not in ENCODINGS:
         raise HTTPException(415, "Compress the body with gzip, or not at all.")
-    most = MAX_UNPACKED_MEGABYTES * MEGABYTE
-    try:
-        if encoding == "gzip":
-            plain = gzip.GzipFile(fileobj=io.BytesIO(body)).read(most + 1)
-        else:
-            plain = zlib.decompressobj().decompress(body, most + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise CairnError(f"The body is not valid {encoding}.") from error
-    if len(plain) > most:
-        limit = f"The body unpacks to more than {MAX_UNPACKED_MEGABYTES} MB"
-        raise HTTPException(413, f"{limit}. Lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE.")
-    return plain
+    return unpack(body, encoding, MAX_UNPACKED_MEGABYTES, "Lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE.")
 
 
 def _reply(

@@ -1,11 +1,11 @@
 """Opens a database, and hands out transactions."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import product
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlmodel import Session, SQLModel
@@ -54,6 +54,19 @@ class Database:
         with explained(), Session(self._engines.reader) as session:
             yield session
 
+    def fetch(self, sql: str, values: Sequence[object]) -> list[Any]:
+        """One query, straight from the driver, at a third of a session's cost. `?` is a value."""
+        engine = self._engines.reader
+        driver = engine.dialect.loaded_dbapi
+        with explained():
+            try:
+                with closing(engine.raw_connection()) as connection:
+                    cursor = connection.cursor()
+                    cursor.execute(for_driver(sql, engine.dialect), values)
+                    return list(cursor.fetchall())
+            except driver.OperationalError as error:
+                raise sa.exc.OperationalError(None, None, error) from error
+
     @contextmanager
     def write(self) -> Iterator[Session]:
         """All or nothing."""
@@ -78,6 +91,10 @@ class Database:
 
     def close(self) -> None:
         self._engines.close()
+
+
+def for_driver(sql: str, dialect: sa.Dialect) -> str:
+    return sql if dialect.paramstyle == "qmark" else sql.replace("?", "%s")
 
 
 def save(session: Session, row: Saved) -> Saved:

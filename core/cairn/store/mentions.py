@@ -28,6 +28,8 @@ _OTHER_TABLES = (
     "assignment",
     "member",
     "token",
+    "turn",
+    "request_count",
 )
 _PEOPLE = ("author", "person", "writers")  # the team's names, not customers'
 _PLACES = {

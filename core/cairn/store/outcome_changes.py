@@ -9,6 +9,7 @@ from sqlmodel import Field, Session, SQLModel, col, func, select
 from cairn.store.history import HistoryRow
 
 CHANGES_KEPT = 10
+BY_RULE = "By the rule"  # how the history begins its reason
 
 
 class ScoreChange(NamedTuple):
@@ -49,6 +50,16 @@ def of_entry(session: Session, entry: HistoryRow) -> dict[int, ScoreChange]:
 def remove(session: Session, entry: HistoryRow, numbers: Sequence[int]) -> None:
     rows = sa.delete(OutcomeChangeRow).filter_by(project_id=entry.project_id, history_id=entry.id)
     session.exec(rows.where(col(OutcomeChangeRow.run_id).in_(numbers)))
+
+
+def take_ruled_failure(session: Session, number: int) -> ScoreChange | None:
+    """The run's last change, if a rule made it a failure. It can then no longer be undone."""
+    query = select(OutcomeChangeRow, HistoryRow.reason).filter_by(run_id=number).join(HistoryRow)
+    for row, reason in session.exec(query.order_by(col(HistoryRow.id).desc()).limit(1)).all():
+        if row.new == 0 and reason.startswith(BY_RULE):
+            session.delete(row)
+            return ScoreChange(row.old, row.new)
+    return None
 
 
 def remove_oldest(session: Session, project_id: int) -> None:

@@ -209,7 +209,7 @@ def expect_many(session: Session) -> None:
 def insert(
     session: Session, project_id: int, new: Sequence[NewRun], places: Mapping[TaskKeys, Place]
 ) -> None:
-    stored_time = _time_writer(session)
+    stored_time = time_writer(session)
     created_at = stored_time(now())
     derived = ("time", "task_key", "split", "text_key", "calls", "is_advised")
     insert_rows(
@@ -239,7 +239,7 @@ def mark_as_trials(session: Session, project_id: int, source_ids: Sequence[str])
         session.exec(named.filter_by(project_id=project_id).values(is_trial=True))
 
 
-def _time_writer(session: Session) -> Callable[[datetime], object]:
+def time_writer(session: Session) -> Callable[[datetime], object]:
     dialect = session.connection().dialect
     kind = SQLModel.metadata.tables["run"].c.time.type.dialect_impl(dialect)
     return kind.bind_processor(dialect) or (lambda time: time)
@@ -281,12 +281,6 @@ def can_cite(
 def rows_named(session: Session, project_id: int, source_ids: Collection[str]) -> list[RunRow]:
     query = select(RunRow).where(RunRow.project_id == project_id)
     return list(session.exec(query.where(col(RunRow.source_id).in_(source_ids))))
-
-
-def of_thread(session: Session, project_id: int, thread: str) -> list[Run]:
-    """Newest first."""
-    query = select(RunRow.id).where(RunRow.thread == thread).order_by(col(RunRow.id).desc())
-    return by_numbers(session, project_id, session.exec(query.limit(100)).all())[::-1]
 
 
 def tools(session: Session, project_id: int) -> dict[str, int]:

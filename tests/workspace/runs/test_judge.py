@@ -14,13 +14,13 @@ from cairn.runs.rates import Rate
 from cairn.store.columns import now
 from cairn.workspace.monitoring import alerts
 from cairn.workspace.runs import judge, labelling, outcomes, run_records
-from cairn.workspace.runs.importing import store_growing, store_runs
+from cairn.workspace.runs.importing import store_runs
 from cairn.workspace.team import backups, models
 from tests.builders import project_with, run
 from tests.judges import BAD, by_errors, verdict, with_a_judge
 from tests.model_server import CutOff, Fault, ModelServer
 from tests.traffic import report
-from tests.workspace.helpers import SOUND, delete, propose
+from tests.workspace.helpers import SOUND, delete, propose, store_so_far
 
 
 @pytest.fixture
@@ -145,7 +145,7 @@ def test_a_listed_run_does_not_come_back_as_a_given_outcome(user_context, projec
 
 def test_a_run_is_left_to_end_and_judged_again_if_it_goes_on(project, server, monkeypatch):
     def grow(tools):
-        store_growing(project, [(run(tools, None, id="chat", task="Refund me"), "thread")])
+        store_so_far(project, run(tools, None, id="chat", task="Refund me"))
 
     judge.set_up(project, wait_minutes=30)
     grow("find_user")

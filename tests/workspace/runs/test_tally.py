@@ -8,7 +8,7 @@ from cairn.store.tally import SplitCounts
 from cairn.workspace.project import configure
 from cairn.workspace.runs import importing, outcomes, run_records
 from tests.builders import run
-from tests.workspace.helpers import delete
+from tests.workspace.helpers import delete, store_so_far
 
 
 def counted(stored, mark):
@@ -40,7 +40,7 @@ def test_through_every_kind_of_change(user_context):
     importing.store_runs(project, [run("a", id="named")])
     changes = [
         lambda: importing.store_runs(project, [some_run() for _ in range(3)]),
-        lambda: importing.store_growing(project, [(some_run(id=chance.choice("xyz")), "thread")]),
+        lambda: store_so_far(project, some_run(id=chance.choice("xyz"))),
         lambda: mark_some_run(chance.choice([None, 0, 1])),
         lambda: run_records.set_score(project, Outcome(run_id="named", score=chance.random())),
         lambda: delete(project, [max(2, some_number())]),

@@ -14,9 +14,9 @@ from cairn.runs.model import Run, Split, Step
 from cairn.workspace.evolution import agents
 from cairn.workspace.graphs.local_backend import LocalBackend
 from cairn.workspace.runs import outcomes, run_records
-from cairn.workspace.runs.importing import import_runs, store_growing, store_runs
+from cairn.workspace.runs.importing import import_runs, store_runs
 from tests.builders import jsonl, project_with, run
-from tests.workspace.helpers import delete
+from tests.workspace.helpers import delete, store_so_far
 
 TEXTS = [f"Refund order {n}" for n in range(40)]
 
@@ -166,7 +166,7 @@ def test_a_growing_chat_finds_its_task_when_the_user_names_it(user_context, gree
     project = user_context.create("shop")
     for number, text in enumerate(TEXTS * 2):
         for said in ([greeting], [greeting, "Hello?"], [greeting, "Hello?", text]):
-            store_growing(project, [(chat(*said, id=f"c{number}"), f"thread {number}")])
+            store_so_far(project, chat(*said, id=f"c{number}"))
     found = stored(user_context)
     assert (len(found), sum(tasks_in(found))) == (80, 40)
     assert min(tasks_in(found)) >= 6

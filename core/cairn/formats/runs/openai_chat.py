@@ -5,8 +5,6 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field
 
 from cairn.formats.runs.messages import TOOL, Call, Message, Result, role_of, text_of
-from cairn.formats.runs.transcript import Transcript
-from cairn.runs.model import Run, as_text
 
 
 class _Function(BaseModel):
@@ -32,13 +30,6 @@ class _Message(BaseModel, coerce_numbers_to_str=True):
 
 class _Conversation(BaseModel):
     messages: list[_Message] = Field(min_length=1)
-
-
-def read(record: dict[str, Any]) -> Run:
-    """The run that a record's `messages` make, with its `task` if it names one."""
-    transcript = Transcript(as_text(record.get("task")))
-    transcript.follow(messages(record["messages"]))
-    return Run(steps=transcript.steps, task=transcript.task)
 
 
 def messages(items: list[Any]) -> list[Message]:

@@ -5,12 +5,24 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from cairn.models.choice import Role
+from cairn.records.conversations import Delivery
+from cairn.text import count
 from cairn.ui.settings import snippets
 from cairn.ui.settings.models import model_form
 from cairn.ui.sign_in import has_sign_in
 from cairn.ui.widgets import heading
 from cairn.workspace.project import Project
+from cairn.workspace.runs import conversations
 
+_WHY_NOT = {
+    Delivery.NO_ADVICE: "the graph had no advice to give",
+    Delivery.REFUSED: "the model server refused the advice, most often for lack of context",
+    Delivery.UNFOLLOWED: "Cairn could not read the conversation, or had not seen it begin",
+}
+_APART = {
+    Delivery.SIDE_CALL: ("side call", ", such as for a title. Send `X-Cairn-Run` if one is a run"),
+    Delivery.CONTROL: ("request", " of the control group, which gets no advice on purpose"),
+}
 _WAYS = {
     "Python": "A few lines; outlasts an outage",
     "Proxy": "Change only the base URL",
@@ -43,7 +55,8 @@ def show_connect(project: Project) -> None:
                 st.write(
                     "Cairn adds advice to each request, and records the conversation as a run."
                 )
-                st.code(snippets.proxy(name, url, token), "python")
+                _show_proxy_snippet(name, url, token)
+                _show_requests(project)
                 heading("Where Cairn forwards to")
                 if Role.UPSTREAM not in project.settings().models:
                     st.caption("Not set yet. Save the base URL that your agent uses today.")
@@ -59,3 +72,27 @@ def show_connect(project: Project) -> None:
             case "MCP":
                 st.write("Add this to your MCP client's configuration.")
                 st.code(snippets.mcp(name, url, token), "json")
+
+
+def _show_proxy_snippet(name: str, url: str, with_token: bool) -> None:
+    for tab, client in zip(st.tabs(snippets.PROXY_CLIENTS), snippets.PROXY_CLIENTS, strict=True):
+        tab.code(snippets.proxy(name, url, with_token, client), "python")
+
+
+def _show_requests(project: Project) -> None:
+    counts, days = conversations.request_counts(project), conversations.DAYS_COUNTED
+    if not counts:
+        st.caption(f"No request has come through in the last {days} days.")
+        return
+    advised = counts.get(Delivery.ADVISED, 0)
+    meant = count(advised + sum(counts.get(kind, 0) for kind in _WHY_NOT), "request")
+    lines = [f"**{advised:,} of {meant} carried advice** in the last {days} days.\n"]
+    lines += [
+        f"- {counts[kind]:,} did not: {why}." for kind, why in _WHY_NOT.items() if kind in counts
+    ]
+    lines += [
+        f"- Not counted: {count(counts[kind], noun)}{rest}."
+        for kind, (noun, rest) in _APART.items()
+        if kind in counts
+    ]
+    st.markdown("\n".join(lines))

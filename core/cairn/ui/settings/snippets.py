@@ -5,6 +5,7 @@ import shlex
 import sys
 from urllib.parse import quote
 
+PROXY_CLIENTS = ("OpenAI", "AzureOpenAI", "Anthropic")
 _TOKEN = 'os.environ["CAIRN_TOKEN"]'
 
 
@@ -25,14 +26,28 @@ def client(project: str, url: str, with_token: bool = False) -> str:
     return python(project, f"Client({url!r})")
 
 
-def proxy(project: str, url: str, with_token: bool = False) -> str:
+def proxy(project: str, url: str, with_token: bool = False, client: str = "OpenAI") -> str:
     imports = "import os\n" * with_token
     token = f', default_headers={{"X-Cairn-Token": {_TOKEN}}}' * with_token
-    return f"""{imports}from openai import OpenAI
+    address, asked = _address(project, url), '[{"role": "user", "content": "Refund order 17"}]'
+    if client == "Anthropic":
+        return f"""{imports}from anthropic import Anthropic
 
-client = OpenAI(base_url={_address(project, url) + "/v1"!r}{token})  # the only change
+client = Anthropic(base_url={address!r}{token})  # the only change
+reply = client.messages.create(
+    model="your-model", max_tokens=1024, messages={asked}
+)
+print(reply.content[-1].text)"""
+    place = (
+        f"azure_endpoint={address!r}"
+        if client == "AzureOpenAI"
+        else f"base_url={address + '/v1'!r}"
+    )
+    return f"""{imports}from openai import {client}
+
+client = {client}({place}{token})  # the only change
 reply = client.chat.completions.create(
-    model="your-model", messages=[{{"role": "user", "content": "Refund order 17"}}]
+    model="your-model", messages={asked}
 )
 print(reply.choices[0].message.content)"""
 

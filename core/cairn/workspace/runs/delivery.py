@@ -1,6 +1,6 @@
 """Stores what agents report, even if the database was restored while they worked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TypeVar
 
 from cairn.guidance.assignment import Assignment
@@ -8,7 +8,7 @@ from cairn.runs.model import Outcome, Run
 from cairn.store import runs, versions
 from cairn.workspace.experiments import assigning, judging
 from cairn.workspace.project import Project, RestoredError
-from cairn.workspace.runs.importing import store_growing, store_runs
+from cairn.workspace.runs.importing import store_runs
 from cairn.workspace.runs.run_records import set_score
 
 Result = TypeVar("Result")
@@ -28,7 +28,7 @@ def deliver(project: Project, run: Run, assignment: Assignment | None = None) ->
     def write(now: Project) -> bool:
         if run.id:
             assigning.note_delivery(now, run.id, assignment)
-        report = store_runs(now, [_without_lost_ids(now, run)])
+        report = store_runs(now, [without_lost_ids(now, run)])
         judging.after_outcome(now)
         return not report.duplicates
 
@@ -43,14 +43,7 @@ def score(project: Project, outcome: Outcome) -> None:
     through_restore(project, write)
 
 
-def deliver_growing(project: Project, threaded: Sequence[tuple[Run, str]]) -> None:
-    def write(now: Project) -> None:
-        store_growing(now, [(_without_lost_ids(now, run), thread) for run, thread in threaded])
-
-    through_restore(project, write)
-
-
-def _without_lost_ids(project: Project, run: Run) -> Run:
+def without_lost_ids(project: Project, run: Run) -> Run:
     """A restore can take away the version that guided a run, and a later one can get its id."""
     if not project.epoch:  # never restored, so a wrong id is the caller's mistake
         return run

@@ -33,7 +33,7 @@ from cairn.workspace.runs.run_sources import Arrival, RunSource
 from cairn.workspace.runs.trace_joining import ImportedSpans
 from cairn.workspace.team.rights import Right
 
-__all__ = ["ImportReport", "import_runs", "store_growing", "store_runs"]
+__all__ = ["ImportReport", "import_runs", "store_runs"]
 
 MOST_SKIPS_LISTED = 1_000
 _BATCH = 2_000
@@ -206,17 +206,3 @@ def store_runs(project: Project, finished: Iterable[Run], *, trials: bool = Fals
         if trials:
             runs.mark_as_trials(session, project.id, [str(run.source_id) for run in new])
     return report
-
-
-def store_growing(project: Project, threaded: Sequence[tuple[Run, str]]) -> None:
-    """Stores conversations so far, each with its thread, over their earlier selves."""
-    with project.write(Right.REPORT) as session:
-        dropper = Dropper(projects.get(session, project.id).settings.dropped_fields)
-        intake, source = Intake(session, project.id, ImportReport(), dropper), RunSource(dropper)
-        batch = [source.arrival(run, thread) for run, thread in threaded]
-        named = runs.rows_named(session, project.id, [str(each.name) for each in batch])
-        rows = {row.source_id: row for row in named if row.thread}
-        intake.take([each for each in batch if each.name not in rows], {})
-        for each in batch:
-            if each.name in rows:
-                intake.grow(rows[each.name], each.run)

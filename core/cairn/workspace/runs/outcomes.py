@@ -15,13 +15,14 @@ from cairn.runs.model import Run, Split, succeeded
 from cairn.store import outcome_changes, projects, run_search, runs
 from cairn.store.database import Session, save
 from cairn.store.history import HistoryRow
-from cairn.store.outcome_changes import ScoreChange
+from cairn.store.outcome_changes import BY_RULE, ScoreChange
 from cairn.store.run_search import Ending, RunFilter
 from cairn.text import count, listed, shorten, slug
 from cairn.workspace.batched_writes import in_turns
 from cairn.workspace.evolution.evidence.sources import readiness
 from cairn.workspace.experiments import judging
 from cairn.workspace.project import Project
+from cairn.workspace.runs.conversations import OpenRuns
 from cairn.workspace.runs.outcome_matching import match_outcomes
 from cairn.workspace.runs.run_analysis import RunSelection, explore
 from cairn.workspace.runs.run_records import counts, seen_tools
@@ -141,13 +142,16 @@ def plan_rule(
         numbers = run_search.numbers(session, project.id, 1, which)
         if not replace:
             numbers += run_search.numbers(session, project.id, 1, RunFilter(model_labelled=True))
+        still_open, skipped = OpenRuns(session, project.id), []
         for batch in runs.batches(numbers):
             for run in runs.by_numbers(session, project.id, batch):
                 called = any(call.ok and slug(str(call.tool)) == wanted for call in run.calls)
                 reached = called or not stages.isdisjoint(stage_mapper.stage_path(run, 1).path)
-                if (reached or others_failed) and run.given_score != reached:
+                if others_failed and not reached and run in still_open:
+                    skipped.append(Skipped(where=f"Run {run.number}", why="it is still going on"))
+                elif (reached or others_failed) and run.given_score != reached:
                     changes[run.number or 0] = ScoreChange(run.given_score, float(reached))
-    return OutcomePlan(project, f"By the rule “reached {shorten(step, 60)}”", changes)
+    return OutcomePlan(project, f"{BY_RULE} “reached {shorten(step, 60)}”", changes, skipped)
 
 
 def last_change(project: Project) -> HistoryEntry | None:

@@ -52,11 +52,6 @@ def get(project: Project, number: int) -> Run:
     raise NotFoundError(f"The project “{project.name}” has no run {number}.")
 
 
-def of_thread(project: Project, thread: str) -> list[Run]:
-    with project.read() as session:
-        return runs.of_thread(session, project.id, thread)
-
-
 def set_score(project: Project, outcome: Outcome) -> None:
     with project.write(Right.REPORT) as session:
         rows = runs.rows_named(session, project.id, [outcome.run_id])

@@ -1,80 +1,34 @@
 import asyncio
+import gzip
 import json
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
+import anthropic
 import openai
 import pytest
 
-from cairn.api.proxy import PREFACE
+from cairn.api.proxy.model_request import PREFACE
+from cairn.api.proxy.upstream import Api, Target
 from cairn.errors import CairnError, OutageError
 from cairn.guidance.advice_session import AdviceSession
 from cairn.models.choice import Role
 from cairn.records.team import TeamRole
-from cairn.runs.model import Run
 from cairn.workspace.review import proposing, reviewing
-from cairn.workspace.runs import recorder, run_records
+from cairn.workspace.runs import conversations, run_records
 from cairn.workspace.team import backups, members, models
+from tests.api.proxy.provider import TOOLS, Body, obedient
+from tests.api.proxy.support import (
+    TASK,
+    assert_each_extends_the_last,
+    assert_one_advised_run,
+    converse,
+    stored,
+    turn,
+    user,
+)
 from tests.builders import graph
-from tests.model_server import HANG, Fault, ModelServer, call
-
-TASK = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Refund order 17"}]
-TOOLS = ["find_user", "get_order", "refund"]
-
-
-def obedient(body):
-    """Calls the tool that the advice ranks first."""
-    said = body.get("messages", body.get("input"))[-1]["content"]
-    return next((call(tool, id=17) for tool in TOOLS if f"1. {tool}" in said), "It is refunded.")
-
-
-@pytest.fixture
-def upstream(shop):
-    with ModelServer(obedient) as running:
-        models.choose(shop, Role.UPSTREAM, running.choice())
-        yield running
-
-
-@pytest.fixture
-def client(server, upstream):
-    url = f"{server.url}/api/projects/shop/v1"
-    with openai.OpenAI(base_url=url, api_key="agents-key", max_retries=0) as stock:
-        yield stock
-
-
-def turn(client, messages, stream=False, **options):
-    """One request, and the results of its calls. False once the agent has answered."""
-    if stream:
-        with client.chat.completions.stream(model="m", messages=messages, **options) as events:
-            reply = events.get_final_completion()
-    else:
-        reply = client.chat.completions.create(model="m", messages=messages, **options)
-    message = reply.choices[0].message
-    messages.append(message.model_dump(exclude_none=True))
-    for each in message.tool_calls or ():
-        messages.append({"role": "tool", "tool_call_id": each.id, "content": "done"})
-    return bool(message.tool_calls)
-
-
-def converse(client, messages=None, **options):
-    messages = messages or list(TASK)
-    while turn(client, messages, **options):
-        pass
-    return messages
-
-
-def stored(api):
-    return [Run.model_validate(each) for each in api.get("/runs?limit=500").json()]
-
-
-def assert_one_advised_run(api):
-    (run,) = stored(api)
-    assert run.task == "Refund order 17"
-    assert [(c.tool, c.arguments, c.result) for c in run.calls] == [
-        (tool, {"id": 17}, "done") for tool in TOOLS
-    ]
-    assert all(f"1. {step.tool or 'Finish'}" in step.advice for step in run.steps)
-    assert run.version_id and run.steps[-1].text == "It is refunded."
-    return run
+from tests.model_server import HANG, Fault, call
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -82,8 +36,11 @@ def test_a_conversation_is_advised_and_recorded_as_one_run(client, upstream, api
     messages = converse(client, stream=stream, temperature=0.25, extra_body={"own": [1]})
     assert_one_advised_run(api)
     assert run_records.seen_tools(shop) == dict.fromkeys(TOOLS, 1)
-    *unchanged, advice = upstream.requests[-1]["messages"]
-    assert (unchanged, advice["content"].startswith(PREFACE)) == (messages[:-1], True)
+    assert_each_extends_the_last(upstream.requests)
+    for sent, own in zip(upstream.requests[-1]["messages"], messages[:-1], strict=True):
+        text, _, advice = (sent.get("content") or "").partition(f"\n\n{PREFACE}")
+        assert bool(advice) == (own["role"] in ("user", "tool"))
+        assert (sent | {"content": text} if advice else sent) == own
     assert (upstream.requests[-1]["temperature"], upstream.requests[-1]["own"]) == (0.25, [1])
     assert upstream.headers[-1]["Authorization"] == "Bearer agents-key"
 
@@ -118,7 +75,7 @@ def test_an_agents_sdk_agent_changes_only_its_base_url(client, api, protocol, st
 
 def test_a_stream_passes_through_byte_for_byte(api, upstream):
     upstream.answers = [[call("find_user", name="Zoë"), call("get_order")]]
-    body = {"model": "m", "messages": TASK, "stream": True}
+    body, upstream.call_id = {"model": "m", "messages": TASK, "stream": True}, lambda: "same"
     through = api.post("/v1/chat/completions", json=body).content
     upstream.requests.clear()
     assert through == api.post(f"{upstream.url}/chat/completions", json=body).content
@@ -194,8 +151,8 @@ def test_a_run_waits_out_a_database_that_is_down(client, api, monkeypatch):
 
     turn(client, messages := list(TASK))
     with monkeypatch.context() as patch:
-        patch.setattr(recorder, "deliver_growing", refuse)
-        patch.setattr("cairn.workspace.project.UserContext.open_with_settings", refuse)
+        patch.setattr(conversations, "save", refuse)
+        patch.setattr("cairn.store.database.Database.fetch", refuse)
         converse(client, messages)
     assert_one_advised_run(api)
 
@@ -262,3 +219,120 @@ def test_a_conversation_outlasts_a_restore_and_a_new_token(
     converse(client.with_options(api_key=new[1]), messages)
     (run,) = stored(api)
     assert ([step.tool for step in run.calls], run.version_id) == (TOOLS, None)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zlib.compress])
+def test_a_packed_body_is_advised(api, upstream, pack, monkeypatch):
+    def post(body):
+        packing = {"Content-Encoding": "gzip" if pack is gzip.compress else "Deflate"}
+        return api.post("/v1/chat/completions", content=body, headers=packing)
+
+    packed = pack(json.dumps({"model": "m", "messages": TASK}).encode())
+    assert post(packed).status_code == 200
+    assert (stored(api)[0].calls[0].tool, upstream.headers[0]["Content-Encoding"]) == (
+        TOOLS[0],
+        None,
+    )
+    assert "not valid" in post(packed[:-9]).json()["error"]["message"]
+    monkeypatch.setattr("cairn.api.proxy.upstream.MAX_MEGABYTES", 1)
+    assert post(pack(bytes(2_000_000))).status_code == 413
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Zoë 注文", "utf-8"), ("Zoë", "latin-1")])
+def test_a_run_and_its_task_can_have_any_name(api, upstream, name, encoding):
+    named = dict.fromkeys(("X-Cairn-Run", "X-Cairn-Task", "X-Own"), name.encode(encoding))
+    reply = api.post("/v1/chat/completions", json={"model": "m", "messages": TASK}, headers=named)
+    assert dict(reply.headers.raw)[b"x-cairn-run"] == name.encode(encoding)
+    assert upstream.headers[0]["X-Own"].encode("latin-1") == name.encode()
+    api.post("/outcomes", json={"run_id": name, "score": 1}).raise_for_status()
+    assert [(run.id, run.task_id, run.score) for run in stored(api)] == [(name, name, 1)]
+
+
+def test_half_a_character_goes_upstream_as_it_came_and_costs_no_run(api, upstream):
+    body = json.dumps({"model": "m", "messages": [user("Refund \ud83d")]})
+    api.post("/v1/chat/completions", content=body).raise_for_status()
+    assert upstream.requests[0]["messages"][0]["content"].startswith(f"Refund \ud83d\n\n{PREFACE}")
+    assert stored(api)[0].task == "Refund \ufffd"
+
+
+@pytest.mark.parametrize("where", ["azure_endpoint=", "azure_endpoint=/v1", "base_url=/v1"])
+def test_azures_client_changes_only_its_endpoint(server, upstream, api, shop, where, monkeypatch):
+    models.choose(shop, Role.UPSTREAM, upstream.choice(url=upstream.url.removesuffix("/v1")))
+    monkeypatch.setenv("CAIRN_UPSTREAM_KEY", "cairns-key")
+    server.has_sign_in, (_, token) = True, members.issue_token(shop, "azure", TeamRole.AGENT)
+    option, suffix = where.split("=")
+    address = {option: f"{server.url}/api/projects/shop{suffix}"}
+    with openai.AzureOpenAI(api_key=token, api_version="2024-10-21", **address) as azure:
+        converse(azure)
+    server.has_sign_in = False
+    assert_one_advised_run(api)
+    assert {*upstream.paths} == {"/openai/deployments/m/chat/completions?api-version=2024-10-21"}
+    assert upstream.headers[0]["api-key"] == "cairns-key" and token not in str(upstream.headers[0])
+
+
+@pytest.mark.parametrize(
+    ("target", "bases", "url"),
+    [
+        (
+            Target(Api.AZURE, "embeddings", "a b"),
+            ["", "/openai", "/openai/v1", "/openai/deployments/other"],
+            "/openai/deployments/a%20b/embeddings",
+        ),
+        (Target(Api.AZURE, "responses"), ["", "/openai"], "/openai/responses"),
+        (Target(Api.AZURE, "chat/completions", "m"), ["/v1"], "/v1/chat/completions"),
+        (Target(Api.ANTHROPIC, "messages"), ["", "/v1", "/v1/messages"], "/v1/messages"),
+    ],
+)
+def test_an_upstream_can_be_spelt_as_its_own_clients_take_it(target, bases, url):
+    assert {target.url(f"http://host{base}") for base in bases} == {f"http://host{url}"}
+
+
+def ask_claude(claude, messages, stream):
+    asked = {"model": "m", "max_tokens": 9, "system": "Be brief.", "messages": messages}
+    if not stream:
+        return claude.messages.create(**asked)
+    with claude.messages.stream(**asked) as events:
+        return events.get_final_message()
+
+
+@pytest.mark.parametrize(("stream", "suffix"), [(False, ""), (True, ""), (True, "/v1")])
+def test_anthropics_client_changes_only_its_base_url(server, upstream, api, stream, suffix):
+    messages, url = [TASK[1]], f"{server.url}/api/projects/shop{suffix}"
+    with anthropic.Anthropic(base_url=url, api_key="agents-key", max_retries=0) as claude:
+        while (reply := ask_claude(claude, messages, stream)).stop_reason == "tool_use":
+            result = {"type": "tool_result", "tool_use_id": reply.content[1].id, "content": "done"}
+            messages += [{"role": "assistant", "content": reply.content}, user([result])]
+        assert_each_extends_the_last(upstream.requests)
+        (result,) = upstream.requests[-1]["messages"][-1]["content"]
+        assert result["content"].startswith(f"done\n\n{PREFACE}")
+        assert {*upstream.paths} == {"/v1/messages"} and "agents-key" in str(upstream.headers[0])
+        upstream.answers = [Body({"input_tokens": 3})]
+        assert claude.messages.count_tokens(model="m", messages=[TASK[1]]).input_tokens == 3
+    assert (reply.content[1].text, upstream.requests[-1]["messages"]) == (
+        "It is refunded.",
+        TASK[1:],
+    )
+    assert_one_advised_run(api)
+
+
+@pytest.mark.parametrize("header", ["X-Api-Key", "Authorization"])
+def test_anthropics_key_header_takes_a_token_or_a_key(
+    server, upstream, api, shop, header, monkeypatch
+):
+    def post(headers):
+        api.post("/v1/messages", json={"messages": TASK[1:]}, headers=headers).raise_for_status()
+        return upstream.headers[-1]["X-Api-Key"], upstream.headers[-1]["Authorization"]
+
+    server.has_sign_in, (_, token) = True, members.issue_token(shop, "claude", TeamRole.AGENT)
+    assert {*post({header: "own-key", "X-Cairn-Token": token})} == {"own-key", None}
+    assert post({header: token}) == (None, None)
+    monkeypatch.setenv("CAIRN_UPSTREAM_KEY", "cairns-key")
+    assert post({header: token}) == ("cairns-key", "Bearer cairns-key")
+
+
+def test_a_revoked_token_stops_at_once(shop, client):
+    token, secret = members.issue_token(shop, "agent", TeamRole.AGENT)
+    converse(client.with_options(api_key=secret))
+    members.revoke_token(shop, token.id)
+    with pytest.raises(openai.AuthenticationError):
+        converse(client.with_options(api_key=secret))

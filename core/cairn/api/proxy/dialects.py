@@ -1,0 +1,168 @@
+"""Where each protocol keeps its conversation, its reply, and room for advice."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from cairn.api.proxy.streams import (
+    Assembler,
+    ChatAssembler,
+    Json,
+    MessagesAssembler,
+    ResponsesAssembler,
+)
+from cairn.formats.runs import anthropic, openai_chat, responses
+from cairn.formats.runs.messages import Message, text_of
+from cairn.runs.actors import AGENT
+
+
+class Reply(NamedTuple):
+    messages: list[Message]
+    ids: list[str]  # by which a later request can name it, and not repeat it
+
+
+class Dialect(ABC):
+    field = "messages"  # of the request, that holds the conversation
+    assembler: Callable[[], Assembler]
+
+    @abstractmethod
+    def messages(self, items: list[Json]) -> list[Message]:
+        """One for each item."""
+
+    @abstractmethod
+    def replies(self, request: Json, body: Json) -> list[Reply]:
+        """One for each choice."""
+
+    @abstractmethod
+    def with_text(self, item: Json, text: str) -> list[Json]:
+        """What to send in place of a user's message or a tool's result."""
+
+    def items(self, request: Json) -> list[Json]:
+        return list(request[self.field])
+
+    def instructions(self, request: Json) -> str:
+        """Those that are not among the items."""
+        return ""
+
+    def continued(self, request: Json) -> list[str]:
+        """The ids of a history that the upstream keeps."""
+        return []
+
+    def reference(self, item: Json) -> str:
+        """The id of the item that this one stands for, if it does."""
+        return ""
+
+    def model_reads(self, items: list[Json], at: int) -> bool:
+        """False for a result that goes to code that the model wrote, which advice would break."""
+        return True
+
+
+class Chat(Dialect):
+    assembler = ChatAssembler
+
+    def messages(self, items: list[Json]) -> list[Message]:
+        return openai_chat.messages(items)
+
+    def replies(self, request: Json, body: Json) -> list[Reply]:
+        said = [choice["message"] | {"role": "assistant"} for choice in body["choices"]]
+        return [Reply([message], []) for message in self.messages(said)]
+
+    def with_text(self, item: Json, text: str) -> list[Json]:
+        return [item | {"content": _extended(item.get("content"), text, "text")}]
+
+    def model_reads(self, items: list[Json], at: int) -> bool:
+        return isinstance(items[at].get("content"), str | list | None)
+
+
+class Responses(Dialect):
+    field = "input"
+    assembler = ResponsesAssembler
+
+    def messages(self, items: list[Json]) -> list[Message]:
+        return responses.messages(items)
+
+    def replies(self, request: Json, body: Json) -> list[Reply]:
+        if body.get("status") in ("failed", "cancelled", "queued", "in_progress"):
+            return []
+        items = [item.get("id") for item in body["output"] if request.get("store") is not False]
+        ids = [body.get("id"), _conversation_id(request), *items]
+        said = [Message(AGENT, each.parts) for each in self.messages(body["output"])]
+        return [Reply(said, [str(each) for each in ids if each])]
+
+    def with_text(self, item: Json, text: str) -> list[Json]:
+        kind = item.get("type") or "message"
+        if kind in ("message", "function_call_output", "custom_tool_call_output"):
+            name = "content" if kind == "message" else "output"
+            return [item | {name: _extended(item.get(name), text, "input_text")}]
+        return [item, {"role": "developer", "content": text}]  # a screenshot has no room for it
+
+    def items(self, request: Json) -> list[Json]:
+        given = request.get("input") or []
+        return [{"role": "user", "content": given}] if isinstance(given, str) else list(given)
+
+    def instructions(self, request: Json) -> str:
+        return text_of(request.get("instructions"))
+
+    def continued(self, request: Json) -> list[str]:
+        earlier = request.get("previous_response_id") or _conversation_id(request)
+        return [str(earlier)] if earlier else []
+
+    def reference(self, item: Json) -> str:
+        is_one = item.get("type") in (None, "item_reference") and "role" not in item
+        return str(item.get("id") or "") if is_one else ""
+
+    def model_reads(self, items: list[Json], at: int) -> bool:
+        call_id = items[at].get("call_id")
+        has_room = not isinstance(items[at].get("output"), dict) or "computer" in items[at]["type"]
+        of_call = (item for item in items if call_id and item.get("call_id") == call_id)
+        return has_room and all(map(_is_direct, of_call))
+
+
+class Messages(Dialect):
+    assembler = MessagesAssembler
+
+    def messages(self, items: list[Json]) -> list[Message]:
+        return anthropic.messages(items)
+
+    def replies(self, request: Json, body: Json) -> list[Reply]:
+        return [Reply(self.messages([{"role": "assistant", "content": body["content"]}]), [])]
+
+    def with_text(self, item: Json, text: str) -> list[Json]:
+        """Inside a result: text beside it would end the model's turn, and drop its thinking."""
+        content = item["content"]
+        last = content[-1] if isinstance(content, list) and content else {}
+        if last.get("type") == "tool_result" and _takes_text(last.get("content")):
+            result = last | {"content": _extended(last.get("content"), text, "text")}
+            return [item | {"content": [*content[:-1], result]}]
+        return [item | {"content": _extended(content, text, "text")}]
+
+    def instructions(self, request: Json) -> str:
+        return text_of(request.get("system"))
+
+    def model_reads(self, items: list[Json], at: int) -> bool:
+        before = (item["content"] for item in items[:at][-1:])
+        return all(all(map(_is_direct, blocks)) for blocks in before if isinstance(blocks, list))
+
+
+def _extended(content: Any, text: str, kind: str) -> Any:
+    """Within the last text, so that a cache's breakpoint on it covers the advice too."""
+    if not isinstance(content, list):
+        return f"{content}\n\n{text}" if content else text
+    if content and content[-1].get("type") == kind:
+        return [*content[:-1], content[-1] | {"text": _extended(content[-1]["text"], text, kind)}]
+    return [*content, {"type": kind, "text": text}]
+
+
+def _takes_text(content: Any) -> bool:
+    """These two kinds of block cannot stand beside text in a result."""
+    blocks = content if isinstance(content, list) else ()
+    return not any(block.get("type") in ("search_result", "tool_reference") for block in blocks)
+
+
+def _is_direct(call: Json) -> bool:
+    return bool((call.get("caller") or {}).get("type", "direct") == "direct")
+
+
+def _conversation_id(request: Json) -> Any:
+    given = request.get("conversation")
+    return given.get("id") if isinstance(given, dict) else given
