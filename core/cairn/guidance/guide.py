@@ -51,17 +51,17 @@ class Guide:
     """Safe to share between threads. Each run keeps the version that it got at its start."""
 
     def __init__(self, backend: GuideBackend) -> None:
-        self._backend = backend
+        self.backend = backend
         self._goal_backend: GoalBackend = backend if isinstance(backend, GoalBackend) else NoGoals()
 
     def start(self, task: str, task_id: str | None = None) -> "GuidedRun":
-        return GuidedRun(self._backend, task, task_id)
+        return GuidedRun(self.backend, task, task_id)
 
     def score(self, run_id: str, score: float) -> None:
         """Gives a finished run the outcome that has since become known."""
         with _refusing("The score was not stored"):
             outcome = Outcome(run_id=run_id, score=score)
-        self._backend.score(outcome)
+        self.backend.score(outcome)
 
     def goals(self) -> ActiveGoals:
         """`.text` is for the prompt; `.goals` has the active ones, most pressing first."""
@@ -92,8 +92,11 @@ class Guide:
 class GuidedRun:
     """In a `with` block, it is stored on the way out, also after an exception."""
 
-    def __init__(self, backend: GuideBackend, task: str, task_id: str | None) -> None:
-        self.id = uuid4().hex
+    def __init__(
+        self, backend: GuideBackend, task: str, task_id: str | None, run_id: str | None = None
+    ) -> None:
+        self.id = run_id or uuid4().hex
+        self._started = datetime.now(UTC)
         self.steps: list[Step] = []
         self._backend = backend
         with _refusing("The run was not started"):
@@ -102,7 +105,7 @@ class GuidedRun:
                 task=text_copy(task),
                 task_id=task_id,
                 steps=(),
-                time=datetime.now(UTC),
+                time=self._started,
             )
             self._about.model_dump_json()
         self._version = backend.start(self.id)
@@ -146,12 +149,15 @@ class GuidedRun:
     def finish(self, score: float | None = None) -> None:
         """Stores the run. Leave the score out if the outcome is not known."""
         self._require_unfinished()
-        ending = {"steps": self.steps, "score": score, "last_advice": self._advice_given}
-        ids = {"version_id": self._version.version_id, "snapshot_id": self._version.snapshot_id}
-        with _refusing("The run was not stored"):
-            run = Run.model_validate(dict(self._about) | ids | ending)
+        run = self._ended(self.steps, score, self._advice_given)
         self._backend.deliver(run, self._version.assignment)
         self._finished = True
+
+    def _ended(self, steps: Sequence[Step], score: float | None, last_advice: str) -> Run:
+        ending = {"steps": steps, "score": score, "last_advice": last_advice}
+        ids = {"version_id": self._version.version_id, "snapshot_id": self._version.snapshot_id}
+        with _refusing("The run was not stored"):
+            return Run.model_validate(dict(self._about) | ids | ending)
 
     def _take(self, **fields: Any) -> None:
         self._require_unfinished()

@@ -33,6 +33,16 @@ def is_same_run(one: Run, other: Run) -> bool:
     return _are_among(said, _said(whole)) and _lead_up(part.calls, whole.calls, began_together)
 
 
+def with_advice_of(old: Run, new: Run) -> Run:
+    """A process that goes on with a run may not know what advice another one gave."""
+    steps = [*new.steps]
+    for at, (was, now) in enumerate(zip(old.steps, new.steps, strict=False)):
+        if (was.tool, was.text) != (now.tool, now.text):
+            break
+        steps[at] = now.model_copy(update={"advice": now.advice or was.advice})
+    return new.model_copy(update={"steps": tuple(steps)})
+
+
 def is_read_anew(old: Run, new: Run) -> bool:
     """Whether release 0.1 may have stored `old` for the record that now gives `new`.
 

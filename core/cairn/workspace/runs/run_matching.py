@@ -14,6 +14,7 @@ from cairn.formats.runs.sameness import (
     is_read_anew,
     is_same_run,
     may_be_one_time,
+    with_advice_of,
 )
 from cairn.store import deleted_runs, run_updates
 from cairn.store.database import Session
@@ -326,6 +327,8 @@ class Matcher:
         ):
             self._seen.longer += len(fresh.steps) > len(stored.steps) and not is_reread
             kept, old = new, old._replace(source=new.source)
+            if is_guided and new.source == FROM_AGENT:
+                kept = new._replace(steps=NewRun.of(with_advice_of(clean, fresh)).steps)
         return old._replace(**{name: getattr(kept, name) for name in _CONTENT}), is_current
 
     def _with_outcome(self, old: NewRun, score: float | None) -> NewRun:
