@@ -5,6 +5,7 @@ import pytest
 from cairn.analysis.rules.mining import mine_rules
 from cairn.analysis.rules.vocabulary import Vocabulary
 from cairn.errors import CairnError
+from cairn.evolution.binding import DrawnSteps
 from cairn.evolution.by_model.reply import RefinerReply, edits_of
 from cairn.evolution.induction import induce
 from cairn.evolution.memory import RejectionMemory
@@ -137,7 +138,8 @@ def test_replay_judges_the_removal_of_a_rule():
 def by_model(**fields):
     rule = {"kind": "state", "tool": "refund", "argument": "order_id", "field": "status"} | fields
     reply = RefinerReply(rationale="", edits=[], rules=[rule])
-    return edits_of(reply, SHOP, set(), lambda: Vocabulary(TRAINING.runs, TRAINING.customers))
+    words = Vocabulary(TRAINING.runs, TRAINING.customers)
+    return edits_of(reply, SHOP, set(), lambda: words, DrawnSteps(SHOP, TRAINING.runs))
 
 
 def test_a_model_proposes_a_rule():

@@ -12,8 +12,10 @@ from cairn.cli import (
     audit,
     autopilot,
     backup,
+    binding,
     causes,
     compare,
+    conformance,
     deletion,
     demo,
     evolve,
@@ -45,8 +47,10 @@ projects.app.command("status")(status.show_status)
 app.add_typer(projects.app, name="projects")
 runs.app.command("outcomes")(outcomes.give_outcomes)
 runs.app.command("causes")(causes.show_causes)
+runs.app.command("conformance")(conformance.show_conformance)
 runs.app.command("delete")(deletion.delete_runs)
 app.add_typer(runs.app, name="runs")
+graph.app.command("bind")(binding.bind)
 app.add_typer(graph.app, name="graph")
 app.command("example")(agents.example)
 app.command("compare")(compare.compare)

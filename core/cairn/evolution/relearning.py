@@ -1,18 +1,20 @@
 """Learns a graph anew, around what people drew."""
 
 from cairn.analysis.rules.mining import mine_rules
+from cairn.evolution.binding import DrawnSteps
 from cairn.evolution.induction import induce
 from cairn.evolution.statistical.rules import noisy_rules
-from cairn.graph.edits import without_unreached
+from cairn.graph.edits import apply, remove_nodes, without_unreached
 from cairn.graph.model import Graph, Node
-from cairn.graph.ownership import all_learned
+from cairn.graph.ownership import all_learned, apply_learned
 from cairn.graph.ways_round import WaysRound
 from cairn.guidance.routes import FINISH, Routes
 from cairn.runs.splits import Training
 
 
 def relearn(current: Graph, training: Training) -> Graph:
-    """People's elements stay as they are, and no learned edge leads round one of their steps."""
+    """People's steps only gain their tools, and no learned edge leads round one of them."""
+    current = apply_learned(current, DrawnSteps(current, training.exemplary).edits())
     edges = [edge for edge in current.edges if edge.key not in current.learned]
     ends = {end for edge in edges for end in (edge.source, edge.target)}
     nodes = [node for node in current.nodes if node.id not in current.learned or node.id in ends]
@@ -22,6 +24,9 @@ def relearn(current: Graph, training: Training) -> Graph:
     drawn = Graph(nodes=tuple(nodes), edges=tuple(edges), rules=rules)
     # A decision node stands for many moves, of which only some could be left out.
     learned = induce(training, junctions=not any(node.is_step for node in nodes), rules=False)
+    locked = DrawnSteps(current, training.exemplary).by_tool  # all others are bound by now
+    twins = [node.id for node in learned.nodes if locked.keys() & node.tools]
+    learned = apply(learned, remove_nodes(learned, twins))
     ids = {node.id: _counterpart(node, drawn) for node in learned.nodes}
     new_nodes = [node for node in learned.nodes if ids[node.id] not in drawn.node_by_id]
     routes, finish = Routes(drawn), {ids[node.id]: FINISH for node in learned.nodes if node.is_end}

@@ -34,16 +34,18 @@ def overruled(base: Graph, candidate: Graph) -> list[Overruled]:
     found = [
         Overruled(edit.before, "changes" if edit.after else "removes")
         for edit in diff(base, candidate)
-        if edit.before and edit.before.key not in base.learned and not _only_warns(edit)
+        if edit.before and edit.before.key not in base.learned and not _only_adds(edit)
     ]
     opened = WaysRound(candidate, base).every() - WaysRound(base).every()
     skipped = sorted({step for _, step in opened} & candidate.node_by_id.keys())
     return found + [Overruled(base.node_by_id[step], "opens a way round") for step in skipped]
 
 
-def _only_warns(edit: Edit) -> bool:
-    """A pitfall where there was none takes nothing from what a person wrote."""
-    return edit.changed_fields == ["pitfalls"] and not getattr(edit.before, "pitfalls", "")
+def _only_adds(edit: Edit) -> bool:
+    """A pitfall or a tool where there was none takes nothing from what a person wrote."""
+    fields = set(edit.changed_fields)
+    is_new = not any(getattr(edit.before, field) for field in fields)
+    return is_new and fields in ({"pitfalls"}, {"tools"}, {"tools", "actor"})
 
 
 def apply_learned(graph: Graph, edits: Sequence[Edit]) -> Graph:

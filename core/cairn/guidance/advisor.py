@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from cairn.graph.model import Edge, Graph, Node
+from cairn.graph.model import Edge, Graph, Node, NodeType
 from cairn.guidance.advice import FINISHING, NextStep
 from cairn.guidance.conditions import worded
 from cairn.guidance.effects import Applied
@@ -128,8 +128,13 @@ class Advisor:
         return self._followers[node_id]
 
     def breaks_off_at(self, node_id: str) -> bool:
-        """Whether nothing follows a node, in a graph that draws its end."""
-        finishing = self.routes.options(node_id).get(FINISH)
+        """Whether nothing follows a node, in a graph that draws its end. A state is an end."""
+        node, finishing = (
+            self.graph.node_by_id.get(node_id),
+            self.routes.options(node_id).get(FINISH),
+        )
+        if node and node.type is NodeType.STATE and not node.is_start:
+            return False
         return finishing is not None and not finishing.path and self._has_end
 
     def vector_of(self, node: Node) -> Vector:

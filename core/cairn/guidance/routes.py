@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cairn.graph.adding import SEPARATOR
-from cairn.graph.model import END, Edge, EdgeKey, Graph, Node
+from cairn.graph.model import END, Edge, EdgeKey, Graph, Node, NodeType
 from cairn.graph.ways_round import WaysRound
 
 NOWHERE = ""  # the position before the first step, in a graph with no start node
@@ -92,7 +92,8 @@ class Routes:
         node = graph.node_by_id.get(position)
         if node is None or not node.group or position in graph.learned or not self._sections:
             return {}
-        if any(edge.key not in graph.learned for edge in self._flow_from(position)):
+        is_continued = any(edge.key not in graph.learned for edge in self._flow_from(position))
+        if is_continued or node.type is NodeType.STATE:
             return {}
         own = "" if position in self._sections else node.group
         return {

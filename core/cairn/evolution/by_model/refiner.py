@@ -7,6 +7,7 @@ from cairn.analysis.breaches import records
 from cairn.analysis.rules.mining import MOST_RUNS, sample
 from cairn.analysis.rules.vocabulary import Vocabulary
 from cairn.errors import CairnError
+from cairn.evolution.binding import DrawnSteps
 from cairn.evolution.by_model.briefing import INSTRUCTIONS, brief
 from cairn.evolution.by_model.particulars import Particulars
 from cairn.evolution.by_model.reply import RefinerReply, edits_of
@@ -104,6 +105,7 @@ def _checked(
         graph,
         tools,
         cache(lambda: Vocabulary(training.runs[-MOST_RUNS:], training.customers)),
+        DrawnSteps(graph, training.runs),
     )
     if any(map(touches_lock, edits)):
         raise CairnError("It changes something that is locked.")

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from cairn.analysis.rules.vocabulary import Vocabulary
 from cairn.errors import CairnError
+from cairn.evolution.binding import DrawnSteps
 from cairn.evolution.by_model.rules import ProposedRule, rule_of
 from cairn.graph.edits import Edit, add, apply, diff, remove, remove_nodes, update
 from cairn.graph.model import EDGE_TEXTS, END, Edge, Graph, Node, Relation
@@ -43,10 +44,19 @@ class RefinerReply(BaseModel):
 
 
 def edits_of(
-    reply: RefinerReply, graph: Graph, tools: set[str], vocabulary: Callable[[], Vocabulary]
+    reply: RefinerReply,
+    graph: Graph,
+    tools: set[str],
+    vocabulary: Callable[[], Vocabulary],
+    drawn_steps: DrawnSteps,
 ) -> list[Edit]:
     """Refuses the whole reply if one change does not fit, since the rest may depend on it."""
-    changed = graph
+    # A tool that it names is given to the step that was drawn for it, if there is one.
+    named = {name for change in reply.edits for name in (change.source, change.target)}
+    meant = [tool for tool in drawn_steps.by_tool if tool in named]
+    if locked := [tool for tool in meant if not drawn_steps.edits(tool)]:
+        raise CairnError(f"A locked step stands for “{locked[0]}”.")
+    changed = apply(graph, drawn_steps.edits(*meant)) if meant else graph
     for change in sorted(reply.edits, key=lambda change: change.action != "add_node"):
         changed = apply(changed, _edits(change, changed, tools))
     for rule in (rule_of(proposed, vocabulary()) for proposed in reply.rules):
@@ -97,7 +107,8 @@ def _new_node(tool: str, description: str, graph: Graph, tools: set[str]) -> lis
     if tool not in tools:
         raise CairnError(f"No run calls a tool “{tool}”.")
     node = Node(id=tool, label=humanize(tool), tools=(tool,), description=description)
-    return [] if tool in graph.node_by_id else [add(node)]
+    has_step = any(each.is_step and slug(tool) in each.tool_slugs for each in graph.nodes)
+    return [] if has_step or tool in graph.node_by_id else [add(node)]
 
 
 def _node(name: str, graph: Graph) -> Node:

@@ -64,6 +64,10 @@ class StatisticalRefiner:
         stats = TrainingStats(
             graph, without_unusual_successes(training) if self._for_an_agent else training
         )
+        binding = stats.drawn_steps.edits()
+        remembered = memory.repeats(binding, graph)
+        if binding := [edit for edit in binding if edit not in remembered]:
+            yield stats.drawn_steps.idea(binding)
         if self._for_an_agent:
             fixed, findings = repairs(stats, is_new)
             if fixed != graph:

@@ -11,7 +11,6 @@ from contextlib import suppress
 from itertools import combinations
 
 from cairn.analysis.paths import Move
-from cairn.analysis.stages.finding import nodes_for_new_tools
 from cairn.errors import CairnError
 from cairn.evolution.statistical import paths, pruning
 from cairn.evolution.statistical.training_stats import Finding, TrainingStats
@@ -88,7 +87,7 @@ def _edges_with_a_better_way(stats: TrainingStats) -> Iterator[Finding]:
 def _common_steps(stats: TrainingStats) -> Iterator[Finding]:
     good = stats.training.exemplary
     fewest = max(stats.support, math.ceil(_COMMON_STEP * len(good)))
-    for node in nodes_for_new_tools(stats.graph, good, fewest):
+    for node in stats.new_steps(fewest):
         users = [run for run in good if node.tools[0] in _worked(run)]
         why = f"{count(len(users), 'good run')} called {node.tools[0]}, which the graph lacks."
         yield Finding((add(node),), why, users, len(users))

@@ -10,10 +10,11 @@ from cairn.analysis.effects import estimate_effects
 from cairn.analysis.paths import Move, paths
 from cairn.analysis.stages.finding import least_support, nodes_for_new_tools
 from cairn.analysis.traffic import Traffic
+from cairn.evolution.binding import DrawnSteps
 from cairn.evolution.pitfalls import hurts_everywhere
 from cairn.evolution.statistical.habits import Habit, telling_habit
 from cairn.graph.edits import Edit, add, apply
-from cairn.graph.model import Graph
+from cairn.graph.model import Graph, Node
 from cairn.guidance.effects import Effect
 from cairn.guidance.routes import FINISH, Routes
 from cairn.runs.model import Run
@@ -72,9 +73,18 @@ class TrainingStats:
         self.bad = Traffic.of(path for path in self.paths if self.failed(path.run))
 
     @cached_property
+    def drawn_steps(self) -> DrawnSteps:
+        return DrawnSteps(self.graph, self.training.exemplary)
+
+    def new_steps(self, fewest_runs: int) -> list[Node]:
+        """None for a tool that belongs to a step which is not yet bound."""
+        new = nodes_for_new_tools(self.graph, self.training.exemplary, fewest_runs)
+        return [node for node in new if node.tools[0] not in self.drawn_steps.by_tool]
+
+    @cached_property
     def widened(self) -> "TrainingStats":
         """With a node for each tool that good runs call and the graph lacks."""
-        new = nodes_for_new_tools(self.graph, self.training.exemplary, self.support)
+        new = self.new_steps(self.support)
         return TrainingStats(apply(self.graph, map(add, new)), self.training) if new else self
 
     @cached_property

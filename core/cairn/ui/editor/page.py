@@ -11,6 +11,7 @@ from cairn.palette import Tone
 from cairn.text import count
 from cairn.ui.canvas.component import listen_to_canvas, show_canvas
 from cairn.ui.canvas.scene import Mark, Scene
+from cairn.ui.editor.binding import bind_button
 from cairn.ui.editor.conflicts import show_conflicts
 from cairn.ui.editor.overlays import Overlay, changes_scene, usage_scene
 from cairn.ui.editor.panel import side_panel
@@ -109,6 +110,7 @@ def _chosen_scene(project: Project, draft: Draft, has_runs: bool) -> Callable[[D
     st.space("stretch")
     rules_button(project, draft.graph)
     if has_runs:
+        bind_button(project, draft.graph, run_records.seen_tools(project))
         learn_button(project)
     if st.button("Import", icon=":material/upload:"):
         import_dialog(project)

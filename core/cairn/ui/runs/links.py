@@ -46,11 +46,13 @@ def step_links(project: Project, examples: Sequence[tuple[Run, int]], key: str) 
     """Each opens a run at the step with that index. A page at a time."""
     pages, place = (len(examples) - 1) // _EXAMPLES_A_PAGE + 1, st.container(gap=None)
     page = st.pagination(pages, key=f"examples-{key}-{pages}") if pages > 1 else 1
+    mark = project.settings().success_mark
     with place:
         for run, at in examples[(page - 1) * _EXAMPLES_A_PAGE : page * _EXAMPLES_A_PAGE]:
             label = f"Run {run.number}{mark_of(run.model_labelled)}, step {at + 1}"
             label = literal(f"{label}: {shorten(run.task, 60)}" if run.task else label)
-            session.link("runs", project, label, OUTCOMES[False][1], run=run.number, step=at + 1)
+            _, icon = OUTCOMES[succeeded(run.score, mark)]
+            session.link("runs", project, label, icon, run=run.number, step=at + 1)
 
 
 def onward_links(project: Project, run: Run, at: int, node: str | None) -> None:

@@ -5,13 +5,24 @@ from collections.abc import Callable
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cairn.ui.runs import deleting, failures, health, listing, marking, recall, upload, workflows
+from cairn.ui.runs import (
+    conformance,
+    deleting,
+    failures,
+    health,
+    listing,
+    marking,
+    recall,
+    upload,
+    workflows,
+)
 from cairn.ui.widgets import refusals
 from cairn.workspace.project import Project
 from cairn.workspace.runs import causes, run_analysis, run_records
 from cairn.workspace.runs.run_analysis import LATEST, MOST_READ, Exploration, RunSelection
 
 _VIEWS: dict[str, Callable[[Exploration], None]] = {
+    "Conformance": conformance.show,
     "Recall": recall.show,
     "Workflows": workflows.show,
     "Health": health.show,

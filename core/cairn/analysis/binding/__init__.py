@@ -1,0 +1,1 @@
+"""Finds the tool that each step of a drawn procedure stands for."""

@@ -1,0 +1,1 @@
+"""Compares what runs did with what the graph lays down."""

@@ -1,0 +1,138 @@
+"""The screen that binds all of the draft's steps to tools at once."""
+
+from typing import Any
+
+import streamlit as st
+
+from cairn.analysis.binding.suggestions import Suggestion
+from cairn.analysis.binding.tools import Actor
+from cairn.graph.model import Graph
+from cairn.text import count, shorten
+from cairn.ui.widgets import announce, distinct, refusals
+from cairn.values import digest
+from cairn.workspace.graphs import binding, drafts
+from cairn.workspace.graphs.binding import Bindings, Choice
+from cairn.workspace.project import Project
+
+_HEADING = "None: it heads the next step"
+_ACTORS: dict[str, Actor] = {"Agent": "agent", "User": "user"}
+_WHO = {actor: word for word, actor in _ACTORS.items()}
+_SHOWN = "binding-shown"
+_ROW = 30  # pixels
+Row = dict[str, Any]
+
+
+def bind_button(project: Project, graph: Graph, seen_tools: dict[str, int]) -> None:
+    if not seen_tools or len(graph.nodes) < 2:
+        return
+    unbound = binding.unbound_count(graph, seen_tools)
+    about = f"{count(unbound, 'step')} with no tool. Cairn follows a run by its calls."
+    if st.button("Bind tools", icon=":material/link:", help=about if unbound else None):
+        # Kept, so that runs which arrive meanwhile do not reset the tables.
+        st.session_state[_SHOWN] = binding.bindings(project, drafts.get(project).graph)
+        _dialog(project)
+
+
+@st.dialog("Bind steps to tools", width="large")
+def _dialog(project: Project) -> None:
+    shown: Bindings = st.session_state[_SHOWN]
+    if not shown.suggestions and not shown.spare_tools:
+        st.success("Every step has a tool, and every tool in the runs has a step.")
+        return
+    st.write(
+        f"Cairn follows a run by its calls. It has a good match for {len(shown.preselected):,} of "
+        f"{count(len(shown.suggestions), 'unbound step')}. Tick a weak one that is right, or "
+        "double-click a cell to change it. "
+        "A step that is only talk needs no tool, and is advised by its name."
+    )
+    key = digest([shown.graph.model_dump_json(), [tool.name for tool in shown.tools]])
+    with st.form("binding", border=False):
+        steps, tools = st.tabs(
+            [
+                f"Steps with no tool ({len(shown.suggestions):,})",
+                f"Tools with no step ({len(shown.spare_tools):,})",
+            ]
+        )
+        with steps:
+            choices = _steps(shown, key) if shown.suggestions else []
+        with tools:
+            choices += _spare_tools(shown, key) if shown.spare_tools else []
+        if st.form_submit_button("Bind all that are ticked", type="primary"):
+            with refusals():
+                binding.bind_draft(project, shown, choices)
+                changed = count(len({choice.node for choice in choices}), "step")
+                announce(f"{changed} bound in your draft. Undo takes that back.")
+                st.rerun()
+
+
+def _steps(shown: Bindings, key: str) -> list[Choice]:
+    """Those that need a look come first."""
+    listed = sorted(shown.suggestions, key=lambda s: (not s.tool, s.is_sure or s.is_heading))
+    rows = [_row(each) for each in listed]
+    options = [*sorted(tool.name for tool in shown.tools), _HEADING]
+    columns = {
+        "Bind": st.column_config.CheckboxColumn(width=50),
+        "Step": st.column_config.TextColumn(width=430),
+        "Tool": st.column_config.SelectboxColumn(options=options, width=220),
+        "Who": st.column_config.SelectboxColumn(options=list(_ACTORS), width=60),
+        "Match": st.column_config.TextColumn(width=60),
+    }
+    edited = _table(rows, columns, ["Bind", "Tool", "Who"], f"binding-steps-{key}")
+    return [
+        Choice(
+            each.node.id,
+            None if row["Tool"] == _HEADING else row["Tool"],
+            _ACTORS.get(row["Who"]) if row["Who"] != before["Who"] else None,
+        )
+        for each, before, row in zip(listed, rows, edited, strict=True)
+        if isinstance(row["Tool"], str) and row["Tool"]
+        # Whoever picks a tool means it, and need not tick the row too.
+        if row["Bind"] or (not before["Bind"] and row["Tool"] != before["Tool"])
+    ]
+
+
+def _row(each: Suggestion) -> Row:
+    is_ticked = each.is_sure or each.is_heading
+    return {
+        "Bind": is_ticked,
+        "Step": each.node.name,
+        "Tool": _HEADING if each.is_heading else each.tool and each.tool.name,
+        "Who": each.actor and _WHO[each.actor],
+        "Match": "Good" if is_ticked else "Weak" if each.tool else "None",
+        "Group": each.node.group,
+    }
+
+
+def _spare_tools(shown: Bindings, key: str) -> list[Choice]:
+    st.caption("Give a tool to a step, or leave it. An evolution can add steps for the rest.")
+    names = distinct(
+        {
+            node.id: shorten(node.name, 70) + f" ({shorten(node.group, 30)})" * bool(node.group)
+            for node in shown.bindable
+        }
+    )
+    ids, spare = {name: node_id for node_id, name in names.items()}, shown.spare_tools
+    rows: list[Row] = [
+        {"Tool": t.name, "Calls": t.calls, "Who": t.actor and _WHO[t.actor], "Step": None}
+        for t in spare
+    ]
+    columns = {"Step": st.column_config.SelectboxColumn(options=list(ids), width=600)}
+    edited = _table(rows, columns, ["Step"], f"binding-tools-{key}")
+    return [
+        Choice(ids[row["Step"]], tool.name)
+        for tool, row in zip(spare, edited, strict=True)
+        if row["Step"] in ids
+    ]
+
+
+def _table(rows: list[Row], columns: dict[str, Any], editable: list[str], key: str) -> list[Row]:
+    fixed = {name for row in rows for name in row}.difference(editable)
+    return st.data_editor(
+        rows,
+        column_config=columns,
+        disabled=sorted(fixed),
+        key=key,
+        row_height=_ROW,
+        height=min(13 * _ROW, (len(rows) + 1) * _ROW + 8),
+        placeholder="",
+    )
