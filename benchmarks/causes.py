@@ -13,9 +13,11 @@ from collections.abc import Sequence
 from benchmarks.tau2_logs import log_files
 from cairn.analysis.causes.finding import Cause, find_causes
 from cairn.analysis.stage_mapper import StageMapper
+from cairn.evolution.induction import induce
 from cairn.formats.runs import tau2
-from cairn.runs.model import Run, Step
-from cairn.runs.splits import Sample
+from cairn.graph.model import Graph
+from cairn.runs.model import Run, Split, Step
+from cairn.runs.splits import Sample, Training
 
 # What is planted, and the words by which a sentence is known to name it.
 PLANTED = {
@@ -111,8 +113,8 @@ def _steps(
     return steps
 
 
-def causes_of(runs: Sequence[Run]) -> list[Cause]:
-    return find_causes(Sample(runs), StageMapper(None, runs).graph)
+def causes_of(runs: Sequence[Run], graph: Graph | None = None) -> list[Cause]:
+    return find_causes(Sample(runs), StageMapper(graph, runs).graph)
 
 
 def names(cause: Cause, planted: str) -> bool:
@@ -153,7 +155,8 @@ def telecom(shuffles: int = 20) -> None:
         for each in document["simulations"]:
             checks = each["reward_info"].get("action_checks") or ()
             missed[each["id"]] = {c["action"]["name"] for c in checks if not c["action_match"]}
-    found = causes_of(runs)
+    graph = induce(Training(run.model_copy(update={"split": Split.TRAIN}) for run in runs))
+    found = causes_of(runs, graph)
     print("| Cause | Failed runs | The expected actions that they missed |")
     for cause in found:
         actions = Counter(name for run, _ in cause.examples for name in missed[run.id] or ["none"])
@@ -161,7 +164,7 @@ def telecom(shuffles: int = 20) -> None:
         print(f"| {cause.sentence} | {len(cause.examples)} | {commonest} |")
     failures = sum(run.score != 1 for run in runs)
     print(f"{sum(len(cause.examples) for cause in found)} of {failures} failed runs have a cause.")
-    shown = sum(bool(causes_of(shuffled(runs, seed))) for seed in range(shuffles))
+    shown = sum(bool(causes_of(shuffled(runs, seed), graph)) for seed in range(shuffles))
     print(f"With shuffled outcomes, a cause is shown {shown} times in {shuffles}.")
 
 

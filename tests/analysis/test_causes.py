@@ -63,6 +63,18 @@ def test_a_rule_of_the_graph_is_named_as_such():
     assert (cause.pattern.rule, cause.pattern.is_in_graph) == (rule, True)
 
 
+def test_a_rule_against_ending_on_a_fault_does_not_hide_what_left_the_fault_open():
+    def one(n):
+        is_wiped, is_broken = n < 25, 5 <= n < 28
+        broken, works = (Step(tool="test", result=said) for said in ("It cannot send", "It works"))
+        steps = [broken, *[Step(tool="wipe")] * is_wiped, broken if is_broken else works]
+        return Run(steps=steps, score=float(not is_broken), task_id=str(n))
+
+    runs, rule = [*map(one, range(80))], Rule.of(Duty(shows="cannot send"), "test")
+    graph = StageMapper(LONE_START.model_copy(update={"rules": (rule,)}), runs).graph
+    assert find_causes(Sample(runs), graph)[0].sentence == "Runs fail when they use wipe."
+
+
 def test_serial_numbers_in_requests_do_not_hide_a_cause():
     runs = [
         run("a wipe b" if n < 15 else "a b", float(n >= 15), task=f"Fix order {n}")

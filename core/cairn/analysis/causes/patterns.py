@@ -121,7 +121,7 @@ class UnmetDuty(BrokenRule):
 
     @property
     def is_symptom(self) -> bool:
-        return not self.duty.then and not self.is_in_graph
+        return not self.duty.then
 
     def moments(self, table: RunTable, marks: Codes) -> np.ndarray:
         """Of duties that the same runs leave unmet, the team's own comes first, then the plain."""

@@ -23,7 +23,7 @@ KINDS = {
 _CHECK: TypeAdapter[Check] = TypeAdapter(Check)
 _BESIDE = "beside"
 _ORIGINS = {origin.value: origin.phrase for origin in Origin} | {
-    _BESIDE: "in one result with another argument"
+    _BESIDE: "in the same result as another argument"
 }
 _AN_EARLIER_RESULT, _THE_TEXT = "(an earlier result)", "(its text)"
 
