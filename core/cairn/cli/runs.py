@@ -68,11 +68,6 @@ def import_runs(
 ) -> None:
     """Import logs: all of the files or, if one is refused, none."""
 
-    def each() -> Iterator[File]:
-        for path in files:
-            with opened(path) as file:
-                yield file
-
     named = {Column.CASE: case, Column.ACTIVITY: activity, Column.TIME: time}
     named |= {Column.OUTCOME: outcome, Column.SPEAKER: speaker, Column.TEXT: text}
     choices = ImportOptions(
@@ -86,17 +81,34 @@ def import_runs(
         with_deleted=with_deleted,
     )
     if preview:
-        seen = import_preview.preview(user_context(), project, each(), ImportContext(choices))
+        seen = import_preview.preview(
+            user_context(), project, _Files(files), ImportContext(choices)
+        )
         columns = (f"The {meaning} is in “{name}”." for meaning, name in seen.columns.items())
         first = (_line(run) for run in seen.first_runs)
         show(seen, json, [str(seen), *columns, *first, *skip_lines(seen.skipped), *seen.notes])
         return
-    report = importing.import_runs(user_context(), project, each(), _News(), choices)
+    report = importing.import_runs(user_context(), project, _Files(files), _News(), choices)
     counted = {name: getattr(report, name) for name in _REPORTED}
     counted |= {name: n for name in _REPORTED_IF_ANY if (n := getattr(report, name))}
     show(counted, json, [str(report), *skip_lines(report.skipped)])
     for note in report.notes:
         tell(note)
+
+
+class _Files:
+    """Opened one at a time."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self._paths = paths
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+    def __iter__(self) -> Iterator[File]:
+        for path in self._paths:
+            with opened(path) as file:
+                yield file
 
 
 class _News:

@@ -227,6 +227,90 @@ def test_a_failed_request_and_a_chain_of_responses_are_in_their_runs():
         assert (only(log).task, tools(only(log))) == ("Refund 17", "look pay!")
 
 
+@pytest.mark.parametrize("order", ["021", "102", "20", "0112", "0122", "2110"])
+def test_requests_may_be_missing_retried_or_out_of_turn(order):
+    logged = [*requests("a")]
+    sent = [
+        logged[int(n)] | {"id": f"a{n}-{at}" if n == "1" else f"a{n}"} for at, n in enumerate(order)
+    ]
+    assert [(tools(run), run.id) for run in runs(lines(*sent))] == [("look pay", "a0")]
+
+
+@pytest.mark.parametrize(("user", "found"), [("a", ["look", "look pay"]), ("a" * 20, ["look pay"])])
+def test_only_a_unique_id_tells_a_discarded_reply_from_another_trial(user, found):
+    first, second, third = requests(user)
+    other = second | {"response": {"choices": [{"message": BYE}]}}
+    assert sorted(map(tools, runs(lines(first, other, second, third)))) == found
+
+
+@pytest.mark.parametrize("flag", [{"status": "ERROR"}, {"isError": True}, {"success": False}])
+def test_a_flag_fails_a_call_in_every_protocol(flag):
+    used = {"type": "tool_use", "id": "1", "name": "pay"}
+    for asked, result in [
+        ({"role": "assistant", "tool_calls": [chat_call("1", "pay")]}, {"role": "tool"} | flag),
+        ({"type": "function_call", "name": "pay"}, {"type": "function_call_output"} | flag),
+        (
+            {"role": "assistant", "content": [used]},
+            {"role": "user", "content": [{"type": "tool_result"} | flag]},
+        ),
+    ]:
+        assert tools(only([ASK, asked, result])) == "pay!"
+
+
+def test_results_with_no_id_go_to_the_tool_that_they_name():
+    asked = {"role": "assistant", "tool_calls": [chat_call(None, "look"), chat_call(None, "pay")]}
+    result = {"role": "tool", "tool_name": "pay", "content": "Error: no card"}
+    assert tools(only({"messages": json.dumps([ASK, asked, result])})) == "look pay!"
+
+
+@pytest.mark.parametrize(
+    "block",
+    [{"toolUse": {"name": "pay"}}, {"type": "tool_use", "id": "1", "name": "pay", "input": {}}],
+)
+def test_a_call_that_langchain_gives_twice_is_one_and_an_invalid_one_counts(block):
+    reply = {
+        "type": "ai",
+        "content": [block],
+        "invalid_tool_calls": [{"name": "look", "error": "?"}],
+    }
+    run = only([ASK, reply | {"tool_calls": [{"id": "1", "name": "pay", "args": {"id": 17}}]}])
+    assert (tools(run), run.calls[0].arguments) == ("pay look!", {"id": 17})
+
+
+@pytest.mark.parametrize(
+    ("parts", "found"),
+    [
+        ([{"type": "tool-searchTool", "toolCallId": "1", "state": "output-error"}], "searchTool!"),
+        (
+            [
+                {"executableCode": {"code": "1/0"}},
+                {"codeExecutionResult": {"outcome": "OUTCOME_FAILED"}},
+            ],
+            "code_execution!",
+        ),
+    ],
+)
+def test_calls_that_are_named_by_their_parts_type(parts, found):
+    assert tools(only([ASK, {"role": "assistant", "parts": parts}])) == found
+
+
+def test_the_events_of_codex_exec_are_a_run():
+    ran = {"id": "1", "type": "command_execution", "command": "ls", "aggregated_output": "No."}
+    done = [ran | {"exit_code": 2}, {"type": "mcp_tool_call", "tool": "pay", "result": "Paid"}]
+    run = only(
+        lines(
+            {"type": "thread.started", "thread_id": "t"},
+            {"type": "item.started", "item": ran},
+            *({"type": "item.completed", "item": item} for item in done),
+        )
+    )
+    assert (run.id, tools(run), [c.result for c in run.calls]) == (
+        "t",
+        "shell! pay",
+        ["No.", "Paid"],
+    )
+
+
 def test_in_a_named_session_a_discarded_reply_is_no_run():
     first, second, third = (each | {"trace_id": "s"} for each in requests("a"))
     discarded = second | {"response": {"choices": [{"message": BYE}]}}

@@ -18,8 +18,12 @@ FAILURES = [
     '{"status": "failed", "message": "No such parcel"}',
     *('{"result": "Error: no card"}', '[{"type": "text", "text": "Error: no card"}]'),
     '[{"stdout": "", "outcome": {"type": "exit", "exit_code": 2}}]',
+    *('{"errors": [{"message": "x"}], "data": null}', '{"errorMessage": "x", "errorType": "E"}'),
+    *("Error: 0 results found", "Unknown tool: pay", "meta=None content=[] isError=True"),
 ]
 OTHERS = [
+    *("error.log\nmain.py", "Exception.java", "Error (%): 0.2", "Error: 2%", '{"errors": 3}'),
+    *('{"errors": []}', '{"errors": ["x"], "data": {"id": 1}}', "Failed to deliver: 0"),
     *("", "shipped", "Error rate is 0.2%", "Error budget: 80% left", "Error count: 0"),
     *("Errors: 0", "Error-free", "Error handling is in chapter 2", "Error logs for May: none"),
     *("error_rate=0.2", "Error: none", "Error: 0.2%", "Error 404 means not found", "No error"),

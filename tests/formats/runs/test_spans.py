@@ -277,3 +277,9 @@ def test_a_plain_span_that_failed_is_the_call_of_its_name():
 def test_an_embedder_is_not_the_agents_model():
     embedding = {"gen_ai.operation.name": "embeddings", "gen_ai.request.model": "embedder"}
     assert only(envelope(span("e", -1, embedding), *GEN_AI)).model == "small"
+
+
+@pytest.mark.parametrize("title", ["execute_tool pay", "Calling tool: pay", "tool: pay"])
+def test_a_title_alone_may_mark_a_tools_span(title):
+    spans = [span(title, 1, {}), span("running tools", 2, {}), span("tool registry", 3, {})]
+    assert tools(only(envelope(span("root", 0, {}), *spans))) == "pay"

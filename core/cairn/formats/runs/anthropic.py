@@ -4,10 +4,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from cairn.formats.runs.failures import is_flagged
 from cairn.formats.runs.messages import Call, Message, Part, Result, role_of, text_of
 
 
-class _Block(BaseModel, coerce_numbers_to_str=True):
+class _Block(BaseModel, coerce_numbers_to_str=True, extra="allow"):
     type: str
     text: str = ""
     id: str | None = None
@@ -15,7 +16,6 @@ class _Block(BaseModel, coerce_numbers_to_str=True):
     input: Any = None
     tool_use_id: str | None = None
     content: Any = None
-    is_error: bool | None = None
 
 
 class _AnthropicMessage(BaseModel):
@@ -49,8 +49,8 @@ def _parts(content: list[_Block] | str | None) -> list[Part]:
             parts.append(Call(block.name or "", block.input, block.id))
         elif block.type.endswith("tool_result"):
             kind = block.content.get("type") if isinstance(block.content, dict) else ""
-            is_flagged = bool(block.is_error) or str(kind).endswith("_error")
-            parts.append(Result(block.tool_use_id, text_of(block.content), is_flagged))
+            has_failed = is_flagged(block.model_extra or {}) or str(kind).endswith("_error")
+            parts.append(Result(block.tool_use_id, text_of(block.content), has_failed))
         elif block.type == "text":
             parts.append(block.text)
     return parts

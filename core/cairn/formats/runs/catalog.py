@@ -1,30 +1,28 @@
 """Picks the reader for each run log."""
 
-import gzip
 import io
 import re
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import partial
 from itertools import chain, islice
-from tempfile import TemporaryFile
 
 from cairn.errors import CairnError
-from cairn.formats.containers import is_old_office, refusing_damage, unpacks_too_far
+from cairn.formats.containers import is_old_office
 from cairn.formats.files import MEGABYTE, File, empty, first_bytes, opening
 from cairn.formats.runs import span_tables, trace_runs
 from cairn.formats.runs.import_context import Column, ImportContext, Scale
 from cairn.formats.runs.known_formats import FORMATS, format_of_file
 from cairn.formats.runs.record_reader import RecordReader
-from cairn.formats.runs.records import MOST_PACKED, is_json, read_records
+from cairn.formats.runs.records import MAX_MEGABYTES, is_json, read_records, unpacked
 from cairn.formats.runs.report import Skipped
+from cairn.formats.runs.request_files import JoinedLogs
 from cairn.formats.runs.scores import require_known_scale
 from cairn.formats.runs.spans import Traces
 from cairn.runs.model import Run
 
 __all__ = ["FORMATS", "MAX_MEGABYTES", "read_runs", "read_traces"]
 
-MAX_MEGABYTES = 10_000
 _RUNS_TO_TELL_THE_SCALE = 100
 _SEARCHED_FOR_CALLS = 5 * MEGABYTE
 # In JSON without its spaces and backslashes, in lower case. A list of the tools on offer is none.
@@ -48,7 +46,7 @@ def read_runs(
     gathered.touched = {}
     first_skipped: Skipped | None = None
     found = has_calls = False
-    with _unpacked(file) as plain:
+    with unpacked(file) as plain:
         items = _on_their_scale(file.name, partial(_read_file, plain, context, gathered), context)
         for item in items if traces else chain(items, read_traces(file.name, gathered, context)):
             if isinstance(item, Skipped):
@@ -61,7 +59,8 @@ def read_runs(
                 first_skipped = first_skipped or Skipped(where=trace.where, why=trace.fault)
             found = found or bool(traces and not trace.fault)
             has_calls = has_calls or any(
-                s.ran or s.requested or s.history for s in trace.spans.values()
+                s.ran or s.requested or any(call.tool for call in s.history)
+                for s in trace.spans.values()
             )
         if found and not has_calls and _seems_to_hold_calls(plain):
             context.note(
@@ -76,22 +75,6 @@ def read_runs(
 def read_traces(name: str, traces: Traces, context: ImportContext) -> Iterator[Run | Skipped]:
     if traces.by_id:
         yield from _on_their_scale(name, partial(trace_runs.runs_of, traces, context), context)
-
-
-@contextmanager
-def _unpacked(file: File) -> Iterator[File]:
-    if first_bytes(file, 2) != b"\x1f\x8b":
-        yield file
-        return
-    packed = file.stream.seek(0, io.SEEK_END) / MEGABYTE
-    most = min(MAX_MEGABYTES, max(50, round(MOST_PACKED * packed)))
-    file.stream.seek(0)
-    with TemporaryFile() as plain:
-        with refusing_damage(file.name), gzip.GzipFile(fileobj=file.stream, mode="rb") as stream:
-            while chunk := stream.read(MEGABYTE):
-                if plain.write(chunk) and plain.tell() > most * MEGABYTE:
-                    raise unpacks_too_far(file.name, most)
-        yield File(file.name.removesuffix(".gz"), plain)
 
 
 def _on_their_scale(
@@ -116,7 +99,9 @@ def _read_file(file: File, context: ImportContext, traces: Traces) -> Items:
     if is_old_office(file):
         raise CairnError(f"{file.name} is in an old Office format. Save it as .xlsx or CSV.")
     is_events = Column.ACTIVITY in context.choices.columns
-    if not is_events and not is_json(file) and span_tables.fits(file):
+    if isinstance(file, JoinedLogs):
+        yield from RecordReader(file, context, traces).read(file.records())
+    elif not is_events and not is_json(file) and span_tables.fits(file):
         yield from RecordReader(file, context, traces).read(span_tables.read_records(file))
     elif found := format_of_file(file):
         yield from found.read(file, context)

@@ -21,7 +21,8 @@ _HISTORIES = ("messages", "traj", "input", "items", "contents", "history")
 _NO_SPEAKERS = ("", AGENT, USER, SYSTEM, TOOL, "info", "exit")
 # Signs of a message that neither OpenAI's nor Anthropic's adapter would read whole.
 _OTHER_KEYS = {"parts", "toolCalls", "toolCallId", "toolInvocations", "functionCall", "function"}
-_OTHER_KEYS |= {"additional_kwargs", "error", "isError", "tool_call_ids"}
+_OTHER_KEYS |= {"additional_kwargs", "error", "isError", "tool_call_ids", "tool_call", "tool_use"}
+_OTHER_KEYS |= {"blocks", "items"}
 _OTHER_BLOCKS = ("tool-", "tool_call", "toolCall", "function_call", "dynamic-tool")
 _OTHER_NAMES: dict[str, Callable[[Fields, Fields], bool]] = {
     "Gemini": lambda record, item: "contents" in record or item.get("type") == "gemini",
@@ -47,6 +48,8 @@ def items_in(record: Fields) -> tuple[list[Any], list[Any]] | None:
     """The request's messages and the reply's. None if this is no conversation."""
     request, reply = request_of(record), reply_of(record)
     history = next((request[name] for name in _HISTORIES if name in request), None)
+    if "messages" in request:
+        history = parsed(history)  # a database's column holds it as text
     output = reply.get("output")
     if not isinstance(output, list) or not any(map(is_message, output)):
         output = []

@@ -5,18 +5,20 @@ Many logs flag nothing, and only say so in the result. A result that is about er
 
 import ast
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json
 
 _EXCEPTION = r"(?-i:(?:[\w.]{1,80}\.)?[A-Z]\w{0,60}(?:Error|Exception))(?:[:(]|\s*$)"
+_NOTHING_WRONG = r"(?:none\b\W*$|null|false|0\b(?!\ [a-z])|\d+(?:%|\.\d+%?)(?:\s|$))"
 _OPENING = re.compile(
     rf"""\W{{0,4}}(?:
         (?:(?:tool|mcp|api|http|internal|server|unexpected|validation|execution|fatal)[ ]){{0,2}}
         (?:error|exception)(?:
-            [*\]>]*\s*(?:$|[:=](?![\s*]*(?:none\b\W*$|null|false|0\b|\d+\.\d+%?(?:\s|$))))
-          | [!.,;\]>\n] | \s*\( | \s+[-\u2013\u2014]
+            [*\]>]*\s*(?:$|[:=](?![\s*]*{_NOTHING_WRONG}))
+          | [!,;\]>\n] | \.(?!\w) | \s*\((?!%) | \s+[-\u2013\u2014]
           | \s+(?:code:?\s*)?[1-9]\d{{0,4}}(?![\d%/-]|\.\d|\s+(?:means|is|was)\b)
           | \s+(?:in|on|at|from|when|while|during|with|occurred|encountered|raised)\b
           | \s+(?!handling|logging|reporting|tracking|monitoring|rating)[a-z]+ing\b
@@ -26,7 +28,8 @@ _OPENING = re.compile(
       | traceback\ \(most\ recent\ call\ last\)
       | an\ (?:unexpected\ )?(?:error|exception)\ (?:has\ )?occurred
       | (?:tool|function|command)(?:\ call|\ execution)?\ failed\b
-      | failed\ to\ | fatal: | tool_use_error>
+      | failed\ to\ (?!\w+:\ 0\s*$) | unknown\ tool\b | tool\ \S+\ not\ found\b
+      | fatal: | tool_use_error>
       | \d+\ validation\ errors?\b
     )""",
     re.IGNORECASE | re.VERBOSE,
@@ -39,9 +42,27 @@ _LAST_LINE = re.compile(_EXCEPTION)
 _TRACEBACK = "\nTraceback (most recent call last):\n"
 _EXIT_CODES = ("exit_code", "exitCode", "returncode", "return_code")
 _WRAPPERS = {"result", "output", "response", "content", "text"}
-_OF_A_REFUSAL = {"status", "message", "reason", "detail", "code"}
+_OF_A_REFUSAL = {"status", "message", "reason", "detail", "code", "error_message"}
+_ERROR_TEXTS = ("errors", "errorMessage", "error_message")  # as in GraphQL and AWS Lambda
+_OF_AN_ERROR = {*_ERROR_TEXTS, "data", "error_code", "errorType", "stackTrace", "requestId"}
 _NO_ERROR = ("", "none", "null", "false", "no", "ok", "0", "n/a")
+_FLAGS = {"is_error", "isError", "tool_call_error", "success", "error", "status", "state"}
+_FAILED = ("error", "failed", "failure", "cancelled", "declined", "output-error", "output-denied")
+_TELLING = {*_FLAGS, *_EXIT_CODES, *_WRAPPERS, *_ERROR_TEXTS, "ok", "Error", "metadata", "outcome"}
 _LONGEST_REPR = 5_000
+
+
+def is_flagged(fields: Mapping[str, Any]) -> bool:
+    """Whether the message or block that holds a result marks it as a failure."""
+    if _FLAGS.isdisjoint(fields):
+        return False
+    get = fields.get
+    return (
+        True in (get("is_error"), get("isError"), get("tool_call_error"))
+        or get("success") is False
+        or bool(get("error"))
+        or any(str(get(name)).lower() in _FAILED for name in ("status", "state"))
+    )
 
 
 def is_failure(result: str) -> bool:
@@ -51,7 +72,7 @@ def is_failure(result: str) -> bool:
         return _reports_failure(_value(text))
     if exited := _EXIT_CODE.match(text):
         return exited[1] != "0"
-    if _OPENING.match(text, endpos=300):
+    if _OPENING.match(text, endpos=300) or text.endswith((" isError=True", " isError=True)")):
         return True
     return _TRACEBACK in text and bool(_LAST_LINE.match(text.rstrip().rpartition("\n")[2]))
 
@@ -76,6 +97,8 @@ def _reports_failure(value: Any) -> bool:
         return len(value) == 1 and _is_text_part(value[0]) and _reports_failure(value[0])
     if not isinstance(value, dict):
         return isinstance(value, str) and is_failure(value)
+    if _TELLING.isdisjoint(value):  # as most results are
+        return False
     status = value.get("status")
     status = status.lower() if isinstance(status, str) else ""
     verdict = value.get("success", value.get("ok"))
@@ -89,6 +112,8 @@ def _reports_failure(value: Any) -> bool:
         for name in _EXIT_CODES:
             if isinstance(fields, dict) and type(code := fields.get(name)) is int:
                 return code != 0
+    if value.keys() <= _OF_AN_ERROR and value.get("data") is None:
+        return any(isinstance(said := value.get(n), str | list) and said for n in _ERROR_TEXTS)
     if error := value.get("error", value.get("Error")):
         is_denied = verdict is True or status in ("ok", "success")
         is_measure = isinstance(error, float) or str(error).strip().lower() in _NO_ERROR

@@ -5,10 +5,12 @@ convention mostly differ in the names of fields, and logs mix them. So one reade
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from cairn.formats.files import tidy_fields
 from cairn.formats.runs import openhands, responses
+from cairn.formats.runs.failures import is_flagged
 from cairn.formats.runs.messages import TOOL, Call, Message, Part, Result, role_of, text_of
 from cairn.formats.runs.transcript import parsed
 from cairn.runs.actors import AGENT, SYSTEM, USER
@@ -33,9 +35,9 @@ _RESULTS = (
 _TEXTS = ("", "text", "input_text", "output_text", "user_prompt", "refusal")
 _CALL_IDS = ("tool_call_id", "tool_use_id", "call_id", "source_call_id", "tool_call_ids")
 _NAMES = ("name", "tool_name", "function_name", "function", "tool")
-_ARGUMENTS = ("arguments", "args", "input", "parameters")
+_ARGUMENTS = ("arguments", "args", "input", "parameters", "tool_kwargs")
+_MOST_COMPARED = 100  # both lists are in the same order
 _OUTPUTS = ("result", "response", "output", "content")
-_FAILED = ("error", "failed", "cancelled", "output-error", "error-text", "error-json")
 
 
 def is_message(item: Any) -> bool:
@@ -63,19 +65,35 @@ def message(item: Any) -> Message:
     role = role_of(as_text(fields.get("role"))) or _role_by_class(item)
     role = role or {"request": USER, "response": AGENT}.get(as_text(fields.get("kind")), "")
     role = {"toolResult": TOOL}.get(role, role) or (USER if "parts" in fields else "")
-    body = fields.get("parts") or fields.get("content") or fields.get("contents")
+    body = (
+        fields.get("parts") or fields.get("content") or first(fields, "contents", "blocks", "items")
+    )
     parts = [part for each in _listed(body) for part in _parts(each)]
     if role == TOOL and not any(isinstance(part, Result) for part in parts):
+        body = Message(role, parts).text if "blocks" in fields else body  # LlamaIndex's
         return Message(role, [_result(fields | {"content": body, "id": None})])
-    inline = {part.id for part in parts if isinstance(part, Call)} - {None}
-    for name in ("tool_calls", "tool_invocations", "function_call"):
-        for each in _listed(parsed(fields.get(name))):
-            found = list(_call(tidy_fields(each))) if isinstance(each, dict) else []
-            if found and isinstance(found[0], Call) and found[0].id not in inline:
-                parts += found
-        if fields.get(name):  # LangChain repeats the provider's own spelling
-            break
+    # LangChain repeats the provider's own spelling, beside these and in the content.
+    listed = [
+        *_listed(parsed(fields.get("tool_calls"))),
+        *_listed(fields.get("invalid_tool_calls")),
+    ]
+    listed = listed or _listed(parsed(first(fields, "tool_invocations", *_CALLS)))
+    inline = {at: part for at, part in enumerate(parts) if isinstance(part, Call)}
+    for each in listed:
+        found = list(_call(tidy_fields(each))) if isinstance(each, dict) else []
+        near = islice(inline.items(), _MOST_COMPARED)
+        twin = next((at for at, call in near if found and _is_twin(call, found[0])), None)
+        if twin is None:
+            parts += found
+        else:
+            parts[twin], _ = found[0], inline.pop(twin)
     return Message(role, _with_texts_joined(parts or [as_text(fields.get("refusal"))]))
+
+
+def _is_twin(call: Call, other: Part) -> bool:
+    if not isinstance(other, Call):
+        return False
+    return call.id == other.id if call.id and other.id else call.tool == other.tool
 
 
 def results(content: Any) -> list[Result]:
@@ -117,19 +135,24 @@ def _parts(item: Any) -> Iterator[Part]:
         yield as_text(item)
         return
     fields = tidy_fields(item)
-    kind = slug(as_text(first(fields, "type", "part_kind")))
+    kind = slug(as_text(first(fields, "type", "part_kind", "block_type", "content_type")))
     for name in (*_CALLS, *_RESULTS, "tool_invocation", "message_content"):
         if isinstance(fields.get(name), dict):
             kind, fields = name.removeprefix("message_content"), tidy_fields(fields[name])
             break
-    if kind.endswith(_RESULTS):
-        is_flagged = kind in ("tool_error", "retry_prompt")
+    is_unnamed = ("state" in fields or "input" in fields) and not first(fields, *_NAMES)
+    if is_unnamed and str(fields.get("type")).startswith("tool-"):  # Vercel's "tool-getWeather"
+        yield from _call({"name": fields["type"].removeprefix("tool-")} | fields)
+    elif isinstance(code := fields.get("executable_code"), dict):  # Gemini runs it
+        yield Call("code_execution", code)
+    elif isinstance(ran := fields.get("code_execution_result"), dict):
+        yield Result(None, as_text(ran.get("output")), ran.get("outcome") != "OUTCOME_OK")
+    elif kind.endswith(_RESULTS):
+        has_failed = kind in ("tool_error", "retry_prompt")
         if kind != "retry_prompt" or "tool_name" in fields:
-            yield _result(fields | {"is_error": True} if is_flagged else fields)
+            yield _result(fields | {"is_error": True} if has_failed else fields)
     elif kind.endswith((*_CALLS, "tool", "tool_invocation")):
         yield from _call(fields)
-    elif kind.startswith("tool_") and "tool_call_id" in fields:  # Vercel's "tool-getWeather"
-        yield from _call({"name": as_text(item.get("type"))[len("tool-") :]} | fields)
     elif kind in _TEXTS and not fields.get("thought"):
         yield text_of(first(fields, "text", "content", "refusal"))
 
@@ -152,15 +175,13 @@ def _result(fields: Fields) -> Result:
     kind = as_text(output.get("type")) if isinstance(output, dict) else ""
     if kind.removeprefix("error-") in ("text", "json", "content") and "value" in output:
         output = output["value"]  # Vercel's
-    flags = (kind, fields.get("status"), fields.get("state"))
-    is_flagged = fields.get("is_error") is True or any(flag in _FAILED for flag in flags)
     if isinstance(error, dict):
         error = error.get("message", error)
     call_id = next(iter(_listed(first(fields, *_CALL_IDS, "id"))), None)
     return Result(
         as_text(call_id) or None,
         _output_text(output) or as_text(error or None),
-        is_flagged or bool(error) or kind.endswith("_error"),
+        is_flagged(fields) or bool(error) or kind.startswith("error") or kind.endswith("_error"),
         as_text(first(fields, *_NAMES)) or None,
     )
 

@@ -1,12 +1,14 @@
 """The one shape that every conversation is read into, from a file, a span or the proxy."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from cairn.runs.actors import AGENT, SYSTEM, USER, side_of
 from cairn.runs.model import as_text
 
 TOOL = "tool"
+SHORTEST_CALL_ID = 12  # that is unique; some servers number calls anew in each reply
 _THOUGHTS = ("reasoning", "thinking", "reasoning_text", "summary_text")
 
 
@@ -45,6 +47,7 @@ class Message(NamedTuple):
         return [part for part in self.parts if isinstance(part, Result)]
 
 
+@lru_cache(maxsize=256)
 def role_of(written: str) -> str:
     if written.strip().lower() in ("tool", "function"):
         return TOOL
@@ -53,6 +56,8 @@ def role_of(written: str) -> str:
 
 def text_of(content: Any) -> str:
     """Text, or the text in a list of typed parts."""
+    if isinstance(content, str):
+        return content
     if isinstance(content, list) and all(map(_is_typed_part, content)):
         texts = (
             part.get("text", part.get("refusal", part.get("logs")))

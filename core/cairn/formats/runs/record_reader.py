@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from cairn.errors import explain_invalid
 from cairn.formats.files import MEGABYTE, File, tidy_fields
-from cairn.formats.runs import conversation, sessions
+from cairn.formats.runs import conversation, frameworks, sessions
 from cairn.formats.runs.dropping import with_unstored
 from cairn.formats.runs.import_context import Column, ImportContext
 from cairn.formats.runs.known_formats import SpanFormat, format_of_record
@@ -111,6 +111,14 @@ class RecordReader:
         if self._context.choices.drop and isinstance(item, Run):
             return with_unstored(item, [_beside_steps(fields)])
         return item
+
+
+def holds_request(record: Any) -> bool:
+    if format_of_record(fields := _fields(record)):
+        return False
+    asked, reply = conversation.items_in(fields := conversation.with_bodies(fields)) or ([], [])
+    last = [*frameworks.messages_within(asked[-1:])]
+    return bool(asked) and is_request(fields, last, bool(reply))
 
 
 def _fields(record: Any) -> Fields:

@@ -1,20 +1,33 @@
 """Splits a JSON or JSON Lines file into records. JSON Lines is read a line at a time."""
 
+import gzip
+import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
+from tempfile import TemporaryFile
 from typing import Any
 
 from pydantic_core import from_json
 
 from cairn.errors import CairnError
-from cairn.formats.containers import is_zip
-from cairn.formats.files import MEGABYTE, File, cut_off, ends_early, opening, read_json, read_text
+from cairn.formats.containers import is_zip, refusing_damage, unpacks_too_far
+from cairn.formats.files import (
+    MEGABYTE,
+    File,
+    cut_off,
+    ends_early,
+    first_bytes,
+    opening,
+    read_json,
+    read_text,
+)
 from cairn.formats.runs.frameworks import is_message
 from cairn.formats.runs.report import MAX_NESTING, Skipped
 
+MAX_MEGABYTES = 10_000
 MAX_DOCUMENT_MEGABYTES = 500  # one JSON document is held in memory whole
 MAX_LINE_MEGABYTES = 100
 MOST_PACKED = 200  # times; real logs pack up to about 50
@@ -23,6 +36,22 @@ _PAGES = ("data", "traces", "runs")  # of an API's answer
 _BETWEEN_DOCUMENTS = re.compile(r"(?<=\n})\s*(?={\n)")
 _TOO_DEEP = f"nested past the limit of {MAX_NESTING} levels"
 _JSON_START = re.compile(rb'\[\s*[\[{\]]|\{|(.*\n){1,5}\{"')
+
+
+@contextmanager
+def unpacked(file: File) -> Iterator[File]:
+    if first_bytes(file, 2) != b"\x1f\x8b":
+        yield file
+        return
+    packed = file.stream.seek(0, io.SEEK_END) / MEGABYTE
+    most = min(MAX_MEGABYTES, max(50, round(MOST_PACKED * packed)))
+    file.stream.seek(0)
+    with TemporaryFile() as plain:
+        with refusing_damage(file.name), gzip.GzipFile(fileobj=file.stream, mode="rb") as stream:
+            while chunk := stream.read(MEGABYTE):
+                if plain.write(chunk) and plain.tell() > most * MEGABYTE:
+                    raise unpacks_too_far(file.name, most)
+        yield File(file.name.removesuffix(".gz"), plain)
 
 
 def is_json(file: File) -> bool:

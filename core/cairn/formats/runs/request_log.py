@@ -9,13 +9,14 @@ from typing import Any
 from cairn.formats.runs import scores
 from cairn.formats.runs.conversation import reply_of, request_of
 from cairn.formats.runs.frameworks import first
-from cairn.formats.runs.messages import Call, Message, Result
+from cairn.formats.runs.messages import SHORTEST_CALL_ID, Call, Message, Result
 from cairn.formats.runs.transcript import parsed_arguments
 from cairn.runs.actors import AGENT, SYSTEM
 from cairn.runs.model import as_text
 
 Fields = dict[str, Any]
 _SESSIONS = ("trace_id", "session_id", "conversation_id")
+_OF_A_REQUEST = ("model", "model_id", "modelId", "contents", "tools")
 _MOST_HELD = 50_000_000  # characters; past that, the conversation that has been quiet longest ends
 _OVERHEAD = 2_000  # of each
 
@@ -26,6 +27,9 @@ class Conversation:
     facts: Fields
     messages: list[Message]
     size: int = 0
+    begun: int = 0  # how many messages its first request had
+    marks: list[bytes] = field(default_factory=list)
+    part_mark: bytes | None = None  # any longer conversation that has it is this one
     # The marks by which the next request, and the one before its first, will find it.
     ends: list[object] = field(default_factory=list)
     starts: list[object] = field(default_factory=list)
@@ -36,18 +40,19 @@ def is_request(record: Fields, messages: list[Message], has_reply: bool) -> bool
     if has_reply or "response" in record:
         return True
     is_waiting = bool(messages) and messages[-1].role != AGENT
-    names_model = "model" in request_of(record) or "model_id" in record
-    return is_waiting and names_model and record.keys().isdisjoint(scores.NAMES)
+    is_for_model = not request_of(record).keys().isdisjoint(_OF_A_REQUEST)
+    return is_waiting and is_for_model and record.keys().isdisjoint(scores.NAMES)
 
 
 class RequestLog:
-    """Requests may be listed oldest or newest first, and conversations may be interleaved."""
+    """Requests may be listed in any order, or twice, and conversations may be interleaved."""
 
     def __init__(self) -> None:
         self._open: dict[Conversation, None] = {}
         self._by_end: dict[object, dict[Conversation, None]] = defaultdict(dict)
         self._by_start: dict[object, dict[Conversation, None]] = defaultdict(dict)
         self._held = 0
+        self._seen: set[int] = set()
 
     def add(
         self, where: str, record: Fields, facts: Fields, asked: list[Message], reply: list[Message]
@@ -56,7 +61,13 @@ class RequestLog:
         previous = as_text(request_of(record).get("previous_response_id"))
         reply_id = as_text(reply_of(record).get("id")) if reply else ""
         marks, size = _marks([*asked, *reply])
-        new = Conversation(where, facts, [*asked, *reply], size + _OVERHEAD)
+        if name := reply_id or as_text(record.get("id")):
+            if (whole := hash((name, *marks[-1:], str(facts.get("score"))))) in self._seen:
+                return
+            self._seen.add(whole)
+        new = Conversation(where, facts, [*asked, *reply], size + _OVERHEAD, len(asked), marks)
+        if not previous and facts.get("score") is None:
+            new.part_mark = _part_mark(asked, reply, marks)
         new.ends = [*marks[-1:], *[reply_id] * bool(reply_id)]
         turns = [at for at, message in enumerate(asked) if message.role == AGENT]
         new.starts = [previous] if previous else [*_around_last_turn(marks, turns)]
@@ -79,7 +90,7 @@ class RequestLog:
 
     def ended(self, *, is_all: bool) -> Iterator[Conversation]:
         if is_all:
-            yield from self._open
+            yield from _without_parts([*self._open])
         while not is_all and self._held > _MOST_HELD:
             yield self._remove(next(iter(self._open)))
 
@@ -106,11 +117,36 @@ class RequestLog:
 def _joined(older: Conversation, then: Conversation, *, is_repeated: bool) -> Conversation:
     """It keeps the first request's id, so that a later, longer export updates it."""
     facts = older.facts | {name: fact for name, fact in then.facts.items() if fact is not None}
-    if older.facts.get("id"):
-        facts |= {"id": older.facts["id"], "time": older.facts.get("time")}
+    head = then if is_repeated and then.begun < older.begun else older
+    if head.facts.get("id"):
+        facts |= {"id": head.facts["id"], "time": head.facts.get("time")}
     messages = then.messages if is_repeated else [*older.messages, *then.messages]
     size = then.size + older.size * (not is_repeated)
-    return Conversation(older.where, facts, messages, size, then.ends, older.starts)
+    marks, part_mark = then.marks, then.part_mark
+    return Conversation(
+        head.where, facts, messages, size, head.begun, marks, part_mark, then.ends, head.starts
+    )
+
+
+def _part_mark(asked: list[Message], reply: list[Message], marks: list[bytes]) -> bytes | None:
+    """A reply may have been discarded, but only a unique id tells that from a second trial."""
+    if asked and any(len(each.call_id or "") >= SHORTEST_CALL_ID for each in asked[-1].results):
+        return marks[len(asked) - 1]
+    is_midway = any(each.calls or each.results for each in reply or asked[-1:])
+    return marks[-1] if is_midway else None
+
+
+def _without_parts(conversations: list[Conversation]) -> Iterator[Conversation]:
+    """A request that was retried, or logged out of turn, is left beside its conversation."""
+    wanted = {each.part_mark for each in conversations} - {None}
+    whole_by_mark: dict[bytes | None, Conversation] = {}
+    kept = {each: each for each in conversations}
+    for each in sorted(conversations, key=lambda each: len(each.marks))[::-1]:
+        if whole := whole_by_mark.get(each.part_mark):
+            kept[whole] = _joined(kept.pop(each), kept[whole], is_repeated=True)
+        else:
+            whole_by_mark |= {mark: each for mark in each.marks[:-1] if mark in wanted}
+    return iter(kept.values())
 
 
 def _around_last_turn(marks: list[bytes], turns: list[int]) -> Iterator[bytes]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from cairn.formats.runs.failures import is_flagged
 from cairn.formats.runs.messages import TOOL, Call, Message, Result, role_of, text_of
 from cairn.runs.actors import AGENT
 
@@ -23,7 +24,6 @@ class _Item(BaseModel, coerce_numbers_to_str=True):
     arguments: Any = Field(None, validation_alias=_ARGUMENTS)
     output: Any = Field(None, validation_alias=_OUTPUT)
     error: Any = None
-    status: str | None = None
 
 
 class _Items(BaseModel):
@@ -32,22 +32,27 @@ class _Items(BaseModel):
 
 def is_item(item: Any) -> bool:
     """Whether this is something that only the Responses protocol has."""
-    kind = str(item.get("type")) if isinstance(item, dict) and "role" not in item else ""
+    if not isinstance(item, dict) or "role" in item:
+        return False
+    kind = str(item.get("type"))
     return kind == "reasoning" or kind.endswith(("_call", *_OUTPUTS))
 
 
 def messages(items: list[Any]) -> list[Message]:
     """One for each item, so one reply can be several. An item with no role is given none."""
-    return list(map(_message, _Items.model_validate({"items": items}).items))
+    return list(map(_message, _Items.model_validate({"items": items}).items, items))
 
 
-def _message(item: _Item) -> Message:
+def _message(item: _Item, fields: dict[str, Any]) -> Message:
     kind = item.type or "message"
     if kind.endswith(_OUTPUTS):
-        return Message(TOOL, [_result(item)])
+        return Message(TOOL, [_result(item, fields)])
     if kind.endswith("_call"):
         built_in = kind.removesuffix("_call")  # such as web search, which has no other name
-        call, result = Call(item.name or built_in, item.arguments, item.call_id), _result(item)
+        call, result = (
+            Call(item.name or built_in, item.arguments, item.call_id),
+            _result(item, fields),
+        )
         has_ended = built_in in _HOSTED or result.text or result.is_flagged
         return Message(AGENT, [call, result] if has_ended else [call])
     if kind in _NO_STEPS:
@@ -56,7 +61,7 @@ def _message(item: _Item) -> Message:
     return Message(role_of(item.role), [text] if text else [])
 
 
-def _result(item: _Item) -> Result:
+def _result(item: _Item, fields: dict[str, Any]) -> Result:
     is_picture = item.type == "computer_call_output"
     text = "" if is_picture else text_of(item.error or item.output)
-    return Result(item.call_id, text, bool(item.error) or item.status == "failed")
+    return Result(item.call_id, text, is_flagged(fields))

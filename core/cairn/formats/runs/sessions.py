@@ -9,7 +9,7 @@ from cairn.formats.runs import conversation, frameworks
 from cairn.formats.runs.import_context import ImportContext
 from cairn.formats.runs.messages import Message
 from cairn.formats.runs.report import Skipped, run_or_skip
-from cairn.runs.actors import USER
+from cairn.runs.actors import AGENT, USER
 from cairn.runs.model import Run, as_text
 
 Fields = dict[str, Any]
@@ -28,6 +28,8 @@ _INSERTED = (
     "[Request interrupted by",
 )
 _IDS = ("session_id", "conversation_id", "thread_id", "chat_id", "run_id", "trace_id", "case_id")
+_CODEX_TOOLS = {"command_execution": "shell", "file_change": "apply_patch"}
+_CODEX_TOOLS |= {"web_search": "web_search", "mcp_tool_call": "mcp"}
 _NO_TURNS = ("is_meta", "is_compact_summary", "is_api_error_message")
 
 
@@ -41,6 +43,7 @@ class _Session:
 
 def fits(line: Fields) -> bool:
     is_codex = "type" in line and isinstance(line.get("payload"), dict)
+    is_codex = is_codex or line.get("type") in ("thread.started", "item.completed")
     return is_codex or frameworks.is_message(_item(line))
 
 
@@ -70,8 +73,8 @@ class Sessions:
         session = session or self._by_id.setdefault(self._latest, _Session(where))
         if line_id:
             self._of_line[line_id] = session
-        if payload or line_id:
-            session.name = "Codex" if payload else "Claude Code"
+        if payload or line_id or line.get("type") == "thread.started":
+            session.name = "Claude Code" if line_id else "Codex"
         facts = {"id": self._latest, "time": line.get("timestamp"), "model": about.get("model")}
         session.facts = {k: v for k, v in facts.items() if v} | session.facts
         is_turn = line.get("type") == "response_item" if payload else True
@@ -88,7 +91,19 @@ class Sessions:
 
 
 def _item(line: Fields) -> Fields:
+    if line.get("type") == "item.completed" and isinstance(item := line.get("item"), dict):
+        return _of_codex_exec(item)
     return line["message"] if isinstance(line.get("message"), dict) else line
+
+
+def _of_codex_exec(item: Fields) -> Fields:
+    """`codex exec --json` prints each call together with its result."""
+    kind = as_text(item.get("type"))
+    if kind not in _CODEX_TOOLS:
+        return {"role": AGENT, "content": item.get("text") if kind == "agent_message" else None}
+    given = {name: item[name] for name in ("command", "changes", "query") if name in item}
+    call = {"tool": _CODEX_TOOLS[kind], "arguments": given, "output": item.get("aggregated_output")}
+    return {"role": AGENT, "tool_calls": [call | item | {"is_error": bool(item.get("exit_code"))}]}
 
 
 def _run(session: _Session, context: ImportContext) -> Run:

@@ -91,7 +91,9 @@ _PLAIN_FIELDS = {
     USER: ("input", "query", "question", "prompt", "task"),
     AGENT: ("output", "answer", "response"),
 }
-_TITLE = re.compile(r"^(execute_tool |tools/call |(running )?tool[.:] ?|function: )|\.tool$", re.I)
+_CALLING = r"(execute|executing|running|calling|call)[_ ]tool\b|tools/call|(ai\.)?tool[_ ]?call\b"
+_TITLE = re.compile(rf"^({_CALLING})[.: ]+|^(tool[.: ]|function:) *|(\.tool| \(tool\))$", re.I)
+_TOOLS_TITLE = re.compile(rf"(({_CALLING}):? |tool: ?)[\w.-]+", re.I)
 _ABOUT_THE_USER = ("user.", "enduser.", "customer.", "metadata.", "langfuse.user.")
 _MERGED = "(merged tools)"  # ADK's summary of parallel calls, which have spans of their own
 _MOST_KEY_PARTS = 12
@@ -106,6 +108,8 @@ def add(raw: RawSpan, trace: Trace) -> None:
     tool = as_text(first(raw.attributes, *_TOOLS))
     model = as_text(parsed(first(facts, *_MODELS))) or None
     is_tool = kinds & _TOOL_KINDS or (tool and not kinds & (_MODEL_KINDS | _AGENT_KINDS))
+    is_plain = kinds <= {"span", "unknown"}
+    is_tool = is_tool or (is_plain and _TOOLS_TITLE.fullmatch(raw.name))
     if is_tool and tool != _MERGED:
         call = _tool_call(raw, facts, tool)
         trace.spans[raw.id] = Span(raw.start, raw.parent, ran=call)
@@ -121,6 +125,9 @@ def add(raw: RawSpan, trace: Trace) -> None:
     reply, answer = _read(facts, (*_REPLIES, *_OUTPUTS), AGENT, is_model or not raw.parent)
     if "ai.response.toolCalls" in facts:
         reply = [_reply({"tool_calls": facts["ai.response.toolCalls"]})]
+    has_failed = not is_model and (
+        raw.error is not None or (is_plain and is_failure(as_text(first(facts, *_OUTPUTS))))
+    )
     trace.spans[raw.id] = Span(
         raw.start,
         raw.parent,
@@ -130,7 +137,7 @@ def add(raw: RawSpan, trace: Trace) -> None:
         answer=answer or as_text(facts.get("ai.response.text")),
         model=model,
         is_model=is_model,
-        failed_as=name_mark(raw.name) if raw.error is not None and not is_model else "",
+        failed_as=name_mark(raw.name) if has_failed else "",
     )
 
 

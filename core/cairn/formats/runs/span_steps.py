@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from math import inf
 
+from cairn.formats.runs.messages import SHORTEST_CALL_ID
 from cairn.formats.runs.sameness import agree
 from cairn.formats.runs.span_conventions import name_mark
 from cairn.formats.runs.spans import Span, SpanCall, time_of
@@ -17,7 +18,6 @@ from cairn.formats.runs.transcript import require_step_limit
 from cairn.runs.model import Run, Step, as_text
 from cairn.text import slug
 
-_SHORTEST_UNIQUE_ID = 12  # some servers number calls anew in each reply
 _MOST_COMPARED = 200  # earlier calls, beside as many as a span shows
 _DEEPEST = 100
 _STRUCTURED_OUTPUT = "final_result"  # the tool by which Pydantic AI asks for it
@@ -227,7 +227,7 @@ def _id(call: SpanCall) -> Hashable:
 
 
 def _unique_id(call: SpanCall) -> Hashable:
-    return call.id if len(call.id or "") >= _SHORTEST_UNIQUE_ID else None
+    return call.id if len(call.id or "") >= SHORTEST_CALL_ID else None
 
 
 def _tool(call: SpanCall) -> Hashable:

@@ -9,6 +9,7 @@ from cairn.formats.runs.catalog import MAX_MEGABYTES, read_runs
 from cairn.formats.runs.dropping import field_names
 from cairn.formats.runs.import_context import Column, ImportContext
 from cairn.formats.runs.report import Skipped
+from cairn.formats.runs.request_files import with_logs_joined
 from cairn.runs.model import Run
 from cairn.text import count, listed
 from cairn.values import Value
@@ -80,7 +81,7 @@ def preview(
         found.extend(runs)
         return runs
 
-    for file in files:
+    for file in with_logs_joined(files):
         file.require_size(MAX_MEGABYTES)
         dropped.prepare(file, context)
         source = RunSource(dropped.dropper, file, context)

@@ -14,6 +14,7 @@ from cairn.formats.runs.catalog import MAX_MEGABYTES, read_runs
 from cairn.formats.runs.dropping import Dropper
 from cairn.formats.runs.import_context import ImportContext, ImportOptions
 from cairn.formats.runs.report import Skipped
+from cairn.formats.runs.request_files import with_logs_joined
 from cairn.records.history import Action
 from cairn.runs.model import Run, Split
 from cairn.store import projects, runs
@@ -97,7 +98,7 @@ def _read(
 ) -> Iterator[tuple[float, list[Arrival]]]:
     """Batches, each with the share of the files that has been read by then."""
     expected = length_hint(files)
-    for done, file in enumerate(files):
+    for done, file in enumerate(with_logs_joined(files)):
         file.require_size(MAX_MEGABYTES)
         size = file.stream.seek(0, io.SEEK_END)
         dropped.prepare(file, context)
