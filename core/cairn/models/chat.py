@@ -161,7 +161,8 @@ class OpenAIChat:
         most = limit
         if limit and reasons:
             most = limit + _REASONING_TOKENS if traits.takes_large_limit else None
-        sent = request | {traits.limit_name: most} | ({} if traits.takes_seed else {"seed": None})
+        sent: dict[str, Any] = request | {traits.limit_name: most}
+        sent |= {} if traits.takes_seed else {"seed": None}
         sent = {name: value for name, value in sent.items() if value is not None}
         try:
             with self._connection.calling() as client:

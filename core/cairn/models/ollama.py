@@ -42,8 +42,8 @@ def has_less(client: "OpenAI", name: str, context: int) -> bool:
 
 def chat(client: "OpenAI", request: dict[str, Any], context: int) -> dict[str, Any]:
     """Takes and gives OpenAI's shapes, but goes by Ollama's own route."""
-    options = {name: request[name] for name in ("seed", "temperature") if name in request}
-    options |= {"num_ctx": context, "num_predict": request.get("max_tokens", context)}
+    options = {"num_ctx": context, "num_predict": request.get("max_tokens", context)}
+    options |= {name: request[name] for name in ("seed", "temperature") if name in request}
     body = {"model": request["model"], "messages": list(map(_native, request["messages"]))}
     body |= {"tools": request.get("tools"), "options": options}
     body |= {"stream": False, "truncate": False, "shift": False}

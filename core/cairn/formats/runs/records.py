@@ -3,7 +3,7 @@
 import gzip
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
@@ -61,7 +61,7 @@ def is_json(file: File) -> bool:
     return named or bool(_JSON_START.match(opening(file)))
 
 
-def read_records(file: File) -> Iterator[tuple[str, Any] | Skipped]:
+def read_records(file: File) -> Generator[tuple[str, Any] | Skipped, None, None]:
     """Each record with its place in the file."""
     if _is_json_lines(file):
         yield from _lines(file)

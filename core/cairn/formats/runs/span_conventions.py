@@ -109,7 +109,7 @@ def add(raw: RawSpan, trace: Trace) -> None:
     model = as_text(parsed(first(facts, *_MODELS))) or None
     is_tool = kinds & _TOOL_KINDS or (tool and not kinds & (_MODEL_KINDS | _AGENT_KINDS))
     is_plain = kinds <= {"span", "unknown"}
-    is_tool = is_tool or (is_plain and _TOOLS_TITLE.fullmatch(raw.name))
+    is_tool = is_tool or (is_plain and bool(_TOOLS_TITLE.fullmatch(raw.name)))
     if is_tool and tool != _MERGED:
         call = _tool_call(raw, facts, tool)
         trace.spans[raw.id] = Span(raw.start, raw.parent, ran=call)
