@@ -147,6 +147,14 @@ def test_an_open_duty_is_said_and_puts_finishing_last():
     assert not run.check("finish").warnings
 
 
+def test_a_duty_that_only_the_user_can_meet_says_so():
+    duty = Rule.of(Duty(then=["notify"]), "refund")
+    theirs = apply(SHOP, [update(SHOP.node_by_id["notify"], actor="user", tools=("notify",))])
+    for on in (SHOP, theirs):
+        text = session([duty], call("refund"), on=on).advise().text
+        assert ("before finishing. Ask the user to do that." in text) == (on is theirs)
+
+
 def test_a_duty_begins_with_what_a_result_shows_and_lapses_with_it():
     duty = Rule.of(Duty(then=["switch_on"], shows="Roaming: No"), "status")
     off, on = call("status", "Data: Yes\nRoaming: No"), call("status", "Roaming: None needed")

@@ -163,7 +163,10 @@ class AdviceSession:
                 text = advisor.whole_text(budget)
             case Scope.LOCAL:
                 steps = tuple(self._local.steps(self.rules))
-                rules = word_rules(self.rules, steps, run_state.offered, self._task, budget // 2)
+                is_users = self._local.users_part.has_tool
+                rules = word_rules(
+                    self.rules, steps, run_state.offered, is_users, self._task, budget // 2
+                )
                 budget -= len(rules) + bool(rules)
                 text = self._local.text(steps, budget)
         return steps, template.with_rules(self._reworded(text, budget), rules)

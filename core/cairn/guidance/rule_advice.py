@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from cairn.graph.model import Node
-from cairn.graph.rules import Repeat, Rule, Shape, Source, State
+from cairn.graph.rules import Duty, Repeat, Rule, Shape, Source, State
 from cairn.guidance.advice import NextStep
 from cairn.guidance.ranking import RankedOption
 from cairn.guidance.routes import FINISH, Option
@@ -47,13 +48,20 @@ def _of_option(option: Option, checker: RuleChecker) -> Finding:
 
 
 def word_rules(
-    checker: RuleChecker, steps: Sequence[NextStep], offered: Offered, task: str, budget: int
+    checker: RuleChecker,
+    steps: Sequence[NextStep],
+    offered: Offered,
+    is_users: Callable[[str], bool],
+    task: str,
+    budget: int,
 ) -> str:
     """At most `budget` characters, in whole lines."""
     if checker.index.is_empty:
         return ""
     lines, room = [_HEADING], budget - len(_HEADING)
-    for line in _lines(checker, _explained(steps), offered, task):
+    for line in chain(
+        _duties(checker, is_users), _lines(checker, _explained(steps), offered, task)
+    ):
         if len(line) + 3 <= room and f"- {line}" not in lines:
             lines.append(f"- {line}")
             room -= len(line) + 3
@@ -72,12 +80,17 @@ def _explained(steps: Sequence[NextStep]) -> list[NextStep]:
     ]
 
 
+def _duties(checker: RuleChecker, is_users: Callable[[str], bool]) -> Iterator[str]:
+    for rule, *_ in checker.open_duties:
+        then = rule.check.then if isinstance(rule.check, Duty) else ()
+        asking = " Ask the user to do that." if then and all(map(is_users, then)) else ""
+        yield f"Applies now: {checker.index.texts[rule.id]}{asking}"
+
+
 def _lines(
     checker: RuleChecker, steps: Sequence[NextStep], offered: Offered, task: str
 ) -> Iterator[str]:
     index = checker.index
-    for duty in checker.open_duties:
-        yield f"Applies now: {index.texts[duty.rule.id]}"
     on_offer: dict[str, tuple[Rule, list[str]]] = {}
     for step in steps:
         option = offered().get(step.node or FINISH) if index.has_edge_tests else None

@@ -107,6 +107,10 @@ class UsersPart:
         is_alone = self._reader.learned.agents_alone and self._shows_calls and not self._has_user
         return node.actor == USER or (node.id in self._reader.node_ids and not is_alone)
 
+    def has_tool(self, tool: str) -> bool:
+        nodes = self._reader.nodes.get(tool)
+        return bool(nodes and all(map(self.takes, nodes)))
+
     def follow(self, step: Step, run_state: RunState) -> list[tuple[Step, Node]]:
         """The unseen calls that a message reports. The message stands for the last one's result."""
         reader, asked = self._reader, self._asked
