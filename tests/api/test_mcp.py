@@ -30,9 +30,11 @@ def test_the_official_client_is_guided_through_a_run(shop):
             assert "no open run" in await use("finish_run", run_id=run_id)
             forgotten = await use("start_run", task="Never finished")
             await use("record_step", run_id=forgotten["run_id"], tool="find_user")
+            await use("record_message", run_id=forgotten["run_id"], text="Get me a human")
 
     asyncio.run(work())
     finished, unfinished = run_records.page(shop, 0, 10)
     assert [step.tool for step in finished.steps] == ["find_user", "get_order", "refund"]
     assert (finished.score, unfinished.score) == (1, None)
+    assert (unfinished.steps[-1].actor, unfinished.steps[-1].text) == ("user", "Get me a human")
     assert "1. get_order" in finished.steps[1].advice

@@ -48,7 +48,7 @@ _PYTHON = """
 
 ## MCP
 
-The tools are `start_run`, `record_step`, `check_step`, `finish_run`, `get_goals`, `remember` and `recall`. Each describes
+The tools are `start_run`, `record_step`, `record_message`, `check_step`, `finish_run`, `get_goals`, `remember` and `recall`. Each describes
 itself to the client.
 """
 

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -15,7 +15,8 @@ from cairn.guidance.guide import Guide, GuidedRun
 _INSTRUCTIONS = (
     "Cairn suggests next steps from your team's procedures. Call start_run when you get a task, "
     "check_step before a call that changes something, "
-    "record_step after each use of another tool, and finish_run at the end. "
+    "record_step after each use of another tool, record_message after each message to or from "
+    "the user, and finish_run at the end. "
     "The advice is a suggestion. get_goals says what is worth working on."
 )
 
@@ -64,6 +65,15 @@ def create_server(guide_for: Callable[[str | None], Guide]) -> MCPServer:
         """Report a tool that you have just used, and whether it worked. Gives the next advice."""
         with _explained():
             find(run_id).record(tool, arguments, result, ok)
+        return _advice(find(run_id))
+
+    @server.tool()
+    def record_message(
+        run_id: str, text: str, actor: Literal["user", "agent"] = "user"
+    ) -> dict[str, Any]:
+        """Report what the user has just said, or what you told them. Gives the next advice."""
+        with _explained():
+            find(run_id).record_message(text, actor)
         return _advice(find(run_id))
 
     @server.tool()
