@@ -78,4 +78,6 @@ def test_saving_twice_makes_one_rule_and_another_on_its_subject_replaces_nothing
 def test_a_run_s_page_marks_where_a_rule_broke(visit, user_context):
     runs = [run for run in order_runs(40) if "pending" in run.steps[0].result]
     propose(project_with(user_context, runs), apply(SHOP, [add(DELIVERED)]))
-    visit("run", run=1).sees("Broke a rule.", "was “pending”.", "broke a rule once")
+    page = visit("run", run=1)
+    page.sees("Broke a rule.", "was “pending”.", "broke a rule once")
+    page.sees("No cause is known, but it broke a rule at step 2")

@@ -43,7 +43,7 @@ def test_a_cause_leads_to_its_run_which_is_put_beside_a_successful_one(visit, dr
     page.follow("step 2: Please refund")
     page.sees("Likeliest cause, at step 2: Runs fail when they use get_order without verify")
     page.sees("left the graph twice and met an error once")
-    assert ["Deciding step" in each.label for each in page.app.expander] == [False, True, False]
+    assert ["Linked step" in each.label for each in page.app.expander] == [False, True, False]
     assert page.badges["refund"] == "3!"
     page.open_tab("tab", "Beside a successful run")
     page.sees("They part after 1 shared stage. Failed run: get_order. Successful run: verify.")

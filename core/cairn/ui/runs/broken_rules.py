@@ -31,7 +31,7 @@ def _case(project: Project, case: Case) -> None:
     what = shorten(step.result, 45) or "the call failed" if case.call_failed else ending
     icon = ":material/cancel:" if case.is_bad else ":material/check_circle:"
     label = literal(f"Run {case.run.number}, step {case.at + 1}: {what}")
-    session.link("runs", project, label, icon, run=case.run.number)
+    session.link("runs", project, label, icon, run=case.run.number, step=case.at + 1)
 
 
 def breaches_by_step(graph: Graph | None, run: Run) -> dict[int, list[Breach]]:

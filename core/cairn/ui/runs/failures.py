@@ -5,10 +5,12 @@ from functools import partial
 
 import streamlit as st
 
+from cairn.analysis.breaches import breaches
 from cairn.analysis.causes.finding import Cause, sentence_of
 from cairn.analysis.causes.patterns import LeftOutStep, SkippedStep
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge, Graph
+from cairn.guidance.rule_checker import Breach
 from cairn.models.choice import Role
 from cairn.palette import Tone
 from cairn.runs.model import Run
@@ -21,7 +23,7 @@ from cairn.ui.runs.links import onward_links, propose_button, step_links
 from cairn.ui.widgets import literal, refusals, unless_allowed
 from cairn.values import digest
 from cairn.workspace.project import Project
-from cairn.workspace.runs import causes
+from cairn.workspace.runs import causes, run_analysis
 from cairn.workspace.runs.causes import Diagnosis
 from cairn.workspace.team.rights import Right
 
@@ -67,17 +69,30 @@ def show_likeliest(project: Project, run: Run, opened: int | None) -> None:
     """Of a failed run, whose page has the step with that index open."""
     with st.spinner("Looking for its cause"):
         seen = causes.diagnose(project, may_lag=True)
-    if (found := seen.of_run(run)) is None:
-        st.caption("No cause is known: nothing that sets failed runs apart shows in this one.")
-        return
-    cause, at = found
+    cause, at = seen.of_run(run) or (None, None)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.warning(literal(f"Likeliest cause, at step {at + 1}: {cause.sentence} {cause.evidence}"))
-        if opened != at:
+        if cause and at is not None:
+            said = f"{cause.sentence} {cause.evidence}"
+            st.warning(literal(f"Likeliest cause, at step {at + 1}: {said}"))
+        elif broken := _first_breach(project, run):
+            at = broken.at
+            said = f"it broke a rule at step {at + 1}: {broken.sentence}"
+            st.info(literal(f"No cause is known, but {said}"))
+        else:
+            st.caption("No cause is known: nothing that sets failed runs apart shows in this one.")
+        if at is not None and at != opened:
             label = f"Go to step {at + 1}"
             session.link("runs", project, label, ":material/south:", run=run.number, step=at + 1)
-        where = {"view": "Where runs fail", "cause": _key_of(cause)}
-        session.link("runs", project, "Other runs with it", ":material/list:", **where)
+        if cause:
+            where = {"view": "Where runs fail", "cause": _key_of(cause)}
+            session.link("runs", project, "Other runs with it", ":material/list:", **where)
+
+
+def _first_breach(project: Project, run: Run) -> Breach | None:
+    """Of the version whose rules the timeline marks."""
+    version = run_analysis.version_for(project, run)
+    found = breaches(version.graph.rules, run) if version else []
+    return min(found, key=lambda breach: breach.at, default=None)
 
 
 def _detail(seen: Diagnosis, cause: Cause, key: str) -> None:

@@ -32,7 +32,7 @@ def show_steps(
     with st.container(gap="xsmall"):
         for at in range(first, len(run.steps))[(page - 1) * _A_PAGE : page * _A_PAGE]:
             signs = _signs(graph, mapped_steps[at]) if graph else ""
-            signs += " :blue-badge[Deciding step]" * (at == opened)
+            signs += " :blue-badge[Linked step]" * (at == opened)
             _step(at + 1, run.steps[at], signs, is_open=at == opened)
             show_breaches(broken[at])
         if page >= pages:
