@@ -17,7 +17,7 @@ from cairn.workspace.runs.importing import import_runs
 from cairn.workspace.runs.streamed_spans import store_spans
 from tests.builders import jsonl, run
 from tests.formats.runs.logs import only, tools
-from tests.formats.runs.test_spans import CHATS, TRACELOOP, envelope, span, tool
+from tests.formats.runs.test_spans import CHATS, PROMPT, TRACELOOP, envelope, flat, span, tool
 from tests.workspace.runs.test_second_import import counts, stored, take
 
 ID = "ab" * 16
@@ -32,6 +32,17 @@ TOOLS = [
     span("c", 5, tool("pay")),
 ]
 MIXED = [*CHATS, span("look.tool", 5, TRACELOOP), span("root", 0, {})]
+# As with `previous_response_id`, a request holds only what is new.
+CHAINED = [
+    span(
+        f"chat{n}",
+        n,
+        {"llm.request.type": "chat"}
+        | flat("gen_ai.prompt", *PROMPT[n - 1 : n])
+        | flat("gen_ai.completion", *PROMPT[n : n + 1]),
+    )
+    for n in (4, 6, 8)
+]
 
 
 def named(spans):
@@ -52,7 +63,9 @@ def outlines(project):
         return list(session.exec(select(TraceRow.outline)))
 
 
-@pytest.mark.parametrize("spans", [TOOLS, CHATS, MIXED], ids=["tools", "models", "both"])
+@pytest.mark.parametrize(
+    "spans", [TOOLS, CHATS, MIXED, CHAINED], ids=["tools", "models", "both", "chained"]
+)
 def test_spans_that_come_late_twice_and_out_of_order_give_the_same_run(user_context, spans):
     for seed in range(4):
         project = user_context.create(f"shop {seed}")
@@ -60,6 +73,17 @@ def test_spans_that_come_late_twice_and_out_of_order_give_the_same_run(user_cont
             send(project, each)
         assert [*map(content, run_records.page(project, 0, 9))] == [content(only(named(spans)))]
         assert sum(run_records.seen_tools(project).values()) == len(only(named(spans)).calls)
+
+
+def test_a_result_waits_in_the_run_for_its_call(user_context):
+    project, whole = user_context.create("shop"), only(named(CHAINED))
+    send(project, CHAINED[2])
+    (early,) = stored(user_context)
+    assert (early.calls, early.steps[0].result) == ([], whole.calls[-1].result)
+    for each in CHAINED[1::-1]:
+        send(project, each)
+    assert [*map(content, stored(user_context))] == [content(whole)]
+    assert all(call.result for call in whole.calls)
 
 
 @pytest.mark.parametrize("together", [True, False])

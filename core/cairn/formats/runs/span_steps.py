@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from math import inf
+from typing import NamedTuple
 
 from cairn.formats.runs.messages import SHORTEST_CALL_ID
 from cairn.formats.runs.sameness import agree
@@ -20,6 +21,7 @@ from cairn.text import slug
 
 _MOST_COMPARED = 200  # earlier calls, beside as many as a span shows
 _DEEPEST = 100
+_LONE_RESULT = "A result whose call is in no span of this trace so far."
 _STRUCTURED_OUTPUT = "final_result"  # the tool by which Pydantic AI asks for it
 
 
@@ -54,17 +56,22 @@ class PlacedCall:
         )
 
 
+class Shown(NamedTuple):
+    calls: list[PlacedCall]
+    lone_results: list[PlacedCall]  # in a model's input, of calls that no span shows yet
+
+
 Key = Callable[[SpanCall], Hashable]  # None if the call cannot be matched this way
 Ways = Sequence[tuple[Key, Key]]
 
 
-def calls_of(spans: Mapping[str, Span]) -> list[PlacedCall]:
+def shown_by(spans: Mapping[str, Span]) -> Shown:
     """In order. A call that only the model shows counts if its result came back.
 
     Without a result it counts only while the trace has not ended, or if no tool has a span.
     """
     in_order = _by_start(spans)
-    ran, seen = _ran(in_order), _seen_by_models(in_order)
+    ran, (seen, lone) = _ran(in_order), _seen_by_models(in_order)
     matched = _pair([each.call for each in seen], ran, _MODEL_TO_TOOL)
     for at, placed in matched.items():
         placed.complete(seen[at].call)
@@ -77,8 +84,14 @@ def calls_of(spans: Mapping[str, Span]) -> list[PlacedCall]:
         if each.call.tool != _STRUCTURED_OUTPUT
         and (_has_ended(each.call) or (each.source is Source.REQUESTED and not is_settled))
     ]
+    answered = _pair([each.call for each in lone], ran, [(_id, _id), (_result, _result)])
+    for at, placed in answered.items():
+        placed.complete(lone[at].call)
     require_step_limit(len(ran) + len(kept))
-    return sorted([*ran, *kept], key=lambda each: each.order)
+    return Shown(
+        sorted([*ran, *kept], key=lambda each: each.order),
+        [each for at, each in enumerate(lone) if at not in answered],
+    )
 
 
 def task_and_answer(spans: Mapping[str, Span]) -> tuple[str | None, str | None]:
@@ -90,11 +103,23 @@ def task_and_answer(spans: Mapping[str, Span]) -> tuple[str | None, str | None]:
     )
 
 
-def run_of(trace_id: str, spans: Mapping[str, Span], calls: Sequence[PlacedCall]) -> Run:
+def run_of(
+    trace_id: str,
+    spans: Mapping[str, Span],
+    calls: Sequence[PlacedCall],
+    lone_results: Sequence[PlacedCall] = (),
+) -> Run:
+    """Lone results follow the calls, as messages, so that they count as no call."""
     in_order, (asked, answered) = _by_start(spans).values(), task_and_answer(spans)
     steps = [
         Step(tool=tool, arguments=arguments, result=result or "", ok=not failed)
         for tool, arguments, result, failed, _ in (each.call for each in calls)
+    ]
+    steps += [
+        Step(
+            actor="tool", text=_LONE_RESULT, result=each.call.result or "", ok=not each.call.failed
+        )
+        for each in lone_results
     ]
     return Run(
         id=trace_id,
@@ -160,9 +185,10 @@ def _is_one_call(outer: SpanCall, inner: SpanCall) -> bool:
     return is_one_tool and (not are_named or agree(outer.arguments, inner.arguments))
 
 
-def _seen_by_models(spans: Mapping[str, Span]) -> list[PlacedCall]:
+def _seen_by_models(spans: Mapping[str, Span]) -> Shown:
     """Each once. An agent's or a chain's span repeats them at its end, so those come last."""
     seen: list[PlacedCall] = []
+    lone: dict[SpanCall, PlacedCall] = {}
     repeated: set[PlacedCall] = set()  # in a later input, so a request like it is a new call
 
     def add(name: str, source: Source, ways: Ways, order: tuple[float, int]) -> None:
@@ -181,6 +207,8 @@ def _seen_by_models(spans: Mapping[str, Span]) -> list[PlacedCall]:
                 placed.complete(call)
             elif call.tool:
                 seen.append(placed := PlacedCall(call, name, source, order))
+            elif spans[name].is_model:
+                lone.setdefault(call, PlacedCall(call, name, source, order))
             if placed:
                 placed.is_stored |= spans[name].is_stored
                 repeated.update([placed] if source is Source.HISTORY else [])
@@ -190,7 +218,7 @@ def _seen_by_models(spans: Mapping[str, Span]) -> list[PlacedCall]:
             name, Source.HISTORY, _HISTORY_TO_MODEL, (span.start, -1) if span.is_model else (inf, 0)
         )
         add(name, Source.REQUESTED, _REQUEST_TO_MODEL, (span.start, 1))
-    return seen
+    return Shown(seen, [*lone.values()])
 
 
 def _mark_failures(calls: Sequence[PlacedCall], spans: Mapping[str, Span]) -> None:
@@ -220,6 +248,10 @@ def _pair(
             if at not in matched and (fitting := free.get(key(call))):
                 matched[at] = fitting.pop()
     return matched
+
+
+def _any(_call: SpanCall) -> Hashable:
+    return True
 
 
 def _id(call: SpanCall) -> Hashable:
@@ -271,6 +303,9 @@ _HISTORY_TO_MODEL: Ways = [
     (_tool, _nameless(_waiting(_tool))),
     (_nameless(_tool), _waiting(_tool)),
     (_nameless(_tool), _nameless(_tool)),
+    # A result without its call, as after `previous_response_id` or in a trimmed history:
+    (_if(lambda call: not call.tool and not call.id, _any), _waiting(_any)),
+    (_if(lambda call: not call.tool, _result), _result),
 ]
 # A framework's span and its client's may both show one reply.
 _REQUEST_TO_MODEL: Ways = [

@@ -14,7 +14,7 @@ from cairn.formats.runs.import_context import ImportContext
 from cairn.formats.runs.report import Skipped, run_or_skip
 from cairn.formats.runs.scores import named_score
 from cairn.formats.runs.secret_marks import Mark, mark_of, marked_in
-from cairn.formats.runs.span_steps import Source
+from cairn.formats.runs.span_steps import PlacedCall, Source
 from cairn.formats.runs.spans import Span, SpanCall, Trace, Traces
 from cairn.runs.model import Run
 from cairn.values import Value, digest
@@ -37,6 +37,7 @@ class StepPlace(NamedTuple):
 class Outline(Value):
     spans: dict[str, SpanPlace]
     calls: tuple[StepPlace, ...] = ()
+    lone_results: tuple[StepPlace, ...] = ()
     task: str | None = None  # a span's id, as are the next two
     answer: str | None = None
     model: str | None = None
@@ -56,7 +57,7 @@ def runs_of(traces: Traces, context: ImportContext) -> Generator[Run | Skipped, 
 def _whole_run(trace: Trace, context: ImportContext) -> Run:
     if trace.fault or not trace.spans:  # a run that lacks a step would mislead
         raise ValueError(trace.fault or "it has no spans")
-    run = span_steps.run_of(trace.id, trace.spans, span_steps.calls_of(trace.spans))
+    run = span_steps.run_of(trace.id, trace.spans, span_steps.shown_by(trace.spans).calls)
     facts: dict[str, Any] = {
         "score": named_score(trace.scores, context),
         "unstored": _fields(trace),
@@ -70,11 +71,18 @@ def shows_an_agent(spans: Mapping[str, Span]) -> bool:
 
 
 def joined(
-    trace: Trace, score: float | None, known: Outline | None, stored: Run | None, dropper: Dropper
+    trace: Trace,
+    score: float | None,
+    known: Outline | None,
+    stored: Run | None,
+    dropper: Dropper,
+    *,
+    is_streamed: bool,
 ) -> tuple[Run, Outline]:
     """The run of the known spans and the new ones, not yet cleaned.
 
-    `stored` is the run that `known` describes, if there is one yet.
+    `stored` is the run that `known` describes, if there is one yet. In a streamed trace a result
+    can come before its call, and waits in the run, where dropping and deletion reach it.
     """
     known = known or Outline(spans={})
     is_whole = known.spans.keys() <= trace.spans.keys()
@@ -82,9 +90,10 @@ def joined(
     if not is_whole:
         spans = _restored(known, stored)
         spans |= {name: span for name, span in trace.spans.items() if name not in spans}
-    calls = span_steps.calls_of(spans)
+    calls, lone = span_steps.shown_by(spans)
+    lone = lone if is_streamed else []
     score = known.score if score is None else score
-    run = span_steps.run_of(trace.id, spans, calls)
+    run = span_steps.run_of(trace.id, spans, calls, lone)
     task, answer = span_steps.task_and_answer(spans)
     facts: dict[str, Any] = {"score": score, "unstored": _fields(trace)}
     if stored and known.task is not None and task in (None, known.task) and not is_whole:
@@ -100,10 +109,8 @@ def joined(
     )
     outline = Outline(
         spans={n: SpanPlace(s.start, s.parent, s.is_model, s.failed_as) for n, s in spans.items()},
-        calls=tuple(
-            StepPlace(each.span_id, each.source, each.call.id, each.call.result is not None)
-            for each in calls
-        ),
+        calls=tuple(map(_place_of, calls)),
+        lone_results=tuple(map(_place_of, lone)),
         task=task,
         answer=answer,
         model=min((n for n in spans if spans[n].model), key=lambda n: spans[n].start, default=None),
@@ -114,11 +121,15 @@ def joined(
     return run, outline
 
 
+def _place_of(placed: PlacedCall) -> StepPlace:
+    return StepPlace(placed.span_id, placed.source, placed.call.id, placed.call.result is not None)
+
+
 def _restored(outline: Outline, run: Run | None) -> dict[str, Span]:
     """Spans that give the same run as those that the outline was made of."""
     shown: dict[str | None, dict[str, Any]] = {name: {} for name in [None, *outline.spans]}
     if run:
-        for place, step in zip(outline.calls, run.calls, strict=True):
+        for place, step in zip((*outline.calls, *outline.lone_results), run.steps, strict=False):
             result = step.result if place.has_result else None
             call = SpanCall(step.tool or "", step.arguments, result, not step.ok, place.call_id)
             fields = shown[place.span_id]

@@ -51,7 +51,7 @@ def _step(number: int, step: Step, signs: str, is_open: bool) -> None:
     if not step.tool:
         with st.container(gap=None):
             st.caption(f"{number}\\. {literal(step.actor.capitalize())} {signs}")
-            st.text(step.text[:_MOST_CHARACTERS])
+            st.text(f"{step.text}\n{step.result}".strip()[:_MOST_CHARACTERS])
         return
     name = step.tool if step.actor == "agent" else f"{step.tool}, by the {step.actor}"
     given = literal(shorten(", ".join(step.argument_texts), 50))

@@ -90,9 +90,8 @@ def join(
         is_longer = not known or not trace.spans.keys() <= known.spans.keys()
         if not is_file and not is_longer:
             continue
-        found = run_or_skip(
-            trace.where, partial(trace_runs.joined, trace, score, known, before, dropper)
-        )
+        joined = partial(trace_runs.joined, trace, score, known, before, dropper)
+        found = run_or_skip(trace.where, partial(joined, is_streamed=not is_file))
         if isinstance(found, Skipped):
             result.refused[trace.id] = found
             continue
