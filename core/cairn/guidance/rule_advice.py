@@ -17,6 +17,7 @@ from cairn.text import slug, words
 Offered = Callable[[], Mapping[str, Option]]
 _HEADING = "Rules:"
 _SHORTEST_LINE = 30
+_MOST_WARNINGS = 3  # in one request
 _BELOW = 1.0  # how far a step that a rule speaks against is put under the others
 
 
@@ -45,6 +46,13 @@ def _of_option(option: Option, checker: RuleChecker) -> Finding:
     """It fails only if every way to it does."""
     ways = [all_of(checker.of_edge(edge) for edge in path if edge.test) for path in option.paths]
     return max(ways, key=lambda way: (way.holds is not False, bool(way.holds)), default=UNKNOWN)
+
+
+def with_warnings(warnings: Sequence[str], advice: str) -> str:
+    """For an agent that did not check its last calls itself."""
+    shown_once = [*dict.fromkeys(warnings)][:_MOST_WARNINGS]
+    lines = [f"Warning about your last call: {warning}" for warning in shown_once]
+    return "\n".join(filter(None, [*lines, advice]))
 
 
 def word_rules(

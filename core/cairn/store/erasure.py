@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from sqlmodel import Session, col, select
 
 from cairn.runs.text_search import Phrase
-from cairn.store import assignments, goal_erasure, quotations, runs, traces
+from cairn.store import assignments, goal_erasure, quotations, runs, traces, turns
 from cairn.store.agents import AttemptRow
 from cairn.store.evolutions import EvolutionRow
 from cairn.store.goals import run_key
@@ -138,6 +138,7 @@ def delete_runs(session: Session, project_id: int, batch: Sequence[int]) -> int:
     """Gives how many there were. Their tasks keep their splits, under keys that hold no text."""
     theirs = (col(RunRow.project_id) == project_id) & col(RunRow.id).in_(batch)
     traces.forget(session, project_id, batch)
+    turns.forget(session, project_id, batch)
     calls: Counter[str] = Counter()
     for steps in session.exec(select(col(RunRow.steps)).where(theirs)):
         calls.subtract(step.tool for step in steps if step.tool)

@@ -55,6 +55,13 @@ class RequestCountRow(SQLModel, table=True):
 class Change(NamedTuple):
     conversation: Conversation
     kept_turns: int  # that are as they were last saved
+    deletion_stamp: int = 0  # the project's, when those were read
+
+
+class Locked(NamedTuple):
+    settings: ProjectSettings
+    runs_stamp: int
+    deletion_stamp: int
 
 
 class GrowingRun(NamedTuple):
@@ -100,22 +107,23 @@ def _marks(values: Sequence[object]) -> str:
 def access_stamp(database: Database, project: str, token_digest: str) -> object:
     """It changes with the project's settings, the token, and all that the history tells of."""
     return database.fetch(
-        "SELECT id, epoch, settings, (SELECT max(id) FROM history WHERE project_id = project.id), "
+        "SELECT id, epoch, settings, deletion_stamp, "
+        "(SELECT max(id) FROM history WHERE project_id = project.id), "
         "(SELECT role FROM token WHERE digest = ? AND revoked_at IS NULL) "
         "FROM project WHERE name = ?",
         (token_digest, project),
     )
 
 
-def lock(
-    session: Session, project_id: int, epoch: str, changes_runs: bool
-) -> tuple[ProjectSettings, int] | None:
-    """As `projects.lock`, with the settings and `runs_stamp`. None after a restore."""
-    change = "UPDATE project SET runs_stamp = runs_stamp + ? WHERE id = ? AND epoch = ?"
-    rows = _run(
-        session, f"{change} RETURNING settings, runs_stamp", (int(changes_runs), project_id, epoch)
+def lock(session: Session, project_id: int, epoch: str, changes_runs: bool) -> Locked | None:
+    """As `projects.lock`. None after a restore."""
+    change = (
+        "UPDATE project SET runs_stamp = runs_stamp + ? WHERE id = ? AND epoch = ? "
+        "RETURNING settings, runs_stamp, deletion_stamp"
     )
-    return (ProjectSettings.model_validate_json(rows[0][0]), rows[0][1]) if rows else None
+    for settings, *stamps in _run(session, change, (int(changes_runs), project_id, epoch)):
+        return Locked(ProjectSettings.model_validate_json(settings), *stamps)
+    return None
 
 
 def find(
@@ -167,10 +175,10 @@ def claim(session: Session, project_id: int, found: FoundTurn) -> bool:
 
 
 def save(
-    session: Session, project_id: int, changes: Sequence[Change], stamp: int
+    session: Session, project_id: int, changes: Sequence[Change], project: Locked
 ) -> list[Conversation]:
-    """Gives those that were saved: not one for which another process has had a later request."""
-    saved, replaced, rows = [], [], []
+    """Gives those that were saved: none that has had a later request, or been deleted, since."""
+    saved, replaced, rows, stamp = [], [], [], project.runs_stamp
     ends = {
         thread: (number, time)
         for batch in runs.batches([change.conversation.thread for change in changes])
@@ -181,9 +189,10 @@ def save(
             (project_id, *batch),
         )
     }
-    for conversation, kept in changes:
+    for conversation, kept, deletion_stamp in changes:
         last, time = ends.get(thread := conversation.thread, (-1, 0.0))
-        if time > conversation.time:
+        is_deleted = kept and last < 0 and deletion_stamp < project.deletion_stamp
+        if is_deleted or time > conversation.time:
             continue
         saved.append(conversation)
         if (first := min(kept, last + 1)) <= last:
@@ -202,6 +211,8 @@ def _content(turn: Turn) -> str:
 
 def forget(session: Session, project_id: int, numbers: Sequence[int]) -> None:
     """Before these runs are deleted."""
+    if not sa.inspect(session.connection()).has_table("turn"):  # a backup of an older schema
+        return
     query = select(RunRow.source_id).where(col(RunRow.id).in_(numbers), col(RunRow.thread) > "")
     if threads := [thread_of(str(name)) for name in session.exec(query)]:
         theirs = sa.delete(TurnRow).filter_by(project_id=project_id)

@@ -1,10 +1,17 @@
 import openai
 import pytest
 
+from cairn.api.proxy import relay
 from cairn.models.choice import Role
 from cairn.workspace.team import models
 from tests.api.conftest import Server
 from tests.api.proxy.provider import Provider, obedient
+
+
+@pytest.fixture(autouse=True)
+def patient_relay(monkeypatch):
+    """On a busy machine, a write can take longer than an agent is made to wait."""
+    monkeypatch.setattr(relay, "_LONGEST_WAIT", 30)
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ import pytest
 
 from cairn.api.proxy.dialects import Chat, Messages, Responses
 from cairn.api.proxy.model_request import PREFACE, ModelRequest
+from cairn.graph.model import Graph
+from cairn.graph.rules import Rule, Source
 from cairn.guidance.advice import Advice
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.assignment import Draw
@@ -144,6 +146,40 @@ def test_a_result_that_goes_to_the_models_code_is_left_alone():
     assert advised(Messages(), {"role": "assistant", "content": [made]}, result) is None
     output = {"type": "function_call_output", "call_id": "c", "output": "{}"}
     assert advised(Responses(), output | {"caller": {"type": "program"}}) is None
+
+
+def test_a_call_that_broke_a_rule_is_warned_of_once(client, other, upstream, api, shop):
+    rule = Rule(id="r", tools=("refund",), check=Source(argument="id", origin="task"))
+    chain = graph("start>find_user>get_order>refund>end")
+    ruled = Graph(nodes=chain.nodes, edges=chain.edges, rules=[rule])
+    reviewing.approve(shop, proposing.propose(shop, ruled, "A rule").proposal_id, "Ok")
+    configure(shop, shop.settings().model_copy(update={"dropped_fields": ("advice",)}))
+    upstream.answers = [call("get_order"), call("refund", id="Z-9901"), call("find_user"), "Done"]
+    messages = list(TASK)
+    for each in (client, client, client, other):
+        turn(each, messages)
+    told = [request["messages"][-1]["content"] for request in upstream.requests]
+    assert ["Warning about your last call" in each for each in told] == [False, False, True, False]
+    assert "Z-9901" in told[2]
+    assert_each_extends_the_last(upstream.requests)
+
+
+@pytest.mark.parametrize("is_control", [True, False])
+def test_neither_a_fork_nor_a_side_call_is_drawn_an_arm(
+    client, other, upstream, api, shop, monkeypatch, is_control
+):
+    control_group.set_share(shop, 0.1)
+    drawn = {}  # the first run gets one arm, and any other would get the opposite
+    monkeypatch.setattr(
+        Draw, "picks", lambda _draw, name: drawn.setdefault(name, is_control != bool(drawn))
+    )
+    upstream.answers = [call("find_user"), call("get_order"), call("refund"), "Done"]
+    messages = converse(client)
+    upstream.answers = ["Bye"]
+    converse(other, messages[:4])
+    converse(client, [user("Write a short title for this conversation: Refund order 17")])
+    assert [bool(run.steps[-1].advice) for run in stored(api)] == [not is_control] * 2
+    assert len(drawn) == 1
 
 
 def test_the_control_group_gets_no_advice_and_is_counted_apart(

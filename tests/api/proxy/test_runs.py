@@ -9,6 +9,7 @@ import openai
 import pytest
 
 from cairn.records.conversations import Delivery
+from cairn.store.run_search import RunFilter
 from cairn.workspace.graphs.local_backend import LocalBackend
 from cairn.workspace.runs import conversations, deletion, outcomes, run_records
 from tests import servers
@@ -283,6 +284,28 @@ def test_a_deleted_run_leaves_no_turns(client, api, shop):
     assert conversations.recent_turns(shop)
     deletion.delete(deletion.plan(shop, [stored(api)[0].number]))
     assert not conversations.recent_turns(shop)
+
+
+@pytest.mark.parametrize("is_midway", [False, True], ids=["between requests", "during one"])
+def test_memory_brings_nothing_of_a_deleted_run_back(client, upstream, api, shop, is_midway):
+    def ask(text):
+        turn(client, [user(text)], extra_headers={"X-Cairn-Run": "visit"})
+
+    def delete(_body=None):
+        assert deletion.delete(deletion.plan(shop, RunFilter(text="ann@x.org"))).deleted == 1
+        return "Ok"
+
+    upstream.answers = ["Hello"]
+    ask("I am ann@x.org")
+    if is_midway:
+        upstream.answers = [delete]
+        ask("Forget me")
+        assert not stored(api)
+    else:
+        delete()
+    upstream.answers = ["Hello"]
+    ask("I am new")
+    assert [(run.task, len(run.steps)) for run in stored(api)] == [("I am new", 1)]
 
 
 @pytest.mark.slow

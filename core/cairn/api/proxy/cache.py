@@ -4,7 +4,7 @@ from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator
 from threading import Lock
 
-from cairn.api.proxy.history import History
+from cairn.api.proxy.history import History, advice_after
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.guide import LoadedVersion
 from cairn.records.conversations import Conversation, FoundTurn
@@ -28,15 +28,14 @@ class Held:
         self.conversation, self.version, self.is_from_store = conversation, version, is_from_store
         self._session = {"free": session}
 
-    def session_at(self, history: History) -> AdviceSession:
-        """It is the caller's own: a second request on the same conversation gets a new one."""
+    def advise(self, history: History) -> tuple[str, AdviceSession]:
+        """The session is the caller's own: a second request on the conversation gets a new one."""
         session, conversation = self._session.pop("free", None), self.conversation
         followed = conversation.turns[-1].start if session else 0
         if not session or history.kept_steps < followed or history.task != conversation.run.task:
-            return AdviceSession(self.version.advisor, history.task, history.steps)
-        for step in history.steps[followed:]:
-            session.follow(step)
-        return session
+            session, followed = AdviceSession(self.version.advisor, history.task), 0
+        last_reply = history.turns[-1].start if history.turns else len(history.steps)
+        return advice_after(session, history.steps, followed, last_reply), session
 
 
 class Cache:
@@ -45,16 +44,27 @@ class Cache:
         self._held = OrderedDict[Name, Held]()  # least recently used first
         self._by_key = defaultdict[Name, dict[tuple[str, int], FoundTurn]](dict)
         self._busy = defaultdict[str, Counter[str]](Counter)  # requests, by project and thread
+        self._deletion_stamps: dict[str, int] = {}  # by project
+
+    def note_deletions(self, project: Project, stamp: int) -> None:
+        """After one, all is read from the store again, so that memory brings nothing back."""
+        with self._lock:
+            if self._deletion_stamps.get(project.name) != stamp:
+                self._deletion_stamps[project.name] = stamp
+                for name in [name for name in self._held if name[0] == project.name]:
+                    self._remove(name)
 
     def get(self, project: Project, thread: str) -> Held | None:
         return self._held.get((project.name, thread))
 
-    def put(self, project: Project, held: Held) -> bool:
+    def put(self, project: Project, held: Held, deletion_stamp: int) -> bool:
         """False if a later request has changed the conversation since."""
         name = project.name, held.conversation.thread
         with self._lock:
             if (old := self._held.get(name)) and old.conversation.time > held.conversation.time:
                 return False
+            if deletion_stamp != self._deletion_stamps[project.name]:
+                return True
             if old or len(self._held) == _MOST_HELD:
                 self._remove(name if old else next(iter(self._held)))
             self._held[name] = held

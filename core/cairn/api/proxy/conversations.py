@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from uuid import uuid4
@@ -10,16 +11,16 @@ from cairn.api.backends import Backends
 from cairn.api.proxy import side_calls
 from cairn.api.proxy.cache import Cache, Held
 from cairn.api.proxy.finding import Finder, Found
-from cairn.api.proxy.history import History
+from cairn.api.proxy.history import History, advice_after
 from cairn.api.proxy.matching import Fit, Match
 from cairn.api.proxy.model_request import ModelRequest
+from cairn.api.proxy.relay import Route
 from cairn.api.proxy.turn import OpenTurn
 from cairn.formats.runs.dropping import DROPPED
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.guide import LoadedVersion
 from cairn.records.conversations import Conversation, Delivery, Turn
 from cairn.runs.model import Run
-from cairn.workspace.project import Project
 from cairn.workspace.runs import conversations
 
 _UNFINDABLE = {"keys": (), "other_keys": (), "history": ""}
@@ -30,19 +31,19 @@ class Conversations:
         self._backends = backends
         self._cache = Cache()
 
-    def open(
-        self, project: Project, request: ModelRequest, *, drops_fields: bool, is_offline: bool
-    ) -> OpenTurn | Delivery:
+    def open(self, route: Route, request: ModelRequest) -> OpenTurn | Delivery:
         """A turn must be closed. For a request that is none, this says why."""
+        project, is_offline = route.project, route.is_offline
+        self._cache.note_deletions(project, route.deletion_stamp)
         backend, is_behind = self._backends.of(project), self._backends.recorder.is_behind
         found = Finder(self._cache, backend, project, request, is_offline, is_behind).find()
         try:
             if found and found.held.conversation.has_reply:
-                opened = self._go_on(project, request, found, drops_fields)
+                opened = self._go_on(route, request, found)
             elif is_offline:  # a later request brings the whole history
                 opened = Delivery.UNFOLLOWED
             else:
-                opened = self._begin(project, request, found and found.held)
+                opened = self._begin(route, request, found and found.held)
             if isinstance(opened, OpenTurn):
                 self._cache.reserve(project, opened.thread)
                 opened.on_end = partial(self._cache.release, project, opened.thread)
@@ -52,9 +53,9 @@ class Conversations:
                 self._cache.release(project, found.held.conversation.thread)
 
     def _begin(
-        self, project: Project, request: ModelRequest, unanswered: Held | None
+        self, route: Route, request: ModelRequest, unanswered: Held | None
     ) -> OpenTurn | Delivery:
-        exchanges = request.exchanges
+        project, exchanges = route.project, request.exchanges
         if exchanges[0].references and not exchanges[0].inputs:  # the upstream keeps the history
             has_results = any(message.results for message in request.last.inputs)
             if has_results or not request.fields.get("conversation"):
@@ -66,15 +67,19 @@ class Conversations:
         if not unanswered and side_calls.stands_alone(request, recent, self._cache.tasks(project)):
             return Delivery.SIDE_CALL
         (history := History()).begin(exchanges)
-        return self._start(project, request, history, unanswered)
+        if unanswered:
+            return self._start(route, request, history, unanswered)
+        run_id = request.run_id or uuid4().hex
+        return self._start(
+            route, request, history, _unbegun(run_id, self._backends.of(project).start(run_id))
+        )
 
     def _start(
-        self, project: Project, request: ModelRequest, history: History, begun: Held | None = None
+        self, route: Route, request: ModelRequest, history: History, begun: Held
     ) -> OpenTurn:
-        run_id = str(begun.conversation.run.id) if begun else request.run_id or uuid4().hex
-        version = begun.version if begun else self._backends.of(project).start(run_id)
+        version = begun.version
         run = Run(
-            id=run_id,
+            id=begun.conversation.run.id,
             task=history.task,
             task_id=request.task_id,
             steps=(),
@@ -82,13 +87,11 @@ class Conversations:
             version_id=version.version_id,
             snapshot_id=version.snapshot_id,
         )
-        held = Held(Conversation(run, begun.conversation.turns if begun else ()), version)
+        held = Held(Conversation(run, begun.conversation.turns), version)
         history.kept_turns = 0
-        return OpenTurn(request, held, history, partial(self._keep, project))
+        return OpenTurn(request, held, history, partial(self._keep, route))
 
-    def _go_on(
-        self, project: Project, request: ModelRequest, found: Found, drops_fields: bool
-    ) -> OpenTurn | Delivery:
+    def _go_on(self, route: Route, request: ModelRequest, found: Found) -> OpenTurn | Delivery:
         held, match = found
         run, turns = held.conversation.run, held.conversation.turns
         number = match.found.turn.number if match else len(turns) - 1
@@ -96,7 +99,7 @@ class Conversations:
             return Delivery.SIDE_CALL
         history, repeated = History(run.task, run.steps, turns), None
         if held.is_from_store:
-            if drops_fields and match and match.fit is Fit.NEXT and match.at == number:
+            if route.drops_fields and match and match.fit is Fit.NEXT and match.at == number:
                 history.reread(request.exchanges[: number + 1])
             _recover_advice(history, held.version)
         if match is None:
@@ -109,15 +112,22 @@ class Conversations:
             history.follow(request, match)
             if has_forked and not request.run_id:
                 history.turns = [each.model_copy(update=_UNFINDABLE) for each in history.turns]
-                return self._start(project, request, history)
-        return OpenTurn(request, held, history, partial(self._keep, project), repeated)
+                # It has had that version's advice, or none, so no draw is made for it.
+                version = replace(held.version, assignment=None)
+                return self._start(route, request, history, _unbegun(uuid4().hex, version))
+        return OpenTurn(request, held, history, partial(self._keep, route), repeated)
 
     def _keep(
-        self, project: Project, held: Held, kept_turns: int, counted: Delivery | None
+        self, route: Route, held: Held, kept_turns: int, counted: Delivery | None
     ) -> Future[None]:
         """A reply that comes after the agent has asked again, and been answered, is left out."""
-        conversation = held.conversation if self._cache.put(project, held) else None
-        return self._backends.recorder.note(project, counted, conversation, kept_turns)
+        is_latest = self._cache.put(route.project, held, route.deletion_stamp)
+        change = conversations.Change(held.conversation, kept_turns, route.deletion_stamp)
+        return self._backends.recorder.note(route.project, counted, change if is_latest else None)
+
+
+def _unbegun(run_id: str, version: LoadedVersion) -> Held:
+    return Held(Conversation(Run(id=run_id, steps=())), version)
 
 
 def _replaces_last(request: ModelRequest, match: Match, turns: Sequence[Turn]) -> bool:
@@ -137,7 +147,7 @@ def _recover_advice(history: History, version: LoadedVersion) -> None:
         advice = history.steps[turn.start].advice if turn.end > turn.start else ""
         if not advice or DROPPED in advice:
             session = session or AdviceSession(version.advisor, history.task)
-            for step in history.steps[followed : turn.start]:
-                session.follow(step)
-            advice, followed = session.advise().text, turn.start
+            last_reply = history.turns[turn.number - 1].start if turn.number else turn.start
+            advice = advice_after(session, history.steps[: turn.start], followed, last_reply)
+            followed = turn.start
         history.turns[turn.number] = turn.model_copy(update={"advice": advice})

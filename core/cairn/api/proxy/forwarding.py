@@ -22,7 +22,7 @@ from cairn.errors import CairnError, OutageError
 from cairn.models.choice import Role
 from cairn.records.conversations import Delivery
 from cairn.workspace.project import NotFoundError
-from cairn.workspace.runs.conversations import access_stamp
+from cairn.workspace.runs.conversations import access_stamp, deletion_stamp
 from cairn.workspace.team.rights import Right
 
 _AGENT_HAS_LEFT = 499
@@ -89,7 +89,7 @@ class Proxy:
                 f"The project “{name}” has no upstream to forward to. Set one in Settings, "
                 "or with: cairn projects model PROJECT upstream --url URL"
             )
-        return Route(project, upstream, bool(settings.dropped_fields))
+        return Route(project, upstream, bool(settings.dropped_fields), deletion_stamp(project))
 
 
 def _read(dialect: Dialect, body: bytes, request: Request) -> ModelRequest:
@@ -99,9 +99,7 @@ def _read(dialect: Dialect, body: bytes, request: Request) -> ModelRequest:
 
 
 def _guide(relay: Relay, conversations: Conversations, route: Route, asked: ModelRequest) -> None:
-    opened = conversations.open(
-        route.project, asked, drops_fields=route.drops_fields, is_offline=route.is_offline
-    )
+    opened = conversations.open(route, asked)
     if isinstance(opened, Delivery):
         relay.counted = opened
         return

@@ -8,6 +8,8 @@ from cairn.api.proxy.matching import Fit, Match
 from cairn.api.proxy.model_request import Exchange, ModelRequest
 from cairn.formats.runs.messages import Call, Message
 from cairn.formats.runs.transcript import Transcript, require_step_limit
+from cairn.guidance.advice_session import AdviceSession
+from cairn.guidance.rule_advice import with_warnings
 from cairn.records.conversations import Turn
 from cairn.runs.actors import AGENT
 from cairn.runs.model import Step
@@ -130,6 +132,18 @@ def described(exchange: Exchange, start: int) -> dict[str, Any]:
         "call_ids": tuple(call.id for message in exchange.reply for call in message.calls),
         "tools": exchange.tools,
     }
+
+
+def advice_after(
+    session: AdviceSession, steps: Sequence[Step], followed: int, last_reply: int
+) -> str:
+    """Follows the remaining steps. A call that broke a rule has been made, so it is told of."""
+    warnings: list[str] = []
+    for at, step in enumerate(steps[followed:], followed):
+        if step.tool and at >= last_reply:
+            warnings += session.rules.warnings(step.tool, step.arguments)
+        session.follow(step)
+    return with_warnings(warnings, session.advise().text)
 
 
 def advised(steps: Sequence[Step], advice: str) -> list[Step]:

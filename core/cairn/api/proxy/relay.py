@@ -30,6 +30,7 @@ class Route(NamedTuple):
     project: Project
     upstream: ModelChoice
     drops_fields: bool
+    deletion_stamp: int
     is_offline: bool = False  # the database does not answer
 
 
@@ -50,9 +51,7 @@ class Relay(Response):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """If the agent gives up, so does the upstream."""
         relaying = asyncio.create_task(self._relay(scope, receive, send))
-        leaving = asyncio.ensure_future(
-            receive()
-        )  # all that can follow the body is a disconnection
+        leaving = asyncio.ensure_future(receive())  # only a disconnection can follow the body
         leaving.add_done_callback(lambda _: relaying.cancel())
         try:
             await relaying

@@ -48,7 +48,10 @@ _add(
 _add("/v1", Api.OPENAI, "responses", Responses(), "The same for OpenAI's Responses API.")
 _add("/v1", Api.ANTHROPIC, "messages", Messages(), "The same for Anthropic's Messages API.")
 _add("/v1", Api.ANTHROPIC, "messages/count_tokens")
-for _path in ("conversations", "embeddings", "models"):
+for _path in (
+    *("conversations", "embeddings", "models", "moderations"),
+    *("responses/compact", "responses/input_tokens"),
+):
     _add("/v1", Api.OPENAI, _path)
 # As `AzureOpenAI` spells them, given an `azure_endpoint` or a `base_url`.
 for _prefix in ("/openai/deployments/{deployment}", "/v1/deployments/{deployment}"):

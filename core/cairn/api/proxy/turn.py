@@ -105,15 +105,15 @@ class OpenTurn:
 
     def _advise(self) -> tuple[Delivery, str]:
         assignment, turns = self._held.version.assignment, self._history.turns
-        was_control = any(
-            t.delivery is Delivery.CONTROL for t in self._held.conversation.turns[-1:]
-        )
+        known = (*self._held.conversation.turns[-1:], *turns)
+        was_control = any(turn.delivery is Delivery.CONTROL for turn in known)
         if was_control or (assignment and assignment.arm_of(self.run_id) is RunArm.CONTROL):
             return Delivery.CONTROL, ""
         if sum(turn.delivery is Delivery.REFUSED for turn in turns) >= _MOST_REFUSALS:
             return Delivery.REFUSED, ""
-        self._session = self._held.session_at(self._history)
-        advice = self._session.advise().text if self.request.takes_advice else ""
+        if not self.request.takes_advice:
+            return Delivery.NO_ADVICE, ""
+        advice, self._session = self._held.advise(self._history)
         return Delivery.ADVISED if advice else Delivery.NO_ADVICE, advice
 
     def _note_opening(self, *, is_claimed: bool) -> Future[None] | None:

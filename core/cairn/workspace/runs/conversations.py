@@ -9,7 +9,7 @@ from functools import cache
 from cairn.formats.runs.dropping import Dropper
 from cairn.records.conversations import Conversation, Delivery, FoundTurn, Turn, thread_of
 from cairn.runs.model import Run
-from cairn.store import outcome_changes, run_search, runs, turns
+from cairn.store import outcome_changes, projects, run_search, runs, turns
 from cairn.store.columns import now
 from cairn.store.database import Session
 from cairn.store.runs import NewRun, RunRow
@@ -31,6 +31,11 @@ def access_stamp(project: Project) -> object:
     """While this stays the same, so do the project's settings and its caller's role."""
     digest = project.caller.digest if isinstance(project.caller, Bearer) else ""
     return turns.access_stamp(project.database, project.name, digest)
+
+
+def deletion_stamp(project: Project) -> int:
+    with project.read() as session:
+        return projects.get(session, project.id).deletion_stamp
 
 
 def find(project: Project, keys: Collection[str], histories: Collection[str]) -> list[FoundTurn]:
@@ -88,17 +93,16 @@ def save(project: Project, changes: Sequence[Change], counts: Mapping[Delivery, 
     """In one write, which checks what `Project.write` does at a fraction of its cost."""
 
     def write(current: Project) -> None:
-        answered = [c for c, _ in changes if c.has_reply]
+        answered = [each.conversation for each in changes if each.conversation.has_reply]
         checked = {each.thread: without_lost_ids(current, each.run) for each in answered}
         with current.database.write() as session:
             locked = turns.lock(session, current.id, current.epoch, bool(answered))
             if locked is None:
                 raise RestoredError("The database was restored meanwhile.")
-            settings, stamp = locked
             require(current.caller.role_in(session, current.id), Right.REPORT)
-            saved = (each.thread for each in turns.save(session, current.id, changes, stamp))
+            saved = (each.thread for each in turns.save(session, current.id, changes, locked))
             grown = [(checked[thread], thread) for thread in saved if thread in checked]
-            _store_runs(session, current.id, Dropper(settings.dropped_fields), grown)
+            _store_runs(session, current.id, Dropper(locked.settings.dropped_fields), grown)
             turns.add_requests(session, current.id, now().date(), counts)
 
     try:

@@ -18,7 +18,6 @@ from cairn.store import (
     run_search,
     runs,
     tally,
-    turns,
 )
 from cairn.store.compaction import compact
 from cairn.store.database import Session
@@ -225,7 +224,6 @@ def _erase(
         for batch in batches:
             if is_searched:
                 deleted_runs.remember(session, project.id, batch)
-            turns.forget(session, project.id, batch)
             with tally.changing(session, project.id, batch):
                 report.deleted += erasure.delete_runs(session, project.id, batch)
         row = projects.get(session, project.id)

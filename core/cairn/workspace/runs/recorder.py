@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from threading import Lock, Timer, current_thread
 
 from cairn.errors import OutageError
-from cairn.records.conversations import Conversation, Delivery
+from cairn.records.conversations import Delivery
 from cairn.workspace.project import Project
 from cairn.workspace.runs import conversations
 from cairn.workspace.runs.conversations import Change
@@ -35,19 +35,15 @@ class Recorder:
         self._noting, self._writing = Lock(), Lock()
 
     def note(
-        self,
-        project: Project,
-        counted: Delivery | None = None,
-        conversation: Conversation | None = None,
-        kept_turns: int = 0,
+        self, project: Project, counted: Delivery | None = None, change: Change | None = None
     ) -> Future[None]:
         """Done once the write that takes this has been tried."""
         with self._noting:
             batch = self._unsaved.setdefault(project, _Batch())
             if counted:
                 batch.counts[counted] += 1
-            if conversation:
-                self._add(project, Change(conversation, kept_turns))
+            if change:
+                self._add(project, change)
             self._next_write = self._next_write or self._writer.submit(self._flush_soon)
             return self._next_write
 
@@ -72,8 +68,8 @@ class Recorder:
         thread = change.conversation.thread
         for other, batch in self._unsaved.items():
             if other.name == project.name and (old := batch.changes.pop(thread, None)):
-                latest = max(change.conversation, old.conversation, key=lambda each: each.time)
-                change = Change(latest, min(change.kept_turns, old.kept_turns))
+                latest = max(change, old, key=lambda each: each.conversation.time)
+                change = latest._replace(kept_turns=min(change.kept_turns, old.kept_turns))
         self._unsaved.setdefault(project, _Batch()).changes[thread] = change
 
     def _write(self, project: Project, batch: _Batch) -> bool:
