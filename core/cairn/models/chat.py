@@ -116,7 +116,7 @@ class OpenAIChat:
         try:
             reply = self._ask(asked, max_tokens, **_asking_for(shape, way, strict=True))
         except RefusedError as error:  # strict schemas have limits, as on the size of an enum
-            if not re.search("strict|invalid schema", error.reason, re.IGNORECASE):
+            if not re.search("strict|invalid schema|additional_?prop", error.reason, re.IGNORECASE):
                 raise
             reply = self._ask(asked, max_tokens, **_asking_for(shape, way, strict=False))
         text = reply.calls[0].arguments if reply.calls else reply.text
