@@ -107,7 +107,9 @@ def test_edits_made_while_the_server_is_down_arrive_when_it_is_back(visitor, pro
 def test_forms_and_the_panel_need_no_canvas_and_text_stays_text(visitor, project):
     page = visitor.page
     page.get_by_label("Name of the step").fill(AWKWARD)
-    page.keyboard.press("Enter")
+    page.reload()
+    expect(page.get_by_label("Name of the step")).to_have_value(AWKWARD)
+    page.get_by_label("Name of the step").press("Enter")
     finding = page.get_by_role("button", name="No path leads")
     expect(finding).to_be_visible()
     assert AWKWARD in finding.inner_text().replace("\u2060", "")

@@ -36,7 +36,7 @@ def visit(user_context, tmp_path, monkeypatch):
     (script := tmp_path / "main.py").write_text(SCRIPT)
     # Or Streamlit would run the pages by themselves, without the script.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
-    monkeypatch.setattr(component, "_component", lambda name: partial(mount, name))
+    monkeypatch.setattr(component, "_component", lambda name, sheet: partial(mount, name))
     monkeypatch.setattr(ContextProxy, "cookies", {})
     process_context.cache_clear()
     yield partial(Page, script)

@@ -34,17 +34,16 @@ def fill(page, project, field, value):
     page.run()
 
 
-def add(page, name, after=None):
-    page.fill("Name of the step", name)
-    page.fill("After", after)
-    page.click("Add")
+def add(page, project, name, after=None):
+    drafts.make(project, [Add(name=name, after=after)])
+    page.run()
 
 
 def test_a_first_graph_goes_live_at_once(visit, user_context):
     project = user_context.create("new")
     page = visit("editor")
     assert page.widget("Publish").disabled
-    add(page, "Greet", "start")
+    add(page, project, "Greet", "start")
     page.click("Publish")
     page.click("Make it live")
     assert "Greet" in [node.name for node in live_graph(project).nodes]
@@ -52,7 +51,7 @@ def test_a_first_graph_goes_live_at_once(visit, user_context):
 
 def test_a_later_draft_becomes_a_proposal(visit, project):
     page = visit("editor")
-    add(page, "cancel", "get_order")
+    add(page, project, "cancel", "get_order")
     page.click("Send to review")
     page.fill("Title", "Allow cancelling")
     page.fill("Why?", "Customers ask for it")
@@ -64,7 +63,7 @@ def test_a_later_draft_becomes_a_proposal(visit, project):
 
 def test_a_finding_selects_its_step_whose_fields_are_saved_as_they_change(visit, project):
     page = visit("editor")
-    add(page, "Stray")
+    add(page, project, "Stray")
     page.click(next(label for label in page.buttons if "No path leads" in label))
     assert fields(page)["values"]["label"] == "Stray"
     fill(page, project, "label", "Cancel it")

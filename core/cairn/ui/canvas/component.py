@@ -26,11 +26,12 @@ def static_path() -> str:
 
 
 @st.cache_resource(show_spinner=False)
-def _component(name: str) -> Callable[..., Any]:
+def _component(name: str, sheet: str) -> Callable[..., Any]:
+    """`name` is a function of main.js."""
     script = f"""export default function (component) {{
         import(location.origin + "{static_path()}/main.js").then((main) => main.{name}(component));
     }}"""
-    style = (STATIC_FOLDER / f"{name}.css").read_text("utf-8")
+    style = (STATIC_FOLDER / f"{sheet}.css").read_text("utf-8")
     return st.components.v2.component(f"cairn_{name}", js=script, css=style, isolate_styles=False)
 
 
@@ -55,7 +56,7 @@ def show_canvas(
     receive = partial(_receive, state_key, state_key, on_message)
     # As one text, since Streamlit would encode a dict more than once, and slowly.
     text = to_json(feed.next(data) if editing else data).decode()
-    _component("canvas")(key=state_key, data={"text": text}, on_outbox_change=receive)
+    _component("canvas", "canvas")(key=state_key, data={"text": text}, on_outbox_change=receive)
 
 
 def listen_to_canvas(key: str, on_message: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
@@ -66,7 +67,7 @@ def listen_to_canvas(key: str, on_message: Callable[[dict[str, Any]], None]) -> 
     """
     state_key = _state_key(key)
     receive = partial(_receive, state_key, f"{state_key}-page", on_message)
-    state = _component("listener")(key=f"{state_key}-page", on_outbox_change=receive)
+    state = _component("listener", "listener")(key=f"{state_key}-page", on_outbox_change=receive)
     return dict(state.get("outbox") or {})
 
 
@@ -75,7 +76,14 @@ def show_inputs(
 ) -> None:
     """For the page's editable canvas, whose `editing["fields"]` keeps the values up to date."""
     data = {"element": element, "inputs": list(map(asdict, inputs)), "values": values}
-    _component("inputs")(key=f"inputs-{name}", data={"text": to_json(data).decode()})
+    _component("inputs", "inputs")(key=f"inputs-{name}", data={"text": to_json(data).decode()})
+
+
+def show_add_form(names: Mapping[str, str]) -> None:
+    """`names` are those of the nodes that a new step can follow, by id."""
+    _component("addForm", "inputs")(
+        key="add-form", data={"text": to_json([*names.items()]).decode()}
+    )
 
 
 def _receive(state_key: str, sender: str, on_message: Callable[[dict[str, Any]], None]) -> None:

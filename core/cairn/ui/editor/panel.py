@@ -4,11 +4,12 @@ import streamlit as st
 
 from cairn.graph.checks import GraphProblem
 from cairn.graph.draft import Draft
-from cairn.graph.gestures import Add, Connect, Delete, find_element
+from cairn.graph.gestures import Connect, Delete, find_element
 from cairn.graph.groups import find_group, group_id, groups_of
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge, Graph, Node
 from cairn.text import count
+from cairn.ui.canvas.component import show_add_form
 from cairn.ui.editor.fields import RELATIONS, edge_fields, group_fields, node_fields, node_names
 from cairn.ui.editor.rules import edge_test
 from cairn.ui.editor.state import Tab
@@ -99,11 +100,6 @@ def _picker(tab: Tab, draft: Draft, current: str | None) -> None:
 def _forms(tab: Tab, graph: Graph) -> None:
     state, names = st.session_state, node_names(graph)
 
-    def add() -> None:
-        if name := state["new-name"].strip():
-            tab.make(Add(name=name, after=state["new-after"]))
-            state["new-name"] = ""
-
     def connect() -> None:
         if state["new-source"] and state["new-target"]:
             gesture = Connect(
@@ -114,17 +110,15 @@ def _forms(tab: Tab, graph: Graph) -> None:
             tab.make(gesture)
             tab.jump_to(edge_id(gesture.edge))
 
-    def choose_node(label: str, key: str, hint: str = "Choose a node") -> None:
-        st.selectbox(label, names, None, names.__getitem__, key, placeholder=hint)
+    def choose_node(label: str, key: str) -> None:
+        st.selectbox(label, names, None, names.__getitem__, key, placeholder="Choose a node")
 
     adding, connecting, deleting = st.tabs(
         ["Add a step", "Connect", "Delete"], key="form-tab", on_change="rerun"
     )
     if adding.open:
-        with adding, st.form("add", border=False):
-            st.text_input("Name of the step", key="new-name")
-            choose_node("After", "new-after", "Nothing yet")
-            st.form_submit_button("Add", on_click=add)
+        with adding:
+            show_add_form(names)
     if connecting.open:
         with connecting, st.form("connect", border=False):
             choose_node("From", "new-source")

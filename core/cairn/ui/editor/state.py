@@ -28,6 +28,7 @@ class Tab:
     refusal: str = ""
     is_drawing: bool = False  # the whole Editor is, and not the canvas alone
     drawn: Draft | None = None  # as the side panel last showed it
+    _id: str = field(default_factory=lambda: uuid4().hex)
     _jump: dict[str, Any] | None = None
     _acknowledged: dict[str, Any] = field(default_factory=lambda: {"message": "", "gestures": []})
 
@@ -88,6 +89,7 @@ class Tab:
             "fields": element and {"element": self.selection[0], "values": shown_fields(element)},
             "noun": "step",
             "has_groups": True,
+            "session": self._id,
             "acknowledged": self._acknowledged,
             "selection": self.selection,
             "jump": self._jump,

@@ -138,7 +138,7 @@ export class Canvas {
 
   #draw() {
     const old = this.nodes;
-    const { nodes, edges, isOverview } = fold(this.scene, this.folded);
+    const { nodes, edges, isOverview } = fold(this.scene, this.folded, this.#isBig());
     if (isOverview !== this.isOverview) this.network.setOptions({ interaction: { dragNodes: this.isEditable && !isOverview } });
     Object.assign(this, { nodes: new Map(nodes.map((node) => [node.id, node])), edges, isOverview });
     this.#route();
@@ -274,9 +274,14 @@ export class Canvas {
     this.network.moveTo(isAsLeft ? { position: saved.position, scale: saved.scale } : this.#opening(this.scene.around));
   }
 
+  // Too big to read all at once, unless it is folded.
+  #isBig() {
+    return this.groups.size > 0 && this.viewport.scaleFor(boundsOf(this.scene.nodes)) < LEGIBLE_SCALE;
+  }
+
   #foldedAtFirst() {
     const { nodes, around, hidden } = this.scene;
-    if (hidden || this.viewport.scaleFor(boundsOf(nodes)) >= LEGIBLE_SCALE + 0.05) return new Set();
+    if (hidden || !this.#isBig()) return new Set();
     const groupOf = new Map(nodes.map((node) => [node.id, node.group]));
     const wanted = [...new Set(around.map((id) => groupOf.get(id)).filter(Boolean))];
     const isMost = around.length > nodes.length / 2;

@@ -9,6 +9,7 @@ import { stroke } from "./paint.js";
 const TYPING_PAUSE = 600; // milliseconds
 const CATCH_UP_AFTER = 100; // so that a burst of edits redraws the side panel once
 const HANDLE_RADIUS = 9;
+const OVERVIEW_HINT = "Double-click a group to open it. Nodes can then be moved.";
 const NUDGES = { ArrowLeft: [-10, 0], ArrowRight: [10, 0], ArrowUp: [0, -10], ArrowDown: [0, 10] };
 
 export class Editor {
@@ -21,7 +22,6 @@ export class Editor {
     this.outbox = new Outbox(key);
     this.noun = editing.noun;
     this.edgeQuestion = editing.edge_question ?? "When is it taken?";
-    this.firstSelection = editing.selection;
     this.#addControls(editing);
     this.#listenToMouse();
     this.#addConnectHandle();
@@ -44,18 +44,18 @@ export class Editor {
   }
 
   receive(scene, send) {
-    const { acknowledged, jump } = scene.editing;
-    const isFirst = !this.scene;
+    const { acknowledged, jump, selection } = scene.editing;
+    const [isFirst, isNewSession] = [!this.scene, this.scene?.editing.session !== scene.editing.session];
     this.scene = scene;
     this.outbox.acknowledge(acknowledged, send);
     this.#refresh();
     const selected = JSON.parse(sessionStorage.getItem(`${this.canvas.key}:selection`)); // before a reload
-    if (isFirst) this.canvas.select(this.firstSelection.length ? this.firstSelection : (selected ?? []), false);
+    if (isFirst) this.canvas.select(selection.length ? selection : (selected ?? []), false);
     const jumped = `${this.canvas.key}:jump`; // so that coming back to the page does not jump again
     if (jump && jump.id !== sessionStorage.getItem(jumped)) {
       sessionStorage.setItem(jumped, jump.id);
       this.canvas.jumpTo(jump.elements, false);
-    } else if (isFirst && this.canvas.selection.size !== this.firstSelection.length) this.canvas.onSelect();
+    } else if ((isFirst || isNewSession) && [...this.canvas.selection].join() !== selection.join()) this.canvas.onSelect();
     this.#sync();
     clearTimeout(this.#catchUp);
     if (scene.editing.is_page_stale) this.#catchUp = setTimeout(() => this.outbox.pending.length || this.canvas.onSelect(), CATCH_UP_AFTER);
@@ -66,6 +66,12 @@ export class Editor {
     this.#refresh();
     if (select) this.canvas.select(select);
     else this.#sync();
+  }
+
+  // The server finds it a place. Until then it is shown below the node that it follows.
+  addAfter(name, after) {
+    const { x, y, group } = this.canvas.scene.nodes.find(({ id }) => id === after) ?? this.canvas.viewport.box;
+    this.do({ kind: "add", node: `n_${randomId()}`, name, after, group, drawnAt: [Math.round(x), Math.round(y) + 80] });
   }
 
   // A field's value. Typed text is sent at the next pause.
@@ -93,7 +99,6 @@ export class Editor {
   #refresh() {
     if (!this.dragging) this.canvas.show(foresee(this.scene, this.outbox.pending));
     this.handle.hidden ||= !this.canvas.nodes.has(this.hovered);
-    this.hint.hidden = this.canvas.scene.edges.length > 2;
   }
 
   #sync() {
@@ -106,6 +111,9 @@ export class Editor {
     this.remove.disabled = !selected.some((each) => !each.isGroup);
     this.group.disabled = !selected.some((each) => !each.course);
     write(this.group, selected.length === 1 && selected[0].isGroup ? "Ungroup" : "Group");
+    const { isOverview, scene } = this.canvas;
+    this.hint.hidden = !isOverview && scene.edges.length > 2;
+    write(this.hint, isOverview ? OVERVIEW_HINT : `Double-click to add a ${this.noun}. To connect two, drag from the dot under the first.`);
     const ids = JSON.stringify([...this.canvas.selection]);
     if (ids !== this.rememberedSelection) sessionStorage.setItem(`${this.canvas.key}:selection`, (this.rememberedSelection = ids));
     this.onSync();
@@ -126,8 +134,7 @@ export class Editor {
     this.group.hidden = !has_groups;
     canvas.bar.prepend(add, this.remove, this.group, this.undo, this.redo, tidy);
     this.status = make("span", canvas.bar, { className: "cairn-status", role: "status" });
-    const hint = `Double-click to add a ${this.noun}. To connect two, drag from the dot under the first.`;
-    this.hint = make("div", canvas.stage, { className: "cairn-empty", textContent: hint });
+    this.hint = make("div", canvas.stage, { className: "cairn-empty" });
   }
 
   #listenToMouse() {

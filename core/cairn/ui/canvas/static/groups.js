@@ -16,12 +16,12 @@ export function membersByGroup(nodes) {
 
 // The nodes and edges to draw. A node's `stands` lists the scene's nodes that it stands for, each
 // with what must be added to its drawn position to give that node's stored one.
-export function fold(scene, folded) {
+export function fold(scene, folded, isBig) {
   const groups = membersByGroup(scene.nodes);
   const closed = [...groups].filter(([name]) => folded.has(name));
   const cards = closed.map(([name, members]) => cardOf(name, members, scene));
   const nodes = [...scene.nodes.filter((node) => !folded.has(node.group)).map((node) => ({ ...node })), ...cards];
-  const isOverview = Boolean(scene.overview && cards.length && cards.length === groups.size);
+  const isOverview = Boolean(isBig && scene.overview && cards.length && cards.length === groups.size);
   const place = isOverview ? inOverview(scene.overview) : closedUp(nodes, cards);
   const shownAs = new Map();
   for (const node of nodes) {
@@ -87,7 +87,7 @@ function cardOf(name, members, { cards, tones }) {
   const size = cards.find((card) => card.name === name) ?? { lines: [name], w: 170, h: 55 };
   const { x, y } = entryOf(members);
   const hint = `${members.slice(0, 12).map((node) => node.name).join("\n")}${members.length > 12 ? "\n…" : ""}`;
-  const signs = [...new Set(members.flatMap((node) => node.signs ?? []))];
+  const signs = [...new Set(members.flatMap((node) => node.signs ?? []))].filter((sign) => sign !== "Done by the user");
   const plain = members.some((node) => node.tone === tones.step) ? tones.step : tones.plain;
   const mark = markOf(members, plain, [tones.step, tones.decision, tones.plain]);
   return { id: groupId(name), name, isGroup: true, members, shape: "card", ...size, x, y, hint, signs, ...mark };

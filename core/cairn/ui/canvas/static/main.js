@@ -1,4 +1,5 @@
 // Streamlit calls these whenever their data changes, so what they make lives on its DOM element.
+import { AddForm } from "./add_form.js";
 import { Canvas } from "./canvas.js";
 import { make, randomId } from "./dom.js";
 import { Editor } from "./editor.js";
@@ -46,6 +47,13 @@ export function inputs({ parentElement, data: { text } }) {
     const fresh = new Inputs(parentElement, data);
     fresh.root.inputs = fresh;
   }
+  updateInputs();
+}
+
+export function addForm({ parentElement, data: { text } }) {
+  const form = parentElement.querySelector(".cairn-add")?.inputs ?? new AddForm(parentElement);
+  form.root.inputs = form;
+  if (text !== form.offered) form.offer(JSON.parse((form.offered = text)));
   updateInputs();
 }
 

@@ -42,6 +42,8 @@ export function paintFrameTitle(ctx, frame, theme) {
   Object.assign(ctx, { font: `bold ${EDGE_FONT}px ${FAMILY}`, textAlign: "left", fillStyle: theme.text });
   let name = frame.name.slice(0, 120);
   while (name.length > 2 && ctx.measureText(name).width > frame.w - 32) name = `${name.slice(0, -2)}…`;
+  Object.assign(ctx, { strokeStyle: theme.background, lineWidth: 4, lineJoin: "round" }); // an arrow may pass behind it
+  ctx.strokeText(name, toggle.x + 13, toggle.y + 1);
   ctx.fillText(name, toggle.x + 13, toggle.y + 1);
   ctx.restore();
 }
