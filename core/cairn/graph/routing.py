@@ -25,9 +25,10 @@ from cairn.graph.layout import Point, Route
 
 _ARROW = 9
 _LANES = (20, 36, 52, 90, 8)  # how far a detour keeps from nodes, in order of preference
+_FURTHEST = 400  # that a detour strays from the box round its ends
 _SHARES = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)
 _MOST_TURNS = 120  # that one search tries
-_MOST_TESTS = 4_000_000  # of a line against a box; after that, edges run direct
+_MOST_TESTS = 6_000_000  # of a line against a box; after that, edges run direct
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,8 @@ class _Router:
     def _detour(self, link: Link) -> _Course | None:
         """The best in the nearest lanes, as far out as the first that is not crowded."""
         source, target = self._nodes[link.source], self._nodes[link.target]
-        others = self._in_the_way(self._nodes.values(), link)
+        region = bounds([*source.corners, *target.corners]).grown(_FURTHEST)
+        others = self._in_the_way(self._nodes_at(region), link)
         best, least, is_crowded = None, math.inf, True
         for lane in _LANES:
             boxes = list(_obstacles(others, (source.centre, target.centre), lane))
@@ -139,6 +141,10 @@ class _Router:
                 if not (turns := self._search(source.centre, target.centre, boxes, side)):
                     break
                 course = _Course(_rounded(turns, source, target, lane))
+                if not self._is_clear(course, link, 0):
+                    continue
+                if self._tests_left < 0.75 * _MOST_TESTS:  # there is no time left to be choosy
+                    return course
                 crowding = self._crowding(course)
                 if link.label:
                     hidden, course.label = self._free_spot(course, link.label)
@@ -158,8 +164,9 @@ class _Router:
         return max(0, shared - 1) + 2 * sum(box.is_crossed_by(course.line) for box in labels)
 
     def _blocker(self, a: Point, b: Point, boxes: Sequence[Box]) -> Box | None:
-        self._afford(2 * len(boxes))
-        hits = [(shares, box) for box in boxes if (shares := box.crossing(a, b))]
+        self._afford(len(boxes))
+        near = filter(bounds((a, b)).overlaps, boxes)
+        hits = [(shares, box) for box in near if (shares := box.crossing(a, b))]
         return min(hits)[1] if hits else None
 
     def _search(self, start: Point, goal: Point, boxes: Sequence[Box], side: int) -> Line | None:

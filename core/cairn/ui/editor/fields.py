@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 from rapidfuzz import fuzz
 
+from cairn.graph.checks import CONFIRM
 from cairn.graph.gestures import Delete, Group, SetFields
 from cairn.graph.groups import group_id, groups_of
 from cairn.graph.layout import edge_id
@@ -52,7 +53,7 @@ def node_fields(tab: Tab, node: Node, graph: Graph) -> None:
         Input("high_risk", "High risk", "switch", _RISK_HELP, columns=3),
         Input("patterns", "Argument patterns", "area", _PATTERNS_HELP, folded=True),
         Input("phrases", "Example phrases", "area", _PHRASES_HELP, folded=True),
-        _NOTES,
+        replace(_NOTES, folded=CONFIRM not in node.metadata),
     )
     show_inputs("node", node.id, rest, values)
 
@@ -63,7 +64,7 @@ def edge_fields(tab: Tab, edge: Edge, graph: Graph) -> None:
         Input("guidance", "Guidance: how is it done?", "area"),
         Input("pitfalls", "Pitfalls: what goes wrong?", "area"),
         _LOCKED,
-        _NOTES,
+        replace(_NOTES, folded=CONFIRM not in edge.metadata),
     )
     show_inputs("edge", edge_id(edge), inputs, shown_fields(edge))
     if (ends := st.expander("Ends and relation", key="edge-ends", on_change="rerun")).open:

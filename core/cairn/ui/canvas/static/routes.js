@@ -6,9 +6,11 @@ import {
 
 const ARROW = 9;
 const LANES = [20, 36, 52, 90, 8]; // how far a detour keeps from nodes, in order of preference
+const NEARBY = 24; // an edge is worked out again when a node this close to it changes
+const FURTHEST = 400; // that a detour strays from the box round its ends
 const SHARES = [0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8];
 const MOST_TURNS = 120; // that one search tries
-const MOST_TESTS = 8_000_000; // of a line against a box, in one pass; after that, edges run direct
+const MOST_TESTS = 16_000_000; // of a line against a box, in one pass; after that, edges run direct
 
 export class Router {
   #boxes = new Map();
@@ -24,7 +26,10 @@ export class Router {
       const given = from.moved || to.moved ? null : edge.route;
       const key = [from, to, edge.label ?? {}].flatMap(({ x, y, w, h }) => [x, y, w, h]).concat(bend, given?.tip).join();
       const last = old.get(edge.id);
-      const isSame = last?.key === key && !changed.some((box) => overlaps(box, last.reach, LANES[3]));
+      const isBeside = (box) =>
+        overlaps(box, last.reach, NEARBY) &&
+        (passesThrough(last.line, box, NEARBY) || (edge.label && overlaps(box, boxAt(last.labelAt, edge.label))));
+      const isSame = last?.key === key && !changed.some(isBeside);
       edge.course = isSame ? last : given && this.#fits(given, from, to) ? courseOf(given) : null;
       if (!isSame) fresh.push({ edge, from, to, bend, key, length: distance([from.x, from.y], [to.x, to.y]) });
     }
@@ -80,13 +85,15 @@ export class Router {
   #draw(from, to, bend, label) {
     const plain = courseOf(direct(from, to, bend));
     if (from === to || this.testsLeft < 0 || this.#isClear(plain.line, from, to, 5)) return plain;
-    const others = this.nodes.filter((node) => isObstacle(node, from, to));
+    const others = this.#near(this.nodes, boundsOf([from, to]), FURTHEST).filter((node) => isObstacle(node, from, to));
     let best = { course: plain, cost: Infinity };
     for (const lane of LANES) {
       for (const side of [1, -1]) {
         const turns = this.#search([from.x, from.y], [to.x, to.y], others, lane, side);
         if (!turns) break;
         const course = courseOf(rounded(turns, from, to, lane));
+        if (!this.#isClear(course.line, from, to, 0)) continue;
+        if (this.testsLeft < 0.75 * MOST_TESTS) return course; // there is no time left to be choosy
         const spot = label ? this.#freeSpot(course, label) : { cost: 0 };
         course.labelAt = spot.at;
         const crowding = this.#crowding(course) + 2 * spot.cost;
@@ -120,7 +127,9 @@ export class Router {
     const blocker = (a, b) => {
       this.testsLeft -= boxes.length;
       let [first, nearest] = [null, Infinity];
+      const span = boundsOf([boxAt(a), boxAt(b)]);
       for (const box of boxes) {
+        if (!overlaps(box, span)) continue;
         const enter = crossing(a, b, box)?.[0];
         if (enter < nearest) [first, nearest] = [box, enter];
       }
