@@ -10,18 +10,17 @@ from cairn.analysis.rules.mining import mine_rules
 from cairn.analysis.stages.finding import find_stages, least_support, nodes_for_new_tools, unused_id
 from cairn.analysis.traffic import Traffic
 from cairn.errors import CairnError
+from cairn.evolution.grouping import question, with_groups
 from cairn.evolution.junctions import Junction, find_junctions
 from cairn.evolution.pitfalls import effect_pitfalls
 from cairn.graph.model import END, START, Edge, Graph, Node, NodeType, Relation
 from cairn.graph.ownership import all_learned
 from cairn.guidance.routes import FINISH, Routes
 from cairn.runs.splits import Training
-from cairn.text import listed
 
 USUAL_SHARE = 0.03  # of the moves that leave a node; rarer ones get no edge
 MAIN_PATH_SHARE = 0.3
 _MOST_NODES = 300
-_MOST_NAMED = 4
 
 
 def induce(
@@ -68,7 +67,9 @@ def induce(
     found = find_junctions(moves, traffic, start.id) if junctions else []
     for number, junction in enumerate(found, 1):
         moves = [move for move in moves if move not in junction.moves or move in pitfalls]
-        node_id, label = unused_id(graph, f"decision_{number}"), _name(junction, graph, traffic)
+        choices = [graph.node_by_id[target] for target in junction.targets if target]
+        label = question(choices, taken={node.name for node in nodes})
+        node_id = unused_id(graph, f"decision_{number}")
         nodes.append(Node(id=node_id, type=NodeType.REASONING, label=label))
         edges += _junction_edges(junction, node_id, end.id, traffic)
     edges += [
@@ -77,9 +78,8 @@ def induce(
     ]
     busiest_first = sorted(edges, key=lambda pair: -pair[1])  # layout follows this order
     mined = tuple(record.rule for record in mine_rules(training)) if rules else ()
-    return all_learned(
-        Graph(nodes=tuple(nodes), edges=tuple(edge for edge, _ in busiest_first), rules=mined)
-    )
+    whole = Graph(nodes=tuple(nodes), edges=tuple(edge for edge, _ in busiest_first), rules=mined)
+    return all_learned(with_groups(whole, traffic))
 
 
 def _why_nothing_is_learned(training: Training) -> str:
@@ -118,13 +118,3 @@ def _junction_edges(
     for target in junction.targets:
         edge = Edge(source=node_id, target=target or end_id)
         yield edge, sum(traffic.steps[source, target] for source in junction.sources)
-
-
-def _name(junction: Junction, graph: Graph, traffic: Traffic) -> str:
-    """From the first words of its busiest targets, which in tool names are mostly verbs."""
-    busiest = sorted(
-        junction.targets, key=lambda t: -sum(traffic.steps[s, t] for s in junction.sources)
-    )
-    names = (graph.name_of(target) if target else END.label for target in busiest)
-    verbs = list(dict.fromkeys(name.partition(" ")[0].lower() for name in names))
-    return f"Decide: {listed(verbs[:_MOST_NAMED], 'or')}"

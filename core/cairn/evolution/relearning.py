@@ -2,6 +2,7 @@
 
 from cairn.analysis.rules.mining import mine_rules
 from cairn.evolution.binding import DrawnSteps
+from cairn.evolution.grouping import with_groups_of
 from cairn.evolution.induction import induce
 from cairn.evolution.statistical.rules import noisy_rules
 from cairn.graph.edits import apply, remove_nodes, without_unreached
@@ -27,6 +28,7 @@ def relearn(current: Graph, training: Training) -> Graph:
     locked = DrawnSteps(current, training.exemplary).by_tool  # all others are bound by now
     twins = [node.id for node in learned.nodes if locked.keys() & node.tools]
     learned = apply(learned, remove_nodes(learned, twins))
+    learned = with_groups_of(learned, current)
     ids = {node.id: _counterpart(node, drawn) for node in learned.nodes}
     new_nodes = [node for node in learned.nodes if ids[node.id] not in drawn.node_by_id]
     routes, finish = Routes(drawn), {ids[node.id]: FINISH for node in learned.nodes if node.is_end}
