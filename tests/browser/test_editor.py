@@ -59,7 +59,7 @@ def test_the_keyboard_deletes_undoes_and_redoes_and_the_view_stays(visitor, proj
     (x1, y1), (x2, y2) = canvas.where("find_user"), canvas.where("verify")
     canvas.drag((x1 - 150, y1 - 25), (x2 + 150, y2 + 25))
     keyboard.up("Shift")
-    visitor.sees("Delete these 2")
+    visitor.sees("Delete these 3")  # the reload kept “refund” selected
     canvas.root.get_by_label("Find a node").fill("REF")
     keyboard.press("Enter")
     expect(visitor.page.get_by_label("Name", exact=True)).to_have_value("refund")
@@ -184,6 +184,12 @@ def test_text_being_typed_survives_a_reload_and_a_change_from_elsewhere(visitor,
     visitor.canvas.saved()
     node = drafts.get(project).graph.node_by_id["verify"]
     assert (node.name, node.description) == ("Verify them", "Ask twice")
+    visitor.sees("Hand in your draft")
+    canvas = visitor.canvas
+    drafts.make(project, [Rename(element="refund", name="Pay back")])
+    canvas.read("canvas.onSelect()")  # as when the person comes back from another window
+    wait_until(lambda: "Pay back" in canvas.names())
+    visitor.settle()
     visitor.click("Propose")
     visitor.sees("Ask twice")
 

@@ -8,6 +8,7 @@ from cairn.analysis.binding.suggestions import Suggestion
 from cairn.analysis.binding.tools import Actor
 from cairn.graph.model import Graph
 from cairn.text import count, shorten
+from cairn.ui.dialogs import close_dialog, open_dialog
 from cairn.ui.widgets import announce, distinct, refusals
 from cairn.values import digest
 from cairn.workspace.graphs import binding, drafts
@@ -30,10 +31,10 @@ def bind_button(project: Project, graph: Graph, seen_tools: dict[str, int]) -> N
     if st.button("Bind tools", icon=":material/link:", help=about if unbound else None):
         # Kept, so that runs which arrive meanwhile do not reset the tables.
         st.session_state[_SHOWN] = binding.bindings(project, drafts.get(project).graph)
-        _dialog(project)
+        open_dialog(_dialog, project)
 
 
-@st.dialog("Bind steps to tools", width="large")
+@st.dialog("Bind steps to tools", width="large", on_dismiss=close_dialog)
 def _dialog(project: Project) -> None:
     shown: Bindings = st.session_state[_SHOWN]
     if not shown.suggestions and not shown.spare_tools:

@@ -11,6 +11,7 @@ from cairn.palette import Tone
 from cairn.text import count
 from cairn.ui.canvas.component import listen_to_canvas, show_canvas
 from cairn.ui.canvas.scene import Mark, Scene
+from cairn.ui.dialogs import close_dialog, open_dialog, show_dialog
 from cairn.ui.editor.binding import bind_button
 from cairn.ui.editor.conflicts import show_conflicts
 from cairn.ui.editor.overlays import Overlay, changes_scene, usage_scene
@@ -44,8 +45,13 @@ def read_only(project: Project) -> None:
     show_canvas(scene, f"reading-{project.id}-{around}", "calc(100vh - 200px)")
 
 
-@st.fragment
 def editor(project: Project) -> None:
+    close_dialog()  # as ever, `st.rerun()` closes one
+    _editor(project)
+
+
+@st.fragment
+def _editor(project: Project) -> None:
     """A fragment, so that nothing done here redraws the rest of the page."""
     tab = Tab.of(project)
     key = f"editor-{project.id}-{project.person}-{project.state().created_at}"
@@ -69,6 +75,7 @@ def editor(project: Project) -> None:
                 if draft.state.conflicts:
                     show_conflicts(project, draft)
             side_panel(tab, draft, check(draft.graph, seen_tools))
+    show_dialog()
 
 
 @st.fragment
@@ -113,9 +120,9 @@ def _chosen_scene(project: Project, draft: Draft, has_runs: bool) -> Callable[[D
         bind_button(project, draft.graph, run_records.seen_tools(project))
         learn_button(project)
     if st.button("Import", icon=":material/upload:"):
-        import_dialog(project)
+        open_dialog(import_dialog, project)
     if st.button("Export", icon=":material/download:"):
-        export_dialog(project)
+        open_dialog(export_dialog, project)
     return changes_scene
 
 
@@ -125,7 +132,7 @@ def _actions(project: Project, draft: Draft) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         label = "Publish" if is_first else "Send to review"
         if st.button(label, type="primary", disabled=not edits):
-            _submit_dialog(project, is_first)
+            open_dialog(_submit_dialog, project, is_first)
         if edits:
             st.button(
                 "Discard", on_click=drafts.discard, args=[project], help="Undo brings it back."
@@ -137,7 +144,7 @@ def _actions(project: Project, draft: Draft) -> None:
             st.caption("Same as the live version", width="content")
 
 
-@st.dialog("Hand in your draft", width="medium")
+@st.dialog("Hand in your draft", width="medium", on_dismiss=close_dialog)
 def _submit_dialog(project: Project, is_first: bool) -> None:
     draft = drafts.get(project)
     edits = draft.state.edits

@@ -9,6 +9,7 @@ from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge, Graph
 from cairn.graph.rules import Confirmation, Policy, Rule, State
 from cairn.text import count, listed
+from cairn.ui.dialogs import close_dialog, open_dialog
 from cairn.ui.editor.rule_form import RuleForm
 from cairn.ui.editor.state import Tab
 from cairn.ui.runs.broken_rules import show_record
@@ -26,7 +27,7 @@ def rules_button(project: Project, graph: Graph) -> None:
         _close()
         st.session_state["showing-rules"] = True
     if st.session_state.get("showing-rules"):
-        _rules_dialog(project)
+        open_dialog(_rules_dialog, project)
 
 
 def rules_to_read(graph: Graph) -> None:
@@ -45,6 +46,7 @@ def _close() -> None:
 
 def _dismiss() -> None:
     st.session_state["showing-rules"] = False
+    close_dialog()
 
 
 @st.dialog("Rules", width="large", on_dismiss=_dismiss)
@@ -154,10 +156,10 @@ def edge_test(tab: Tab, edge: Edge, graph: Graph) -> None:
         type="tertiary",
         icon=":material/rule:",
     ):
-        _test_dialog(tab, edge, graph, f"test-{uuid4().hex}")
+        open_dialog(_test_dialog, tab, edge, graph, f"test-{uuid4().hex}")
 
 
-@st.dialog("When is this edge taken?", width="medium")
+@st.dialog("When is this edge taken?", width="medium", on_dismiss=close_dialog)
 def _test_dialog(tab: Tab, edge: Edge, graph: Graph, key: str) -> None:
     st.caption(
         "Where the test is known to fail, the step is still offered, last and with the reason."

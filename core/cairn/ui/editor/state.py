@@ -46,7 +46,8 @@ class Tab:
             self.make(*gestures)
         if self.refusal:
             return
-        if message.get("selection") is not None:
+        is_before_jump = self._jump and message.get("jump") != self._jump["id"]
+        if message.get("selection") is not None and not is_before_jump:
             self.selection = message["selection"]
         self._acknowledged = {"message": message.get("id"), "gestures": [g.id for g in gestures]}
 

@@ -8,6 +8,7 @@ from cairn.formats.graphs.catalog import WRITERS, write_graph
 from cairn.graph.layout import Layout
 from cairn.graph.model import Graph
 from cairn.text import count, listed, slug
+from cairn.ui.dialogs import close_dialog
 from cairn.workspace.graphs import drafts
 from cairn.workspace.project import Project
 
@@ -22,7 +23,7 @@ _USES = {
 }
 
 
-@st.dialog("Export the graph", width="medium")
+@st.dialog("Export the graph", width="medium", on_dismiss=close_dialog)
 def export_dialog(project: Project) -> None:
     draft = drafts.get(project)
     st.caption(f"Your draft as it stands: {size_of(draft.graph)}.")

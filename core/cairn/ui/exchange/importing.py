@@ -15,6 +15,7 @@ from cairn.graph.sentences import summarize
 from cairn.text import count
 from cairn.ui.canvas.component import show_canvas
 from cairn.ui.canvas.scene import CHANGE_MARKS, Scene, element_id
+from cairn.ui.dialogs import close_dialog
 from cairn.ui.exchange import questions
 from cairn.ui.exchange.exporting import size_of
 from cairn.ui.exchange.sources import chosen_files, reading_of
@@ -29,7 +30,7 @@ _NAMES = "import-names"  # of the files that became the whole draft, by what the
 _ADD, _REPLACE = "Add to the draft", "Replace the draft"
 
 
-@st.dialog("Import a graph", width="large")
+@st.dialog("Import a graph", width="large", on_dismiss=close_dialog)
 def import_dialog(project: Project) -> None:
     """The whole import is one step that can be undone."""
     files = chosen_files()

@@ -91,7 +91,8 @@ export class Canvas {
     this.#toggledAt = performance.now();
     this.#refold();
     const group = this.find(groupId(name));
-    this.viewport.read(boundsOf(group.boxes ?? [group]), group.boxes ? entryOf(group.members) : group);
+    if (group.boxes) this.viewport.read(boundsOf(group.boxes), entryOf(group.members));
+    else this.#lookAfresh([group.members[0].id]);
   }
 
   // The drawing has moved under the pointer, so the rest of a double click would hit something else.
@@ -197,8 +198,7 @@ export class Canvas {
     this.foldAll = this.button("", "Fold or unfold every group", () => {
       this.folded = new Set(this.folded.size < this.groups.size ? this.groups.keys() : []);
       this.#refold();
-      const { position, scale } = this.#opening([]);
-      viewport.look(position, scale);
+      this.#lookAfresh([]);
     });
     this.search = make("input", this.bar, { type: "search", placeholder: "Find a node", ariaLabel: "Find a node" });
     this.search.onkeydown = (event) => event.key === "Enter" && this.#jumpToNextMatch();
@@ -287,6 +287,11 @@ export class Canvas {
     const isMost = around.length > nodes.length / 2;
     const opened = isMost ? [] : wanted.length <= MOST_OPENED ? wanted : [groupOf.get(around[0])];
     return new Set([...this.groups.keys()].filter((name) => !opened.includes(name)));
+  }
+
+  #lookAfresh(around) {
+    const { position, scale } = this.#opening(around);
+    this.viewport.look(position, scale);
   }
 
   #opening(around) {

@@ -9,7 +9,7 @@ import { stroke } from "./paint.js";
 const TYPING_PAUSE = 600; // milliseconds
 const CATCH_UP_AFTER = 100; // so that a burst of edits redraws the side panel once
 const HANDLE_RADIUS = 9;
-const OVERVIEW_HINT = "Double-click a group to open it. Nodes can then be moved.";
+const OVERVIEW_HINT = "Double-click a group to open it.";
 const NUDGES = { ArrowLeft: [-10, 0], ArrowRight: [10, 0], ArrowUp: [0, -10], ArrowDown: [0, 10] };
 
 export class Editor {
@@ -54,6 +54,7 @@ export class Editor {
     const jumped = `${this.canvas.key}:jump`; // so that coming back to the page does not jump again
     if (jump && jump.id !== sessionStorage.getItem(jumped)) {
       sessionStorage.setItem(jumped, jump.id);
+      this.outbox.noteSelection(null); // it was made before the jump
       this.canvas.jumpTo(jump.elements, false);
     } else if ((isFirst || isNewSession) && [...this.canvas.selection].join() !== selection.join()) this.canvas.onSelect();
     this.#sync();

@@ -10,6 +10,12 @@ const visLoaded = new Promise((onload, onerror) =>
   make("script", document.head, { src: `${location.origin}/vis/vis-network.min.js`, onload, onerror }),
 );
 
+// Streamlit reruns one fragment for all that happens at once. A tap on a button also ends the typing
+// before it, and would be lost if that text went to the canvas's fragment.
+const PRESS = 1000; // milliseconds
+let pressedPageAt = -Infinity;
+addEventListener("pointerdown", ({ target }) => target.closest?.(".cairn-canvas, .cairn-inputs") || (pressedPageAt = performance.now()), true);
+
 export async function canvas({ parentElement, data: { text }, setStateValue }) {
   const data = JSON.parse(text);
   await visLoaded;
@@ -26,8 +32,9 @@ export async function canvas({ parentElement, data: { text }, setStateValue }) {
   const send = (message) => {
     const { revision, editing } = root.editor.scene;
     const isEdit = message.gestures.length && (message.selection ?? editing.selection).join() === editing.selection.join();
-    const set = (!isEdit && document.querySelector(".cairn-listener")?.setStateValue) || setStateValue;
-    set("outbox", { ...message, has: revision, selected: [...root.canvas.selection] });
+    const isAlone = isEdit && performance.now() - pressedPageAt > PRESS;
+    const set = (!isAlone && document.querySelector(".cairn-listener")?.setStateValue) || setStateValue;
+    set("outbox", { ...message, has: revision, jump: editing.jump?.id, selected: [...root.canvas.selection] });
   };
   if (scene) root.editor.receive(scene, send);
   else setStateValue("outbox", { id: randomId() }); // asks for the whole scene

@@ -50,9 +50,9 @@ export class Viewport {
     this.look(wanted < LEGIBLE_SCALE ? boxes[0] : boundsOf(boxes), Math.max(wanted, LEGIBLE_SCALE));
   }
 
-  // All of the drawing if that is legible; else all of this part; else its beginning.
+  // All of the drawing if that is easily read; else all of this part; else its beginning.
   read(part, beginning) {
-    if (this.scaleFor(this.whole) >= LEGIBLE_SCALE) return this.fit();
+    if (this.scaleFor(this.whole) >= READING_SCALE) return this.fit();
     if (this.scaleFor(part) >= LEGIBLE_SCALE) return this.look(part, Math.min(READING_SCALE, this.scaleFor(part)));
     const scale = Math.min(READING_SCALE, Math.max(LEGIBLE_SCALE, this.scaleFor({ w: part.w, h: 1 })));
     this.look(this.#within(part, beginning, scale), scale);
