@@ -4,6 +4,7 @@ The names in `__all__` are the public interface. The modules under this package 
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -28,4 +29,9 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'cairn' has no attribute {name!r}")
+    if find_spec(_HOMES[name].rpartition(".")[0]) is None:
+        raise ImportError(
+            f"cairn.{name} is not in cairn-graphs-client. Install cairn-graphs for it, "
+            "or reach a server with cairn.Client."
+        )
     return getattr(import_module(_HOMES[name]), name)

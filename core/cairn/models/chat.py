@@ -19,6 +19,7 @@ from cairn.models.connection import (
     ModelError,
     NoAnswerError,
     RefusedError,
+    require_openai,
 )
 from cairn.models.messages import Message, Reply, ToolCall, ToolSchema, Usage
 from cairn.models.replies import Completion
@@ -208,6 +209,7 @@ def _with_instruction(messages: Sequence[Message], instruction: str) -> list[Mes
 
 
 def _asking_for(shape: type[BaseModel], structure: Structure, *, strict: bool) -> dict[str, Any]:
+    require_openai()
     from openai import pydantic_function_tool
 
     schema = shape.model_json_schema()

@@ -1,8 +1,10 @@
 """One server that speaks the OpenAI protocol, with its failures put in plain words."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from cairn.errors import CairnError
@@ -37,6 +39,21 @@ class RefusedError(BadReplyError):
     def reason(self) -> str:
         """In the server's words."""
         return str(self).partition(" answered with error ")[2]
+
+
+def require_openai() -> None:
+    if problem := _openai_problem():
+        raise ModelError(problem)
+
+
+@cache
+def _openai_problem() -> str:
+    """Logged too, since advice goes on without its model, and nobody might notice."""
+    if find_spec("openai"):
+        return ""
+    problem = "This project's advice uses a model server, which needs: pip install openai"
+    logging.getLogger("cairn").warning(problem)
+    return problem
 
 
 class Connection:
@@ -74,6 +91,7 @@ class Connection:
     @contextmanager
     def calling(self) -> Iterator["OpenAI"]:
         """Raises only ModelError. The cause is left off, since servers repeat keys in errors."""
+        require_openai()
         import openai
 
         choice = self.choice

@@ -28,7 +28,7 @@ class LocalEmbedder:
             from fastembed.common.model_description import ModelSource, PoolingType
         except ImportError as error:
             raise ModelError(
-                "The local embedder is not installed. Run: pip install 'cairn-graphs[embeddings]'"
+                "The local embedder is not installed. Run: pip install fastembed"
             ) from error
         if all(each["model"] != self._MODEL for each in TextEmbedding.list_supported_models()):
             TextEmbedding.add_custom_model(
