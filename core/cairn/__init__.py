@@ -1,6 +1,7 @@
 """Cairn keeps an agent's know-how as a graph that suggests the next step.
 
-The names in `__all__` are the public interface. The modules under this package are not.
+The names in `__all__` are the public interface, with those of `integrations.langchain` and
+`integrations.openai_agents`. The other modules under this package are not.
 """
 
 from importlib import import_module

@@ -19,6 +19,7 @@ from cairn.workspace.review import proposing
 from cairn.workspace.runs import run_records
 from cairn.workspace.team import models
 from tests.builders import graph
+from tests.integrations.drivers import keep_on_loopback
 from tests.model_server import ModelServer
 from tests.servers import wait_until
 
@@ -56,6 +57,21 @@ def test_python(project, server, capsys):
     exec(example("Python", project, server, snippet), {})
     assert "1. get_order" in capsys.readouterr().out
     assert only_run(project).score == 1
+
+
+@pytest.mark.parametrize(
+    ("section", "snippet"),
+    [("LangChain", snippets.langchain), ("OpenAI Agents SDK", snippets.agents_sdk)],
+)
+def test_frameworks(section, snippet, project, server, monkeypatch):
+    with ModelServer("Which order?") as model:
+        keep_on_loopback(monkeypatch)
+        monkeypatch.setenv("OPENAI_API_KEY", "agents-key")
+        monkeypatch.setenv("OPENAI_BASE_URL", model.url)
+        monkeypatch.setenv("CAIRN_TOKEN", "")
+        exec(example(section, project, server, snippet(project.name, server.url, True)), {})
+    run = only_run(project)
+    assert run.score == 1 and "1. get_order" in run.steps[0].advice
 
 
 def test_proxy(project, server, capsys, monkeypatch):

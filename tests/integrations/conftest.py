@@ -7,15 +7,14 @@ from cairn.integrations import conversations, growing_run
 from cairn.workspace.review import proposing
 from tests.api.conftest import server  # noqa: F401
 from tests.experimenting import BASE
+from tests.integrations.drivers import keep_on_loopback
 
 DELIVERED = Rule.of(State(argument="order_id", field="status", values=["delivered"]), "refund")
 
 
 @pytest.fixture(autouse=True)
 def _alone(monkeypatch):
-    monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
-    for name in ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"):
-        monkeypatch.setenv(name, "false")
+    keep_on_loopback(monkeypatch)
     monkeypatch.setattr(growing_run, "SAVE_SECONDS", 600)
     yield
     conversations._entries.clear()

@@ -13,7 +13,12 @@ from openai import AsyncOpenAI
 from cairn.integrations import langchain, openai_agents
 from cairn.workspace.runs import run_records
 
-agents.set_tracing_disabled(True)
+
+def keep_on_loopback(monkeypatch):
+    agents.set_tracing_disabled(True)
+    for name in ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"):
+        monkeypatch.setenv(name, "false")
+    monkeypatch.delenv("OPENAI_API_BASE", raising=False)
 
 
 def find_user(email: str) -> str:

@@ -1,10 +1,11 @@
 import asyncio
 
 import agents
+import openai
 import pytest
 from agents.extensions.handoff_filters import remove_all_tools
 
-from cairn.integrations import conversations
+from cairn.integrations import conversations, growing_run
 from cairn.integrations.openai_agents import CairnHooks, run_id
 from tests.integrations.drivers import (
     AgentsSdk,
@@ -15,7 +16,7 @@ from tests.integrations.drivers import (
     sent,
     stored,
 )
-from tests.model_server import ModelServer, call
+from tests.model_server import Fault, ModelServer, call
 
 FIND, GET = call("find_user", email="a"), call("get_order", order_id="W1")
 WHOLE = ["find_user", "Which?", "W1", "get_order", "Done"]
@@ -33,6 +34,20 @@ def test_a_session_is_one_run_and_holds_no_advice(guide, shop, way):
         kept = asyncio.run(talk(AgentsSdk(guide, model, way)))
     assert outline(*stored(shop)) == WHOLE and each_extends_the_last(sent(model))
     assert "1. find_user" in str(model.requests[-1]) and "1. " not in kept
+
+
+def test_a_session_goes_on_with_its_run_after_a_failed_request(guide, shop):
+    async def talk(agent):
+        session = agents.SQLiteSession("1")
+        await agent.say("Refund", session=session)
+        with pytest.raises(openai.InternalServerError):
+            await agent.say("W1", session=session)
+        await agent.say("Hello?", session=session)
+
+    with ModelServer("Which?", Fault(500), "Done") as model:
+        asyncio.run(talk(AgentsSdk(guide, model)))
+    growing_run.flush_all()
+    assert outline(*stored(shop)) == ["Which?", "W1", "Hello?", "Done"]
 
 
 def test_a_name_joins_turns_that_other_processes_served(guide, shop):

@@ -36,6 +36,7 @@ _PYTHON = """
 |---|---|
 | `cairn.Client`, `cairn.Workspace` | `.guide(project)` gives a [guide](connecting.md#python), from `Client(url, token=None, folder=None, timeout=3.0)` or `Workspace(db)` |
 | `client.flush()` | Delivers now, and returns how many items still wait |
+| `cairn.integrations.langchain`, `cairn.integrations.openai_agents` | [Middleware and hooks](connecting.md#frameworks) |
 | `guide.start(task, task_id=None)` | Begins a run |
 | `run.advise()` | Has `.text`, `.node`, `.confidence`, `.unfamiliar`, and `.next`: best first, each with `.tool` (`None` to finish), `.actor` and `.reasons` |
 | `run.check(tool, arguments=None)` | `.warnings` has the [rules](rules.md) that the call breaks. False, with a `.reason`, if the [boundary](guidance.md#approved-only-boundary) or an enforced plan forbids the call |

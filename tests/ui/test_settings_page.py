@@ -71,7 +71,7 @@ def test_a_base_url_that_is_none_saves_nothing(visit, project):
 def test_the_ways_to_connect_name_the_project_and_the_proxy_gets_its_server(visit, project):
     page = visit("settings", view="Connect")
     page.sees(".guide('shop')")
-    for way in ("JSON API", "MCP", "Proxy"):
+    for way in ("LangChain", "OpenAI Agents SDK", "JSON API", "MCP", "Proxy"):
         page.set("Connect your agent by", way)
         assert "shop" in page.app.code[0].value
     with ModelServer() as upstream:

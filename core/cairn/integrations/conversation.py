@@ -35,6 +35,7 @@ class Conversation:
         self.turns: list[_Turn] = []
         self.keys: list[int] = []  # of all that was said in the turns
         self.is_asking = False  # a request waits for its reply
+        self._claimed: list[str] = []  # what the user says in that request, or in a failed one
         self._task: str | None = task  # until the message that gave it has been passed over
         self._asked = Exchange()  # since the last reply
         self._advice: str | None = None  # for `_asked`, so that a retry is the same request
@@ -60,9 +61,15 @@ class Conversation:
         return None
 
     def goes_on_with(self, exchange: Exchange) -> bool:
-        """False if another request has taken the conversation elsewhere."""
-        heard = self._asked.user_texts
-        return not self.is_asking and exchange.user_texts[: len(heard)] == heard
+        """False if another request has taken the conversation elsewhere.
+
+        If the user has said more since a request that still seems to wait, that one has failed.
+        """
+        heard, texts = self._claimed, exchange.user_texts
+        return texts[: len(heard)] == heard and (not self.is_asking or len(texts) > len(heard))
+
+    def claim(self, exchange: Exchange) -> None:
+        self.is_asking, self._claimed = True, exchange.user_texts
 
     def follow(self, exchanges: Sequence[Exchange], known: int) -> None:
         """Takes in the replies after the first `known`, which were given elsewhere."""
@@ -108,7 +115,7 @@ class Conversation:
                 is_refused=is_refused,
             )
             self._add_turn(Exchange(self._asked.inputs, [*parts]), mark)
-            self.is_asking = False
+            self.is_asking, self._claimed = False, []
             return mark
 
     @property

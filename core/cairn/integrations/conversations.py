@@ -54,7 +54,7 @@ def claim(
     with _lock:
         found, known = _find(guide.backend, exchanges, labels, opening)
         if found:
-            found.is_asking = True
+            found.claim(exchanges[-1])
             _entries.move_to_end((guide.backend, found.run.id))
     if found:
         found.follow(exchanges, known)
@@ -93,18 +93,14 @@ def _find(
         if entry and known and entry.conversation.goes_on_with(exchanges[known]):
             return entry.conversation, known
         return None, 0
-    free = [
-        entry
-        for (owner, _), entry in _entries.items()
-        if owner is backend and not entry.conversation.is_asking
-    ]
-    for each, name in free:
-        if opening and name == opening and len(each.turns) == answered:
+    own = [entry for (owner, _), entry in _entries.items() if owner is backend]
+    for each, name in own:
+        if opening and name == opening and len(each.turns) == answered and not each.is_asking:
             return each, answered
     if not any(exchange.user_texts for exchange in exchanges[:-1]):
         return None, 0
     keys = [*keys_of(exchanges[:-1])]
-    fitting = [each for each, _ in free if _ends_with(each.keys, keys)]
+    fitting = [each for each, _ in own if _ends_with(each.keys, keys)]
     fitting = [each for each in fitting if each.goes_on_with(exchanges[-1])]
     # Conversations that are the same so far can stand in for each other. Others cannot.
     if not fitting or any(each.keys != fitting[0].keys for each in fitting):
@@ -119,7 +115,7 @@ def _begin(
     task = next((text for exchange in exchanges for text in exchange.user_texts), "")
     conversation = Conversation(GrowingRun(backend, task, labels.task_id, run_id, started), task)
     conversation.follow(exchanges, 0)
-    conversation.is_asking = True
+    conversation.claim(exchanges[-1])
     with _lock:
         _entries[backend, conversation.run.id] = _Entry(conversation, opening)
         if len(_entries) > MOST_REMEMBERED:

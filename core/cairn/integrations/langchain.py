@@ -160,8 +160,12 @@ class _ModelCall:
             parts = [part for each in response.result for part in _message(each).parts]
             mark = conversation.answer(parts, is_refused=self._is_refused)
             self._conversation = None
-            reply = next(each for each in response.result if isinstance(each, AIMessage))
-            reply.response_metadata = reply.response_metadata | {_KEY: mark.model_dump(mode="json")}
+            reply = response.result[0]  # which a model's cache may give to other runs too
+            metadata = reply.response_metadata | {_KEY: mark.model_dump(mode="json")}
+            response.result = [
+                reply.model_copy(update={"response_metadata": metadata}),
+                *response.result[1:],
+            ]
             if not conversation.waiting_calls:
                 conversation.save()
 

@@ -13,6 +13,13 @@ from cairn.api.proxy.streams import (
 )
 from cairn.formats.runs import anthropic, openai_chat, responses
 from cairn.formats.runs.messages import Message, text_of
+from cairn.formats.runs.placement import (
+    extended,
+    is_direct,
+    item_with_text,
+    model_reads_item,
+    takes_text,
+)
 from cairn.runs.actors import AGENT
 
 
@@ -68,7 +75,7 @@ class Chat(Dialect):
         return [Reply([message], []) for message in self.messages(said)]
 
     def with_text(self, item: Json, text: str) -> list[Json]:
-        return [item | {"content": _extended(item.get("content"), text, "text")}]
+        return [item | {"content": extended(item.get("content"), text, "text")}]
 
     def model_reads(self, items: list[Json], at: int) -> bool:
         return isinstance(items[at].get("content"), str | list | None)
@@ -90,11 +97,7 @@ class Responses(Dialect):
         return [Reply(said, [str(each) for each in ids if each])]
 
     def with_text(self, item: Json, text: str) -> list[Json]:
-        kind = item.get("type") or "message"
-        if kind in ("message", "function_call_output", "custom_tool_call_output"):
-            name = "content" if kind == "message" else "output"
-            return [item | {name: _extended(item.get(name), text, "input_text")}]
-        return [item, {"role": "developer", "content": text}]  # a screenshot has no room for it
+        return item_with_text(item, text)
 
     def items(self, request: Json) -> list[Json]:
         given = request.get("input") or []
@@ -112,10 +115,7 @@ class Responses(Dialect):
         return str(item.get("id") or "") if is_one else ""
 
     def model_reads(self, items: list[Json], at: int) -> bool:
-        call_id = items[at].get("call_id")
-        has_room = not isinstance(items[at].get("output"), dict) or "computer" in items[at]["type"]
-        of_call = (item for item in items if call_id and item.get("call_id") == call_id)
-        return has_room and all(map(_is_direct, of_call))
+        return model_reads_item(items, at)
 
 
 class Messages(Dialect):
@@ -131,36 +131,17 @@ class Messages(Dialect):
         """Inside a result: text beside it would end the model's turn, and drop its thinking."""
         content = item["content"]
         last = content[-1] if isinstance(content, list) and content else {}
-        if last.get("type") == "tool_result" and _takes_text(last.get("content")):
-            result = last | {"content": _extended(last.get("content"), text, "text")}
+        if last.get("type") == "tool_result" and takes_text(last.get("content")):
+            result = last | {"content": extended(last.get("content"), text, "text")}
             return [item | {"content": [*content[:-1], result]}]
-        return [item | {"content": _extended(content, text, "text")}]
+        return [item | {"content": extended(content, text, "text")}]
 
     def instructions(self, request: Json) -> str:
         return text_of(request.get("system"))
 
     def model_reads(self, items: list[Json], at: int) -> bool:
         before = (item["content"] for item in items[:at][-1:])
-        return all(all(map(_is_direct, blocks)) for blocks in before if isinstance(blocks, list))
-
-
-def _extended(content: Any, text: str, kind: str) -> Any:
-    """Within the last text, so that a cache's breakpoint on it covers the advice too."""
-    if not isinstance(content, list):
-        return f"{content}\n\n{text}" if content else text
-    if content and content[-1].get("type") == kind:
-        return [*content[:-1], content[-1] | {"text": _extended(content[-1]["text"], text, kind)}]
-    return [*content, {"type": kind, "text": text}]
-
-
-def _takes_text(content: Any) -> bool:
-    """These two kinds of block cannot stand beside text in a result."""
-    blocks = content if isinstance(content, list) else ()
-    return not any(block.get("type") in ("search_result", "tool_reference") for block in blocks)
-
-
-def _is_direct(call: Json) -> bool:
-    return bool((call.get("caller") or {}).get("type", "direct") == "direct")
+        return all(all(map(is_direct, blocks)) for blocks in before if isinstance(blocks, list))
 
 
 def _conversation_id(request: Json) -> Any:

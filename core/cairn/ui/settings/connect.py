@@ -23,8 +23,12 @@ _APART = {
     Delivery.SIDE_CALL: ("side call", ", such as for a title. Send `X-Cairn-Run` if one is a run"),
     Delivery.CONTROL: ("request", " of the control group, which gets no advice on purpose"),
 }
+_INSTALL = "The agent needs only the client. In a checkout of Cairn, run `pip install ./core`."
+_IN_FRAMEWORKS = "The agent gets advice and rule warnings, and each conversation becomes a run."
 _WAYS = {
     "Python": "A few lines; outlasts an outage",
+    "LangChain": "One line of middleware",
+    "OpenAI Agents SDK": "One line of hooks",
     "Proxy": "Change only the base URL",
     "OpenTelemetry": "Send the traces you have",
     "JSON API": "From any language",
@@ -46,11 +50,20 @@ def show_connect(project: Project) -> None:
                     "Advice is computed in your agent's process, so it goes on if Cairn is down."
                 )
                 st.code(snippets.client(name, url, token), "python")
+                st.caption(_INSTALL)
                 database = project.database
                 place = repr(database.url.database) if database.is_sqlite else ""  # no password
                 if not token:
                     with st.expander("With no server, straight from the database"):
                         st.code(snippets.python(name, f"Workspace({place})"), "python")
+            case "LangChain":
+                st.write(f"List the middleware last. {_IN_FRAMEWORKS}")
+                st.code(snippets.langchain(name, url, token), "python")
+                st.caption(_INSTALL)
+            case "OpenAI Agents SDK":
+                st.write(f"Pass the hooks to each run. {_IN_FRAMEWORKS}")
+                st.code(snippets.agents_sdk(name, url, token), "python")
+                st.caption(_INSTALL)
             case "Proxy":
                 st.write(
                     "Cairn adds advice to each request, and records the conversation as a run."

@@ -26,6 +26,34 @@ def client(project: str, url: str, with_token: bool = False) -> str:
     return python(project, f"Client({url!r})")
 
 
+def langchain(project: str, url: str, with_token: bool = False) -> str:
+    imports = "import os\n" * with_token
+    return f"""{imports}import cairn
+from cairn.integrations.langchain import CairnMiddleware, run_id
+from langchain.agents import create_agent
+
+{_guide(project, url, with_token)}
+agent = create_agent("openai:your-model", tools=[], middleware=[CairnMiddleware(guide)])
+result = agent.invoke({{"messages": ["Refund order 17"]}})
+guide.score(run_id(result), 1.0)  # whenever you know the outcome"""
+
+
+def agents_sdk(project: str, url: str, with_token: bool = False) -> str:
+    imports = "import os\n" * with_token
+    return f"""{imports}import cairn
+from agents import Agent, Runner
+from cairn.integrations.openai_agents import CairnHooks, run_id
+
+{_guide(project, url, with_token)}
+result = Runner.run_sync(Agent("Support"), "Refund order 17", hooks=CairnHooks(guide))
+guide.score(run_id(result), 1.0)  # whenever you know the outcome"""
+
+
+def _guide(project: str, url: str, with_token: bool) -> str:
+    token = f", {_TOKEN}" * with_token
+    return f"guide = cairn.Client({url!r}{token}).guide({project!r})"
+
+
 def proxy(project: str, url: str, with_token: bool = False, client: str = "OpenAI") -> str:
     imports = "import os\n" * with_token
     token = f', default_headers={{"X-Cairn-Token": {_TOKEN}}}' * with_token
