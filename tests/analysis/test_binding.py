@@ -8,6 +8,7 @@ from cairn.runs.model import Run, Step
 NAMES = (
     "find_guest_by_email getBookingDetails cancel_booking update_booking_dates issue_refund "
     "send_confirmation transfer_to_reception check_minibar lock_room search_rooms toggle_heating"
+    " create_complaint"
 )
 TOOLS = [SeenTool(name, 1) for name in NAMES.split()]
 
@@ -27,6 +28,7 @@ def sure(label, **fields):
         ("Refund the guest", "issue_refund"),
         ("Ask the guest to turn the heating off", "toggle_heating"),
         ("Then use send_confirmation, always", "send_confirmation"),
+        ("Submit a complaint", "create_complaint"),
         ("Search for rooms", "search_rooms"),
     ],
 )

@@ -8,6 +8,7 @@ from cairn.graph.model import Graph
 from cairn.guidance.routes import Routes
 from cairn.runs.model import Run
 from tests.builders import graph, run
+from tests.guidance.test_sections import joined
 
 
 def bound(*paths, talk=()):
@@ -45,6 +46,12 @@ def test_each_departure_is_told_once(tools, expected):
 def test_steps_that_share_a_tool_are_told_apart_by_what_follows():
     drawn = bound("start>test_1>mend>end", "start>test_2>swap>end")
     assert departures(drawn, "test swap") == departures(drawn, "test mend") == []
+
+
+def test_a_joined_section_leads_back_only_to_its_caller():
+    assert departures(joined(), "try_mail ping reconnect retry_mail") == []
+    assert departures(joined(), "ping reconnect") == []
+    assert departures(joined(), "try_mail ping reconnect retry_print")
 
 
 def test_a_step_that_no_log_can_show_is_not_counted_as_skipped():

@@ -2,13 +2,15 @@
 
 import pytest
 
+from cairn.analysis.fitting import fit_snapshot
 from cairn.graph.adding import add_as_group
 from cairn.graph.edits import add, apply, update
+from cairn.graph.joins import find_joins, with_joins
 from cairn.graph.model import LONE_START, Edge, Graph, Node, NodeType
 from cairn.graph.ownership import apply_learned
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
-from tests.builders import graph, step
+from tests.builders import graph, step, training
 
 SECTIONS = {
     "Who is calling": "start>find_employee",
@@ -50,6 +52,18 @@ def test_the_section_that_the_request_names_comes_first(task, first):
     assert nodes(advice(helpdesk(), task))[0] == first
 
 
+def test_the_request_outweighs_habit_but_not_a_step_that_all_runs_take():
+    runs = training(
+        ("find_employee check_lock reset_password", 1.0, 30),
+        ("find_employee check_floor move_desk", 1.0, 5),
+    )
+    advisor = Advisor(helpdesk(), fit_snapshot(helpdesk(), runs))
+    session = AdviceSession(advisor, "There is no toner")
+    assert nodes(session.advise())[:2] == ["find_employee", "check_queue"]
+    session.follow(step("find_employee"))
+    assert nodes(session.advise())[0] == "check_queue"
+
+
 def test_a_first_step_names_its_section():
     assert "1. check_queue, under “Printers (paper/toner)”." in advice(helpdesk(), "toner").text
     assert "under" not in advice(helpdesk(), "toner", "check_queue").text
@@ -65,6 +79,30 @@ def test_a_section_that_was_worked_through_is_not_begun_again():
     after = nodes(advice(helpdesk(), "I lost my badge", "check_badge print_badge"))
     assert after[0] is None
     assert "check_badge" not in after
+
+
+def test_a_call_that_is_drawn_in_another_section_does_not_hide_the_wanted_one():
+    assert nodes(advice(helpdesk(), "toner", "find_employee move_desk")) == ["check_queue", None]
+    assert nodes(advice(helpdesk(), "A new desk", "find_employee check_floor move_desk")) == [None]
+
+
+def joined():
+    """Two sections send the run to a third, and go on afterwards."""
+    whole = add_as_group(LONE_START, graph("start>ping>reconnect>Fixed"), "Path 1: Network")
+    for name in ("mail", "print"):
+        part = graph(f"start>try_{name}>Run Path 1 first>retry_{name}>end")
+        whole = add_as_group(whole, part, name)
+    edits = [update(n, tools=(n.id,)) for n in whole.nodes if n.is_step and n.id.islower()]
+    whole = apply(whole, [*edits, update(whole.node_by_id["Fixed"], type=NodeType.STATE)])
+    return with_joins(whole, find_joins(whole))
+
+
+@pytest.mark.parametrize(
+    ("tools", "first"),
+    [("try_mail", "retry_mail"), ("try_print", "retry_print"), ("", None)],
+)
+def test_a_joined_section_leads_back_to_where_the_run_came_from(tools, first):
+    assert nodes(advice(joined(), "", f"{tools} ping reconnect"))[0] == first
 
 
 def test_a_drawn_end_ends_the_run():

@@ -32,7 +32,12 @@ def tools(project):
 def test_binding_then_conformance(visit, drawn):
     page = visit("editor")
     page.click("Bind tools")
-    page.sees("a good match for 3 of 4 unbound steps")
+    page.sees("Cairn follows a run by its calls")
+    assert [tab.label for tab in page.app.tabs if "(" in tab.label] == [
+        "Good matches (3)",
+        "Other unbound steps (1)",
+        "Tools with no step (2)",
+    ]
     shown = binding.bindings(drawn, drafts.get(drawn).graph)
     assert [tool.name for tool in shown.spare_tools] == ["cancel", "set_address"]
     for _double_click in range(2):

@@ -97,7 +97,9 @@ def _unseen_tools(graph: Graph, seen_tools: Collection[str]) -> Iterator[GraphPr
     )
     if seen and unseen:
         yield GraphProblem(
-            message=f"No run calls a tool for {_names(graph, unseen)}.", nodes=unseen
+            message=f"No run calls a tool for {_names(graph, unseen)}."
+            + " “Bind tools” in the Editor suggests some." * (len(unseen) > _MOST_NAMED),
+            nodes=unseen,
         )
 
 

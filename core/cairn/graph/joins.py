@@ -12,6 +12,7 @@ from itertools import chain, islice
 import networkx as nx
 
 from cairn.graph.adding import unused_id
+from cairn.graph.callers import CAME_FROM
 from cairn.graph.edits import Edit, add, apply, update
 from cairn.graph.mentions import Mention, Mentions, Target
 from cairn.graph.model import END, Edge, Graph, Node, NodeType
@@ -85,7 +86,7 @@ def with_joins(graph: Graph, joins: Sequence[Join]) -> Graph:
                 if not edge.condition.startswith(done := f"“{title}” is done"):  # joined before
                     changes[edge.key] = update(edge, condition=_both(done, edge))
         for edge in join.onward:
-            origin = f"you came from “{shorten(graph.name_of(edge.source), 60)}”"
+            origin = f"{CAME_FROM} “{shorten(graph.name_of(edge.source), 60)}”"
             condition = _both(origin, edge) if edge.source == node.id else origin
             edges += [_edge(end, edge.target, condition, title) for end in join.ends]
     finish = next((n for n in graph.nodes if n.is_end and not n.group), None)

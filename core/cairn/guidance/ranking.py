@@ -14,7 +14,7 @@ from cairn.guidance.faults import Recovery, kind_of_result, shows_fault
 from cairn.guidance.mentions import StepNames
 from cairn.guidance.routes import FINISH, Option, Routes
 from cairn.guidance.run_state import RunState
-from cairn.guidance.sections import Sections
+from cairn.guidance.sections import Sections, best_fitting
 from cairn.guidance.snapshot import Snapshot
 from cairn.models.embedder import Vector
 from cairn.runs.model import Step
@@ -39,6 +39,7 @@ _REASON_OF_CUE = {
     "said": "conversation",
 }
 _IN_PASSING, _OUTRIGHT = 0.1, 0.4  # shares of a message that name a step
+_PASSED_OVER = 1.0  # less than a condition that holds
 _BELOW = 0.5  # how far a step is put under those that it must not pass
 
 
@@ -113,6 +114,7 @@ class Ranker:
         if detours:
             options |= self._detours(run_state, options, recovery)
         reasons = self._usual(run_state, options)
+        self._by_headings(run_state, options, reasons, detours)
         if recovery and (usual := recovery.usual_step) in options:
             _put_first([usual], "recovery", reasons)
         if asked := [key for key in self._asked_for(run_state, _OUTRIGHT) if key in options]:
@@ -188,18 +190,49 @@ class Ranker:
             for where, named in self.conversation.mentions().items():
                 for key in filter(named.__contains__, options if named else ()):
                     reasons[key]["conversation"] += named[key] * weights.get(where, 0)
-        for key, fit in self._model.sections.fits(run_state, self.conversation.heard).items():
-            reasons[key]["heading"] = fit
         for key, option in options.items():
             if option.path:
                 reasons[key]["reliability"] = self._reliability(option.path[-1].key)
         return reasons
 
+    def _by_headings(
+        self,
+        run_state: RunState,
+        options: dict[str, Option],
+        reasons: dict[str, Reasons],
+        detours: bool,
+    ) -> None:
+        """The request's sections pass the others, but not one that runs of every kind take."""
+        sections, heard = self._model.sections, self.conversation.heard
+        fits = sections.fits(run_state, heard)
+        for key, fit in fits.items():
+            reasons[key]["heading"] = fit
+        if best := best_fitting(fits):
+            known, before = self._snapshot.familiarity, self._snapshot.forerunners
+            common = {step for key in options for step in before.get(key, ())}
+            common.update(known.common_steps if known else ())
+            rivals = {
+                key: reasons[key]
+                for key, option in options.items()
+                if key in best or (run_state.routes.section_of(option) and key not in common)
+            }
+            _put_first(best, "heading", rivals)
+        for wanted in sections.passed_over(run_state, heard) if detours else ():
+            options.setdefault(wanted.key, wanted)
+            reasons.setdefault(wanted.key, defaultdict(float))["heading"] = _PASSED_OVER
+
     def _fits(self, run_state: RunState, options: dict[str, Option]) -> dict[str, float]:
         """Of the options with a condition. In `options`, it puts each one's best way first."""
         by_way = self._model.conditions.fits(run_state, self.conversation)
         fits = {}
+        callers = run_state.routes.callers
+        entered = callers.entered(run_state.done) if callers.groups else frozenset()
         for key, ways in by_way.items():
+            if callers.groups:
+                paths_fits = zip(options[key].paths, ways, strict=True)
+                ways = [
+                    f if callers.allow(p, entered) else -FIT_OF_THE_LATEST for p, f in paths_fits
+                ]
             fits[key] = best = max(ways)
             if at := ways.index(best):
                 paths = list(options[key].paths)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cairn.graph.adding import SEPARATOR
+from cairn.graph.callers import Callers
 from cairn.graph.model import END, Edge, EdgeKey, Graph, Node, NodeType
 from cairn.graph.ways_round import WaysRound
 
@@ -101,6 +102,10 @@ class Routes:
             for key, option in self._sections.items()
             if key != position and graph.node_by_id[key].group != own
         }
+
+    @cached_property
+    def callers(self) -> Callers:
+        return Callers(self.graph)
 
     @cached_property
     def has_prerequisites(self) -> bool:

@@ -26,7 +26,7 @@ _IN_RESULTS = 0.7  # for a word of the step that only the tool's results have
 _UNKNOWN_WORD = 0.5  # the weight of a word that is in no tool's name
 _QUALIFIER = 0.4  # the weight of "id" in get_order_by_id
 _BY_RESULTS = 0.55  # for a look-up whose results have all that a check asks about
-_OTHER_ACTOR = 0.6
+_OTHER_ACTOR, _OTHER_VERB = 0.6, 0.75
 _TOOLS_SHARE = 0.65  # of a score; the rest is for how much of the step's name is explained
 _CODE = re.compile(r"\w+(?:[.-]\w+)*")
 
@@ -90,7 +90,7 @@ class Matcher:
         said, has = {step.verb, *step.nouns}, {tool.verb, *tool.nouns}
         of_tool = {w: 1.0 if w in said else _IN_DESCRIPTION * (w in described) for w in tool.nouns}
         of_step = {w: 1.0 if w in has else _IN_RESULTS * (w in seen.topics) for w in step.nouns}
-        if _is_specific(tool) and (tool.verb in said or tool.kind == step.kind):
+        if _is_specific(tool) and (tool.verb in said or step.kind in _kinds_like(tool)):
             of_tool[tool.verb] = of_step[tool.verb] = 1.0 if tool.verb in said else _IN_RESULTS
         elif _is_specific(tool):  # to mention a line is not to resume it
             of_tool[tool.verb] = 0.0
@@ -106,7 +106,7 @@ class Matcher:
         words = _TOOLS_SHARE * share(of_tool, tool.qualifiers) + (1 - _TOOLS_SHARE) * share(of_step)
         if step.kind == tool.kind == LOOK and len(step.nouns) > 1 and all(of_step.values()):
             words = max(words, _BY_RESULTS + words / 10)
-        return words * _agreement(step, tool)
+        return words * _agreement(step, tool) * (1 if of_tool.get(tool.verb, 1) else _OTHER_VERB)
 
     def _weight(self, word: str) -> float:
         return self._weights.get(word, _UNKNOWN_WORD)
@@ -115,6 +115,11 @@ class Matcher:
 def _is_specific(name: Name) -> bool:
     """Whether the verb alone says something of the work, as "cancel" does and "get" does not."""
     return name.kind not in ("", LOOK, ACT, ANY)
+
+
+def _kinds_like(tool: Name) -> tuple[str, ...]:
+    """To submit a ticket or to place an order is to create it."""
+    return (tool.kind, ACT) if tool.kind == "create" else (tool.kind,)
 
 
 def _agreement(step: Name, tool: Name) -> float:

@@ -24,6 +24,10 @@ class Suggestion:
     is_heading: bool = False  # it only announces the next step, which has the tool
 
     @property
+    def is_good(self) -> bool:
+        return self.is_sure or self.is_heading
+
+    @property
     def actor(self) -> Actor | None:
         return self.node.actor or (self.tool.actor if self.tool else None)
 

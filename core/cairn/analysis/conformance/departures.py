@@ -181,8 +181,7 @@ class _Checker:
                 return f"Does {name} without {self._name(what.other)} before it."
             case Kind.STOPPED if what.subject == self._routes.origin:
                 return "Ends without a step on any of the procedure's paths."
-        reach = self._aligner.skips_from(what.subject).items()
-        due = [self._name(key) for key, skips in reach if not skips and key not in self.unseen]
+        due = [self._name(key) for key in self._aligner.due_after(what.subject) if key]
         goes_on = f" to {listed(due, 'or')}" if 0 < len(due) <= _MOST_NAMED else ""
         return f"Stops after {name}, where the procedure goes on{goes_on}."
 

@@ -1,5 +1,7 @@
 """The screen that binds all of the draft's steps to tools at once."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -41,24 +43,25 @@ def _dialog(project: Project) -> None:
         st.success("Every step has a tool, and every tool in the runs has a step.")
         return
     st.write(
-        f"Cairn follows a run by its calls. It has a good match for {len(shown.preselected):,} of "
-        f"{count(len(shown.suggestions), 'unbound step')}. Tick a weak one that is right, or "
-        "double-click a cell to change it. "
-        "A step that is only talk needs no tool, and is advised by its name."
+        "Cairn follows a run by its calls. Tick the matches that are right, or double-click a cell "
+        "to change it. A step that is only talk needs no tool, and is advised by its name."
     )
     key = digest([shown.graph.model_dump_json(), [tool.name for tool in shown.tools]])
+    good = [each for each in shown.suggestions if each.is_good]
+    rest = sorted((s for s in shown.suggestions if not s.is_good), key=lambda s: not s.tool)
+    tables: dict[str, Callable[[], list[Choice]]] = {}
+    if good:
+        tables[f"Good matches ({len(good):,})"] = partial(_steps, shown, good, f"good-{key}")
+    if rest:
+        tables[f"Other unbound steps ({len(rest):,})"] = partial(_steps, shown, rest, key)
+    if spare := shown.spare_tools:
+        tables[f"Tools with no step ({len(spare):,})"] = partial(_spare_tools, shown, key)
     with st.form("binding", border=False):
-        steps, tools = st.tabs(
-            [
-                f"Steps with no tool ({len(shown.suggestions):,})",
-                f"Tools with no step ({len(shown.spare_tools):,})",
-            ]
-        )
-        with steps:
-            choices = _steps(shown, key) if shown.suggestions else []
-        with tools:
-            choices += _spare_tools(shown, key) if shown.spare_tools else []
-        if st.form_submit_button("Bind all that are ticked", type="primary"):
+        choices: list[Choice] = []
+        for tab, table in zip(st.tabs([*tables]), tables.values(), strict=True):
+            with tab:
+                choices += table()
+        if st.form_submit_button("Accept all ticked and chosen", type="primary"):
             with refusals():
                 binding.bind_draft(project, shown, choices)
                 changed = count(len({choice.node for choice in choices}), "step")
@@ -66,17 +69,14 @@ def _dialog(project: Project) -> None:
                 st.rerun()
 
 
-def _steps(shown: Bindings, key: str) -> list[Choice]:
-    """Those that need a look come first."""
-    listed = sorted(shown.suggestions, key=lambda s: (not s.tool, s.is_sure or s.is_heading))
+def _steps(shown: Bindings, listed: list[Suggestion], key: str) -> list[Choice]:
     rows = [_row(each) for each in listed]
     options = [*sorted(tool.name for tool in shown.tools), _HEADING]
     columns = {
         "Bind": st.column_config.CheckboxColumn(width=50),
-        "Step": st.column_config.TextColumn(width=430),
+        "Step": st.column_config.TextColumn(width=480),
         "Tool": st.column_config.SelectboxColumn(options=options, width=220),
         "Who": st.column_config.SelectboxColumn(options=list(_ACTORS), width=60),
-        "Match": st.column_config.TextColumn(width=60),
     }
     edited = _table(rows, columns, ["Bind", "Tool", "Who"], f"binding-steps-{key}")
     return [
@@ -93,19 +93,16 @@ def _steps(shown: Bindings, key: str) -> list[Choice]:
 
 
 def _row(each: Suggestion) -> Row:
-    is_ticked = each.is_sure or each.is_heading
     return {
-        "Bind": is_ticked,
+        "Bind": each.is_good,
         "Step": each.node.name,
         "Tool": _HEADING if each.is_heading else each.tool and each.tool.name,
         "Who": each.actor and _WHO[each.actor],
-        "Match": "Good" if is_ticked else "Weak" if each.tool else "None",
-        "Group": each.node.group,
-    }
+    } | ({"Group": each.node.group} if each.node.group else {})
 
 
 def _spare_tools(shown: Bindings, key: str) -> list[Choice]:
-    st.caption("Give a tool to a step, or leave it. An evolution can add steps for the rest.")
+    st.caption("Double-click under Step to give a tool to a step. An evolution can add the rest.")
     names = distinct(
         {
             node.id: shorten(node.name, 70) + f" ({shorten(node.group, 30)})" * bool(node.group)

@@ -62,7 +62,7 @@ def _editor(project: Project) -> None:
     seen_tools = run_records.seen_tools(project)
     drawing, side = st.columns([5, 2])
     with drawing:
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             scene_of = _chosen_scene(project, draft, has_runs=bool(seen_tools))
         _canvas(tab, key, scene_of)
     with side:

@@ -46,7 +46,7 @@ class Bindings:
         return [
             Choice(each.node.id, None if each.is_heading else each.tool.name)
             for each in self.suggestions
-            if each.tool and (each.is_sure or each.is_heading)
+            if each.tool and each.is_good
         ]
 
     @property
