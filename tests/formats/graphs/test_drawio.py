@@ -99,7 +99,9 @@ def page(name, *steps, more=""):
     return f'<diagram id="{name}" name="{name}">{model}</diagram>'
 
 
-@pytest.mark.parametrize("style", ["shape=note", "text;html=1", "", "shape=callout"])
+@pytest.mark.parametrize(
+    "style", ["shape=note", "text;html=1", "", "shape=callout", "ellipse;shape=cloud"]
+)
 @pytest.mark.parametrize("ends", ['source="n" target="1"', 'source="1" target="n"'])
 def test_a_note_on_a_plain_line_describes_its_step(style, ends):
     note = (
@@ -110,6 +112,17 @@ def test_a_note_on_a_plain_line_describes_its_step(style, ends):
     assert arrows(result.completed) == {"Start -> Ask", "Ask -> Pay"}
     assert result.graph.node_by_id["pay"].description == "Cards only"
     assert result.warnings == ("Read as notes, which describe their steps: “Cards only” on “Pay”.",)
+
+
+@pytest.mark.parametrize(("targets", "label"), [("12", ""), ("1", "see")])
+def test_a_note_on_several_lines_or_a_labelled_one_is_no_first_step(targets, label):
+    note = '<mxCell id="n" value="Cards only" vertex="1"/>' + "".join(
+        f'<mxCell edge="1" source="n" target="{target}" value="{label}" style="endArrow=none"/>'
+        for target in targets
+    )
+    result = read(f"<mxfile>{page('A', 'Ask', 'Pay', 'Thank', more=note)}</mxfile>")
+    assert arrows(result.completed) == {"Start -> Ask", "Ask -> Pay", "Pay -> Thank"}
+    assert "Cards only" in result.graph.node_by_id["pay"].description
 
 
 def test_a_link_to_a_page_goes_there_and_comes_back():

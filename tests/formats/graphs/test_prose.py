@@ -15,7 +15,16 @@ def between(sentence):
 
 @pytest.mark.parametrize(
     "ending",
-    [" and stop.", ", then stop", ". Stop.", "; stop here", " and end the process", " (end)"],
+    [
+        " and stop.",
+        ", then stop",
+        ". Stop.",
+        "; stop here",
+        " and end the process",
+        " (end)",
+        ". The process ends here.",
+        ". No further action is needed.",
+    ],
 )
 @pytest.mark.parametrize(
     "form", ["2. If it has lapsed, {}\n3.", "2. Is it active?\n  - No: {}\n3."]
@@ -33,11 +42,48 @@ def test_a_bare_stop_keeps_its_condition(sentence):
     assert "Lapsed? -lapsed-> End" in arrows(between(sentence).graph)
 
 
-@pytest.mark.parametrize("action", ["Reject the claim", "Stop and call Bob", "Escalate to Bob"])
+@pytest.mark.parametrize(
+    "action",
+    [
+        "Reject the claim",
+        "Stop and call Bob",
+        "Escalate to Bob",
+        "Hand it to a manager",
+        "Tell them and close the ticket",
+    ],
+)
 def test_a_refusal_is_read_as_an_end_and_marked(action):
     result = between(f"If lapsed, {action}")
     assert offered(result.graph, action) == [None]
     assert [doubt.reading for doubt in result.doubts] == ["Read as an end: no step follows it."]
+
+
+@pytest.mark.parametrize("jump", ["If {}, go to step {}.", "\n  - {} → step {}"])
+def test_one_answers_step_does_not_run_into_the_others_unmarked(jump):
+    asked = f"1. Ask\n2. Is it covered? {jump.format('no', 3)} {jump.format('yes', 4)}\n"
+    result = read(f"{asked}3. Reject the claim\n4. Pay")
+    assert offered(result.graph, "Ask") == ["Reject the claim", "Pay"]
+    assert offered(result.graph, "Reject the claim") == [None]
+    assert [doubt.passage for doubt in result.doubts] == ["Reject the claim"]
+    assert [d.passage for d in read(f"{asked}3. Pay\n4. Reject it").doubts] == ["Pay"]
+
+
+@pytest.mark.parametrize("action", ["Cancel the order", "Send a voucher instead"])
+def test_a_branch_that_may_be_an_end_goes_on_and_is_marked(action):
+    result = between(f"If lapsed, {action}")
+    assert offered(result.graph, action) == ["Assess"]
+    assert [d.reading for d in result.doubts] == ["The procedure is read as going on after this."]
+
+
+@pytest.mark.parametrize(
+    "text", ["Lapsed? Reject and stop.", "Paid? Go to step 4.", "Reject it if it has lapsed. Stop."]
+)
+def test_a_move_that_may_hang_on_the_sentence_before_cuts_nothing_off(text):
+    result = between(text)
+    assert len(result.graph.edges) == 3 and offered(result.graph, "Assess") == ["Pay"]
+    assert [(doubt.passage, doubt.reading[:10]) for doubt in result.doubts] == [
+        (text, "Kept whole")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -57,6 +103,7 @@ def test_a_refusal_is_read_as_an_end_and_marked(action):
         "If it is damage, return shipping or theft, call Bob",
         "If it is fire, flood or theft call Bob",
         "Call them until they answer",
+        "Skip the remaining steps for members",
     ],
 )
 def test_an_unclear_sentence_is_kept_whole_and_marked(sentence):

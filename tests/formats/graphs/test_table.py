@@ -186,3 +186,13 @@ def test_lucidcharts_shapes_lines_lanes_and_pages_are_read():
         ("ACTION", "Customer", "user", "In ink"),
     ]
     assert "not attached at both ends: “Paid” → nothing" in result.warnings[0]
+
+
+def test_a_step_table_may_leave_going_on_unsaid():
+    result = read(
+        "Step,Description,Next step\n1,Ask,\n2,Check,Next\n3,Covered?,Yes - 4 / No - 5\n"
+        "4,Pay,\n5,Reject,\n"
+    )
+    drawn = {"Check -> Covered?", "Covered? -Yes-> Pay", "Covered? -No-> Reject"}
+    assert arrows(result.graph) == drawn
+    assert arrows(result.completed) == drawn | {"Start -> Ask", "Ask -> Check"}

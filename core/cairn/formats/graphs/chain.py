@@ -15,6 +15,7 @@ from cairn.text import shorten
 _LABEL_LENGTH = 80
 _OTHERWISE = "otherwise"
 _WHOLE = "Kept whole, as one step. Any branch, loop or jump in it is not drawn."
+_GOES_ON = "The procedure is read as going on after this."
 
 Place = tuple[int | str, str]  # an item's section and number, or a heading's "path" and number
 
@@ -71,6 +72,7 @@ class Chain:
         self._stops: list[tuple[Tail, str]] = []
         self._passages: dict[str, Passage] = {}
         self._tests: dict[str, Passage] = {}  # the last condition on a way out of each step
+        self._perhaps_final: list[str] = []
         self._last_number = ""
 
     def add(self, passage: Passage, text: str, tails: list[Tail], number: str = "") -> str:
@@ -102,6 +104,9 @@ class Chain:
             self._land(jump)
         self._drop_idle_bypasses()
         left = {arrow.source for arrow in self.sketch.arrows}
+        for key in self._perhaps_final:
+            if key in left and not self.sketch.boxes[key].doubts:
+                self._doubt(key, self._passages[key], _GOES_ON)
         left |= {tail.source for tail, _ in self._stops if tail.condition}
         for tail, group in self._stops:
             if tail.source in left:  # a step with no way out is an end by itself
@@ -194,10 +199,18 @@ class Chain:
         last = str(len(self.sketch.boxes) - 1)
         is_last = len(self.sketch.boxes) > count and Tail(last) in tails
         states_move = _parted(entry.text)[0] is not None
-        if is_last and not states_move and wording.is_final(self.sketch.boxes[last].label):
-            self.sketch.boxes[last].doubts.clear()
+        return self._unless_final(last, tails) if is_last and not states_move else tails
+
+    def _unless_final(self, last: str, tails: list[Tail]) -> list[Tail]:
+        """For the last step of a branch, when the text goes on with another."""
+        box = self.sketch.boxes[last]
+        said = box.fields.get("description") or box.label
+        if wording.is_final(box.label) or wording.is_final(said):
+            box.doubts.clear()
             self._doubt(last, self._passages[last], "Read as an end: no step follows it.")
             return [tail for tail in tails if tail != Tail(last)]
+        if wording.may_be_final(said):
+            self._perhaps_final.append(last)
         return tails
 
     def _act(self, entry: Entry, tails: list[Tail], owner: str) -> list[Tail]:
@@ -206,11 +219,18 @@ class Chain:
         is_own_step = bool(entry.number) and not entry.test
         if move and not said and is_own_step:
             said = move.words
+        if is_own_step and entry.number in self._jumped_to and wording.is_final(said):
+            self._perhaps_final += [tail.source for tail in tails if not tail.condition]
         if said:
             owner = self.add(entry.passage, wording.as_order(said), tails, entry.number)
             tails = [Tail(owner)]
             self._settle(owner, entry, said, move if move and said == move.words else None)
         tails = self._walk(entry.children, tails, owner)
+        is_before_a_target = (
+            entry.number.isdecimal() and str(int(entry.number) + 1) in self._jumped_to
+        )
+        if is_own_step and is_before_a_target and not move and tails == [Tail(owner)]:
+            return self._unless_final(owner, tails)
         if move is None or move.kind == "next":
             return tails
         if move.kind == "stop":
@@ -235,7 +255,7 @@ class Chain:
         elif is_unworded and box.shape is Shape.BOX:
             box.shape = Shape.STATE if wording.is_statement(said) else Shape.BOX
             if not entry.children:
-                self._doubt(key, entry.passage, "The procedure is read as going on after this.")
+                self._doubt(key, entry.passage, _GOES_ON)
 
     def _loop(self, entry: Entry, move: Move, tails: list[Tail]) -> list[Tail]:
         """Under a condition, "repeat step 2" is a jump. Elsewhere the run must also get out."""
@@ -297,13 +317,18 @@ class Chain:
 
 
 def _parted(text: str) -> tuple[Move | None, str]:
-    """The first move that an instruction states, and the rest of its words."""
+    """The first move that an instruction states, and the rest of its words.
+
+    None after a question or a condition that is not drawn, since it may hang on that.
+    """
     sentences = SENTENCE_BREAK.split(text)
     for at, sentence in enumerate(sentences):
         if move := wording.move(sentence):
             return move, " ".join(
                 filter(None, (*sentences[:at], move.action, *sentences[at + 1 :]))
             )
+        if sentence.endswith(("?", "？")) or wording.hides_structure(sentence):
+            break
     return None, text
 
 

@@ -22,8 +22,9 @@ _SHAPES = {
     Shape.DECISION: ("rhombus", "decision", "gateway"),
     Shape.START: ("startstate", "flowchart.start"),
     Shape.END: ("endstate",),
-    Shape.ROUND: ("ellipse", "terminator", "bpmn.event", "bpmn.shape", "offpage", "off-page"),
     Shape.NOTE: ("note", "annotation", "callout"),
+    Shape.BOX: ("cloud",),  # whose style begins with "ellipse"
+    Shape.ROUND: ("ellipse", "terminator", "bpmn.event", "bpmn.shape", "offpage", "off-page"),
 }
 _UNNAMED = {Shape.DECISION: "Decision", Shape.START: "Start", Shape.END: "End"}
 

@@ -201,18 +201,27 @@ class Sketch:
             lines.setdefault(arrow.target, []).append((arrow, arrow.source))
 
         def is_note(key: str, box: Box) -> bool:
-            (arrow, other), *more = lines[key]
             if box.shape is Shape.NOTE:
                 shapes = {self.boxes[each].shape for _, each in lines[key]}
                 return key not in entered and Shape.NOTE not in shapes
-            if box.shape is not Shape.BOX or key in in_flow or other not in in_flow:
+            if box.shape is not Shape.BOX or key in in_flow:
                 return False
-            if self.boxes[other].shape is Shape.STATE:  # a dot or a bar, which the box may name
+            if _START_NAME.fullmatch(box.label) or _END_NAME.fullmatch(box.label):
                 return False
-            # Typed, "a --- b" has an order. It is kept, unless it makes a second beginning.
-            is_step = self.keys_are_names and (arrow.target == key or other not in entered)
-            is_step |= bool(arrow.label or _START_NAME.fullmatch(box.label))
-            return not (is_step or _END_NAME.fullmatch(box.label) or more)
+            leads_in = [arrow.target == key for arrow, _ in lines[key]]
+            is_passed_through = any(leads_in) and not all(leads_in)
+            return not is_passed_through and all(hangs_on(*line) for line in lines[key])
+
+        def hangs_on(arrow: Arrow, other: str) -> bool:
+            shape = self.boxes[other].shape
+            if other not in in_flow or shape is Shape.STATE:  # a dot or a bar, which a box may name
+                return False
+            # A typed or labelled line has an order. It is kept, unless it makes a second beginning.
+            has_order = self.keys_are_names or bool(arrow.label)
+            is_answer = bool(arrow.label) and shape is Shape.DECISION
+            return not (
+                is_answer or (has_order and (arrow.source == other or other not in entered))
+            )
 
         notes = {key: box for key, box in self.boxes.items() if key in lines and is_note(key, box)}
         for key, box in notes.items():

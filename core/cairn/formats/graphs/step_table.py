@@ -1,7 +1,9 @@
 """A table with one step a row: its number or name, what it is, and what comes next."""
 
 import re
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, MutableMapping
+from itertools import pairwise
 
 from cairn.formats.graphs.labels import one_line
 from cairn.formats.graphs.sketch import Shape, Sketch, quoted
@@ -13,13 +15,14 @@ _NUMBER = r"[A-Za-z]{0,3}-?\d+(?:\.\d+)*[a-z]?"
 _IS_NUMBER = re.compile(rf"(?i:step\s*|#)?({_NUMBER}|[A-Z])[.)]?")
 _GO = r"(?:(?:go |return |back )+to )?(?:step\s*)?"
 _EXIT = re.compile(
-    rf"(?:(?:if )?(?P<before>.+?)(?:\s*(?:[:=→]|->)\s*|\s+))??{_GO}"
+    rf"(?:(?:if )?(?P<before>.+?)(?:\s*(?:[:=→]|->)\s*|\s+(?:[-–—]\s+)?))??{_GO}"
     rf"(?P<target>{_NUMBER}|end|stop|done|finish)\.?(?:\s*\((?P<after>.+)\)| if (?P<test>.+))?",
     re.I,
 )
 _SEPARATOR = re.compile(r"[,;/\n]| or ")
 _NOTHING = ("", "-", "–", "—", "n/a", "none")
 _ENDS = ("end", "stop", "done", "finish")
+_ONWARD = ("next", "next step", "continue", "proceed")
 _LABEL_LENGTH = 80
 
 
@@ -49,11 +52,19 @@ def read_steps(sketch: Sketch, rows: list[tuple[str, Cells]], sheet: str) -> Non
             _describe_again(sketch, key, cells["description"])
             sketch.note("Read as part of the step above, as it names none", place)
         sources.append(key)
+    below = dict(pairwise(dict.fromkeys(sources)))
+    stated = set()
     for source, (place, cells) in zip(sources, rows, strict=True):
         if source:
-            _link(sketch, keys, source, cells, place)
+            onward = dict.fromkeys(_ONWARD, below[source]) if source in below else {}
+            _link(sketch, ChainMap(keys, onward), source, cells, place)
+            stated |= {source} if any(map(cells.get, ("to", "yes", "if_no"))) else set()
         else:
             sketch.note("Left out, as it names no step", place)
+    entered = {arrow.target for arrow in sketch.arrows}
+    for source, target in below.items():
+        if source and source not in stated and target not in entered:
+            sketch.link(source, target).implied_by = "Rows with no next step go on to the row below"
 
 
 def _add(sketch: Sketch, key: str, name: str, number: str, cells: Cells) -> Cells:
@@ -72,7 +83,9 @@ def _describe_again(sketch: Sketch, key: str, text: str) -> None:
         sketch.describe(key, text)
 
 
-def _link(sketch: Sketch, keys: dict[str, str], source: str, cells: Cells, place: str) -> None:
+def _link(
+    sketch: Sketch, keys: MutableMapping[str, str], source: str, cells: Cells, place: str
+) -> None:
     exits = list(_exits(cells, keys))
     said = cells.get("relation") or cells.get("type", "")
     texts = {name: cells.get(name, "") for name in ("guidance", "pitfalls")}
@@ -91,7 +104,7 @@ def _link(sketch: Sketch, keys: dict[str, str], source: str, cells: Cells, place
         sketch.describe(source, text)
 
 
-def _exits(cells: Cells, keys: dict[str, str]) -> Iterator[tuple[str, str]]:
+def _exits(cells: Cells, keys: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Targets and their conditions, from "4", "3, 4", "Yes: 3; No: 4" or "3 (paid)"."""
     for column, given in (("to", cells.get("condition", "")), ("yes", "Yes"), ("if_no", "No")):
         cell = cells.get(column, "")
@@ -108,7 +121,7 @@ def _exits(cells: Cells, keys: dict[str, str]) -> Iterator[tuple[str, str]]:
             yield target, " and ".join(filter(None, (label, condition)))
 
 
-def _exit(text: str, keys: dict[str, str]) -> tuple[str, str] | None:
+def _exit(text: str, keys: Mapping[str, str]) -> tuple[str, str] | None:
     if _spelling(text) in keys:
         return text, ""
     if found := _EXIT.fullmatch(text[:300]):

@@ -45,6 +45,9 @@ _MOVE = re.compile(
     rf"(?:(?P<part>step|path|section)s?\s*#?|#|(?=[\d.]+(?:$|[,;)]| \(| if | unless )))"
     rf"(?P<number>{_NUMBER})(?:\s*(?:[-–—]|to|through|thru|and)\s*(?:step )?(?P<last>{_NUMBER}))?"
     r"|(?P<stop>stop|end|finish|exit|halt|abort|(?:you are |you['’]re )?done|go no further"
+    r"|(?:the |this )?(?:process|procedure|workflow|flow|call|case) (?:ends|stops|is over)"
+    r"|this ends the (?:process|procedure|workflow|flow|call)|(?:take )?no further action"
+    r"(?: is)?(?: needed| required)?"
     r"|(?:do not|don['’]t) (?:continue|proceed|go)(?: any)?(?: further)?)"
     r"(?: here| there| now| processing"
     r"| (?:of )?(?:the |this )?(?:process|procedure|workflow|flow))?"
@@ -53,6 +56,7 @@ _MOVE = re.compile(
     r"(?: (?:to|with) the next step| as (?:normal|usual))?(?=[.!;,)]*$))",
     re.I,
 )
+_BARE_STEP = re.compile(rf"step #?({_NUMBER})\.?", re.I)
 _JOINT = re.compile(rf"(?:[,;(→]|->| [-–—]| and| then)(?: and| then)* ?(?:{_MODAL})*$", re.I)
 _QUALIFIED = re.compile(
     r"\b(?:not|never|only|before|until|unless|if|when|either|otherwise|may|can|without)\b|n['’]t\b"
@@ -67,7 +71,8 @@ _LOOP = re.compile(
 )
 _POINTER = re.compile(
     r"(?<!^)\b(?:steps?|path|section) #?\d|\b(?:next|previous|last|this|first) step\b"
-    r"|\bstart (?:over|again)\b|\bno further\b"
+    r"|\bstart (?:over|again)\b|\bno further\b|\bnothing (?:else|more|further)\b"
+    r"|\b(?:ends|stops) t?here\b|\bskip (?:the|all)\b|\b(?:remaining|following) steps\b"
     r"|(?:^|[,;] |\band |\bthen )(?:stop|halt|abort|terminate|quit)\b",
     re.I,
 )
@@ -90,10 +95,17 @@ _STANDING = re.compile(
     r"|not allowed|make sure|be sure|against (?:this|the|our) polic|at all times)",
     re.I,
 )
+_CLOSING = r"hang up|(?:end|close) the (?:call|case|chat|claim|conversation|ticket|request)"
+_CLOSES_AT_LAST = re.compile(rf"(?:,| and| then|\.) (?:{_CLOSING})[.!]*$", re.I)
+_PERHAPS_FINAL = re.compile(
+    r"\b(?:cancel|void|terminate|discard|block|reject|deny|decline|refuse|instead|turn \w+ away"
+    r"|cannot|can['’]t|not (?:be )?(?:eligible|possible|covered|allowed)|too late)\b",
+    re.I,
+)
 _FINAL = re.compile(
     r"(?:(?:stop|halt)(?: here| immediately)?(?: and|[,:;!] \w+| [-–—] \w+)"
-    r"|reject|deny|decline|refuse|escalate|hang up|(?:end|close) the (?:call|case|chat|claim"
-    r"|conversation|ticket)|(?:transfer|hand)\b.{0,40}\bto\b.{0,30}\b(?:human|agent|support|team"
+    rf"|reject|deny|decline|refuse|escalate|{_CLOSING}"
+    r"|(?:transfer|hand)\b.{0,40}\bto\b.{0,30}\b(?:human|agent|support|team"
     r"|supervisor|manager|specialist))\b",
     re.I,
 )
@@ -139,7 +151,12 @@ def is_standing(text: str) -> bool:
 
 def is_final(text: str) -> bool:
     """Whether little usually comes after it, as after a refusal or a hand-over."""
-    return bool(_FINAL.match(text))
+    return bool(_FINAL.match(text) or _CLOSES_AT_LAST.search(text))
+
+
+def may_be_final(text: str) -> bool:
+    """As with "cancel the order", which a refund may follow, but shipping may not."""
+    return bool(_PERHAPS_FINAL.search(text))
 
 
 def is_iffy(text: str) -> bool:
@@ -185,6 +202,8 @@ def conditional(sentence: str) -> Conditional | None:
 
 def move(sentence: str) -> Move | None:
     """None too if other words qualify it, as in "Do not go to step 4 until the photos are in"."""
+    if bare := _BARE_STEP.fullmatch(sentence):  # as in "Yes → step 4"
+        return Move("jump", "", sentence.rstrip("."), "step", bare[1], bare[1])
     found = _MOVE.search(sentence) if len(sentence) < _LONGEST else None
     if found is None or (action := _action_before(sentence[: found.start()])) is None:
         return None
