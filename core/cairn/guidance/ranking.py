@@ -61,6 +61,13 @@ class RankingModel:
                 self.effects.setdefault(effect.position, []).append(effect)
         self.names = StepNames(routes.graph)
         self.sections = Sections(routes)
+        groups = {node.id: node.group for node in routes.graph.nodes}
+        self.before_other_sections = {
+            first
+            for step, firsts in snapshot.forerunners.items()
+            for first in firsts
+            if groups.get(first) != groups.get(step) and not snapshot.forerunners.get(first)
+        }
         # The weights already hold what a learned condition says.
         self.conditions = Conditions(routes, learned_too=not snapshot.weights)
         self._recoveries = {(each.tool, each.kind): each for each in snapshot.recoveries}
@@ -202,15 +209,13 @@ class Ranker:
         reasons: dict[str, Reasons],
         detours: bool,
     ) -> None:
-        """The request's sections pass the others, but not one that runs of every kind take."""
+        """The request's sections pass the others, but not one that opens runs of other kinds."""
         sections, heard = self._model.sections, self.conversation.heard
         fits = sections.fits(run_state, heard)
         for key, fit in fits.items():
             reasons[key]["heading"] = fit
         if best := best_fitting(fits):
-            known, before = self._snapshot.familiarity, self._snapshot.forerunners
-            common = {step for key in options for step in before.get(key, ())}
-            common.update(known.common_steps if known else ())
+            common = self._model.before_other_sections
             rivals = {
                 key: reasons[key]
                 for key, option in options.items()
