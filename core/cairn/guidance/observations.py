@@ -19,6 +19,7 @@ from cairn.runs.results import (
 from cairn.text import slug
 from cairn.values import digest
 
+Pairs = tuple[tuple[str, str], ...]
 _TOKEN = re.compile(r"\d+\.\d+|[a-z0-9]+|[^\W_]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
@@ -44,6 +45,7 @@ class Observations:
         self._recent: dict[str, dict[str, Fields]] = defaultdict(dict)  # by noun, and by id
         self._latest: dict[str, Fields] = {"": {}}  # by tool, and of any tool
         self._texts: dict[str, str] = {}  # by tool
+        self._at_hand: dict[tuple[str, str], Pairs] = {}  # kept until the next result
         self._unread: list[tuple[Origin, str, Any]] = [(Origin.TASK, task, None)]
         self._tokens: dict[Origin, set[str]] = {origin: set() for origin in Origin}
         self._results_with: dict[str, set[int]] = defaultdict(set)  # by token
@@ -80,6 +82,7 @@ class Observations:
             self._failed.clear()
 
     def _read(self, tool: str, step: Step) -> None:
+        self._at_hand.clear()
         arguments = named_arguments(step.arguments)
         self.result = result = read_result(step.result, arguments)
         if result is None:  # the call may have changed what it names, and nothing says how
@@ -115,10 +118,13 @@ class Observations:
         [(kind, fields)] = kinds.items()
         return fields if not noun or kind.startswith("?") else {}
 
-    def at_hand(self, argument: str, field: str) -> list[tuple[str, str]]:
+    def at_hand(self, argument: str, field: str) -> Pairs:
         """The last few things that the argument could name, each with its value of the field."""
-        recent = self._recent.get(noun_of(argument)) or self._recent.get("", {})
-        return [(name, fields[field]) for name, fields in recent.items() if field in fields]
+        if (found := self._at_hand.get((argument, field))) is None:
+            recent = self._recent.get(noun_of(argument)) or self._recent.get("", {})
+            found = tuple([(name, each[field]) for name, each in recent.items() if field in each])
+            self._at_hand[argument, field] = found
+        return found
 
     @property
     def latest_fields(self) -> Fields:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from cairn.graph.model import END_NAMES, Edge, Graph
-from cairn.graph.rules import Duty, Policy, Rule, State
+from cairn.graph.rules import Duty, Policy, Repeat, Rule, State
 from cairn.guidance.observations import Observations
 from cairn.guidance.rule_tests import Call, Finding, begins, evaluate, fails_whatever_is_named
 from cairn.runs.model import Step, as_text
@@ -38,9 +39,11 @@ class RuleIndex:
         self.of_call: dict[str, list[Rule]] = defaultdict(list)  # policies of a tool too
         self.begun_by: dict[str, list[tuple[Rule, Duty]]] = defaultdict(list)
         self.states: dict[str, list[State]] = defaultdict(list)
+        self.shown_with: dict[str, list[Rule]] = defaultdict(list)
         self.met_by: dict[str, list[str]] = defaultdict(list)
         self.texts = {rule.id: f"{rule.sentence} {rule.guidance}".strip() for rule in self.rules}
         self._short_texts: dict[tuple[str, tuple[str, ...]], str] = {}
+        self.texts_for = lru_cache(maxsize=1_024)(self._texts_for)
         self.policies = tuple(self.texts[rule.id] for rule in self.rules if not rule.tools)
         for rule in self.rules:
             for tool in dict.fromkeys(map(slug, rule.tools)):
@@ -48,6 +51,8 @@ class RuleIndex:
                     self.begun_by[tool].append((rule, rule.check))
                 else:
                     self.of_call[tool].append(rule)
+                    if not isinstance(rule.check, Repeat):  # advice warns of that as it happens
+                        self.shown_with[tool].append(rule)
                 if isinstance(rule.check, State):
                     self.states[tool].append(rule.check)
             for tool in rule.check.then if isinstance(rule.check, Duty) else ():
@@ -58,7 +63,19 @@ class RuleIndex:
         checks = [*(rule.check for rule in self.rules), *tests]
         self.reads_fields = any(isinstance(c, State | Duty) and c.field for c in checks)
 
-    def text_for(self, rule: Rule, tools: tuple[str, ...]) -> str:
+    def _texts_for(self, tools: tuple[str, ...]) -> list[tuple[str, State | None]]:
+        """What bears on the choice of a step comes before what bears only on its arguments."""
+        on_offer: dict[str, tuple[Rule, dict[str, None]]] = {}
+        for tool in tools:
+            for rule in self.shown_with.get(slug(tool), ()):
+                on_offer.setdefault(rule.id, (rule, {}))[1][tool] = None
+        ordered = sorted(on_offer.values(), key=lambda e: e[0].check.kind in ("source", "shape"))
+        return [
+            (self._text_for(rule, tuple(own)), rule.check if rule.check.kind == "state" else None)
+            for rule, own in ordered
+        ]
+
+    def _text_for(self, rule: Rule, tools: tuple[str, ...]) -> str:
         """Naming only those of its tools that are on offer."""
         if (text := self._short_texts.get((rule.id, tools))) is None:
             sentence = rule.model_copy(update={"tools": tools}).sentence
@@ -75,6 +92,7 @@ class RuleChecker:
         self.index = index
         self.seen = Observations(task, index.reads_fields)
         self._steps = 0
+        self._against: dict[str, bool] = {}  # by tool, kept until the next result
         self._open: dict[str, dict[str, Breach]] = {}  # duties, by rule and by what they are about
         self.begun: set[str] = set()  # the ids of the duties that ever began
 
@@ -83,6 +101,7 @@ class RuleChecker:
             return
         self.seen.follow(step)
         if step.tool and step.ok:
+            self._against.clear()
             tool = slug(step.tool)
             for rule_id in self.index.met_by.get(tool, ()):
                 self._open.pop(rule_id, None)
@@ -123,8 +142,11 @@ class RuleChecker:
 
     def speaks_against(self, tool: str) -> bool:
         """Whether a call would be warned of, whichever of the things at hand it named."""
-        checks = self.index.states.get(slug(tool), ())
-        return any(fails_whatever_is_named(check, self.seen) for check in checks)
+        if not (checks := self.index.states.get(slug(tool))):
+            return False
+        if tool not in self._against:
+            self._against[tool] = any(fails_whatever_is_named(each, self.seen) for each in checks)
+        return self._against[tool]
 
     def of_edge(self, edge: Edge) -> Finding:
         return evaluate(edge.test, _NO_CALL, self.seen) if edge.test else Finding(None)

@@ -108,7 +108,10 @@ def fails_whatever_is_named(check: State, seen: Observations) -> bool:
     if not check.argument:
         return _state(check, Call(), seen).holds is False
     known = seen.at_hand(check.argument, check.field)
-    return 0 < len(known) < MOST_AT_HAND and not any(_allows(check, value) for _, value in known)
+    for _, value in known:
+        if _allows(check, value):
+            return False
+    return 0 < len(known) < MOST_AT_HAND
 
 
 def _allows(check: State, value: str) -> bool:
