@@ -103,7 +103,8 @@ def _message(text, calls):
         deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in pieces]
         blocks.append((start | {"input": json.loads(each.arguments)}, start, deltas))
     usage, stop = {"input_tokens": 1, "output_tokens": 1}, "tool_use" if calls else "end_turn"
-    empty = {"id": "msg", "type": "message", "role": "assistant", "model": "m", "usage": usage}
+    empty = {"type": "message", "role": "assistant", "model": "m", "usage": usage}
+    empty["id"] = f"msg_{uuid4().hex}"
     events = [{"type": "message_start", "message": empty | {"content": []}}, {"type": "ping"}]
     for index, (_, start, deltas) in enumerate(blocks):
         events.append({"type": "content_block_start", "index": index, "content_block": start})

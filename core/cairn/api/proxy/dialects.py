@@ -21,6 +21,7 @@ from cairn.formats.runs.placement import (
     takes_text,
 )
 from cairn.runs.actors import AGENT
+from cairn.values import digest
 
 
 class Reply(NamedTuple):
@@ -54,6 +55,13 @@ class Dialect(ABC):
     def continued(self, request: Json) -> list[str]:
         """The ids of a history that the upstream keeps."""
         return []
+
+    def has_stored_tools(self, request: Json) -> bool:
+        """Whether the upstream may know of tools that the request does not list."""
+        return False
+
+    def takes_advice(self, request: Json) -> bool:
+        return True
 
     def reference(self, item: Json) -> str:
         """The id of the item that this one stands for, if it does."""
@@ -110,6 +118,9 @@ class Responses(Dialect):
         earlier = request.get("previous_response_id") or _conversation_id(request)
         return [str(earlier)] if earlier else []
 
+    def has_stored_tools(self, request: Json) -> bool:
+        return "prompt" in request
+
     def reference(self, item: Json) -> str:
         is_one = item.get("type") in (None, "item_reference") and "role" not in item
         return str(item.get("id") or "") if is_one else ""
@@ -125,7 +136,9 @@ class Messages(Dialect):
         return anthropic.messages(items)
 
     def replies(self, request: Json, body: Json) -> list[Reply]:
-        return [Reply(self.messages([{"role": "assistant", "content": body["content"]}]), [])]
+        said = {"role": "assistant", "content": body["content"]}
+        ids = [request.get("thread") and body.get("id"), self.reference(said)]
+        return [Reply(self.messages([said]), [str(each) for each in ids if each])]
 
     def with_text(self, item: Json, text: str) -> list[Json]:
         """Inside a result: text beside it would end the model's turn, and drop its thinking."""
@@ -138,6 +151,25 @@ class Messages(Dialect):
 
     def instructions(self, request: Json) -> str:
         return text_of(request.get("system"))
+
+    def continued(self, request: Json) -> list[str]:
+        earlier = (request.get("thread") or {}).get("previous_message_id")
+        return [str(earlier)] if earlier else []
+
+    def has_stored_tools(self, request: Json) -> bool:
+        return bool(self.continued(request))
+
+    def takes_advice(self, request: Json) -> bool:
+        """A thread does not repeat a call, so with a container its result may be for code."""
+        may_go_to_code = request.get("container") and self.continued(request)
+        return not (may_go_to_code or request.get("compaction"))
+
+    def reference(self, item: Json) -> str:
+        """A summary is the reply to one request, and the whole history of the next."""
+        match item["content"]:
+            case [{"type": "compaction", "content": summary}]:
+                return digest(summary)
+        return ""
 
     def model_reads(self, items: list[Json], at: int) -> bool:
         before = (item["content"] for item in items[:at][-1:])

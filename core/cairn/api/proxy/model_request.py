@@ -109,13 +109,17 @@ class ModelRequest:
         tools = self.fields.get("tools") or self.fields.get("functions") or ()
         choice = self.fields.get("tool_choice") or self.fields.get("function_call") or "auto"
         kind = choice.get("type") if isinstance(choice, dict) else choice
-        is_stored = "prompt" in self.fields  # the upstream keeps it, with its tools
+        is_stored = self.dialect.has_stored_tools(self.fields)
         return is_stored or (kind != "none" and len(tools) > (kind != "auto"))
 
     @property
     def takes_advice(self) -> bool:
-        at = self.last.last_item
-        return at is not None and self.dialect.model_reads(self._items, at)
+        at, dialect = self.last.last_item, self.dialect
+        return (
+            at is not None
+            and dialect.takes_advice(self.fields)
+            and dialect.model_reads(self._items, at)
+        )
 
     def advised(self, advice: Mapping[int, str]) -> bytes:
         """The body, with each text at the end of the item at its place."""
@@ -138,6 +142,8 @@ class ModelRequest:
                     found.append(Exchange())
                 found[-1].inputs.append(message)
                 found[-1].last_item = at
+        if found[-1].references and not found[-1].reply:  # it goes on, with nothing new to tell
+            found.append(Exchange())
         so_far = hashlib.blake2b(digest_size=16)
         for each in found:
             so_far.update(to_json(each.inputs))

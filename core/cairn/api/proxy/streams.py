@@ -184,18 +184,20 @@ class MessagesAssembler:
     def __init__(self) -> None:
         self._blocks: dict[int, tuple[Json, list[str]]] = {}  # each with its text or its input
         self._first: list[Json] = []  # a call from executed code comes whole, in the first event
+        self._id: str | None = None
         self._has_ended = False
 
     def add(self, event: Json) -> bool:
         match event.get("type"):
             case "message_start":
                 self._first = event["message"].get("content") or []
+                self._id = event["message"].get("id")
             case "content_block_start":
                 self._blocks[event["index"]] = event["content_block"], []
             case "content_block_delta":
                 delta = event["delta"]
                 self._blocks[event["index"]][1].append(
-                    delta.get("text") or delta.get("partial_json") or ""
+                    delta.get("text") or delta.get("partial_json") or delta.get("content") or ""
                 )
             case "message_stop":
                 self._has_ended = True
@@ -204,10 +206,12 @@ class MessagesAssembler:
 
     def body(self) -> Json | None:
         blocks = [_filled(block, "".join(pieces)) for block, pieces in self._blocks.values()]
-        return {"content": [*self._first, *blocks]} if self._has_ended else None
+        return {"id": self._id, "content": [*self._first, *blocks]} if self._has_ended else None
 
 
 def _filled(block: Json, added: str) -> Json:
     if block["type"] == "text":
         return block | {"text": block.get("text", "") + added}
+    if block["type"] == "compaction":
+        return block | {"content": added or block.get("content")}
     return block | {"input": parsed(added)} if added else block
