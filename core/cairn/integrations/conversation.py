@@ -11,13 +11,12 @@ from cairn.formats.runs.messages import Call, Part, Result
 from cairn.formats.runs.transcript import parsed_arguments
 from cairn.guidance.advice import Permission
 from cairn.guidance.recording import text_copy
+from cairn.guidance.rule_advice import with_warnings
 from cairn.integrations.growing_run import GrowingRun, Saver, optional
 from cairn.integrations.history import Exchange, Mark, keys_of
 from cairn.integrations.reply import OpenReply
 from cairn.runs.actors import USER
 from cairn.runs.model import Step
-
-_MOST_WARNINGS = 3  # in one request
 
 
 class _Turn(NamedTuple):
@@ -180,9 +179,7 @@ class Conversation:
     def _compose(self) -> str:
         if self._is_refused:  # or else every request might have to go twice
             return ""
-        warnings = [*dict.fromkeys(self._warnings)][:_MOST_WARNINGS]
-        lines = [f"Warning about your last call: {warning}" for warning in warnings]
-        return "\n".join(filter(None, [*lines, self.run.compose_advice()]))
+        return with_warnings(self._warnings, self.run.compose_advice())
 
     def _earlier_advice(self, exchanges: Sequence[Exchange]) -> Iterator[tuple[Exchange, str]]:
         if self._is_refused:

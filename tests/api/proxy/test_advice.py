@@ -13,7 +13,8 @@ from cairn.guidance.advice import Advice
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.assignment import Draw
 from cairn.records.conversations import Delivery
-from cairn.workspace.experiments import control_group
+from cairn.workspace.experiments import control_group, experiments
+from cairn.workspace.graphs import live
 from cairn.workspace.project import configure
 from cairn.workspace.review import proposing, reviewing
 from cairn.workspace.runs import conversations
@@ -29,6 +30,7 @@ from tests.api.proxy.support import (
 )
 from tests.builders import graph
 from tests.model_server import Fault, call
+from tests.workspace.helpers import propose, reworded
 
 CASES = sorted((Path(__file__).parent / "cases").glob("*.json"))
 
@@ -180,6 +182,16 @@ def test_neither_a_fork_nor_a_side_call_is_drawn_an_arm(
     converse(client, [user("Write a short title for this conversation: Refund order 17")])
     assert [bool(run.steps[-1].advice) for run in stored(api)] == [not is_control] * 2
     assert len(drawn) == 1
+
+
+def test_a_run_keeps_its_candidate_on_another_server(client, other, upstream, shop, monkeypatch):
+    candidate = reworded(live.version(shop).graph, edge=1, guidance="Read it twice")
+    experiments.start(shop, propose(shop, candidate), 0.5)
+    monkeypatch.setattr(Draw, "picks", lambda _draw, _run_id: True)
+    turn(client, messages := list(TASK))
+    monkeypatch.setattr(Draw, "picks", lambda _draw, _run_id: False)
+    turn(other, messages)
+    assert "Read it twice" in upstream.requests[-1]["messages"][-1]["content"]
 
 
 def test_the_control_group_gets_no_advice_and_is_counted_apart(
