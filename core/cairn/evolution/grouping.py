@@ -101,7 +101,7 @@ def _subjects(node: Node) -> list[str]:
 
 def _group_name(members: list[Node], uses: Counter[str]) -> str:
     """The subjects that cover most members and few other steps. Two words say more than one."""
-    left, named = members, []
+    left, named = members, list[str]()
     while len(named) < _MOST_NAMED and (having := Counter(s for n in left for s in _subjects(n))):
         best = max(having, key=lambda s: having[s] ** 2 / uses[s] * (1 + s.count(" ") / 2))
         named.append(best)

@@ -27,8 +27,8 @@ def explain(model: ChatModel, cause: Cause, sample: Sample) -> str:
     reply = model.reply(messages, max_tokens=_MOST_TOKENS)
     text = shorten(Particulars(sample).masked(reply.text), _LONGEST)
     has_number = any(word[0].isdigit() and word not in cause.sentence for word in text.split())
-    if reply.cut_off or has_number or not text:
-        raise BadReplyError("The model's wording was empty, cut off or had figures. Try again.")
+    if has_number or not text:
+        raise BadReplyError("The model's wording was empty or had figures. Try again.")
     return text
 
 
