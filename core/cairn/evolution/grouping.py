@@ -12,6 +12,7 @@ from cairn.graph.model import Graph, Node
 from cairn.text import listed, slug
 
 _FEWEST_STEPS = 12  # fewer can be read at a glance
+_MOST_SHARING = 30  # steps; a subject that more have ties none of them together
 _MOST_NAMED = 3  # subjects in a group's name
 _NO_SUBJECT = re.compile(
     r"an?|the|all|and|or|by|for|from|in|of|on|to|with|ids?|details?|info|information|status|name"
@@ -80,7 +81,7 @@ def _ties(steps: list[Node], traffic: Traffic) -> "nx.Graph[int]":
         for subject in _subjects(step):
             about[subject].append(number)
     for numbers in about.values():
-        for pair in combinations(numbers, 2):
+        for pair in combinations(numbers, 2) if len(numbers) <= _MOST_SHARING else ():
             weights[frozenset(pair)] += 0.5 / (len(numbers) - 1)
     network = nx.empty_graph(len(steps))
     network.add_weighted_edges_from((*sorted(pair), weight) for pair, weight in weights.items())
