@@ -15,7 +15,7 @@ _FEWEST_STEPS = 12  # fewer can be read at a glance
 _MOST_SHARING = 30  # steps; a subject that more have ties none of them together
 _MOST_NAMED = 3  # subjects in a group's name
 _NO_SUBJECT = re.compile(
-    r"an?|the|all|and|or|by|for|from|in|of|on|to|with|ids?|details?|info|information|status|name"
+    r"..?|the|all|and|for|from|with|out|off|around|ids|details?|info|information|status|name"
 )
 
 
@@ -91,7 +91,7 @@ def _ties(steps: list[Node], traffic: Traffic) -> "nx.Graph[int]":
 def _subjects(node: Node) -> list[str]:
     """The words of its name after the verb, and pairs of them. A command's is its program."""
     words = slug(node.name).split("_")
-    if node.patterns or len(words) == 1:
+    if (node.patterns and node.name.islower()) or len(words) == 1:
         return words[:1]
     words = [
         word if word.isalpha() and not _NO_SUBJECT.fullmatch(word) else "" for word in words[1:]
@@ -102,11 +102,13 @@ def _subjects(node: Node) -> list[str]:
 
 def _group_name(members: list[Node], uses: Counter[str]) -> str:
     """The subjects that cover most members and few other steps. Two words say more than one."""
-    left, named = members, list[str]()
+    left = members
+    named: list[str] = []
     while len(named) < _MOST_NAMED and (having := Counter(s for n in left for s in _subjects(n))):
         best = max(having, key=lambda s: having[s] ** 2 / uses[s] * (1 + s.count(" ") / 2))
         named.append(best)
-        left = [node for node in left if {*best.split()}.isdisjoint(_subjects(node))]
+        stems = tuple(word.removesuffix("s") for word in best.split())
+        left = [node for node in left if not any(s.startswith(stems) for s in _subjects(node))]
     return listed(named).capitalize() or members[0].name
 
 
