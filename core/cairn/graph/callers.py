@@ -21,7 +21,7 @@ class Callers:
         self.groups = frozenset(self._ways_back.values())
 
     def entered(self, node_ids: Iterable[str]) -> frozenset[str]:
-        return self.groups.intersection(map(self._group, node_ids))
+        return self.groups and self.groups.intersection(map(self._group, node_ids))
 
     def allow(self, path: Iterable[Edge], entered: frozenset[str]) -> bool:
         return all(self._ways_back[e.key] in entered for e in path if e.key in self._ways_back)

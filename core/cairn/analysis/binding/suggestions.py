@@ -78,12 +78,14 @@ def _without_repeats(graph: Graph, found: dict[str, Suggestion]) -> list[Suggest
         return node.tool_slugs if node and node.is_step else set()
 
     settled = dict(found)
+    needed = {edge.target for edge in graph.edges if not edge.is_flow}
     for edge in graph.edges:
         first, then = found.get(edge.source), found.get(edge.target)
         is_loop = edge.source == edge.target
         if is_loop or not edge.is_flow or tools_of(edge.source).isdisjoint(tools_of(edge.target)):
             continue
-        if first and _announces(graph, first.node, graph.node_by_id[edge.target]):
+        may_go = edge.source not in needed
+        if first and may_go and _announces(graph, first.node, graph.node_by_id[edge.target]):
             settled[edge.source] = replace(first, is_sure=False, is_heading=True)
         elif then and not (first and then.node.is_step and not first.node.is_step):
             settled[edge.target] = replace(then, is_sure=False)
@@ -95,11 +97,10 @@ def _without_repeats(graph: Graph, found: dict[str, Suggestion]) -> list[Suggest
 def _announces(graph: Graph, first: Node, then: Node) -> bool:
     """Whether it says nothing that the next step does not, so that advice may leave it out."""
     said, again = read_name(first.name), read_name(then.name)
-    is_needed = any(not edge.is_flow and edge.target == first.id for edge in graph.edges)
     return (
         first.is_step
         and len(graph.edges_from(first.id)) == 1
-        and not (first.high_risk or first.locked or is_needed)
+        and not (first.high_risk or first.locked)
         and {said.verb, *said.nouns} <= {again.verb, *again.nouns}
     )
 

@@ -13,7 +13,7 @@ from cairn.guidance.routes import FINISH, Routes
 
 _SKIP, _EXTRA, _AGAIN, _STOP = 10, 15, 1, 25  # what each departure costs
 _MOST_SKIPPED = 12  # in a row
-_MOST_SEARCHED = 2_000  # nodes, from one position
+_MOST_SEARCHED = 150  # steps beyond those on offer, from one position
 _BEAM = 30  # positions kept, beside those that are tied for best
 
 
@@ -90,7 +90,7 @@ class Aligner:
         found = self._skips[place] = {}
         waiting = deque((key, tuple[str, ...]()) for key in self._onward(*place))
         most = len(waiting) + _MOST_SEARCHED
-        while waiting and len(found) < most:
+        while waiting and not (len(found) >= most and waiting[0][1]):
             key, skipped = waiting.popleft()
             if key in found:
                 continue
@@ -105,4 +105,6 @@ class Aligner:
 
     def _onward(self, node: str, entered: frozenset[str]) -> list[str]:
         options = self._routes.options(node).items()
+        if not self._callers.groups:
+            return [key for key, _ in options]
         return [k for k, o in options if any(self._callers.allow(p, entered) for p in o.paths)]

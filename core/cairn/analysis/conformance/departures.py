@@ -1,6 +1,6 @@
 """Counts the runs that follow a graph, and the ways in which the others depart from it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -103,6 +103,11 @@ class _Checker:
         # A prerequisite that no path leads to may be done at any time.
         led_to = {edge.target for edge in graph.edges if edge.is_flow}
         self._floating = {edge.target for edge in graph.edges if not edge.is_flow} - led_to
+        self._namesakes = Counter(node.name for node in graph.nodes)
+        self._before: dict[str, list[str]] = defaultdict(list)
+        for edge in graph.edges:
+            if edge.is_flow and edge.source != edge.target:
+                self._before[edge.target].append(edge.source)
         self._by_shape: dict[object, tuple[dict[_What, int], int]] = {}
 
     def check(self, run: Run) -> tuple[dict[_What, int], int, int]:
@@ -189,9 +194,9 @@ class _Checker:
         """Of steps with the same name, each is told by the step before it."""
         graph, name = self._graph, self._graph.name_of(node_id)
         quoted = f"“{shorten(name, 80)}”"
-        if sum(node.name == name for node in graph.nodes) < 2:
+        if self._namesakes[name] < 2:
             return quoted
-        before = [e.source for e in graph.edges if e.is_flow and e.target == node_id != e.source]
+        before = self._before[node_id]
         if len(before) == 1:
             return f"{quoted} (after “{shorten(graph.name_of(before[0]), 60)}”)"
         group = graph.node_by_id[node_id].group
