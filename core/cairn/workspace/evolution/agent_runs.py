@@ -1,15 +1,14 @@
 """Runs a project's agent for one piece of work, within a budget, saving each run as it ends."""
 
-import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import cycle, islice
 from uuid import uuid4
 
 from cairn.agents.agent import Agent, Attempt, most_model_calls
 from cairn.agents.catalog import is_instant
 from cairn.agents.runner import Dispatcher, LocalDispatcher, OverBudgetError, Runner, unguided
 from cairn.evolution.plan import MOST_KEPT_FOR_THE_TEST, AgentSettings, runs_of_the_test
+from cairn.evolution.training_tasks import choose_tasks
 from cairn.gate.agent import AgentValidator, job_for
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.guide import LoadedVersion
@@ -17,7 +16,9 @@ from cairn.models.choice import Role
 from cairn.runs.model import Split
 from cairn.store import agents as stored
 from cairn.store.agents import AttemptRow
+from cairn.values import digest
 from cairn.workspace.evolution import agents
+from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import Project
 from cairn.workspace.runs.importing import store_runs
 from cairn.workspace.team.models import chat_model
@@ -40,11 +41,13 @@ class BudgetScope:
 class AgentRuns:
     """It is its runner's ledger."""
 
-    def __init__(self, project: Project, setup: AgentSettings, job: BudgetScope) -> None:
+    def __init__(
+        self, project: Project, setup: AgentSettings, job: BudgetScope, agent: Agent | None = None
+    ) -> None:
         self.check = job.check
         self.setup = setup
         self.tasks = agents.tasks(project)
-        self.agent = agents.build(project, setup)
+        self.agent = agent or agents.build(project, setup)
         # A simulated run takes less time than sending it to a worker would.
         self._dispatcher = LocalDispatcher() if self.agent.is_simulated else job.dispatcher
         self.most_calls = most_model_calls(self.agent, agents.is_advised_by_model(project))
@@ -80,24 +83,22 @@ class AgentRuns:
 
         It spends nothing unless the budget also has room for `then` more runs.
         """
-        training = [task for task in self.tasks if task.split is Split.TRAIN]
-        order = cycle(random.Random(seed_key).sample(training, len(training)))
-        plain = unguided()
-        jobs = [
-            job_for(task, plain, self._scope, [seed_key, n])
-            for n, task in enumerate(islice(order, self.setup.runs_a_batch))
-        ]
-        to_make = sum(job.key not in self._attempts for job in jobs)
+        # A key names a place in the batch, not a task: the choice changes as runs are added.
+        keys = [digest([self._scope, seed_key, n]) for n in range(self.setup.runs_a_batch)]
+        to_make = sum(key not in self._attempts for key in keys)
         if not self.affords(to_make + then):
             raise OverBudgetError("What is left of the budget cannot pay for a round.")
         if to_make:
-            fitted = fit()
+            fitted, plain = fit(), unguided()
             live = replace(fitted, advisor=self._as_served(fitted.advisor))
+            among = [task for task in self.tasks if task.split is Split.TRAIN]
+            tasks = choose_tasks(among, SnapshotFitter(self._project).training, len(keys), seed_key)
             jobs = [
-                replace(j, live=live) if n % _EVERY_UNGUIDED else j for n, j in enumerate(jobs, 1)
+                job_for(task, live if (n + 1) % _EVERY_UNGUIDED else plain, "", [seed_key, n])
+                for n, task in enumerate(tasks)
             ]
-        played = {job.key: a for job, a in zip(jobs, self.runner().play(jobs), strict=True)}
-        if new := {key: attempt.run for key, attempt in played.items() if attempt.run}:
+            list(self.runner().play(replace(j, key=k) for j, k in zip(jobs, keys, strict=True)))
+        if new := {key: run for key in keys if (run := self._attempts[key].run)}:
             store_runs(self._project, new.values(), trials=True)
             with self._project.write() as session:
                 for row in stored.attempts(session, self._scope, new):
