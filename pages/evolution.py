@@ -13,9 +13,8 @@ parts = {
     "Rejection memory": show_memory,
     "Compare": show_comparisons,
 }
-for tab, show in zip(
-    st.tabs(list(parts), key="part", on_change="rerun"), parts.values(), strict=True
-):
+tabs = st.tabs(list(parts), key="view", on_change="rerun", bind="query-params")
+for tab, show in zip(tabs, parts.values(), strict=True):
     if tab.open:
         with tab:
             show(project)

@@ -53,7 +53,8 @@ def test_the_whole_tour_then_a_reset(visitor):
     visitor.open()
     arrives(visitor, "An expert draws a graph", "The graph is an illustration")
     assert "Verify identity" not in visitor.canvas.names()
-    onward(visitor, "The agent follows it, and fails", "Failed, with a score of 0")
+    onward(visitor, "The agent fails, and Cairn says why", "Failed, with a score of 0")
+    visitor.sees("Why? Runs fail when they")
     onward(visitor, "Its runs propose a repair", "What passed goes to a reviewer")
     visitor.sees("Passed the gate")
     onward(visitor, "The gate rejects a shortcut", "Worse: helped on")
@@ -89,6 +90,21 @@ def test_a_jump_gives_the_same_scores_after_a_reset_and_the_other_pages_work(vis
         visitor.go(title)
         visitor.check_nothing_went_wrong()
     visitor.sees("Score on test tasks")
+    visitor.go("Tour")
+    arrives(visitor, "The score, round by round", "Validation score (simulated)")
+
+    rollback = f"{visitor.server.url}/api/projects/refund-desk/versions/1/rollback"
+    assert page.request.post(rollback, data={"reason": "To see"}).ok
+    visitor.open(step=5)
+    visitor.sees("but version 1 is live now")
+    visitor.open(step=7)
+    visitor.sees("The repair is no longer live")
+
+    visitor.open("evolution")
+    visitor.click("Compare", "tab")
+    visitor.sees("Nothing has been compared yet")
+    page.reload()
+    visitor.sees("Nothing has been compared yet")
 
     visitor.open(step=10)
     visitor.click("Reset")

@@ -32,7 +32,7 @@ def test_with_no_runs_and_no_agent_it_says_what_is_missing(visit, user_context):
     page = visit("evolution")
     page.sees("Or give it an agent to run")
     assert "Start evolution" not in page.buttons
-    page.open_tab("part", "Compare")
+    page.open_tab("view", "Compare")
     page.sees("A comparison needs a graph, an agent and its tasks")
 
 
@@ -64,7 +64,7 @@ def test_a_finished_evolution_lists_its_rounds_which_lead_to_their_proposals(vis
 def test_tasks_are_imported_and_an_agent_is_chosen(visit, user_context):
     project = user_context.create("desk")
     page = visit("evolution")
-    page.open_tab("part", "Agent and tasks")
+    page.open_tab("view", "Agent and tasks")
     page.fill("JSON Lines", ("tasks.csv", TASKS.read_bytes(), "text/csv"))
     page.click("Import tasks")
     page.sees("1,000 tasks: 600 train, 200 validation and 200 test")
@@ -107,7 +107,7 @@ def test_a_must_pass_task_stops_an_approval(visit, desk):
     waiting = propose(desk, desk_graph("flawed"))
     agents.set_up(desk, agent="refund-desk")
     page = visit("evolution")
-    page.open_tab("part", "Agent and tasks")
+    page.open_tab("view", "Agent and tasks")
     page.fill("Must-pass tasks", [t.key for t in agents.tasks(desk) if t.name.startswith("r1:")])
     page.click("Save must-pass tasks")
 
@@ -126,7 +126,7 @@ def test_a_rejection_is_remembered_until_it_is_lifted(visit, shop):
     propose(shop, SKELETON)
     reviewing.reject(shop, propose(shop, SOUND), "Too much at once")
     page = visit("evolution")
-    page.open_tab("part", "Rejection memory")
+    page.open_tab("view", "Rejection memory")
     page.sees("Rejections in force 1", "By Local user: Too much at once", "Add the step")
     page.click("Lift")
     page.sees("Rejections in force 0", "Lifted")
@@ -135,7 +135,7 @@ def test_a_rejection_is_remembered_until_it_is_lifted(visit, shop):
 def test_a_comparison_says_its_cost_and_then_shows_the_measured_gain(visit, desk):
     propose(desk, desk_graph("sound"))
     page = visit("evolution")
-    page.open_tab("part", "Compare")
+    page.open_tab("view", "Compare")
     page.set("Tasks, at most", 20)
     page.sees("It costs at most 40 runs", "Nothing has been compared yet")
     page.click("Compare")

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from pathlib import Path
 
+from cairn.analysis.causes.finding import Cause, find_causes, likeliest
+from cairn.analysis.stage_mapper import StageMapper
 from cairn.errors import CairnError
 from cairn.gate.agent import job_for
 from cairn.goals import editing
@@ -21,6 +23,7 @@ from cairn.graph.model import Edge, Graph
 from cairn.records.evolutions import Progress
 from cairn.records.proposals import Status
 from cairn.runs.model import Run, Split
+from cairn.runs.splits import Sample
 from cairn.store import runs as stored_runs
 from cairn.workspace import examples, tour_experiment
 from cairn.workspace.evolution import agents, evolutions
@@ -28,6 +31,7 @@ from cairn.workspace.evolution.agent_runs import AgentRuns, BudgetScope
 from cairn.workspace.evolution.evolutions import Evolution
 from cairn.workspace.goals import examples as goal_examples
 from cairn.workspace.goals import state
+from cairn.workspace.graphs import live, versions
 from cairn.workspace.graphs.local_backend import LocalBackend
 from cairn.workspace.project import Project, UserContext
 from cairn.workspace.review import proposals, proposing, reviewing
@@ -42,6 +46,7 @@ ROUNDS = 2  # later ones find little here, and the gate needs many runs to say s
 _RUNS_A_BATCH = 90  # fewer than the example's, to keep the wait short
 _AUTHOR = "The tour"
 _BEFORE, _AFTER = "tour-before", "tour-after"  # the ids of its two runs
+_BATCH = "tour-batch"
 _VERIFY = "verify_identity"
 _turn = threading.Lock()  # two tabs must not both play a step
 
@@ -76,6 +81,7 @@ class Tour:
                 agents.set_up(project, runs_a_batch=_RUNS_A_BATCH)
             if stop >= TourStep.FAILURE:
                 self._play(_BEFORE)
+                self._agent_runs(_BATCH).gather(LocalBackend(self.project).live, _BATCH)
             if stop >= TourStep.EVOLUTION and not evolutions.every(self.project):
                 evolutions.start(self.project, ROUNDS)
             if stop >= TourStep.REJECTION:
@@ -84,9 +90,12 @@ class Tour:
                 self._send_shortcut()
             if stop >= TourStep.CURVE:
                 self.approve()
-            if stop >= TourStep.SUCCESS:
+            if stop >= TourStep.SUCCESS and not self._stored(_AFTER):
+                self._require_repair_is_live()
                 self._play(_AFTER)
             if stop is TourStep.EXPERIMENT:
+                if not tour_experiment.find(self.project):
+                    self._require_repair_is_live()
                 tour_experiment.play(replace(self.project, person=_AUTHOR), self.repair.candidate)
             if stop >= TourStep.GOALS and GOALS_PROJECT not in self.user_context.names():
                 goal_examples.create(self.user_context, GOALS_PROJECT)
@@ -128,6 +137,10 @@ class Tour:
         if repair.is_waiting:
             reviewing.approve(self.project, repair.id)
 
+    def _require_repair_is_live(self) -> None:
+        if live.required_version(self.project).id != self.repair.candidate.id:
+            raise OffTrackError("The repair is no longer live")
+
     @property
     def shortcut(self) -> Proposal | None:
         sent = (each for each in proposals.find(self.project) if each.author == _AUTHOR)
@@ -143,6 +156,16 @@ class Tour:
     @property
     def run_before(self) -> Run:
         return self._stored(_BEFORE)[0]
+
+    @property
+    def cause(self) -> Cause | None:
+        """Of the first run's failure, from the batch that was played with it."""
+        failed = self.run_before
+        first = failed.number or 0
+        runs = run_records.by_numbers(self.project, [*range(first, first + 1 + _RUNS_A_BATCH)])
+        graph = StageMapper(versions.get(self.project, 1).graph, runs).graph
+        found = likeliest(find_causes(Sample(runs, 1.0), graph), failed, graph)
+        return found[0] if found else None
 
     @property
     def run_after(self) -> Run:
@@ -162,8 +185,7 @@ class Tour:
         """The first training task, with one seed, under whichever graph is live."""
         if self._stored(run_id):
             return
-        project = self.project
-        agent_runs = AgentRuns(project, agents.setup(project), BudgetScope(run_id))
+        project, agent_runs = self.project, self._agent_runs(run_id)
         task = next(task for task in agent_runs.tasks if task.split is Split.TRAIN)
         (attempt,) = agent_runs.runner().play(
             [job_for(task, LocalBackend(project).live(), run_id, "tour")]
@@ -171,6 +193,10 @@ class Tour:
         if attempt.run is None:
             raise OffTrackError("The agent could not be run")
         store_runs(project, [attempt.run.model_copy(update={"id": run_id})])
+
+    def _agent_runs(self, scope: str) -> AgentRuns:
+        setup = agents.changed(agents.setup(self.project), runs_a_batch=_RUNS_A_BATCH)
+        return AgentRuns(self.project, setup, BudgetScope(scope))
 
     def _stored(self, run_id: str) -> list[Run]:
         project = self.project

@@ -12,8 +12,11 @@ from cairn.workspace.tour import PROJECT, Tour, TourStep
 
 def tour_page() -> None:
     st.html(Path(__file__).with_name("tour.css"))
-    tour, asked_for = Tour(session.user_context()), session.number_in_address("step")
+    tour = Tour(session.user_context())
+    asked_for = session.number_in_address("step") or _last_visit().get("step")
     stop = next((each for each in TourStep if each == asked_for), TourStep.GRAPH)
+    _last_visit()["step"] = stop
+    _go(stop)
     st.session_state["project"] = PROJECT  # for the other pages
     _way(tour, stop)
     picture, side = st.columns([8, 5], gap="medium")
@@ -28,6 +31,12 @@ def tour_page() -> None:
             else:
                 st.write("This step comes after the evolution, which is running now.")
                 follow(StepView(tour, picture))
+
+
+@st.cache_resource
+def _last_visit() -> dict[str, TourStep]:
+    """The menu's link names no step. A demo has one visitor, whose session ends at a reload."""
+    return {}
 
 
 def _way(tour: Tour, stop: TourStep) -> None:
@@ -58,7 +67,7 @@ def _go(step: int) -> None:
 
 def _reset(tour: Tour) -> None:
     with st.spinner("Resetting", width="content"):
-        st.query_params.clear()
+        _go(TourStep.GRAPH)
         st.session_state["tour-playing"] = False
         tour.reset()
     st.rerun()

@@ -36,7 +36,7 @@ from cairn.workspace import tour_experiment
 from cairn.workspace.evolution import evolutions
 from cairn.workspace.experiments import experiments
 from cairn.workspace.goals import state
-from cairn.workspace.graphs import versions
+from cairn.workspace.graphs import live, versions
 from cairn.workspace.review.proposals import Proposal
 from cairn.workspace.runs import run_analysis
 from cairn.workspace.tour import GOALS_PROJECT, Tour, TourStep
@@ -80,11 +80,13 @@ def _graph(view: StepView) -> None:
 
 
 def _failure(view: StepView) -> None:
-    st.write(
-        "The desk counts a refund as right only if the customer was verified and the policy was "
-        "checked first. No tool complains if they were not."
-    )
+    st.write("No tool complains, and the log does not say what was wrong.")
     _run(view, view.tour.run_before)
+    if cause := view.tour.cause:
+        with st.container(border=True, gap="xxsmall"):
+            st.markdown(f"**Why? {literal(cause.sentence)}**")
+            st.caption(literal(f"Cairn found this in the agent's runs: {cause.evidence}"))
+        link("runs", view.tour.project, "Open the causes", _ONWARD, view="Where runs fail")
 
 
 def _success(view: StepView) -> None:
@@ -181,8 +183,12 @@ def _approval(view: StepView) -> None:
         _round(proposal)
     if repair.is_waiting:
         st.button("Approve", type="primary", icon=":material/check:", on_click=view.tour.approve)
+    elif (now := live.required_version(view.tour.project).number) == repair.candidate.number:
+        st.success(f"Approved. Version {now} is live.", icon=":material/check:")
     else:
-        st.success(f"Approved. Version {repair.candidate.number} is live.", icon=":material/check:")
+        st.info(
+            f"It went live as version {repair.candidate.number}, but version {now} is live now."
+        )
     st.markdown(f"**{summarize(diff(before, after))}. Why:**")
     reasons = [line for each in rounds for line in each.rationale.splitlines()]
     bullets(sorted(reasons, key=lambda line: "fail" not in line)[:_MOST_REASONS])
@@ -299,7 +305,7 @@ def _goals(view: StepView) -> None:
 
 STEPS: dict[TourStep, tuple[str, Callable[[StepView], None]]] = {
     TourStep.GRAPH: ("An expert draws a graph", _graph),
-    TourStep.FAILURE: ("The agent follows it, and fails", _failure),
+    TourStep.FAILURE: ("The agent fails, and Cairn says why", _failure),
     TourStep.EVOLUTION: ("Its runs propose a repair", _evolution),
     TourStep.REJECTION: ("The gate rejects a shortcut", _rejection),
     TourStep.APPROVAL: ("A reviewer approves the repair", _approval),
