@@ -178,11 +178,11 @@ def test_a_provider_error_is_no_score():
 
 
 @pytest.mark.skipif(not shutil.which("java"), reason="TextWorldExpress needs Java")
-def test_textworld_gives_gold_paths_and_ends_on_a_wrong_take():
+def test_textworld_offers_commands_as_tools_and_ends_on_a_wrong_take():
     pytest.importorskip("textworld_express")
     world, task = TextWorld(), Task(text="Play.", data={"game": "peckingorder", "game_seed": "0"})
-    gold = world.gold_run(task)
-    assert (gold.score, gold.steps[1].tool) == (1, "read_instructions_book")
     game = world.begin(task, 0)
-    assert not game.call("take", gold.steps[-1].arguments)[1]
+    things = next(tool.options for tool in game.tools if tool.name == "take")
+    asked, _ = game.call("read_instructions_book", {})
+    assert not game.call("take", {"what": next(t for t in things if t not in asked)})[1]
     assert (game.tools, game.close()) == ([], 0)

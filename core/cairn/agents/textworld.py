@@ -7,7 +7,7 @@ from typing import Any
 from cairn.agents.agent import Task
 from cairn.agents.environment import Tool
 from cairn.errors import CairnError
-from cairn.runs.model import Run, Split, Step
+from cairn.runs.model import Split
 
 _FOLDS = {Split.TRAIN: "train", Split.VALIDATION: "dev", Split.TEST: "test"}
 _PARAMETER = "what"
@@ -18,13 +18,11 @@ _MOST_REPEATS = 3  # of one command in a row, after which the agent counts as st
 class TextWorld:
     """A task names its game in the fields `game`, `game_seed` and, if it needs them, `params`."""
 
-    def __init__(self, max_steps: int = 50, fixed_menu: bool = False) -> None:
-        """A fixed menu offers the first step's commands throughout, so a prompt can be cached."""
+    def __init__(self, max_steps: int = 50) -> None:
         self.max_steps = max_steps
-        self._fixed_menu = fixed_menu
         self._idle: SimpleQueue[Any] = SimpleQueue()  # each simulator is a Java process
 
-    def begin(self, task: Task, seed: int, gold_path: bool = False) -> "_Game":
+    def begin(self, task: Task, seed: int) -> "_Game":
         if not {"game", "game_seed"} <= task.data.keys():
             raise CairnError("A TextWorldExpress task needs the fields “game” and “game_seed”")
         try:
@@ -36,46 +34,24 @@ class TextWorld:
             gameFold=_FOLDS[task.split or Split.TRAIN],
             gameName=task.data["game"],
             gameParams=task.data.get("params", ""),
-            generateGoldPath=gold_path,
         )
-        return _Game(simulator, state, self._idle, self._fixed_menu)
-
-    def gold_run(self, task: Task) -> Run:
-        """The game's own solution."""
-        game = self.begin(task, 0, gold_path=True)
-        steps = []
-        for command in game.simulator.getGoldActionSequence():
-            tool, rest = _parted(command)
-            arguments = {_PARAMETER: rest} if rest else {}
-            result, ok = game.call(tool, arguments)
-            steps.append(Step(tool=tool, arguments=arguments, result=result, ok=ok))
-        return Run(
-            steps=tuple(steps),
-            task_id=task.id,
-            task=task.text,
-            split=task.split,
-            score=game.close(),
-            model="Gold path",
-        )
+        return _Game(simulator, state, self._idle)
 
 
 class _Game:
-    def __init__(
-        self, simulator: Any, state: dict[str, Any], idle: SimpleQueue[Any], fixed_menu: bool
-    ) -> None:
-        self.simulator = simulator
+    def __init__(self, simulator: Any, state: dict[str, Any], idle: SimpleQueue[Any]) -> None:
+        self._simulator = simulator
         self.opening = str(state["observation"]).strip()
         self._state = state
         self._last, self._repeats = "", 0
         self._idle = idle
-        self._menu = state["validActions"] if fixed_menu else None
 
     @property
     def tools(self) -> list[Tool]:
         if self._state["done"] or self._repeats == _MOST_REPEATS:
             return []
         options: dict[str, list[str]] = {}
-        for command in sorted(self._menu or self._state["validActions"]):
+        for command in sorted(self._state["validActions"]):
             verb, rest = _parted(command)
             options.setdefault(verb, []).append(rest)
         return [
@@ -88,11 +64,11 @@ class _Game:
         self._last, self._repeats = command, 1 + self._repeats * (command == self._last)
         if command not in self._state["validActions"]:
             return "That cannot be done here.", False
-        observation, _, _, self._state = self.simulator.step(command)
+        observation, _, _, self._state = self._simulator.step(command)
         return observation.strip(), not self._state["taskfailure"]
 
     def close(self) -> float:
-        self._idle.put(self.simulator)
+        self._idle.put(self._simulator)
         return min(1.0, max(0.0, float(self._state["score"])))
 
 
