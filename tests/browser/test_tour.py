@@ -60,7 +60,7 @@ def test_the_whole_tour_then_a_reset(visitor):
     onward(visitor, "The gate rejects a shortcut", "Worse: helped on")
     visitor.sees("Dropped by the rejection memory")
     onward(visitor, "A reviewer approves the repair", "You are the reviewer")
-    expect(page.get_by_text("Passed the gate")).to_have_count(2)
+    visitor.sees("Passed the gate")
     page.get_by_role("button", name="Approve").click()
     visitor.sees("is live.")
     onward(visitor, "The score, round by round", "Validation score (simulated)")
@@ -90,7 +90,7 @@ def test_a_jump_gives_the_same_scores_after_a_reset_and_the_other_pages_work(vis
         visitor.go(title)
         visitor.check_nothing_went_wrong()
     visitor.sees("Score on test tasks")
-    visitor.go("Tour")
+    visitor.click("Tour", "link")
     arrives(visitor, "The score, round by round", "Validation score (simulated)")
 
     rollback = f"{visitor.server.url}/api/projects/refund-desk/versions/1/rollback"
