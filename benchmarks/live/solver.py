@@ -8,7 +8,7 @@ from typing import Any
 
 from openai import OpenAI
 
-from cairn.agents.environment import SolverAction, Tool, View
+from cairn.agents.environment import SolverAction, View
 from cairn.values import digest
 
 ROLE = (
@@ -16,7 +16,7 @@ ROLE = (
     "If there is advice, follow it."
 )
 CUE = "Next command?"
-_FACT = re.compile(r"(\w+): ([\w@.-]*\w)")
+_ID = re.compile(r"(\w+): ([\w@.-]*\w)")
 _STEPS_DROPPED_AT_ONCE = 12  # between drops the prompt only grows, so a server can cache it
 
 
@@ -49,6 +49,8 @@ class SavedReplies:
 
 
 class CommandSolver:
+    """A tool is on offer once the ids that it takes have been seen."""
+
     is_simulated = False
 
     def __init__(self, replies: SavedReplies, temperature: float) -> None:
@@ -57,9 +59,13 @@ class CommandSolver:
         self._temperature = temperature
 
     def choose(self, view: View) -> tuple[SolverAction, int]:
+        ids = dict(_ID.findall(" ".join([view.task, *(s.result for s in view.steps if s.ok)])))
         commands = {
-            f"{tool.name} {option}".strip(): (tool, option)
+            f"{tool.name} {option}".strip(): SolverAction(
+                tool.name, {name: option or ids[name] for name in tool.parameters}
+            )
             for tool in view.tools
+            if tool.options or ids.keys() >= set(tool.parameters)
             for option in tool.options or [""]
         }
         command, tokens = self._replies.choose(
@@ -68,16 +74,11 @@ class CommandSolver:
             temperature=self._temperature,
             seed=view.seed + len(view.steps) if self._temperature else 0,
         )
-        tool, option = commands[command]
-        return SolverAction(tool.name, _arguments(view, tool, option)), tokens
+        return commands[command], tokens
 
 
 def _chat(view: View, commands: list[str]) -> Iterator[tuple[str, str]]:
-    described = [
-        f"{tool.name}: {tool.description}" + "".join(f" Needs {p}." for p in tool.parameters)
-        for tool in view.tools
-        if tool.description
-    ]
+    described = [f"{tool.name}: {tool.description}" for tool in view.tools if tool.description]
     yield "system", "\n".join([ROLE, *described])
     first = max(0, len(view.steps) // _STEPS_DROPPED_AT_ONCE - 1) * _STEPS_DROPPED_AT_ONCE
     news, advised = view.task, ""
@@ -88,11 +89,6 @@ def _chat(view: View, commands: list[str]) -> Iterator[tuple[str, str]]:
     # A game's commands change at each step, so they stand last, where they spoil no cache.
     menu = "" if described else f"One of: {'; '.join(commands)}"
     yield "user", _lines(news, view.advice * (view.advice != advised), CUE, menu)
-
-
-def _arguments(view: View, tool: Tool, option: str) -> dict[str, str]:
-    facts = dict(_FACT.findall(" ".join([view.task, *(s.result for s in view.steps if s.ok)])))
-    return {name: option or facts.get(name, "") for name in tool.parameters}
 
 
 def _lines(*parts: str) -> str:

@@ -78,7 +78,7 @@ def test_a_history_that_the_provider_keeps_gets_each_item_once(guide, shop):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"input_filter": remove_all_tools}, {"nest_handoff_history": True}], ids=str
+    "options", [{}, {"input_filter": remove_all_tools}, {"nest_handoff_history": True}]
 )
 def test_a_handoff_stays_in_the_run(guide, shop, options):
     with ModelServer(FIND, call("transfer_to_orders"), GET, "Done") as model:
