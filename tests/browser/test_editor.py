@@ -195,7 +195,7 @@ def test_text_being_typed_survives_a_reload_and_a_change_from_elsewhere(visitor,
 
 
 def test_a_click_selects_what_it_is_on_among_steps_placed_by_hand(visitor):
-    project = visitor.server.user_context.create("by hand")
+    project = visitor.server.user_context.create("placed by hand")
     drawn = graph("start>a>b>c>d", "d needs start", "d>far")
     propose(project, drawn)
     column = {node.id: (0, 80 * n) for n, node in enumerate(drawn.nodes)}

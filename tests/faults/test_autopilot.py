@@ -24,7 +24,8 @@ from cairn.workspace.runs import run_records
 from tests.servers import Server, wait_until
 
 AGENT = SolverAgent(RefundDesk(), SimulatedSolver())
-CLIENTS, RUNS_EACH, MOST_BATCHES = 20, 5, 40
+CLIENTS, RUNS_EACH, MOST_BATCHES = 20, 5, 25
+REPAIRED = 0.75  # with either flaw left the agent solves under 60%, and with neither 85 to 96%
 
 
 class Traffic:
@@ -83,13 +84,13 @@ def test_autopilot_takes_the_flawed_refund_graph_to_a_sound_one(user_context, db
             wait_until(lambda: not any(each.client.flush() for each in crowd))
             wait_until(needs_runs, 600, every=0.3)
             before, checked = checked, live.version(project).id
-            if checked != before and score_on_unseen(project, unseen) > 0.85:
+            if checked != before and score_on_unseen(project, unseen) > REPAIRED:
                 break
         for each in crowd:
             each.client.close()
 
     assert is_killed
-    assert score_on_unseen(project, unseen) > 0.85
+    assert score_on_unseen(project, unseen) > REPAIRED
     played = {name: score for each in crowd for name, score in each.runs.items()}
     stored = run_records.page(project, 0, 10 * len(played))
     assert (len(stored), {run.id: run.score for run in stored}) == (len(played), played)

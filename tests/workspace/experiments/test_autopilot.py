@@ -4,7 +4,7 @@ import pytest
 
 from cairn.errors import CairnError
 from cairn.evolution.refiner import Idea
-from cairn.graph.edits import diff
+from cairn.graph.edits import add, apply, diff, remove
 from cairn.workspace.evolution import evolutions, rounds
 from cairn.workspace.experiments import autopilot, cycle, experiments
 from cairn.workspace.graphs import live
@@ -24,13 +24,14 @@ def claims(user_context):
     return project
 
 
-def work(user_context, project, refiner=None):
+def work(user_context, project, refiner=None, most_rounds=1):
     """What the job runner does. Each step is taken twice, as after a kill."""
     while due := cycle.due(user_context):
         for _ in range(2):
             cycle.advance(project, due[0][1])
         for evolution in evolutions.every(project)[:1]:
-            rounds.play_round(project, evolution.id, 1, refiner)
+            for number in range(1, most_rounds + 1):
+                rounds.play_round(project, evolution.id, number, refiner)
             rounds.finish(project, evolution.id)
 
 
@@ -86,6 +87,23 @@ def test_it_tries_nothing_that_overrules_a_person(user_context, claims):
     assert [each.is_challenge for each in proposals.find(claims, "waiting")] == [True]
     assert experiments.every(claims) == []
     assert "nothing that autopilot may try" in autopilot.status(claims).last_cycle
+
+
+def test_proposals_that_go_together_are_tried_as_one(user_context, claims):
+    class Wordings:
+        name = "Wordings"
+
+        def propose(self, base, training, memory):
+            for edge in HABIT.edges[:2]:
+                worded = edge.model_copy(update={"pitfalls": f"Take care at {edge.target}"})
+                edits = diff(HABIT, apply(HABIT, [remove(edge), add(worded)]))
+                yield Idea(title=edge.target, rationale="", edits=edits, runs=())
+
+    autopilot.turn_on(claims)
+    work(user_context, claims, Wordings(), most_rounds=2)
+    (tried,) = experiments.every(claims)
+    joint = proposals.get(claims, tried.proposal_id)
+    assert len(joint.combines) == sum(bool(e.pitfalls) for e in joint.candidate.graph.edges) == 2
 
 
 def test_what_was_inconclusive_is_not_tried_again(user_context, claims):

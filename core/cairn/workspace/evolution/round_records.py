@@ -1,10 +1,12 @@
 """What a round starts from, and how its result is stored."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from cairn.evolution.memory import Rejection, RejectionMemory, fingerprints_of
 from cairn.evolution.refiner import MOST_RUNS_CITED, Idea
 from cairn.gate.decision import GateOutcome
+from cairn.graph.edits import diff
 from cairn.records.history import Action
 from cairn.records.proposals import ProposalSummary, Status
 from cairn.records.versions import Version
@@ -41,9 +43,7 @@ def memory(project: Project, base: Version, runs_stamp: int) -> RejectionMemory:
     """The rejections, and what was inconclusive on this base and would only be so again."""
     with project.read() as session:
         remembered = proposals.memory(session, project, base.graph)
-        for row in stored_proposals.find(
-            session, project.id, base_id=base.id, outcome=GateOutcome.INCONCLUSIVE
-        ):
+        for row in _inconclusive_on_these_paths(session, project, base):
             last = stored_proposals.last_validation(session, row.id)
             if last is None or row.status is Status.REJECTED:
                 continue
@@ -51,6 +51,18 @@ def memory(project: Project, base: Version, runs_stamp: int) -> RejectionMemory:
             if last.runs_stamp == runs_stamp or waits_for_a_person:
                 remembered.hold_back(row.new_traces)
     return remembered
+
+
+def _inconclusive_on_these_paths(
+    session: Session, project: Project, base: Version
+) -> Iterator[ProposalRow]:
+    """New rules alone do not change what the same runs show about a step or an edge."""
+    version: Version | None = base
+    while version and all(edit.kind == "rule" for edit in diff(version.graph, base.graph)):
+        yield from stored_proposals.find(
+            session, project.id, base_id=version.id, outcome=GateOutcome.INCONCLUSIVE
+        )
+        version = versions.get(session, version.parent_id) if version.parent_id else None
 
 
 def record(

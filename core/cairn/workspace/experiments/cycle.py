@@ -1,4 +1,4 @@
-"""Autopilot's cycle: refit, evolve, try the best proposal, and then ask or approve.
+"""Autopilot's cycle: refit, evolve, try what it proposed, and then ask or approve.
 
 Each step reads where it stands from the database, so any can be redone.
 """
@@ -7,17 +7,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from cairn.errors import CairnError, OutageError
-from cairn.evolution.memory import RejectionMemory, fingerprints_of
 from cairn.evolution.plan import Plan
-from cairn.gate.decision import GateOutcome
-from cairn.graph.edits import diff
-from cairn.graph.ownership import drops_a_safeguard, overruled
 from cairn.records.evolutions import Progress
 from cairn.records.experiments import ExperimentState
 from cairn.records.history import Action
 from cairn.records.proposals import Status
 from cairn.store import autopilot as stored
-from cairn.store import experiments as stored_experiments
 from cairn.store import projects
 from cairn.store import proposals as stored_proposals
 from cairn.store.autopilot import AutopilotRow, CycleStage, new_job_id
@@ -25,11 +20,11 @@ from cairn.store.columns import now
 from cairn.store.database import Session
 from cairn.workspace.evolution import agents, evolutions
 from cairn.workspace.experiments import autopilot, experiments
+from cairn.workspace.experiments.choosing import choose_proposal
 from cairn.workspace.graphs import live
 from cairn.workspace.graphs.fitting import SnapshotFitter
 from cairn.workspace.project import Project, UserContext
 from cairn.workspace.review import decisions, proposals
-from cairn.workspace.review.proposals import Proposal
 
 ROUNDS = 5
 
@@ -91,9 +86,9 @@ def _evolve(project: Project, row: AutopilotRow) -> None:
     if evolution.progress is not Progress.FINISHED:
         raise CairnError(f"Evolution {evolution.id} did not finish. {evolution.note}")
     if tried is None:
-        if (best := _best(project, evolution.id)) is None:
+        if (chosen := choose_proposal(project, evolution.id)) is None:
             raise CairnError(f"Evolution {evolution.id} proposed nothing that autopilot may try.")
-        experiments.start(project, best.id, row.settings.share, max_runs=row.settings.max_runs)
+        experiments.start(project, chosen, row.settings.share, max_runs=row.settings.max_runs)
     _move_on(project, row, CycleStage.TRYING)
 
 
@@ -128,39 +123,6 @@ _STEPS: dict[CycleStage, Callable[[Project, AutopilotRow], None]] = {
     CycleStage.EVOLVING: _evolve,
     CycleStage.TRYING: _conclude,
 }
-
-
-def _best(project: Project, evolution_id: int) -> Proposal | None:
-    """Those that passed come first, and among them the last, which holds the earlier ones."""
-    current = live.required_version(project)
-    base, tried = current.graph, RejectionMemory(current.graph)
-    with project.read() as session:
-        rejected = proposals.memory(session, project, base)
-        earlier = stored_experiments.find(session, project_id=project.id, base_id=current.id)
-    for row in earlier:
-        edits = diff(base, proposals.get(project, row.proposal_id).candidate.graph)
-        tried.hold_back(fingerprints_of(edits, base))
-
-    def is_worth_trying(proposal: Proposal) -> bool:
-        graph, gated = proposal.candidate.graph, proposal.validation
-        edits = diff(base, graph)
-        return (
-            proposal.is_waiting
-            and not proposal.is_out_of_date
-            and not (overruled(base, graph) or drops_a_safeguard(base, graph))
-            and not rejected.repeats(edits, base)
-            and len(tried.repeats(edits, base)) < len(edits)
-            and not (gated and gated.measurable and gated.comparison.gain < 0 and gated.may_harm)
-        )
-
-    def promise(proposal: Proposal) -> tuple[bool, int, bool, float]:
-        gated = proposal.validation
-        gain = gated.comparison.gain if gated and gated.measurable else 0
-        has_passed, is_wording = proposal.outcome is GateOutcome.PASSED, gated and gated.abstained
-        return has_passed, len(proposal.earlier or ()), not is_wording, gain
-
-    rounds = evolutions.get(project, evolution_id).rounds
-    return max(filter(is_worth_trying, rounds), key=promise, default=None)
 
 
 def _clear_untried(session: Session, project: Project, row: AutopilotRow) -> None:

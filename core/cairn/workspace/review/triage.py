@@ -9,6 +9,7 @@ from cairn.evolution.memory import RejectionMemory, fingerprints_of
 from cairn.gate.decision import GateOutcome
 from cairn.graph.checks import require_sound
 from cairn.graph.edits import apply, diff, nodes_touched, touches_lock
+from cairn.graph.model import Graph
 from cairn.graph.ownership import with_owners_of
 from cairn.graph.rebase import rebase
 from cairn.records.proposals import Status
@@ -111,7 +112,7 @@ def approve_together(project: Project, proposal_ids: Sequence[int], reason: str 
         raise CairnError("Choose the proposals to approve.")
     joint_id = proposal_ids[0]
     if len(set(proposal_ids)) > 1:
-        joint_id = _combine(project, _members(project, proposal_ids), reason)
+        joint_id = combine(project, proposal_ids, reason)
     outcome = proposals.get(project, joint_id).outcome
     if outcome is GateOutcome.PASSED or (reason.strip() and outcome is not GateOutcome.REJECTED):
         reviewing.approve(project, joint_id, reason)
@@ -134,9 +135,13 @@ def _members(project: Project, proposal_ids: Sequence[int]) -> list[Proposal]:
     return list(members.values())
 
 
-def _combine(project: Project, members: Sequence[Proposal], reason: str) -> int:
-    current, ids = live.required_version(project), sorted(each.id for each in members)
-    graph = refined = current.graph
+def joined(project: Project, proposal_ids: Sequence[int]) -> Graph:
+    """The live graph with all of their edits."""
+    return _joined(live.required_version(project).graph, _members(project, proposal_ids))
+
+
+def _joined(base: Graph, members: Sequence[Proposal]) -> Graph:
+    graph = base
     for member in members:
         rebased = rebase(member.edits, graph)
         if rebased.conflicts:
@@ -145,14 +150,22 @@ def _combine(project: Project, members: Sequence[Proposal], reason: str) -> int:
                 "those chosen. Leave it out, and decide on it by itself."
             )
         graph = apply(graph, rebased.edits)
+    require_sound(graph)
+    return with_owners_of(graph, base, *(member.candidate.graph for member in members))
+
+
+def combine(project: Project, proposal_ids: Sequence[int], reason: str = "") -> int:
+    """The id of one proposal that holds them all."""
+    members = _members(project, proposal_ids)
+    current, ids = live.required_version(project), sorted(each.id for each in members)
+    graph, refined = _joined(current.graph, members), current.graph
+    for member in members:
         refined = apply(refined, rebase(member.edits_by_a_refiner, refined).edits)
     if not reason.strip() and (again := [str(m.id) for m in members if m.repeats]):
         raise CairnError(
             f"Proposal {listed(again)} repeats edits that were rejected, "
             "so approving it needs a reason."
         )
-    require_sound(graph)
-    graph = with_owners_of(graph, current.graph, *(member.candidate.graph for member in members))
     if not diff(current.graph, graph):
         raise CairnError("The live version already has all of these edits.")
     title = f"Proposals {listed(map(str, ids))} together"
