@@ -62,7 +62,7 @@ class Node(Value):
 
     @property
     def name(self) -> str:
-        return self.label or self.id
+        return self.label if self.label.strip() else self.id
 
     @property
     def tool_slugs(self) -> set[str]:

@@ -14,8 +14,8 @@ from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.scanner import Scanner
 from cairn.formats.graphs.sketch import Arrow, Shape, Sketch, quoted
 
-_SKIPPED = r"(?:\s|//.*|#.*|/\*(?s:.*?)\*/)*+"
-_STRING = r'"((?:[^"\\]|\\(?s:.))*+)"'
+_SKIPPED = r"(?>(?:\s|//.*|#.*|/\*(?s:.*?)\*/)*)"
+_STRING = r'"((?>(?:[^"\\]|\\(?s:.))*))"'
 _GAP = re.compile(_SKIPPED)
 _HEADER = re.compile(
     rf"{_SKIPPED}(?P<strict>strict\s+)?(?P<directed>di)?graph\b{_SKIPPED}"
@@ -24,7 +24,7 @@ _HEADER = re.compile(
 )
 _QUOTED = re.compile(_STRING)
 _WORD = re.compile(r"-?(?:\.\d+|\d+(?:\.\d*)?)(?!\w)|[\w\x80-\U0010ffff]+")
-_HTML = re.compile(r"<((?:[^<>]|<[^<>]*+>)*+)>")
+_HTML = re.compile(r"<((?>(?:[^<>]|<[^<>]*+>)*))>")
 _DEFAULTS = re.compile(rf"(graph|node|edge)(?={_SKIPPED}\[)", re.I)
 _SUBGRAPH = re.compile(r"subgraph\b|(?=\{)", re.I)
 _EDGE = re.compile(r"->|--")

@@ -11,8 +11,8 @@ from cairn.formats.graphs.result import ReadGraph
 from cairn.formats.graphs.scanner import Scanner
 from cairn.formats.graphs.sketch import Arrow, Shape, Sketch, quoted
 
-_DIRECTIVE = r"%%\{(?:[^%]|%(?!%))*+(?<=\})%%"
-_PREAMBLE = rf"\s*+(?:---[ \t]*\n(?s:.*?)\n[ \t]*---)?+(?:\s|{_DIRECTIVE}|%%.*)*+"
+_DIRECTIVE = r"%%\{(?>(?:[^%]|%(?!%))*)(?<=\})%%"
+_PREAMBLE = rf"\s*+(?>(?:---[ \t]*\n(?s:.*?)\n[ \t]*---)?)(?>(?:\s|{_DIRECTIVE}|%%.*)*)"
 _HEADER = re.compile(
     _PREAMBLE + r"(?i:(?:flowchart(?:-elk)?|graph)(?:[ \t]+(?:T[BD]|B[TR]|RL|LR|[<>^v]))?)"
     r"(?=[ \t]*(?:[;\n]|%%|\Z)|(?<=[A-Z]) +\w)"
@@ -31,26 +31,26 @@ _COMMENT = re.compile(_DIRECTIVE + r"|%% cairn (\{.*)|%%.*")
 _VERSION = re.compile(r'\{"version": (\d+)\}')
 _APPEARANCE = re.compile(
     r"""(?:style|classDef|class|linkStyle|direction)[ \t]+(?=[\w"])
-        (?:"[^"\n]*"|[^;\n]|;(?=[ ]*[\w-]+:[^:]))*+
+        (?>(?:"[^"\n]*"|[^;\n]|;(?=[ ]*[\w-]+:[^:]))*)
     |acc(?:Title|Descr)[ \t]*:.*|accDescr\s*\{[^}]*\}""",
     re.X,
 )
 _STYLED = re.compile(r"style[ \t]+(\w[^\s,]*) ")
-_CLICK = re.compile(r'click[ \t]+(\w\S*)(?:"[^"\n]*"|[^;\n])*+')
-_SUBGRAPH = re.compile(r'subgraph\b((?:"[^"]*"|[^\[\n;])*+)(?:\[((?:"[^"]*"|[^\]\n])*+)\])?')
+_CLICK = re.compile(r'click[ \t]+(\w\S*)(?>(?:"[^"\n]*"|[^;\n])*)')
+_SUBGRAPH = re.compile(r'subgraph\b((?>(?:"[^"]*"|[^\[\n;])*))(?:\[((?>(?:"[^"]*"|[^\]\n])*))\])?')
 _END = re.compile(r"end\b(?=[ \t]*(?:[;\n]|%%|\Z|end\b|subgraph\b))")
-_ID = re.compile(r"""(?:[^\s\[\](){}<>|"@;:&=~%-]|%(?!%)|:(?!::)|\b&\b|-(?![->.])|=(?!=))++""")
+_ID = re.compile(r"""(?>(?:[^\s\[\](){}<>|"@;:&=~%-]|%(?!%)|:(?!::)|\b&\b|-(?![->.])|=(?!=))+)""")
 _CLASS = re.compile(r":::(?:\w|-(?![->.]))+")
-_DATA = re.compile(r'@\{((?:"[^"]*"|[^"}])*+)\}')
-_DATUM = r"""\b(\w+)["']?\s*:\s*(?:"((?:\\.|[^"\\])*+)"|'((?:''|[^'])*+)'|([^{}]*))"""
+_DATA = re.compile(r'@\{((?>(?:"[^"]*"|[^"}])*))\}')
+_DATUM = r"""\b(\w+)["']?\s*:\s*(?:"((?>(?:\\.|[^"\\])*))"|'((?>(?:''|[^'])*))'|([^{}]*))"""
 _EDGE_ID = re.compile(r"([\w-]+)@(?=[-=~<xo.])")
 _LINK = re.compile(
     r"""\s*+(?P<tail>[xo<]?)(?:
         (?P<line>--+[-xo>]|==+[=xo>]|-?\.+-[xo>]?|~~~+)
-        |--(?P<solid>(?:"[^"]*"|[^-]|-(?!-))*+)(?P<solid_end>--+[-xo>])
-        |==(?P<thick>(?:"[^"]*"|[^=]|=(?!=))*+)(?P<thick_end>==+[=xo>])
-        |-\.(?P<dotted>(?:"[^"]*"|[^.-]|-(?!\.++-)|\.++(?!-))*+)(?P<dotted_end>-?\.+-[xo>]?)
-    )\s*(?:\|(?P<piped>(?:"[^"]*"|[^|"])*+)\|\s*)?""",
+        |--(?P<solid>(?>(?:"[^"]*"|[^-]|-(?!-))*))(?P<solid_end>--+[-xo>])
+        |==(?P<thick>(?>(?:"[^"]*"|[^=]|=(?!=))*))(?P<thick_end>==+[=xo>])
+        |-\.(?P<dotted>(?>(?:"[^"]*"|[^.-]|-(?!\.++-)|\.++(?!-))*))(?P<dotted_end>-?\.+-[xo>]?)
+    )\s*(?:\|(?P<piped>(?>(?:"[^"]*"|[^|"])*))\|\s*)?""",
     re.X,
 )
 _BRACKETS = [

@@ -29,7 +29,7 @@ _THEN = re.compile(
 )
 _LAST_OF_LIST = re.compile(r"\bor [^,]+$")
 _MODAL = r"(?:you (?:should|must|need to|have to)|please|always|then|first|next|now|finally),? "
-_LEAD_IN = re.compile(rf"(?:{_MODAL})*+", re.I)
+_LEAD_IN = re.compile(rf"(?>(?:{_MODAL})*)", re.I)
 _OCCASION = re.compile(r"(?:once|after|before|when|for) [^:]{1,200}?, (?:and )?", re.I)
 _VERB_AND_OBJECT = re.compile(
     r"(?!(?:after|all|and|as|at|before|both|but|by|for|from|if|in|is|not|note|of|on|once|only|or|to"
