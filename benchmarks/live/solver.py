@@ -12,10 +12,10 @@ from cairn.agents.environment import SolverAction, View
 from cairn.values import digest
 
 ROLE = (
-    "You do a task one command at a time. Answer with the next command only. "
+    "You carry out a task with commands, one at a time. Answer with the next command only. "
     "If there is advice, follow it."
 )
-CUE = "Next command?"
+CUE = "Which command is the best next step?"
 _ID = re.compile(r"(\w+): ([\w@.-]*\w)")
 _STEPS_DROPPED_AT_ONCE = 12  # between drops the prompt only grows, so a server can cache it
 
@@ -86,7 +86,7 @@ def _chat(view: View, commands: list[str]) -> Iterator[tuple[str, str]]:
         yield "user", _lines(news, step.advice * (step.advice != advised), CUE)
         yield "assistant", f"{step.tool} {step.arguments.get('what', '')}".strip()
         news, advised = step.result, step.advice
-    # A game's commands change at each step, so they stand last, where they spoil no cache.
+    # The commands on offer change, so they stand last, where they spoil no cache.
     menu = "" if described else f"One of: {'; '.join(commands)}"
     yield "user", _lines(news, view.advice * (view.advice != advised), CUE, menu)
 

@@ -14,7 +14,20 @@ from cairn.graph.model import Graph
 from cairn.runs.model import Split
 from cairn.workspace import examples
 
-SANDBOXES: dict[str, Environment] = {"refund-desk": RefundDesk(), "treasury": Treasury()}
+
+class BriefedDesk(RefundDesk):
+    """A game states its goal, and so does this. It tells none of the desk's rules."""
+
+    def begin(self, task: Task, seed: int) -> Any:
+        case = super().begin(task, seed)
+        case.opening = (
+            "You are the shop's support agent. Find the customer and their order, make the one "
+            "change that the request calls for, tell the customer, and finish."
+        )
+        return case
+
+
+SANDBOXES: dict[str, Environment] = {"refund-desk": BriefedDesk(), "treasury": Treasury()}
 # Each game's parameters, and the steps allowed: twice what a win can need.
 GAMES = {
     "arithmetic": ("", 8),
