@@ -203,6 +203,13 @@ def test_a_step_goes_last_while_all_that_was_looked_up_breaks_its_rule():
     assert first(call("get_order", "Not JSON", order_id="W1")) == "refund"
 
 
+def test_the_only_step_is_not_called_likeliest_while_it_breaks_its_rule():
+    line = graph("start>get_order>refund>end")
+    assert "likeliest" in session([DELIVERED], order("W1", "delivered"), on=line).advise().text
+    advice = session([DELIVERED], order("W1", "pending"), on=line).advise()
+    assert advice.next[0].tool == "refund" and "likeliest" not in advice.text
+
+
 def test_the_likeliest_step_is_read_after_the_rules():
     text = session([Rule.of(Policy(text="Be brief."))]).advise().text
     assert text.endswith("Rules:\n- Be brief.\nThe likeliest next step is get_order.")

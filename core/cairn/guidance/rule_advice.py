@@ -35,10 +35,11 @@ def with_rules_applied(
         is_closed = index.has_edge_tests and _of_option(each.option, checker).holds is False
         is_against = owes if node is None else checker.speaks_against(tool_of(node))
         (held if is_closed or is_against else free).append(each)
-    if not free or not held:
+    if not held:
         return ranked
-    lowest = min([sum(each.reasons.values()) for each in free])
-    drop = min(0.0, lowest - _BELOW - max([sum(each.reasons.values()) for each in held]))
+    highest = max([sum(each.reasons.values()) for each in held])
+    lowest = min([sum(each.reasons.values()) for each in free], default=highest)
+    drop = min(0.0, lowest - _BELOW - highest)
     return free + [RankedOption(o, why | {"rule": drop}, effects) for o, why, effects in held]
 
 

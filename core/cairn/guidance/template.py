@@ -90,7 +90,8 @@ def _has_clear_first(steps: Sequence[NextStep], is_sure: bool) -> bool:
     """A condition that Cairn cannot decide leaves the choice to the agent."""
     first, *others = steps
     rivals = [step for step in others if not step.needs and step.reasons.get("condition", 0) >= 0]
-    if first.needs or "open fault" in first.reasons or any(first.score <= s.score for s in rivals):
+    is_held_back = first.needs or first.reasons.keys() & {"open fault", "rule"}
+    if is_held_back or any(first.score <= step.score for step in rivals):
         return False
     if (fit := first.reasons.get("condition", 0)) > 0:
         return len(first.conditions) == 1 and not any(s.reasons.get("condition") for s in rivals)
