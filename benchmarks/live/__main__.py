@@ -25,7 +25,7 @@ from cairn.guidance.guide import LoadedVersion
 from cairn.guidance.settings import Arm
 from cairn.runs.model import Split
 
-PARTS = ("refund-desk", "arithmetic", "twc", "treasury", "refiner")
+PARTS = ("refund-desk", *GAMES, "treasury", "refiner")
 TRAINING_TEMPERATURE = 0.8  # so that runs differ; held-out tasks are played at 0
 MONTHS = "36"
 
@@ -68,7 +68,7 @@ def learned_arms(place: World, replies: SavedReplies, folder: Path) -> dict[str,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"of {', '.join({*PARTS, *GAMES})}")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}")
     parser.add_argument("--url", help="of a llama.cpp server")
     parser.add_argument("--folder", type=Path, required=True)
     parser.add_argument("--model", default="SmolLM3-3B")

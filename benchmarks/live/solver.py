@@ -12,8 +12,8 @@ from cairn.agents.environment import SolverAction, View
 from cairn.values import digest
 
 ROLE = (
-    "You carry out a task with commands, one at a time. Answer with the next command only. "
-    "If there is advice, follow it."
+    "You are a careful agent. You carry out a task with commands, one at a time. Answer with the "
+    "next command only. Use only commands that this task needs. If there is advice, follow it."
 )
 CUE = "Which command is the best next step?"
 _ID = re.compile(r"(\w+): ([\w@.-]*\w)")
@@ -78,14 +78,18 @@ class CommandSolver:
 
 
 def _chat(view: View, commands: list[str]) -> Iterator[tuple[str, str]]:
-    described = [f"{tool.name}: {tool.description}" for tool in view.tools if tool.description]
+    described = [
+        f"- {tool.name}({', '.join(tool.parameters)}): {tool.description}"
+        for tool in view.tools
+        if tool.description
+    ]
     yield "system", "\n".join([ROLE, *described])
     first = max(0, len(view.steps) // _STEPS_DROPPED_AT_ONCE - 1) * _STEPS_DROPPED_AT_ONCE
-    news, advised = view.task, ""
+    news, advised = f"Task: {view.task}", ""
     for step in view.steps[first:]:
         yield "user", _lines(news, step.advice * (step.advice != advised), CUE)
         yield "assistant", f"{step.tool} {step.arguments.get('what', '')}".strip()
-        news, advised = step.result, step.advice
+        news, advised = f"Result: {step.result}", step.advice
     # The commands on offer change, so they stand last, where they spoil no cache.
     menu = "" if described else f"One of: {'; '.join(commands)}"
     yield "user", _lines(news, view.advice * (view.advice != advised), CUE, menu)

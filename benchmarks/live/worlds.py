@@ -30,14 +30,11 @@ class BriefedDesk(RefundDesk):
 SANDBOXES: dict[str, Environment] = {"refund-desk": BriefedDesk(), "treasury": Treasury()}
 # Each game's parameters, and the steps allowed: twice what a win can need.
 GAMES = {
-    "arithmetic": ("", 8),
-    "twc": ("numLocations=1,numItemsToPutAway=1,includeDoors=0", 6),
     "mapreader": (
         "numLocations=3,maxDistanceApart=1,includeDoors=0,maxDistractorItemsPerLocation=0",
         8,
     ),
     "coin": ("numLocations=3,includeDoors=1,numDistractorItems=0", 10),
-    "sorting": ("", 16),
 }
 _FIRST_SEEDS = {Split.TRAIN: 0, Split.VALIDATION: 10_000, Split.TEST: 20_000}
 _SEEDS_A_SPLIT = 80
