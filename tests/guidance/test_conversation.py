@@ -237,7 +237,6 @@ def desk():
         runs_of(
             ("Please refund my lamp", [*OPENING, *calls("check_policy issue_refund")], 1, 8),
             ("Please replace my lamp", [*OPENING, *calls("check_stock send_new")], 1, 10),
-            ("Please cancel my lamp", [*OPENING, *calls("stop_shipment cancel_order")], 1, 1),
             ("Please cancel my lamp", [*OPENING, *calls("cancel_order")], 0, 12),
         )
     )
@@ -251,6 +250,42 @@ def test_a_task_unlike_the_good_runs_gets_only_what_they_all_do(desk, task):
     assert at_the_fork.text.startswith("This task is unlike the successful runs")
     plan = advice(desk.under(Arm.PREPLAY.settings), task=task).plan
     assert [each.tool for each in plan] == ["find_user", "get_order"]
+
+
+@pytest.mark.parametrize("successes", [1, 2, 3, 5])
+def test_a_kind_of_task_that_mostly_fails_is_advised_by_its_few_successes(successes):
+    way = "get_order find_user get_order issue_refund! stop_shipment cancel_order"
+    advisor = advisor_of(
+        runs_of(
+            ("Please refund my lamp", [*OPENING, *calls("check_policy issue_refund")], 1, 40),
+            ("Please cancel my lamp", [OPENING[0], *calls(way)], 1, 1),
+            (
+                "Please cancel it",
+                [*OPENING, *calls("stop_shipment cancel_order")],
+                1,
+                successes - 1,
+            ),
+            ("Please cancel my lamp", [*OPENING, *calls("check_policy issue_refund")], 0, 20),
+        )
+    )
+    taken = []
+    while tool := first(advisor, *calls(" ".join(taken)), task="Please cancel my tent"):
+        taken.append(tool)
+        assert len(taken) < 9
+    assert taken == ["find_user", "get_order", "stop_shipment", "cancel_order"]
+    text = advice(advisor, *OPENING, task="Please cancel my tent").text
+    assert text.endswith("The likeliest next step is stop_shipment.")
+    assert text.startswith("Few runs") == (successes < 3)
+    assert first(advisor, *OPENING, task="Refund my tent, do not cancel it") == "check_policy"
+
+
+def test_a_run_with_no_outcome_is_no_precedent():
+    runs = runs_of(
+        ("Please refund my lamp", [*OPENING, *calls("issue_refund")], 1, 20),
+        ("Please cancel my lamp", [*OPENING, *calls("stop_shipment cancel_order")], None, 1),
+        ("Please cancel my lamp", [*OPENING, *calls("cancel_order")], 0, 12),
+    )
+    assert advice(advisor_of(runs), *OPENING, task="Please cancel my tent").next == ()
 
 
 @pytest.mark.parametrize("task", ["", "Hello", "Urgent: a refund for Ilse Quaye's kettle today"])

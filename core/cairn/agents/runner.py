@@ -16,6 +16,7 @@ from cairn.errors import CairnError
 from cairn.graph.model import Graph
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.guide import LoadedVersion
+from cairn.guidance.settings import Arm
 from cairn.text import shorten
 
 MOST_FAILURES_IN_A_ROW = 10
@@ -221,4 +222,4 @@ def _failure(context: AttemptContext, error: str) -> Attempt:
 
 
 def unguided() -> LoadedVersion:
-    return LoadedVersion(Advisor(Graph()))
+    return LoadedVersion(Advisor(Graph(), settings=Arm.NONE.settings))

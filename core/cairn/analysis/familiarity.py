@@ -1,10 +1,12 @@
 """Finds which kinds of task the good training runs cover."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from cairn.analysis.paths import RunPath
+from cairn.analysis.paths import Move, RunPath
 from cairn.graph.model import Graph
+from cairn.guidance.clauses import asserted
+from cairn.guidance.cues import word_code
 from cairn.guidance.familiarity import Familiarity, plain_topics, topics
 from cairn.runs.splits import Training
 
@@ -18,12 +20,9 @@ _LEAST_NEW = 0.5
 def fit_familiarity(
     graph: Graph, laid: Sequence[RunPath], training: Training
 ) -> Familiarity | None:
-    laid = laid[:: len(laid) // _MOST_RUNS + 1]
-    good = [path for path in laid if training.succeeded(path.run) is not False]
+    laid, good, shared = _sample(laid, training)
     if len(good) < _FEWEST_GOOD_RUNS:
         return None
-    tasks = {path.run.task for path in laid}
-    shared = {task: topics(training.customers.shared_words(task)) for task in tasks}
     plain = {task: plain_topics(task) & shared[task] for task in {path.run.task for path in good}}
     untaught = _untaught(graph, laid, good, shared)
     taught = [
@@ -52,7 +51,46 @@ def fit_familiarity(
         step_names=tuple(sorted(topics(graph.name_of(step) for step in takers))),
         most_new=round(max(_LEAST_NEW, *alone), 3),
         common_steps=tuple(sorted(common)),
+        precedents=tuple(
+            (topic, *move)
+            for topic, path in _precedents(untaught, good, training)
+            for move in moves_without_loops(path)
+        ),
     )
+
+
+def find_precedents(graph: Graph, laid: Sequence[RunPath], training: Training) -> list[RunPath]:
+    """The one or two runs that show how to do what many tasks ask for."""
+    laid, good, shared = _sample(laid, training)
+    return [path for _, path in _precedents(_untaught(graph, laid, good, shared), good, training)]
+
+
+def moves_without_loops(path: RunPath) -> Iterator[Move]:
+    last_exits = {visit.source: visit.target for visit in path.visits if visit.ok}
+    here = path.visits[0].source
+    while here in last_exits:
+        yield here, (here := last_exits.pop(here))
+
+
+def _sample(
+    laid: Sequence[RunPath], training: Training
+) -> tuple[Sequence[RunPath], list[RunPath], dict[str, set[int]]]:
+    """The runs to read, the good ones among them, and each task's topics."""
+    laid = laid[:: len(laid) // _MOST_RUNS + 1]
+    tasks = {path.run.task for path in laid}
+    shared = {task: topics(training.customers.shared_words(task)) for task in tasks}
+    return laid, [path for path in laid if training.succeeded(path.run) is not False], shared
+
+
+def _precedents(
+    untaught: set[int], good: Sequence[RunPath], training: Training
+) -> Iterator[tuple[int, RunPath]]:
+    for path in good if untaught else ():
+        run = path.run
+        done = untaught & topics(call.tool or "" for call in run.calls if call.ok)
+        if done and training.succeeded(run):
+            asked = map(word_code, asserted(run.task))
+            yield from ((topic, path) for topic in sorted(done.intersection(asked)))
 
 
 def _untaught(

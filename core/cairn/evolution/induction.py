@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import networkx as nx
 
 from cairn.analysis.effects import estimate_effects
+from cairn.analysis.familiarity import find_precedents, moves_without_loops
 from cairn.analysis.paths import Move, paths
 from cairn.analysis.rules.mining import mine_rules
 from cairn.analysis.stages.finding import find_stages, least_support, nodes_for_new_tools, unused_id
@@ -34,7 +35,7 @@ def induce(
     """A node for each stage and an edge for each usual move, in runs not known to have failed.
 
     A rare move that clearly helps gets an edge too, and one that clearly hurts gets a pitfall.
-    Rules come from what went wrong.
+    So does the way of the only successes on a kind of task. Rules come from what went wrong.
     """
     runs = training.exemplary
     support = least_support(runs)
@@ -45,6 +46,11 @@ def induce(
     end = END.model_copy(update={"id": unused_id(bare, END.id)})
     known = Graph(nodes=(start, *steps, end))
     laid = paths(known, training.runs)
+    precedents = [path.run for path in find_precedents(known, laid, training)]
+    if rare := nodes_for_new_tools(known, precedents, 1)[: _MOST_NODES - len(steps)]:
+        steps += rare
+        known = Graph(nodes=(start, *steps, end))
+        laid = paths(known, training.runs)
     traffic = Traffic.of(path for path in laid if training.succeeded(path.run) is not False)
     # A step that only failed runs take gets no node, but runs are warned of it.
     only_failed = nodes_for_new_tools(known, training.runs, support)[:_MOST_NODES]
@@ -58,6 +64,7 @@ def induce(
         m for m in by_traffic if traffic.support(m) >= support and traffic.share(m) >= least_share
     ]
     helpful = {(effect.position, effect.better) for effect in clear}
+    helpful.update(*map(moves_without_loops, paths(known, precedents)))
     usual += [move for move in by_traffic if move in helpful and move not in usual]
     moves = _connected(usual, by_traffic, start.id)
     pitfalls = effect_pitfalls(clear, set(moves), Routes(wide).quoted_name)

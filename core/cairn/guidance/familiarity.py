@@ -31,10 +31,16 @@ class Familiarity(Value):
     step_names: tuple[int, ...]  # the topics of the steps that they take
     most_new: float  # the largest share of a task's plain topics that none of the others had
     common_steps: tuple[str, ...]  # that nearly all of them take, whatever the task
+    # By untaught topic: the moves of the one or two successful runs that did as they were asked.
+    precedents: tuple[tuple[int, str, str], ...] = ()
 
     def is_untaught(self, task: str) -> bool:
         asked = map(word_code, asserted(task)) if self.untaught else ()
         return not set(self.untaught).isdisjoint(asked)
+
+    def precedents_for(self, task: str) -> frozenset[tuple[str, str]]:
+        asked = set(map(word_code, asserted(task))) if self.precedents else set()
+        return frozenset((here, to) for topic, here, to in self.precedents if topic in asked)
 
     def is_new(self, task: str) -> bool:
         if is_greeting(task) or self.recognizes(task):

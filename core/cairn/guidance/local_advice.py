@@ -62,9 +62,13 @@ class LocalAdvice:
         return (
             self._advisor.graph.learned.isdisjoint(edge.key for edge in option.path)
             or (is_first and known is not None and option.key in known.common_steps)
+            or self._has_precedent(option.key)
             or self._ranker.conversation.is_requested(option.key)
             or any(each.effect.better == option.key for each in ranked.effects)
         )
+
+    def _has_precedent(self, key: str) -> bool:
+        return (self._run_state.position, key) in self._ranker.precedents
 
     def text(self, steps: tuple[NextStep, ...], budget: int) -> str:
         advisor, run_state, last = self._advisor, self._run_state, self._run_state.last
@@ -79,11 +83,14 @@ class LocalAdvice:
             notes.append(template.word_failure(run_state, recovery, names))
             usual = recovery and recovery.usual_step
             is_stuck = not steps or usual != (steps[0].node or FINISH)
-        if self.is_unfamiliar and advisor.graph.learned:
+        has_precedent = bool(steps) and self._has_precedent(steps[0].node or FINISH)
+        if has_precedent:
+            notes.append(template.PRECEDENT)
+        elif self.is_unfamiliar and advisor.graph.learned:
             notes.append(template.UNFAMILIAR)
         elif breaks_off := advisor.breaks_off_at(run_state.position):
             notes.append(template.BREAKS_OFF)
-        is_sure = not self.is_unfamiliar and not breaks_off
+        is_sure = has_precedent or not (self.is_unfamiliar or breaks_off)
         return template.word_advice(
             run_state, steps, advisor.followers, budget, notes, is_sure, is_stuck
         )

@@ -98,6 +98,8 @@ class Ranker:
         self._lasting: dict[str, Reasons] = defaultdict(lambda: defaultdict(float))
         self._add(word_cues("task", task), self._lasting)
         self.conversation = Conversation(model.names, task)
+        known = model.snapshot.familiarity
+        self.precedents = known.precedents_for(task) if known else frozenset()
 
     def fork(self) -> "Ranker":
         other = copy(self)
@@ -116,12 +118,14 @@ class Ranker:
 
         A step whose prerequisites are unmet comes after all that are free.
         """
-        options, last = run_state.offered(), run_state.last
+        options, last, position = run_state.offered(), run_state.last, run_state.position
         recovery = self._model.recovery(last) if last and not last.ok else None
         if detours:
             options |= self._detours(run_state, options, recovery)
         reasons = self._usual(run_state, options)
         self._by_headings(run_state, options, reasons, detours)
+        if shown := [key for here, key in self.precedents if here == position and key in options]:
+            _put_first(shown, "precedent", reasons)
         if recovery and (usual := recovery.usual_step) in options:
             _put_first([usual], "recovery", reasons)
         if asked := [key for key in self._asked_for(run_state, _OUTRIGHT) if key in options]:

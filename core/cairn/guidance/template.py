@@ -18,6 +18,7 @@ UNFAMILIAR = (
     "This task is unlike the successful runs that the procedure was learned from, so it may need "
     "steps that are not suggested. Use your own judgement."
 )
+PRECEDENT = "Few runs on tasks like this one have succeeded. The first suggestion follows them."
 BREAKS_OFF = "The procedure does not say what follows this step. Finish only if the task is done."
 NOT_YET = "Only if the problem in the last result cannot be fixed"
 MOST_STEPS = 5

@@ -25,6 +25,7 @@ _TERMS = {
     "conversation": "what the user has said",
     "heading": "the request fits its section's heading",
     "condition": "its condition",
+    "precedent": "what the few successful runs on such tasks did",
     "recovery": "what successful runs did after this error",
     "rule": "a rule of the graph",
     "open fault": "the last result shows a problem",
@@ -34,6 +35,7 @@ _TERMS = {
 }
 _OWN_TERMS = (
     "heading",
+    "precedent",
     "condition",
     "open fault",
     "rule",
