@@ -80,7 +80,7 @@ def _graph(view: StepView) -> None:
 
 
 def _failure(view: StepView) -> None:
-    st.write("No tool complains, and the log does not say what was wrong.")
+    st.write("Every step works in the end, and the log does not say what was wrong.")
     _run(view, view.tour.run_before)
     if cause := view.tour.cause:
         with st.container(border=True, gap="xxsmall"):
