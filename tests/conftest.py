@@ -1,5 +1,7 @@
 import os
+import random
 from pathlib import Path
+from uuid import UUID
 
 import pytest
 from hypothesis import settings
@@ -60,6 +62,14 @@ def db(backend, request, tmp_path, monkeypatch):
         place = request.getfixturevalue("postgres").new_database()
     monkeypatch.setenv("CAIRN_DB", str(place))
     return place
+
+
+@pytest.fixture
+def seeded_arms(monkeypatch):
+    """A run's arm follows from its id and a salt, which are otherwise new every time."""
+    for module in ("cairn.guidance.guide", "cairn.store.experiments"):
+        bits = random.Random(module).getrandbits
+        monkeypatch.setattr(f"{module}.uuid4", lambda bits=bits: UUID(int=bits(128)))
 
 
 @pytest.fixture

@@ -19,12 +19,15 @@ from tests.experimenting import HINT, arm_of, guide_of, play, reworded_proposal
 from tests.model_server import ModelServer
 from tests.servers import wait_until
 
+pytestmark = pytest.mark.usefixtures("seeded_arms")
+
 
 @pytest.fixture
 def counted(shop):
     """Starts an experiment. Gives the runs in each arm, as Cairn has them."""
     number = experiments.start(shop, reworded_proposal(shop), 0.5)
-    control_group.set_share(shop, 0.2)
+    # The control group's table leaves out the latest runs while their outcomes are awaited.
+    control_group.set_share(shop, 0.2, wait_hours=1e-9)
 
     def count(of="runs"):
         found = experiments.get(shop, number)

@@ -1,6 +1,10 @@
+import pytest
+
 from cairn.workspace.review import proposing
 from tests.experimenting import BASE, guide_of, play, reworded_proposal
 from tests.servers import cairn, cairn_json
+
+pytestmark = pytest.mark.usefixtures("seeded_arms")
 
 
 def test_an_experiment_is_judged_with_no_server(user_context):

@@ -5,6 +5,8 @@ from cairn.workspace.graphs import live
 from cairn.workspace.review import proposing
 from tests.experimenting import BASE, guide_of, play, reworded_proposal
 
+pytestmark = pytest.mark.usefixtures("seeded_arms")
+
 
 @pytest.fixture
 def shop(user_context):

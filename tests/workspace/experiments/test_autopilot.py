@@ -14,6 +14,8 @@ from cairn.workspace.review import proposals, proposing, reviewing
 from cairn.workspace.runs.importing import store_runs
 from tests.builders import claim_runs, graph, project_with, run
 
+pytestmark = pytest.mark.usefixtures("seeded_arms")
+
 HABIT = graph("start>open_case>assess>pay_out>close_case>end")
 
 

@@ -26,6 +26,8 @@ from tests.builders import jsonl, project_with, run, shop_runs
 from tests.experimenting import BASE, HINT, arm_of, guide_of, play, reworded_proposal
 from tests.workspace.helpers import delete, evolve, propose, reworded
 
+pytestmark = pytest.mark.usefixtures("seeded_arms")
+
 
 @pytest.fixture
 def later(monkeypatch):

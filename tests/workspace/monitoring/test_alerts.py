@@ -16,6 +16,8 @@ from tests.builders import project_with, run
 from tests.traffic import approve_an_edit, report, with_a_drop
 from tests.workspace.helpers import SOUND, evolve, propose
 
+pytestmark = pytest.mark.usefixtures("seeded_arms")
+
 
 @pytest.fixture
 def project(user_context):

@@ -24,6 +24,8 @@ from tests.servers import CAIRN, wait_until
 from tests.traffic import report, with_a_drop
 from tests.workspace.helpers import SKELETON, SOUND, propose
 
+pytestmark = pytest.mark.usefixtures("seeded_arms")
+
 
 def tell(project):
     outbox.collect(project)
