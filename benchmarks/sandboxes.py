@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.damage import corrupted, shuffled
-from cairn.agents.runner import Runner
+from cairn.agents.runner import Runner, unguided
 from cairn.evolution.plan import Plan
 from cairn.formats.graphs.catalog import read_graph
 from cairn.gate.agent import AgentValidator
@@ -78,7 +78,7 @@ def measure(name: str, seed: int, split: Split) -> Iterator[tuple[str, float]]:
         agent_runs = AgentRuns(project, agents.setup(project), BudgetScope("reference"))
         tasks = [task for task in agent_runs.tasks if task.split is split]
         judge = AgentValidator(Runner(agent_runs.agent, inline=True), tasks, f"benchmark {seed}")
-        yield "no graph", solved(Advisor(Graph()))
+        yield "no graph", solved(unguided().advisor)
         # The bar is the sound graph at its best: as drawn, or ranked by a batch of its own runs.
         agent_runs.gather(lambda: LoadedVersion(Advisor(sound)), str(seed))
         yield (

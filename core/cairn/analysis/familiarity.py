@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from cairn.analysis.paths import Move, RunPath
 from cairn.graph.model import Graph
-from cairn.guidance.clauses import asserted
-from cairn.guidance.cues import word_code
-from cairn.guidance.familiarity import Familiarity, plain_topics, topics
+from cairn.guidance.familiarity import Familiarity, asked_topics, plain_topics, topics
 from cairn.runs.splits import Training
 
 _FEWEST_GOOD_RUNS = 8  # with fewer, every task is new
@@ -69,7 +67,9 @@ def moves_without_loops(path: RunPath) -> Iterator[Move]:
     last_exits = {visit.source: visit.target for visit in path.visits if visit.ok}
     here = path.visits[0].source
     while here in last_exits:
-        yield here, (here := last_exits.pop(here))
+        target = last_exits.pop(here)
+        yield here, target
+        here = target
 
 
 def _sample(
@@ -89,8 +89,7 @@ def _precedents(
         run = path.run
         done = untaught & topics(call.tool or "" for call in run.calls if call.ok)
         if done and training.succeeded(run):
-            asked = map(word_code, asserted(run.task))
-            yield from ((topic, path) for topic in sorted(done.intersection(asked)))
+            yield from ((topic, path) for topic in sorted(done & asked_topics(run.task)))
 
 
 def _untaught(

@@ -34,8 +34,8 @@ def induce(
 ) -> Graph:
     """A node for each stage and an edge for each usual move, in runs not known to have failed.
 
-    A rare move that clearly helps gets an edge too, and one that clearly hurts gets a pitfall.
-    So does the way of the only successes on a kind of task. Rules come from what went wrong.
+    A rare move gets an edge too if it clearly helps, or if the only successes on a kind of task
+    made it. One that clearly hurts gets a pitfall. Rules come from what went wrong.
     """
     runs = training.exemplary
     support = least_support(runs)

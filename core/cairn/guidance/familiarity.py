@@ -17,6 +17,11 @@ def topics(found: Iterable[str]) -> set[int]:
     return set(map(word_code, stems(" ".join(found))))
 
 
+def asked_topics(task: str) -> set[int]:
+    """Less what it denies, as in "do not cancel"."""
+    return set(map(word_code, asserted(task)))
+
+
 def plain_topics(task: str) -> set[int]:
     """Names and products are new in any task, and say nothing of its kind."""
     return topics(PLAIN_WORDS.intersection(words(task[:CHARACTERS_READ])))
@@ -35,11 +40,10 @@ class Familiarity(Value):
     precedents: tuple[tuple[int, str, str], ...] = ()
 
     def is_untaught(self, task: str) -> bool:
-        asked = map(word_code, asserted(task)) if self.untaught else ()
-        return not set(self.untaught).isdisjoint(asked)
+        return bool(self.untaught) and not asked_topics(task).isdisjoint(self.untaught)
 
     def precedents_for(self, task: str) -> frozenset[tuple[str, str]]:
-        asked = set(map(word_code, asserted(task))) if self.precedents else set()
+        asked = asked_topics(task) if self.precedents else set()
         return frozenset((here, to) for topic, here, to in self.precedents if topic in asked)
 
     def is_new(self, task: str) -> bool:
