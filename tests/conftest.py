@@ -28,6 +28,11 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("backend", ["sqlite", second])
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Every worker must give a test the same name, and packed bytes hold the time of packing."""
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_collection_modifyitems(items):
     """Browsers side by side starve each other, so one worker takes their tests, first."""
     in_browser = {item for item in items if "browser" in item.fixturenames}
