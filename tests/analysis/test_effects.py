@@ -83,6 +83,27 @@ def test_the_step_for_an_easy_kind_of_task_is_not_advised_for_a_hard_one():
     assert first(advisor, "look", "Refund my order").tool == "refund"
 
 
+@pytest.mark.parametrize("stock", ["check_stock", "audit_stock"])  # either side of the pair
+def test_a_gain_on_one_kind_of_task_is_not_promised_to_a_kind_that_did_well_without(stock):
+    kinds = [
+        ("Replace my lamp", f"look {stock}", 1.0, 10),
+        ("Replace my lamp", "look check_policy", 0.0, 30),
+        ("Refund my lamp", "look check_policy", 1.0, 30),
+        ("Refund my lamp", f"look {stock}", 0.0, 2),
+    ]
+    advisor = taught_by(
+        run(tools, score, task=task, task_id=f"{task} {tools} {n}")
+        for task, tools, score, times in kinds
+        for n in range(times)
+    )
+    refund, replacement = (
+        first(advisor, "look", f"{verb} my lamp") for verb in ("Refund", "Replace")
+    )
+    assert (refund.tool, refund.evidence, refund.pitfalls) == ("check_policy", (), ())
+    assert replacement.tool == stock
+    assert "100% with it (10) and 0% without (30)" in replacement.evidence[0]
+
+
 def test_the_habit_of_a_better_model_is_not_taken_for_a_better_step():
     def logs(seed):
         strong = claim_runs(400, seed, share=0.8, with_check=0.9, without=0.9)

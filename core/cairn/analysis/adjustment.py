@@ -7,7 +7,7 @@ residual on the other, which is right if either of them was adjusted well (doubl
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,7 +55,9 @@ class Adjusted:
         self.scores = np.array([decision.score for decision in decisions])
         self._runs = np.array([decision.run for decision in decisions])
         self._succeeded = np.array([decision.succeeded for decision in decisions])
-        self.kinds = _kinds(took, facts)
+        everyone = RunGroup((), np.ones(len(took), bool))
+        self.kinds = _leaves(everyone, took, everyone.rows, facts)  # no score is looked at
+        self._facts = facts
         strata = self._strata(decisions)
         self.compared: Mask = _centred(took.astype(float), strata) != 0
         self.choice, self.outcome = np.zeros(len(took)), np.zeros(len(took))
@@ -95,6 +97,20 @@ class Adjusted:
             weight * float(np.mean(outcome**2)),
         )
         return gain, max(1e-9, math.sqrt(max(spreads) * self.inflation) / weight)
+
+    def kinds_that_gain(self, part: RunGroup, better: Mask) -> Iterator[RunGroup]:
+        """The kinds of run in which the better step may be advised.
+
+        If the worse step works for some runs and fails for others, all of the gain may lie
+        with the latter. Such a kind is divided, and each side must show a gain of its own.
+        """
+        sign = 1 if (better == self.took).all() else -1
+        for kind in self.kinds:
+            whole = RunGroup(kind.when, kind.rows & part.rows)
+            sides = _leaves(whole, self._succeeded, ~better, self._facts)
+            for side in sides:
+                if len(sides) == 1 or sign * (self.choice * side.rows) @ self.outcome > 0:
+                    yield side
 
     def _strata(self, decisions: Sequence[ScoredChoice]) -> Codes:
         kind_of = np.argmax([kind.rows for kind in self.kinds], axis=0).tolist()
@@ -141,19 +157,20 @@ def chance_level(facts: int) -> float:
     return 2 * math.log(max(2, facts)) + 4
 
 
-def _kinds(took: Mask, facts: FactTable) -> list[RunGroup]:
-    """The leaves of a tree that predicts the choice. It never looks at a score."""
-    leaves, waiting = list[RunGroup](), [RunGroup((), np.ones(len(took), bool))]
+def _leaves(root: RunGroup, target: Mask, among: Mask, facts: FactTable) -> list[RunGroup]:
+    """Of a tree that predicts `target`. It is fitted on the rows in `among`, and divides all."""
+    leaves, waiting = list[RunGroup](), [root]
     holds = facts.holds[:, facts.is_common]
     common = [fact for fact, is_so in zip(facts.facts, facts.is_common, strict=True) if is_so]
     while waiting:
         kind = waiting.pop(0)
-        rows, takers = int(kind.rows.sum()), int((kind.rows & took).sum())
-        with_fact, takers_with = holds[kind.rows].sum(axis=0), holds[kind.rows & took].sum(axis=0)
+        fitted = kind.rows & among
+        rows, hits = int(fitted.sum()), int((fitted & target).sum())
+        with_fact, hits_with = holds[fitted].sum(axis=0), holds[fitted & target].sum(axis=0)
         gains = 2 * (
-            _log_likelihood(takers_with, with_fact)
-            + _log_likelihood(takers - takers_with, rows - with_fact)
-            - _log_likelihood(takers, rows)
+            _log_likelihood(hits_with, with_fact)
+            + _log_likelihood(hits - hits_with, rows - with_fact)
+            - _log_likelihood(hits, rows)
         )
         is_full = len(leaves) + len(waiting) + 2 > _MOST_KINDS
         if is_full or gains.max(initial=0) < chance_level(len(common)):

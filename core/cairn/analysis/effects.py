@@ -202,7 +202,9 @@ class _Fork:
         margin = error * float(scipy.special.stdtrit(tasks - 1, 1 - error_rate))
         better, worse = self._steps if gain >= 0 else self._steps[::-1]
         took, gain = adjusted.took == (gain >= 0), min(1.0, abs(gain))
-        kinds = [adjusted.counts(k.rows & part.rows, took, k.when) for k in adjusted.kinds]
+        kinds = [
+            adjusted.counts(k.rows, took, k.when) for k in adjusted.kinds_that_gain(part, took)
+        ]
         visits = np.sort(self._visits[rows & took])
         return Effect(
             position=self.node.position,
