@@ -10,6 +10,7 @@ import argparse
 from pathlib import Path
 
 from benchmarks.live import refiner
+from benchmarks.live.example import write_example
 from benchmarks.live.learning import learn
 from benchmarks.live.solver import CommandSolver, SavedReplies
 from benchmarks.live.worlds import GAMES, World, world
@@ -66,9 +67,21 @@ def learned_arms(place: World, replies: SavedReplies, folder: Path) -> dict[str,
     }
 
 
+def record_example(replies: SavedReplies, tasks_a_split: int) -> None:
+    """The training runs, and runs with no graph on held-out tasks, for replay to read."""
+    place = world("refund-desk")
+    explorer, player = (
+        SolverAgent(place.environment, CommandSolver(replies, temperature))
+        for temperature in (TRAINING_TEMPERATURE, 0)
+    )
+    tasks = [*place.first(tasks_a_split, Split.VALIDATION), *place.first(tasks_a_split, Split.TEST)]
+    held_out = play(player, tasks, {"no graph": unguided().advisor})
+    write_example([*learn(place, explorer).runs, *(each.run for (each,) in held_out)])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; or example")
     parser.add_argument("--url", help="of a llama.cpp server")
     parser.add_argument("--folder", type=Path, required=True)
     parser.add_argument("--model", default="SmolLM3-3B")
@@ -80,6 +93,9 @@ def main() -> None:
 
     for part in given.parts or PARTS:
         print(f"\nLive, {given.model}: {part}", flush=True)
+        if part == "example":
+            record_example(replies, given.tasks)
+            continue
         if part == "refiner":
             if not (saved := given.folder / "refiner.txt").exists():
                 saved.write_text("\n".join(refiner.refine(given.url, given.model)))

@@ -123,3 +123,22 @@ def test_telecom_has_the_two_known_causes(corpus):
     ]
     first, second, *_ = sentences(runs)
     assert ("toggle_roaming" in first, "after resume_line" in second) == (True, True)
+
+
+def test_a_step_that_the_request_names_is_missed_even_where_the_agent_seldom_takes_it():
+    kinds = [
+        ("I need a replacement", "look send_replacement", 1, 5),
+        ("I need a replacement", "look decline", 0, 17),
+        ("Send a replacement for it", "look send_replacement", 1, 8),
+        ("Send a replacement for it", "look decline", 0, 8),
+        ("I need my money back", "look decline", 1, 70),
+        ("I need my money back", "look send_replacement", 0, 9),
+    ]
+    runs = [
+        run(tools, score, task=task, task_id=f"{task} {tools} {n}")
+        for task, tools, score, times in kinds
+        for n in range(times)
+    ]
+    cause = causes_of(runs)[0]
+    assert "leave out send_replacement, though the request says" in cause.sentence
+    assert (cause.failed, cause.otherwise) == (Rate(25, 25), Rate(0, 13))

@@ -9,10 +9,12 @@ from cairn.cli import main, shared
 from cairn.errors import CairnError
 from cairn.formats.graphs.catalog import read_graph
 from cairn.graph.edits import update
+from cairn.guidance.guide import Guide
 from cairn.models.choice import Role
 from cairn.paths import app_folder
 from cairn.workspace import examples
 from cairn.workspace.graphs import drafts, live
+from cairn.workspace.graphs.local_backend import LocalBackend
 from cairn.workspace.review import proposing
 from cairn.workspace.team import models
 from tests.builders import graph
@@ -45,6 +47,25 @@ def team(command, user_context, tmp_path, monkeypatch):
     command("agent set team --agent mine --runs-a-batch 60")
     proposing.propose(project := user_context.open("team"), HASTY, "Start")
     return project
+
+
+def test_a_real_models_runs_show_causes_a_rule_and_an_effect(user_context):
+    assert cairn_json("example", "real-model") == {"name": "real-model", "runs": 140}
+    said = cairn("runs", "causes", "real-model").stdout
+    assert "65 of 140 (46%) failed, and 62 of those show a cause" in said
+    assert "leave out send_replacement" in said
+    project = user_context.open("real-model")
+    assert live.version(project).graph.rules
+    guide = Guide(LocalBackend(project))
+    firsts = {}
+    for wish in ("I want a refund", "I need a replacement", "Please cancel it"):
+        run = guide.start(wish)
+        for tool in ("find_customer", "verify_identity", "get_order"):
+            run.record(tool)
+        first = run.advise().next[0]
+        firsts[first.tool] = first.evidence
+    assert [*firsts] == ["check_policy", "check_stock", "stop_shipment"]
+    assert "the effect is +" in firsts["check_stock"][0]
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from tests.workspace.helpers import SKELETON, SOUND, propose
     ("button", "project", "title", "words"),
     [
         ("Refund desk", "refund-desk", "Home", "Version 1 is live"),
+        ("Real model", "real-model", "Runs", "Propose a fix"),
         ("Bring your logs", "My agent", "Runs", "Import runs"),
         ("Draw a graph", "My agent", "Editor", "Publish"),
         ("Treasury", "treasury", "Evolution", "Start evolution"),

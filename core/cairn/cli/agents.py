@@ -15,6 +15,7 @@ from cairn.workspace import examples
 from cairn.workspace.evolution import agents
 from cairn.workspace.goals import examples as goal_examples
 from cairn.workspace.goals import state
+from cairn.workspace.runs import run_records
 
 _EXAMPLE_NAMES = listed([*examples.EXAMPLES, *goal_examples.EXAMPLES], "or")
 agent_app = group("Choose the agent that validates a project's proposals.")
@@ -107,9 +108,13 @@ def example(name: Annotated[str, typer.Argument(help=_EXAMPLE_NAMES)], json: Jso
         about, following = goal_examples.EXAMPLES[name], f"goals consolidate {name}"
         size = {"goals": len(goals)}
     elif name in examples.EXAMPLES:
-        tasks = agents.tasks(examples.create(user_context(), name))
-        about, following = examples.EXAMPLES[name].about, f"evolve {name} --rounds 8 --auto-approve"
-        size = {"tasks": len(tasks)}
+        project, about = examples.create(user_context(), name), examples.EXAMPLES[name].about
+        if examples.EXAMPLES[name].runs:
+            following = f"runs causes {name}"
+            size = {"runs": sum(each.runs for each in run_records.counts(project).values())}
+        else:
+            following = f"evolve {name} --rounds 8 --auto-approve"
+            size = {"tasks": len(agents.tasks(project))}
     else:
         raise CairnError(f"There is no example “{name}”. Choose {_EXAMPLE_NAMES}.")
     show({"name": name, **size}, json, [f"Created “{name}”. {about}", f"Next: cairn {following}"])

@@ -58,22 +58,24 @@ def example_buttons() -> None:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             chosen = st.button(name.replace("-", " ").capitalize(), f"open-{name}", width=120)
             st.write(example.about)
-        if chosen:
+        if chosen and example.runs:
+            _open_example(name, "runs", view="Where runs fail")
+        elif chosen:
             _open_example(name, "home" if example.graph else "evolution")
-    st.caption(f"A simulated agent plays these, so they need no key. {_GOAL_EXAMPLES}")
+    st.caption(f"None of them needs a key. {_GOAL_EXAMPLES}")
     with st.container(horizontal=True, gap="xsmall"):
         for name, about in goal_examples.EXAMPLES.items():
             if st.button(f"{name.capitalize()} goals", f"open-{name}", help=about):
                 _open_example(name, "goals")
 
 
-def _open_example(name: str, page: str) -> None:
+def _open_example(name: str, page: str, **where: object) -> None:
     user_context = session.user_context()
     with refusals():
         if name not in user_context.names():
             (examples if name in examples.EXAMPLES else goal_examples).create(user_context, name)
         session.choose_project(name)
-        session.go_to(page, user_context.open(name))
+        session.go_to(page, user_context.open(name), **where)
 
 
 def _free_name() -> str:

@@ -9,24 +9,29 @@ from cairn.text import listed
 from cairn.workspace.evolution import agents
 from cairn.workspace.project import Project, UserContext
 from cairn.workspace.review import proposing
+from cairn.workspace.runs.importing import import_runs
 
 
 @dataclass(frozen=True)
 class Example:
     about: str
-    graph: str | None  # the file that it starts from; with none, evolution starts from nothing
-    runs_a_batch: int
+    graph: str | None = None  # the file that it starts from
+    runs: str | None = None  # a file of recorded runs, in place of tasks and a simulated agent
+    runs_a_batch: int | None = None
 
 
 EXAMPLES = {
+    "real-model": Example(
+        "Recorded runs of a real model, Hugging Face's SmolLM3-3B, at a made-up support desk.",
+        runs="runs.jsonl",
+    ),
     "refund-desk": Example(
-        "A support desk whose graph pays refunds too early and never verifies the customer.",
-        "flawed.json",
+        "A simulated support agent, whose graph pays refunds too early and verifies nobody.",
+        graph="flawed.json",
         runs_a_batch=240,
     ),
     "treasury": Example(
-        "A company that must raise capital before crises that it cannot see coming.",
-        None,
+        "A simulated agent that must raise capital before crises that it cannot see coming.",
         runs_a_batch=90,
     ),
 }
@@ -37,12 +42,15 @@ def file_of(name: str, file_name: str) -> File:
 
 
 def create(user_context: UserContext, name: str, with_graph: bool = True) -> Project:
-    """Played by the simulated agent, so it needs no key."""
     if name not in EXAMPLES:
         raise CairnError(f"There is no example “{name}”. Choose {listed(EXAMPLES, 'or')}.")
     if name in user_context.names():
         raise CairnError(f"There is already a project “{name}”. Open it, or use another --db.")
     example = EXAMPLES[name]
+    if example.runs:
+        import_runs(user_context, name, [file_of(name, example.runs)])
+        proposing.learn_from_runs(project := user_context.open(name))
+        return project
     agents.import_tasks(user_context, name, file_of(name, "tasks.csv"))
     project = user_context.open(name)
     if example.graph and with_graph:

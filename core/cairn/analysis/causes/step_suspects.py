@@ -20,9 +20,11 @@ from cairn.analysis.causes.patterns import (
     texts_from,
 )
 from cairn.analysis.causes.run_table import NEVER, Act, RunTable, commonest
-from cairn.analysis.fact_table import FactTable
+from cairn.analysis.fact_table import FactTable, Mask
 from cairn.guidance.facts import Fact, phrases
+from cairn.guidance.familiarity import topics
 from cairn.guidance.faults import kind_of_result, shows_fault
+from cairn.models.embedder import Vector
 from cairn.runs.customers import FEWEST_CUSTOMERS, Customers
 from cairn.text import words
 
@@ -105,13 +107,23 @@ class StepSuspects:
             z = centred @ holds / np.sqrt(size * (1 - size / len(rows)) * np.mean(centred**2))
             share = np.where(z > 0, takers / size, (uses.sum() - takers) / (len(rows) - size))
             strength = z**2 * facts.is_common * (share >= _USUAL)
-            n = int(np.argmax(strength.round(6)))
-            if strength[n] > max(best[0], chance_level(len(facts.facts) * len(self._facts))):
+            naming = (z > 0) & (False if source else self._naming(action))
+            n = _best_sign(strength, facts, naming, len(self._facts))
+            if n is not None and strength[n] > best[0]:
                 best = strength[n], n, source, z[n] > 0
         if not best[0]:
             return None
         fact = self._facts[best[2]][1].facts[best[1]]
         return fact if best[3] else self._opposite(fact)
+
+    def _naming(self, action: str) -> Mask:
+        """Which facts of the request have a word of the action's name."""
+        named = topics(words(action))
+        return np.array([not named.isdisjoint(each) for each in self._request_topics])
+
+    @cached_property
+    def _request_topics(self) -> list[set[int]]:
+        return [topics(words(fact.phrase)) for fact in self._facts[""][1].facts]
 
     def _opposite(self, fact: Fact) -> Fact:
         """What the other texts say instead, if they all say the same."""
@@ -163,3 +175,17 @@ class StepSuspects:
         is_shared = len({run.task_key for run in sharing}) >= FEWEST_CUSTOMERS
         may_quote = is_usual and is_shared and words(text) and customers.may_quote(text, sharing)
         return text.rstrip(".") if may_quote else ""
+
+
+def _best_sign(strength: Vector, facts: FactTable, naming: Mask, sources: int) -> int | None:
+    """Few phrases name the step itself, so those need less proof.
+
+    Otherwise a step that the agent mostly leaves out would never seem to be called for.
+    """
+    least = np.where(naming, chance_level(naming.sum()), chance_level(len(naming) * sources))
+    if not (is_clear := strength > least).any():
+        return None
+    best = int(np.argmax(strength.round(6) * is_clear))
+    # “replacement for” may beat “replacement” by luck, and would cover fewer runs.
+    wider = is_clear & naming & facts.holds[facts.holds[:, best]].all(axis=0)
+    return int(np.argmax(facts.holds.sum(axis=0) * wider)) if naming[best] else best
