@@ -12,15 +12,18 @@ from sqlmodel.main import default_registry
 from cairn.evolution.plan import Plan
 from cairn.gate import verdict_text
 from cairn.guidance.guide import Guide
+from cairn.runs.rates import Rate
 from cairn.store import schema
+from cairn.workspace.experiments import control_group, experiments
 from cairn.workspace.goals import state
 from cairn.workspace.graphs import drafts, live
 from cairn.workspace.graphs.local_backend import LocalBackend
 from cairn.workspace.review import proposals, rejections
-from cairn.workspace.runs import run_records
+from cairn.workspace.runs import judge, run_records
 from cairn.workspace.team import backups
 from cairn.workspace.team.rights import Bearer, UnknownCallerError
 from cairn.workspace.workspace import open_user_context
+from tests.releases import make
 from tests.workspace.helpers import evolve
 
 ANNS = Bearer.of("Ann's token")
@@ -51,6 +54,21 @@ def test_a_releases_database_opens_whole(release, backend, request, tmp_path):
     shop = user_context.open("shop")
     assert run_records.get(shop, 41).steps[0].arguments == {"id": 17}
     assert "Say 谢谢" in [node.name for node in drafts.get(shop).graph.nodes]
+    assert (live.version(shop).number, len(rejections.rejections(shop))) == (2, 1)
+    assert state.current(shop).graph.by_id["refunds"].description == "Refund faster"
+    assert Guide(LocalBackend(shop)).start("Refund").advise().next[0].tool == "find_user"
+    assert evolve(shop, 1, plan=Plan()).progress == "finished"
+    user_context.database.close()
+
+
+def restored(user_context, packed, tmp_path):
+    (old := tmp_path / "old.db").write_bytes(gzip.decompress(packed))
+    backups.restore(user_context, old)
+    return user_context
+
+
+def test_the_first_releases_verdicts_are_of_fit_and_its_ranking_is_by_habit(user_context, tmp_path):
+    shop = restored(user_context, RELEASES[0].read_bytes(), tmp_path).open("shop")
     first = proposals.get(shop, 1)
     assert (first.validation.fit.verdict, first.validation.measurable) == ("better", False)
     assert verdict_text.headline(first.validation).endswith("It fits the logs better.")
@@ -59,11 +77,23 @@ def test_a_releases_database_opens_whole(release, backend, request, tmp_path):
     assert live.ranks_by_habit_alone(shop)
     live.refresh(shop)
     assert not live.ranks_by_habit_alone(shop)
-    assert (live.version(shop).number, len(rejections.rejections(shop))) == (2, 1)
-    assert state.current(shop).graph.by_id["refunds"].description == "Refund faster"
-    assert Guide(LocalBackend(shop)).start("Refund").advise().next[0].tool == "find_user"
-    assert evolve(shop, 1, plan=Plan()).progress == "finished"
-    user_context.database.close()
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name)
+def test_a_later_releases_experiment_and_judge_are_kept(release, user_context, tmp_path):
+    desk = restored(user_context, release.read_bytes(), tmp_path).open("desk")
+    (tried,) = experiments.every(desk)
+    assert experiments.get(desk, tried.id).share == 0.5
+    assert control_group.get(desk).share == 0.1
+    assert judge.state(desk).agreement.on_failures == Rate(20, 20)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_the_next_releases_database_would_have_rows_in_every_table(user_context, tmp_path):
+    with restored(user_context, make.packed_database(), tmp_path).database.read() as session:
+        tables = schema.tables(session.connection())
+        assert [each.name for each in tables if not session.exec(each.select()).first()] == []
 
 
 def test_those_whom_the_first_release_removed_are_out_with_their_tokens(
