@@ -1,9 +1,10 @@
 """Live: does a real model do better with a graph learned from its own runs?
 
-    python -m benchmarks.live --url http://127.0.0.1:8080/v1 --folder ~/cairn-live [PART ...]
+    python -m benchmarks.live --url http://127.0.0.1:8080/v1 --folder FOLDER [PART ...]
 
 Each reply is saved in the folder, and the same command goes on from there. With no --url it
 reports from the saved replies alone, which shows whether today's code still asks the same.
+The replies behind the manual's figures are in benchmarks/live/saved.
 """
 
 import argparse
@@ -49,8 +50,9 @@ def report(names: list[str], rows: list[list[Attempt]]) -> None:
     for n, side in enumerate(variant_results([(name, Evidence.LIVE) for name in names], rows)):
         wins = compare_all([(row[0], row[n]) for row in whole])
         low, high = (round(100 * end) for end in wins.interval)
+        gain = f"{100 * wins.gain:+.0f} ({low:+} to {high:+})" if n else ""
         print(
-            f"| {side.name} | {side.successes} | {100 * wins.gain:+.0f} ({low:+} to {high:+}) | "
+            f"| {side.name} | {side.successes} | {gain} | "
             f"{side.score.mean:.2f} | {side.steps:.1f} | {side.tokens:,.0f} |",
             flush=True,
         )
