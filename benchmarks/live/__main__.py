@@ -78,7 +78,10 @@ def record_example(replies: SavedReplies, tasks_a_split: int) -> None:
     )
     tasks = [*place.first(tasks_a_split, Split.VALIDATION), *place.first(tasks_a_split, Split.TEST)]
     held_out = play(player, tasks, {"no graph": unguided().advisor})
-    write_example([*learn(place, explorer).runs, *(each.run for (each,) in held_out)])
+    runs = [each.run for (each,) in held_out if each.run]
+    if len(runs) < len(tasks):
+        raise LookupError("Some held-out runs are missing")
+    write_example([*learn(place, explorer).runs, *runs])
 
 
 def main() -> None:
