@@ -9,10 +9,11 @@ export class AddForm {
       make("label", cell, { textContent: label, htmlFor: id });
       return make(tag, cell, { id, ...properties });
     };
-    this.name = field("input", "Name of the step", { autocomplete: "off" });
+    // Until the canvas has loaded, there is nowhere to keep what is typed.
+    this.name = field("input", "Name of the step", { autocomplete: "off", disabled: true });
     this.after = field("select", "After");
     make("button", this.root, { textContent: "Add" });
-    this.name.oninput = () => this.key && sessionStorage.setItem(this.key, this.name.value);
+    this.name.oninput = () => sessionStorage.setItem(this.key, this.name.value);
     this.root.onsubmit = (event) => {
       event.preventDefault();
       const name = this.name.value.toWellFormed().trim();
@@ -32,6 +33,7 @@ export class AddForm {
   update(editor) {
     if (!editor || editor === this.editor) return;
     Object.assign(this, { editor, key: `${editor.canvas.key}:new-name` });
+    this.name.disabled = false;
     this.name.value ||= sessionStorage.getItem(this.key) ?? "";
   }
 }
