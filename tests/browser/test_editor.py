@@ -105,12 +105,11 @@ def test_edits_made_while_the_server_is_down_arrive_when_it_is_back(visitor, pro
 
 
 def test_no_name_can_be_typed_before_the_canvas_can_keep_it(visitor, project):
-    page, held = visitor.page, []
-    page.route("**/vis-network.min.js", lambda route: held.append(route))
-    page.reload(wait_until="domcontentloaded")
-    expect(page.get_by_label("Name of the step")).to_be_disabled()
-    held[0].continue_()
-    expect(page.get_by_label("Name of the step")).to_be_enabled()
+    box = visitor.page.get_by_label("Name of the step")
+    expect(box).to_be_enabled()
+    visitor.page.route("**/vis-network.min.js", lambda route: None)  # it never arrives
+    visitor.page.reload(wait_until="domcontentloaded")
+    expect(box).to_be_disabled()
 
 
 def test_forms_and_the_panel_need_no_canvas_and_text_stays_text(visitor, project):
