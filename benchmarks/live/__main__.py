@@ -103,6 +103,8 @@ def main() -> None:
             continue
         if part == "refiner":
             if not (saved := given.folder / "refiner.txt").exists():
+                if not given.url:
+                    parser.error("the refiner's report is not saved, so it needs --url")
                 saved.write_text("\n".join(refiner.refine(given.url, given.model)))
             print(saved.read_text())
             continue
