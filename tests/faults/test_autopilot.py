@@ -67,7 +67,9 @@ def test_autopilot_takes_the_flawed_refund_graph_to_a_sound_one(user_context, db
     autopilot.turn_on(project, new_runs=300, share=0.5, cycles=30, max_runs=200)
 
     def needs_runs():
-        return any(words in autopilot.status(project).doing for words in ("verdict", "more run"))
+        status = autopilot.status(project)
+        assert "reviewer" not in status.doing, status.last_cycle
+        return any(words in status.doing for words in ("verdict", "more run"))
 
     with Server(db) as server, ThreadPoolExecutor(CLIENTS) as pool:
         crowd = [Traffic(server, tmp_path, met, seed) for seed in range(CLIENTS)]

@@ -52,6 +52,14 @@ def test_dropping_a_prerequisite_of_a_high_risk_step_always_waits(evidence):
     assert (decision.outcome, decision.is_challenge) == ("inconclusive", True)
 
 
+@pytest.mark.parametrize(
+    ("evidence", "outcome"),
+    [("live", "inconclusive"), ("production", "passed"), ("simulated traffic", "passed")],
+)
+def test_missing_scores_put_pairs_in_doubt_but_not_an_experiments_win(evidence, outcome):
+    assert decide(DRAWN, LONGER, validation(evidence, BETTER, missing=(3, 20))).outcome == outcome
+
+
 def test_better_fit_passes_unless_outcomes_may_be_harmed():
     assert decide(DRAWN, LONGER, validation("replay", UNCLEAR, BETTER)).outcome == "passed"
     doubted = decide(DRAWN, LONGER, validation("replay", UNCLEAR, BETTER, may_harm=True))

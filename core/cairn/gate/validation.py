@@ -67,6 +67,8 @@ class Validation(Value):
     @property
     def is_incomplete(self) -> bool:
         """Whether missing scores could hide harm, as when the candidate makes the agent hang."""
+        if not self.evidence.kind.is_held_out:
+            return False  # an experiment's arms differ in size, and its verdict allows for them
         excess = self.missing[1] - self.missing[0]
         return bool(self.must_pass.unknown) or excess > max(2, self.comparison.n / 10)
 
