@@ -45,6 +45,28 @@ def test_each_failed_run_goes_to_the_earliest_of_the_patterns_that_cover_it():
     assert skipped.excess > harmful.excess == pytest.approx(10 * 60 / 63, abs=0.5)
 
 
+def test_a_step_left_out_is_marked_where_other_runs_take_it():
+    kinds = [
+        ("Please replace it", "find look replace notify", 1, 30),
+        ("Please replace it", "find look refund notify", 0, 15),
+        ("Please replace it", "find look cancel notify", 0, 10),
+        ("Pay me back", "find look refund notify", 1, 40),
+        ("Stop the parcel", "find look cancel notify", 1, 40),
+    ]
+    runs = [
+        run(tools, score, task=wish, task_id=f"{wish}{tools}{n}")
+        for wish, tools, score, times in kinds
+        for n in range(times)
+    ]
+    graph = StageMapper(None, runs).graph
+    [cause] = find_causes(Sample(runs), graph)
+    assert "leave out replace" in cause.sentence
+    assert {at for _, at in cause.examples} == {1}
+    assert (cause.approaches, cause.node) == (["find"], "look")
+    assert (cause.departures, cause.missing) == (["refund", "cancel"], ["replace"])
+    assert likeliest([cause], run("find", 0, task="Please replace it"), graph) == (cause, 0)
+
+
 def test_a_weak_models_habit_is_no_cause():
     chance = random.Random(0)
     runs = [

@@ -25,7 +25,7 @@ MOST_CAUSES = 6
 _MOST_RUNS, _MOST_STEPS = 1_000, 30_000  # that are searched; causes are then counted in all
 _MOST_COMPARISONS = 40
 _MOSTLY = 0.75
-_MOST_MERGED, _MOST_APPROACHES = 3, 2
+_MOST_MERGED, _MOST_MOVES = 3, 2
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Cause:
     excess: float  # the failures beyond what comparable runs would have had
     node: str  # at which it is most often decided
     approaches: list[str]  # the nodes from which its runs most often came there
+    departures: list[str]  # those to which they most often went on; empty for a run's end
     missing: list[str]  # the nodes of what those runs should have done
     merged: list[Pattern]  # other ways to describe the same runs
 
@@ -126,9 +127,13 @@ def _counted(chosen: list[_Chosen], table: RunTable, failed: Mask) -> Iterator[C
         marked, clear = (marks >= 0) & left, (marks == CLEAR) & left
         own, others = (Rate(int(failed[r].sum()), int(r.sum())) for r in (marked, clear))
         rows = np.flatnonzero(marked & failed)[::-1].tolist()
-        acts = (table.act_before(row, marks[row] + 1) for row in rows)
-        earlier = (table.act_before(row, marks[row]) for row in rows)
+        deciding = {row: table.act_before(row, marks[row] + 1) for row in rows}
+        node = commonest(act.node for act in deciding.values() if act)
+        there = [row for row, act in deciding.items() if act and act.node == node]
+        earlier = (table.act_before(row, marks[row]) for row in there)
+        later = (table.act_after(row, marks[row]) for row in there)
         approaches = Counter(act.node for act in earlier if act and act.node)
+        departures = Counter(act.node if act else "" for act in later if not act or act.node)
         left &= ~marked
         yield Cause(
             each.pattern,
@@ -136,8 +141,9 @@ def _counted(chosen: list[_Chosen], table: RunTable, failed: Mask) -> Iterator[C
             own,
             others,
             own.of * (own.share - others.share) * each.kept_share,
-            commonest(act.node for act in acts if act),
-            [node for node, _ in approaches.most_common(_MOST_APPROACHES)],
+            node,
+            [source for source, _ in approaches.most_common(_MOST_MOVES)],
+            [target for target, _ in departures.most_common(_MOST_MOVES)],
             [node for node in each.pattern.missing(table) if node],
             each.merged,
         )

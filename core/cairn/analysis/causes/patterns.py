@@ -221,6 +221,7 @@ class LeftOutStep(Pattern):
     sign: Fact | None = None
     may_quote: bool = False  # the fact's phrase is no customer's own
     tasks: frozenset[str] = field(default=frozenset(), compare=False)
+    after: tuple[str, ...] = field(default=(), compare=False)  # what it follows, commonest first
 
     kind = Kind.LEFT_OUT
     is_omission = True
@@ -251,9 +252,16 @@ class LeftOutStep(Pattern):
                 needs[row] = sign.is_true_in({sign.source: text})
         else:
             needs = np.array([run.task_key in self.tasks for run in table.runs], bool)
-        last = np.array([acts[-1].at if acts else 0 for acts in table.acts])
-        shown = table.first(sign.source, working=True) if sign and sign.source else last
-        return np.where(needs & (table.first(self.action) == NEVER), shown, _unmarked(needs))
+        due = table.first(sign.source, working=True) if sign and sign.source else self._due(table)
+        return np.where(needs & (table.first(self.action) == NEVER), due, _unmarked(needs))
+
+    def _due(self, table: RunTable) -> Codes:
+        """The step after which other runs take it or, if a run never got there, its last."""
+        due = np.array([acts[-1].at if acts else 0 for acts in table.acts])
+        for action in reversed(self.after):
+            for row, acts in table.uses(action).items():
+                due[row] = acts[-1].at
+        return due
 
     def missing(self, table: RunTable) -> list[str]:
         return [table.node_of(self.action)]

@@ -74,6 +74,9 @@ class RunTable:
     def act_before(self, row: int, at: int) -> Act | None:
         return next((act for act in reversed(self.acts[row]) if act.at < at), None)
 
+    def act_after(self, row: int, at: int) -> Act | None:
+        return next((act for act in self.acts[row] if act.at > at), None)
+
     def node_of(self, action: str) -> str:
         """The one that it is most often read as."""
         return commonest(acts[0].node for acts in self.uses(action).values())

@@ -28,7 +28,7 @@ from cairn.models.embedder import Vector
 from cairn.runs.customers import FEWEST_CUSTOMERS, Customers
 from cairn.text import words
 
-_MOST_ACTIONS, _MOST_PAIRED = 300, 50
+_MOST_ACTIONS, _MOST_PAIRED, _MOST_BEFORE = 300, 50, 3
 _USUAL = 0.3  # of the runs that had the chance take a step, before others can be said to skip it
 _LONGEST_QUOTATION = 100
 
@@ -86,10 +86,18 @@ class StepSuspects:
             tasks = {
                 table.runs[row].task_key for row in np.flatnonzero(uses & is_repeated).tolist()
             }
-            yield LeftOutStep(action, tasks=frozenset(tasks))
+            after = self._usually_before(action)
+            yield LeftOutStep(action, tasks=frozenset(tasks), after=after)
             if sign := self._sign_that_calls_for(action):
                 is_general = all(map(self._customers.is_general, sign.phrase.strip("# ").split()))
-                yield LeftOutStep(action, sign, is_general and bool(words(sign.phrase)))
+                may_quote = is_general and bool(words(sign.phrase))
+                yield LeftOutStep(action, sign, may_quote, after=after)
+
+    def _usually_before(self, action: str) -> tuple[str, ...]:
+        uses = self._table.uses(action)
+        before = (self._table.act_before(row, acts[0].at) for row, acts in uses.items())
+        counts = Counter(act.action for act in before if act)
+        return tuple(each for each, _ in counts.most_common(_MOST_BEFORE))
 
     def _sign_that_calls_for(self, action: str) -> Fact | None:
         """The fact of the request or an earlier result that best foretells it."""

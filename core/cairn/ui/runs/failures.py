@@ -7,7 +7,7 @@ import streamlit as st
 
 from cairn.analysis.breaches import breaches
 from cairn.analysis.causes.finding import Cause, sentence_of
-from cairn.analysis.causes.patterns import LeftOutStep, SkippedStep
+from cairn.analysis.causes.patterns import SkippedStep
 from cairn.graph.layout import edge_id
 from cairn.graph.model import Edge, Graph
 from cairn.guidance.rule_checker import Breach
@@ -139,8 +139,9 @@ def cause_scene(graph: Graph, widened: Graph, cause: Cause, *, whole: bool) -> S
     """`widened` also has the nodes of steps that `graph` lacks."""
     pattern, end = cause.pattern, next((node.id for node in graph.nodes if node.is_end), "")
     taken = [(source, cause.node) for source in cause.approaches]
-    taken += [(cause.node, end)] * pattern.is_omission
-    if isinstance(pattern, SkippedStep) or (isinstance(pattern, LeftOutStep) and not pattern.sign):
+    if pattern.is_omission:
+        taken += [(cause.node, target or end) for target in cause.departures]
+    if isinstance(pattern, SkippedStep):
         missing = [(node, cause.node) for node in cause.missing]
     else:
         missing = [(cause.node, node) for node in cause.missing]
