@@ -45,11 +45,12 @@ def test_each_failed_run_goes_to_the_earliest_of_the_patterns_that_cover_it():
     assert skipped.excess > harmful.excess == pytest.approx(10 * 60 / 63, abs=0.5)
 
 
-def test_a_step_left_out_is_marked_where_other_runs_take_it():
+def test_a_step_left_out_is_marked_where_runs_leave_the_way_to_it():
     kinds = [
-        ("Please replace it", "find look replace notify", 1, 30),
+        ("Please replace it", "find look pack replace notify", 1, 30),
         ("Please replace it", "find look refund notify", 0, 15),
         ("Please replace it", "find look cancel notify", 0, 10),
+        ("Wrap a gift", "find look pack notify", 1, 40),
         ("Pay me back", "find look refund notify", 1, 40),
         ("Stop the parcel", "find look cancel notify", 1, 40),
     ]

@@ -221,7 +221,7 @@ class LeftOutStep(Pattern):
     sign: Fact | None = None
     may_quote: bool = False  # the fact's phrase is no customer's own
     tasks: frozenset[str] = field(default=frozenset(), compare=False)
-    after: tuple[str, ...] = field(default=(), compare=False)  # what it follows, commonest first
+    after: tuple[str, ...] = field(default=(), compare=False)  # the usual way to it, nearest first
 
     kind = Kind.LEFT_OUT
     is_omission = True
@@ -256,7 +256,7 @@ class LeftOutStep(Pattern):
         return np.where(needs & (table.first(self.action) == NEVER), due, _unmarked(needs))
 
     def _due(self, table: RunTable) -> Codes:
-        """The step after which other runs take it or, if a run never got there, its last."""
+        """Where each run left the usual way to it or, if it never was on that, its last step."""
         due = np.array([acts[-1].at if acts else 0 for acts in table.acts])
         for action in reversed(self.after):
             for row, acts in table.uses(action).items():

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, pairwise, permutations
+from statistics import median
 
 import numpy as np
 
@@ -28,7 +29,7 @@ from cairn.models.embedder import Vector
 from cairn.runs.customers import FEWEST_CUSTOMERS, Customers
 from cairn.text import words
 
-_MOST_ACTIONS, _MOST_PAIRED, _MOST_BEFORE = 300, 50, 3
+_MOST_ACTIONS, _MOST_PAIRED = 300, 50
 _USUAL = 0.3  # of the runs that had the chance take a step, before others can be said to skip it
 _LONGEST_QUOTATION = 100
 
@@ -94,10 +95,15 @@ class StepSuspects:
                 yield LeftOutStep(action, sign, may_quote, after=after)
 
     def _usually_before(self, action: str) -> tuple[str, ...]:
+        """The nearest first."""
         uses = self._table.uses(action)
-        before = (self._table.act_before(row, acts[0].at) for row, acts in uses.items())
-        counts = Counter(act.action for act in before if act)
-        return tuple(each for each, _ in counts.most_common(_MOST_BEFORE))
+        gaps: dict[str, list[int]] = defaultdict(list)
+        for row, (first, *_) in uses.items():
+            latest = {act.action: act.at for act in self._table.acts[row] if act.at < first.at}
+            for earlier, at in latest.items():
+                gaps[earlier].append(first.at - at)
+        usual = (each for each in gaps if len(gaps[each]) >= len(uses) / 2)
+        return tuple(sorted(usual, key=lambda each: median(gaps[each])))
 
     def _sign_that_calls_for(self, action: str) -> Fact | None:
         """The fact of the request or an earlier result that best foretells it."""
