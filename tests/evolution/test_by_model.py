@@ -53,6 +53,14 @@ def test_a_valid_reply_changes_topology_and_text():
     assert choice.candidate.edges[-1].guidance == "Refunds are allowed for 30 days."
 
 
+def test_an_edge_to_a_tool_that_runs_call_brings_its_node():
+    edges = reply(("add_edge", "find", "verify"), ("add_edge", "verify", "refund"))
+    choice, refusals, requests = ask(edges)
+    assert (refusals, choice.idea.title) == ([], "Adds 1 node and 2 edges")
+    assert choice.candidate.node_by_id["verify"].tools == ("verify",)
+    assert '"required": ["action", "source", "target"]' in requests[0]["messages"][0]["content"]
+
+
 @pytest.mark.parametrize(
     ("answer", "why"),
     [
@@ -62,6 +70,8 @@ def test_a_valid_reply_changes_topology_and_text():
         (reply(("remove_node", "find")), "locked"),
         (reply(("remove_node", "start")), "the start"),
         (reply(("add_edge", "find", "fly")), "no node “fly”"),
+        (reply(("add_edge", "find")), "add_edge from “find” has no target"),
+        (reply(("remove_edge", "find", "verify")), "no node “verify”"),
         (reply(("add_node", "wire_money")), "No run calls"),
         (reply(("add_edge", "find", "refund")), "changes nothing"),
         (

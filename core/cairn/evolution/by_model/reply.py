@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from cairn.analysis.rules.vocabulary import Vocabulary
 from cairn.errors import CairnError
@@ -19,6 +19,9 @@ _LONGEST_TEXT = 400
 
 
 class ProposedChange(BaseModel):
+    # A small model leaves out whatever the schema lets it, though an edge needs its target.
+    model_config = ConfigDict(json_schema_extra={"required": ["action", "source", "target"]})
+
     action: Literal[
         "add_edge",
         "remove_edge",
@@ -81,6 +84,11 @@ def _edits(change: ProposedChange, graph: Graph, tools: set[str]) -> list[Edit]:
         if not (rule := graph.rule_by_key.get(RuleKey(change.source))):
             raise CairnError(f"There is no rule “{change.source}”.")
         return [remove(rule)]
+    if change.action.startswith("add"):  # an edge to a tool asks for its node too
+        for name in (change.source, change.target):
+            if name in tools and not _named(name, graph):
+                node = _new_node(name, "", graph, tools)
+                return [*node, *_edits(change, apply(graph, node), tools)]
     source = _node(change.source, graph)
     if change.action == "remove_node":
         if source.is_start:
@@ -90,6 +98,8 @@ def _edits(change: ProposedChange, graph: Graph, tools: set[str]) -> list[Edit]:
         return [update(source, description=" ".join(texts.values()))]
     if slug(change.target) in END.tool_slugs and not any(node.is_end for node in graph.nodes):
         return [add(END), *_edits(change, apply(graph, [add(END)]), tools)]
+    if not change.target:
+        raise CairnError(f"Its {change.action} from “{source.id}” has no target.")
     target = _node(change.target, graph)
     is_flow = change.action.endswith("edge")
     edges = [
@@ -111,8 +121,12 @@ def _new_node(tool: str, description: str, graph: Graph, tools: set[str]) -> lis
     return [] if has_step or tool in graph.node_by_id else [add(node)]
 
 
-def _node(name: str, graph: Graph) -> Node:
+def _named(name: str, graph: Graph) -> Node | None:
     named = (node for node in graph.nodes if slug(name) in {slug(node.name), *node.tool_slugs})
-    if node := graph.node_by_id.get(name) or next(named, None):
+    return graph.node_by_id.get(name) or next(named, None)
+
+
+def _node(name: str, graph: Graph) -> Node:
+    if node := _named(name, graph):
         return node
     raise CairnError(f"There is no node “{name}”.")
