@@ -77,6 +77,10 @@ def test_the_whole_tour_then_a_reset(visitor):
     onward(visitor, "Goals say what matters now", "Hire a backend engineer")
     page.get_by_text("The engineer is hired").click()
     expect(page.locator(".goal-line").first).to_contain_text("Ship v2.0")
+    visitor.click("See why a real model fails")
+    visitor.sees("Runs fail when they leave out send_replacement")
+    visitor.click("Tour", "link")
+    arrives(visitor, "Goals say what matters now", "Hire a backend engineer")
     visitor.click("Reset")
     arrives(visitor, "An expert draws a graph", "The graph is an illustration")
 

@@ -35,8 +35,8 @@ class Agreement:
         for ending, rate in self.sides.items():
             if rate.of < FEWEST:
                 return (
-                    f"Agreement has been measured on {rate.of} of the {FEWEST} runs that {ending} "
-                    "which it needs. Give more runs their outcome, and measure."
+                    f"Agreement must be measured on {FEWEST} runs that {ending}, and has been on "
+                    f"{rate.of}. Measure it, once the project has that many."
                 )
         for ending, rate in self.sides.items():
             if (low := rate.interval()[0]) < LEAST:

@@ -58,18 +58,24 @@ def example_buttons() -> None:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             chosen = st.button(name.replace("-", " ").capitalize(), f"open-{name}", width=120)
             st.write(example.about)
-        if chosen and example.runs:
-            _open_example(name, "runs", view="Where runs fail")
-        elif chosen:
-            _open_example(name, "home" if example.graph else "evolution")
+        if chosen:
+            open_example(name)
     st.caption(f"None of them needs a key. {_GOAL_EXAMPLES}")
     with st.container(horizontal=True, gap="xsmall"):
         for name, about in goal_examples.EXAMPLES.items():
             if st.button(f"{name.capitalize()} goals", f"open-{name}", help=about):
-                _open_example(name, "goals")
+                _open(name, "goals")
 
 
-def _open_example(name: str, page: str, **where: object) -> None:
+def open_example(name: str) -> None:
+    """On the page where it has most to show."""
+    if (example := examples.EXAMPLES[name]).runs:
+        _open(name, "runs", view="Where runs fail")
+    else:
+        _open(name, "home" if example.graph else "evolution")
+
+
+def _open(name: str, page: str, **where: object) -> None:
     user_context = session.user_context()
     with refusals():
         if name not in user_context.names():

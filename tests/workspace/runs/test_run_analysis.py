@@ -66,6 +66,16 @@ def test_a_workflow_can_be_the_first_graph(user_context):
     assert [edge.target for edge in submitted.graph.edges] == ["a", "b", "c", "end"]
 
 
+def test_the_twin_has_a_like_task_though_another_task_has_the_same_steps(user_context):
+    runs = [
+        run("find refund", 1, task="I want a refund for the lamp", split="train"),
+        run("find stock ship", 1, task="I want a replacement for the kettle", split="train"),
+        failed := run("find refund", 0, task="I want a replacement for a kettle", split="train"),
+    ]
+    _, ours, theirs = explore(project_with(user_context, runs)).twin(failed)
+    assert (theirs.path, ours.parts_from(theirs)) == (("find", "stock", "ship"), 1)
+
+
 def test_recall_and_the_successful_twin(shop):
     seen = explore(shop)
     assert seen.recall("new address", 1)[0].task == "Please change my address"

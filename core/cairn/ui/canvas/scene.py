@@ -1,6 +1,6 @@
 """What the canvas is asked to draw."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -114,6 +114,13 @@ def element_id(element: Element) -> str:
     if isinstance(element, Rule):
         return f"rule:{element.id}"  # which is not drawn
     return element.id if isinstance(element, Node) else edge_id(element)
+
+
+def excerpt(nodes: Iterable[Node], edges: Iterable[Edge]) -> Graph:
+    """A few nodes, without their groups, which would crowd them or fold them away."""
+    loose = {node.id: node.model_copy(update={"group": ""}) for node in nodes}
+    between = (edge for edge in edges if edge.source in loose and edge.target in loose)
+    return Graph(nodes=tuple(loose.values()), edges=tuple(between))
 
 
 def change_scene(before: Graph, after: Graph) -> Scene:

@@ -8,7 +8,7 @@ from cairn.graph.model import Graph
 from cairn.guidance.routes import FINISH, Option
 from cairn.guidance.template import MOST_STEPS
 from cairn.palette import Tone
-from cairn.ui.canvas.scene import Mark, Scene
+from cairn.ui.canvas.scene import Mark, Scene, excerpt
 from cairn.workspace.graphs.playground import AdvicePreview
 
 _FAR = Mark(Tone.PLAIN, faded=True)
@@ -63,10 +63,8 @@ def preview_scene(
 
 
 def _part(graph: Graph, kept: set[str]) -> Graph:
-    return Graph(
-        nodes=tuple(n.model_copy(update={"group": ""}) for n in graph.nodes if n.id in kept),
-        edges=tuple(edge for edge in graph.edges if edge_id(edge) in kept),
-    )
+    edges = (edge for edge in graph.edges if edge_id(edge) in kept)
+    return excerpt((node for node in graph.nodes if node.id in kept), edges)
 
 
 def _goals(preview: AdvicePreview, key: str) -> list[str]:

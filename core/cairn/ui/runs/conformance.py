@@ -7,7 +7,7 @@ from cairn.graph.model import Graph
 from cairn.palette import Tone
 from cairn.ui import session
 from cairn.ui.canvas.component import show_canvas
-from cairn.ui.canvas.scene import Mark, Scene
+from cairn.ui.canvas.scene import Mark, Scene, excerpt
 from cairn.ui.runs.links import onward_links, step_links
 from cairn.ui.widgets import literal
 from cairn.values import digest
@@ -68,6 +68,5 @@ def _scene(graph: Graph, departure: Departure) -> Scene:
     marked = departure.nodes if is_pair else departure.nodes[:1]
     edges = [edge for edge in graph.edges if edge.source in marked or edge.target in marked]
     near = {*marked, *(end for edge in edges for end in (edge.source, edge.target))}
-    nodes = (node.model_copy(update={"group": ""}) for node in graph.nodes if node.id in near)
-    part = Graph(nodes=tuple(nodes), edges=tuple(edges))
+    part = excerpt((node for node in graph.nodes if node.id in near), edges)
     return Scene(part, dict.fromkeys(marked, _CHOSEN), around=marked)

@@ -17,7 +17,7 @@ from cairn.runs.model import Run
 from cairn.text import count
 from cairn.ui import session
 from cairn.ui.canvas.component import show_canvas
-from cairn.ui.canvas.scene import Mark, Scene
+from cairn.ui.canvas.scene import Mark, Scene, excerpt
 from cairn.ui.home import learn_button
 from cairn.ui.runs.links import onward_links, propose_button, step_links
 from cairn.ui.widgets import literal, refusals, unless_allowed
@@ -158,12 +158,7 @@ def cause_scene(graph: Graph, widened: Graph, cause: Cause, *, whole: bool) -> S
     shown = {n for n in marks if n in widened.node_by_id and (whole or not marks[n].faded)}
     edges = (graph.edge_by_key if whole else {}) | drawn
     legend = {"Where it goes wrong": _DECIDED} | ({"Left out": _MISSING} if cause.missing else {})
-    return Scene(
-        Graph(
-            nodes=tuple(node for node in widened.nodes if node.id in shown),
-            edges=tuple(e for e in edges.values() if e.source in shown and e.target in shown),
-        ),
-        marks,
-        legend,
-        around=(cause.node,) * (cause.node in shown),
-    )
+    nodes = tuple(node for node in widened.nodes if node.id in shown)
+    between = tuple(e for e in edges.values() if e.source in shown and e.target in shown)
+    picture = Graph(nodes=nodes, edges=between) if whole else excerpt(nodes, between)
+    return Scene(picture, marks, legend, around=(cause.node,) * (cause.node in shown))

@@ -16,7 +16,7 @@ from cairn.runs.stage_paths import StagePath
 from cairn.text import count, listed, shorten, times
 from cairn.ui import session
 from cairn.ui.canvas.component import show_canvas
-from cairn.ui.canvas.scene import Mark, Scene
+from cairn.ui.canvas.scene import Mark, Scene, excerpt
 from cairn.ui.home import learn_button
 from cairn.ui.runs import failures
 from cairn.ui.runs.deleting import delete_button, is_being_deleted
@@ -148,12 +148,9 @@ def path_scene(graph: Graph, mapped_run: Sequence[MappedStep], *, whole: bool) -
         badge = ",".join(numbers[:_MOST_NUMBERS]) + "…" * (len(numbers) > _MOST_NUMBERS)
         badge += "!" * (has_error and "!" not in badge)
         marks[node_id] = Mark(Tone.BAD if has_error else Tone.ACTIVE, badge, width=2.5)
-    nodes = {node.id: node for node in graph.nodes if whole or not marks[node.id].faded}
-    edges = (graph.edge_by_key | detours).values()
-    drawn = Graph(
-        nodes=tuple(nodes.values()),
-        edges=tuple(edge for edge in edges if edge.source in nodes and edge.target in nodes),
-    )
+    edges = tuple((graph.edge_by_key | detours).values())
+    on_path = (node for node in graph.nodes if not marks[node.id].faded)
+    drawn = Graph(nodes=graph.nodes, edges=edges) if whole else excerpt(on_path, edges)
     return Scene(drawn, marks, _LEGEND, around=tuple(visits))
 
 
@@ -166,7 +163,7 @@ def _comparison(project: Project, run: Run) -> None:
     st.caption(
         "A successful run of the same task."
         if same_task
-        else "The successful training run that is most like it, in its task and its steps."
+        else "Of the successful training runs with a like task, the one with the likest steps."
     )
     if (shared := failed.parts_from(good)) is None:
         st.info("Both take the same steps, so look at their arguments and at what was said.")

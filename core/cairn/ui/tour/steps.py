@@ -31,8 +31,9 @@ from cairn.ui.review.verdict import outcome_badge, show_verdict
 from cairn.ui.runs.one_run import path_scene
 from cairn.ui.session import link
 from cairn.ui.tour import growth
+from cairn.ui.welcome import open_example
 from cairn.ui.widgets import NO_TOOLBAR, bullets, heading, literal
-from cairn.workspace import tour_experiment
+from cairn.workspace import examples, tour_experiment
 from cairn.workspace.evolution import evolutions
 from cairn.workspace.experiments import experiments
 from cairn.workspace.goals import state
@@ -41,6 +42,7 @@ from cairn.workspace.review.proposals import Proposal
 from cairn.workspace.runs import run_analysis
 from cairn.workspace.tour import GOALS_PROJECT, Tour, TourStep
 
+_REAL_RUNS = "real-model"
 _ONWARD = ":material/arrow_forward:"
 _FLAW = Mark(Tone.BAD, width=2.5)
 _FLAWS = {
@@ -301,6 +303,8 @@ def _goals(view: StepView) -> None:
     st.caption("The tour's date stands still, so these priorities are the same on any day.")
     link("goals", tab.project, "Open the goals", _ONWARD)
     st.write("That is the tour. To use your own agent, run `cairn serve`.")
+    if st.button("See why a real model fails", help=examples.EXAMPLES[_REAL_RUNS].about):
+        open_example(_REAL_RUNS)
 
 
 STEPS: dict[TourStep, tuple[str, Callable[[StepView], None]]] = {

@@ -31,6 +31,7 @@ from cairn.workspace.review.proposing import Submitted
 LATEST, MOST_READ = 1_000, 25_000
 _LEAST_LIKENESS = 0.15  # unrelated texts score about this much by chance
 _MOST_TWINS = 50
+_TWIN_MARGIN = 0.1  # of the likeness of the likest task
 _TASK_READ = 2_000
 
 
@@ -139,7 +140,10 @@ class Exploration:
         if not (good := [at for at, other in enumerate(self.stage_paths) if other.succeeded]):
             return None
         by_task = self._likeness(run.task)
-        best = max(good, key=lambda at: by_task[at] + stage_path.likeness(self.stage_paths[at]))
+        # The task comes first: a run often fails by taking the very steps that suit another task.
+        nearest = by_task[good].max()
+        alike = (at for at in good if by_task[at] >= nearest - _TWIN_MARGIN * abs(nearest))
+        best = max(alike, key=lambda at: by_task[at] + stage_path.likeness(self.stage_paths[at]))
         return stage_mapper, stage_path, stage_mapper.stage_path(self.stage_paths[best].run, mark)
 
     def _likeness(self, text: str) -> Vector:
