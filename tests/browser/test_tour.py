@@ -94,6 +94,7 @@ def test_a_jump_gives_the_same_scores_after_a_reset_and_the_other_pages_work(vis
         visitor.go(title)
         visitor.check_nothing_went_wrong()
     visitor.sees("Score on test tasks")
+    expect(page.get_by_text("Success in real runs")).to_have_count(0)
     visitor.click("Tour", "link")
     arrives(visitor, "The score, round by round", "Validation score (simulated)")
 

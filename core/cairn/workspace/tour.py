@@ -192,7 +192,7 @@ class Tour:
         )
         if attempt.run is None:
             raise OffTrackError("The agent could not be run")
-        store_runs(project, [attempt.run.model_copy(update={"id": run_id})])
+        store_runs(project, [attempt.run.model_copy(update={"id": run_id})], trials=True)
 
     def _agent_runs(self, scope: str) -> AgentRuns:
         setup = agents.changed(agents.setup(self.project), runs_a_batch=_RUNS_A_BATCH)

@@ -190,7 +190,7 @@ def _store_traces(
 
 
 def store_runs(project: Project, finished: Iterable[Run], *, trials: bool = False) -> ImportReport:
-    """In one write. `trials` are an evolution's, and so no real traffic."""
+    """In one write. `trials` are an evolution's or the tour's, and so no real traffic."""
     report = ImportReport()
     with project.write(Right.REPORT) as session:
         dropper = Dropper(projects.get(session, project.id).settings.dropped_fields)
