@@ -66,7 +66,8 @@ def main(turns: int = 5) -> None:
             EMPTY: (["streamlit", "run", "empty.py", "--server.port"], "Nothing here"),
             "cairn serve": (["cairn", "serve", "--port"], "Create project"),
         }
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        program = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+        browser = playwright.chromium.launch(executable_path=program)
         times = [
             {side: seconds_to_page(browser, *how, folder) for side, how in sides.items()}
             for _ in range(turns + 1)
