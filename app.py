@@ -23,7 +23,8 @@ PAGES = ("Home", "Editor", "Review", "Evolution", "Runs", "Playground", "Goals",
 
 @asynccontextmanager
 async def api_and_jobs() -> AsyncIterator[ASGIApp]:
-    await asyncio.to_thread(import_module, "cairn.api.app")  # too slow for the event loop
+    for module in ("cairn.api.app", "scipy.stats"):  # before threads race to load them
+        await asyncio.to_thread(import_module, module)  # too slow for the event loop
     from cairn.api.app import create_api, serving
 
     api = await asyncio.to_thread(create_api, has_sign_in=has_sign_in)

@@ -62,3 +62,8 @@ def test_a_refusal_is_a_message_and_a_status(arguments, cause):
 def test_the_library_loads_no_streamlit():
     code = "import cairn, sys; cairn.Workspace, cairn.compare; sys.exit('streamlit' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_command_loads_no_statistics_before_it_needs_them():
+    code = "import cairn.cli.main, sys; sys.exit('scipy.stats' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 import networkx as nx
-from scipy import stats
+import scipy  # loads each of its parts on first use
 
 from cairn.analysis.paths import Move, Visit
 from cairn.analysis.traffic import Traffic
@@ -43,7 +43,7 @@ def telling_habit(paths: Iterable[tuple[bool, Sequence[Visit]]], good: Traffic) 
             for side in (False, True)
         )
         if in_good and in_failed and step != busiest:
-            chance = stats.mannwhitneyu(in_good, in_failed, alternative="greater").pvalue
+            chance = scipy.stats.mannwhitneyu(in_good, in_failed, alternative="greater").pvalue
             tested.append(
                 (chance, Habit(step, (busiest, way[1]), fmean(in_good), fmean(in_failed)))
             )

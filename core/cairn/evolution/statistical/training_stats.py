@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from scipy import stats
+import scipy  # loads each of its parts on first use
 
 from cairn.analysis.effects import estimate_effects
 from cairn.analysis.paths import Move, paths
@@ -50,7 +50,7 @@ class Contrast:
         if not self.of_others or self.excess <= 0:
             return False
         total, all_bad = self.of + self.of_others, self.bad + self.bad_otherwise
-        return bool(stats.hypergeom.sf(self.bad - 1, total, all_bad, self.of) < SIGNIFICANCE)
+        return bool(scipy.stats.hypergeom.sf(self.bad - 1, total, all_bad, self.of) < SIGNIFICANCE)
 
     @property
     def excess(self) -> float:
