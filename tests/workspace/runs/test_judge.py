@@ -50,7 +50,7 @@ def test_scores_count_only_once_measured_and_turned_on(user_context, server):
     project = with_a_judge(user_context.create("desk"), server, counts=False)
     report(project, 1, None)
     for act in (judge.start_counting, lambda p: labelling.score(p, 5)):
-        with pytest.raises(CairnError, match=r"measured on 0|do not count yet"):
+        with pytest.raises(CairnError, match=r"has been on 0|do not count yet"):
             act(project)
     assert [labelling.measure(project).judged for _ in range(2)] == [40, 0]
     turn(project)
