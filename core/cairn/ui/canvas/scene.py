@@ -116,11 +116,11 @@ def element_id(element: Element) -> str:
     return element.id if isinstance(element, Node) else edge_id(element)
 
 
-def excerpt(nodes: Iterable[Node], edges: Iterable[Edge]) -> Graph:
-    """A few nodes, without their groups, which would crowd them or fold them away."""
-    loose = {node.id: node.model_copy(update={"group": ""}) for node in nodes}
-    between = (edge for edge in edges if edge.source in loose and edge.target in loose)
-    return Graph(nodes=tuple(loose.values()), edges=tuple(between))
+def excerpt(nodes: Iterable[Node], edges: Iterable[Edge], *, grouped: bool = False) -> Graph:
+    """These nodes and the edges between them. Groups would crowd a few, or fold them away."""
+    kept = {node.id: node if grouped else node.model_copy(update={"group": ""}) for node in nodes}
+    between = (edge for edge in edges if edge.source in kept and edge.target in kept)
+    return Graph(nodes=tuple(kept.values()), edges=tuple(between))
 
 
 def change_scene(before: Graph, after: Graph) -> Scene:

@@ -158,7 +158,6 @@ def cause_scene(graph: Graph, widened: Graph, cause: Cause, *, whole: bool) -> S
     shown = {n for n in marks if n in widened.node_by_id and (whole or not marks[n].faded)}
     edges = (graph.edge_by_key if whole else {}) | drawn
     legend = {"Where it goes wrong": _DECIDED} | ({"Left out": _MISSING} if cause.missing else {})
-    nodes = tuple(node for node in widened.nodes if node.id in shown)
-    between = tuple(e for e in edges.values() if e.source in shown and e.target in shown)
-    picture = Graph(nodes=nodes, edges=between) if whole else excerpt(nodes, between)
+    nodes = (node for node in widened.nodes if node.id in shown)
+    picture = excerpt(nodes, edges.values(), grouped=whole)
     return Scene(picture, marks, legend, around=(cause.node,) * (cause.node in shown))

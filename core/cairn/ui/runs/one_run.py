@@ -148,9 +148,8 @@ def path_scene(graph: Graph, mapped_run: Sequence[MappedStep], *, whole: bool) -
         badge = ",".join(numbers[:_MOST_NUMBERS]) + "…" * (len(numbers) > _MOST_NUMBERS)
         badge += "!" * (has_error and "!" not in badge)
         marks[node_id] = Mark(Tone.BAD if has_error else Tone.ACTIVE, badge, width=2.5)
-    edges = tuple((graph.edge_by_key | detours).values())
-    on_path = (node for node in graph.nodes if not marks[node.id].faded)
-    drawn = Graph(nodes=graph.nodes, edges=edges) if whole else excerpt(on_path, edges)
+    nodes = (node for node in graph.nodes if whole or not marks[node.id].faded)
+    drawn = excerpt(nodes, (graph.edge_by_key | detours).values(), grouped=whole)
     return Scene(drawn, marks, _LEGEND, around=tuple(visits))
 
 
@@ -163,7 +162,7 @@ def _comparison(project: Project, run: Run) -> None:
     st.caption(
         "A successful run of the same task."
         if same_task
-        else "Of the successful training runs with a like task, the one with the likest steps."
+        else "A successful training run with a similar task, and the most similar steps."
     )
     if (shared := failed.parts_from(good)) is None:
         st.info("Both take the same steps, so look at their arguments and at what was said.")
