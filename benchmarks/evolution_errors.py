@@ -12,6 +12,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from benchmarks.gate import pass_fail_pairs
+from cairn.analysis.fitting import fit_snapshot
 from cairn.gate.decision import GateOutcome, decide
 from cairn.gate.evidence import Evidence
 from cairn.gate.replay import replay
@@ -20,7 +21,8 @@ from cairn.gate.validation import Validation
 from cairn.graph.model import END, START, Edge, Graph, Node
 from cairn.graph.ownership import all_learned
 from cairn.guidance.advisor import Advisor
-from cairn.runs.model import Run, Step
+from cairn.runs.model import Run, Split, Step
+from cairn.runs.splits import Training
 
 ROUNDS = 8
 Round = tuple[Graph, Graph, Validation]
@@ -52,20 +54,53 @@ def by_replay(chance: random.Random, gain: float, tasks: int, rounds: int) -> It
 
     Easy tasks take that step more often, which makes it look better than it is.
     """
-    cases = [(f"task {n}", chance.random() < 0.5) for n in range(tasks)]
-    base, candidate = _chain("rare"), _chain("usual")
+    cases = _cases(chance, "task", tasks)
+    advisors = Advisor(_chain("rare")), Advisor(_chain("usual"))
+    return _replayed(lambda: _logs(chance, cases, gain, (0.6, 0.85)), *advisors, rounds)
+
+
+def by_replay_of_a_rare_step(
+    chance: random.Random, gain: float, tasks: int, rounds: int
+) -> Iterator[Round]:
+    """The base's step is taken by 3% of runs, and a training run succeeded with it."""
+    usual, runs = (0.955, 0.985), list[Run]()
+    while not any(run.score and run.steps[0].tool == "rare" for run in runs):
+        runs = _logs(chance, _cases(chance, "training task", 3 * tasks), gain, usual)
+    training = Training(run.model_copy(update={"split": Split.TRAIN}) for run in runs)
+    base, candidate = (
+        Advisor(g, fit_snapshot(g, training)) for g in map(_chain, ("rare", "usual"))
+    )
+    cases = _cases(chance, "task", tasks)
+    return _replayed(lambda: _logs(chance, cases, gain, usual), base, candidate, rounds)
+
+
+def _cases(chance: random.Random, name: str, tasks: int) -> dict[str, bool]:
+    """Whether each task is easy."""
+    return {f"{name} {n}": chance.random() < 0.5 for n in range(tasks)}
+
+
+def _logs(
+    chance: random.Random, cases: dict[str, bool], gain: float, usual: tuple[float, float]
+) -> list[Run]:
+    """`usual` is how often hard tasks take the usual step, and how often easy ones do."""
+    runs = []
+    for task_id, is_easy in cases.items():
+        took = chance.random() < usual[is_easy]
+        score = chance.random() < 0.35 + 0.35 * is_easy + gain * took
+        task, step = "A routine claim" if is_easy else "A dispute", "usual" if took else "rare"
+        runs.append(Run(task_id=task_id, task=task, steps=(Step(tool=step),), score=score))
+    return runs
+
+
+def _replayed(
+    held_out: Callable[[], list[Run]], base: Advisor, candidate: Advisor, rounds: int
+) -> Iterator[Round]:
     for number in range(1, rounds + 1):
-        runs = []
-        for task_id, is_easy in cases:
-            took = chance.random() < (0.85 if is_easy else 0.6)
-            score = chance.random() < 0.35 + 0.35 * is_easy + gain * took
-            task, step = "A routine claim" if is_easy else "A dispute", "usual" if took else "rare"
-            runs.append(Run(task_id=task_id, task=task, steps=(Step(tool=step),), score=score))
         error_rate = error_rate_of_round(number, rounds)
-        yield base, candidate, replay(runs, Advisor(base), Advisor(candidate), 1, error_rate)
+        yield base.graph, candidate.graph, replay(held_out(), base, candidate, 1, error_rate)
 
 
-TRIALS = {"agent": with_an_agent, "replay": by_replay}
+TRIALS = {"agent": with_an_agent, "replay": by_replay, "rare": by_replay_of_a_rare_step}
 
 
 def simulate(
@@ -92,7 +127,7 @@ def main() -> None:
     print("| Evidence | Tasks | Useless: better | 10 worse: live | +20 found: alone, in round 1 |")
     for name in given.evidence or TRIALS:
         trial = TRIALS[name]
-        for tasks in (20, 200):
+        for tasks in (5, 20, 200):
             useless, harmful = (simulate(trial, gain, tasks, trials) for gain in (0, -0.1))
             alone, first = (simulate(trial, 0.2, tasks, trials // 2, n)[2] for n in (1, ROUNDS))
             cells = [f"{useless[0]:.1%}", f"{harmful[1]:.1%}", f"{alone:.0%}, {first:.0%}"]

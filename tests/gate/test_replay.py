@@ -130,8 +130,47 @@ def test_better_fit_does_not_pass_what_training_runs_show_to_hurt():
     assert decide(both, SKIPS, validation).outcome == "inconclusive"
 
 
-def test_over_a_whole_evolution_a_harmful_edit_that_fits_better_stays_out():
-    assert evolution_errors.simulate(evolution_errors.by_replay, -0.1, 100, trials=12)[1] == 0
+def goes_on(runs, base, candidate, training=()):
+    """Whether it passes, or is carried into the next round."""
+    fitted = (Advisor(g, fit_snapshot(g, as_training(training))) for g in (base, candidate))
+    decision = decide(base, candidate, replayed(runs, *fitted))
+    return decision.outcome == "passed" or decision.carries
+
+
+@pytest.mark.parametrize(("tasks", "is_shown"), [(5, False), (30, False), (100, True)])
+def test_it_takes_many_tasks_to_show_that_nobody_takes_the_replaced_step(tasks, is_shown):
+    assert goes_on(claim_runs(tasks, share=0), CHECKS, SKIPS) is is_shown
+
+
+def test_a_few_failures_on_hard_tasks_do_not_show_that_the_replaced_step_fails():
+    hard = [run("rare", 0.0, task="A dispute")] * 4
+    easy = [run("usual", task="A routine claim")] * 16
+    assert not goes_on(hard + easy, learned("start>rare>end"), learned("start>usual>end"))
+
+
+@pytest.mark.parametrize("score", [0.0, 1.0])
+def test_a_step_that_worked_in_training_is_not_replaced_for_being_absent_later(score):
+    training = [*claim_runs(300, share=0), *claim_runs(3, 1, share=1, with_check=score)]
+    assert goes_on(claim_runs(100, 2, share=0), CHECKS, SKIPS, training) is not bool(score)
+
+
+def test_a_missing_branch_passes_though_the_old_one_works_for_other_requests():
+    def runs(name, each):
+        asked = [("refund", "I want my money back"), ("swap", "Send another size")] * each
+        return [run(f"open {a}", task=b, task_id=f"{name}{n}") for n, (a, b) in enumerate(asked)]
+
+    base, both = learned("start>open>refund>end"), learned("start>open>refund>end", "open>swap>end")
+    assert goes_on(runs("held out", 60), base, both, runs("training", 100))
+
+
+def test_a_step_that_every_run_takes_on_the_way_can_be_put_in():
+    training, held_out = (claim_runs(100, seed, share=1) for seed in (0, 1))
+    assert goes_on(held_out, SKIPS, CHECKS, training)
+
+
+@pytest.mark.parametrize(("trial", "tasks"), [("replay", 5), ("replay", 100), ("rare", 20)])
+def test_over_a_whole_evolution_a_harmful_edit_that_fits_better_stays_out(trial, tasks):
+    assert evolution_errors.simulate(evolution_errors.TRIALS[trial], -0.1, tasks, trials=12)[1] == 0
 
 
 def test_it_finds_the_effect_that_it_says_it_can():

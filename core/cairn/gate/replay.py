@@ -53,7 +53,7 @@ def replay(
     successful run took it, and a blame where the call failed.
     """
     marks: dict[str, _Marks] = defaultdict(_Marks)
-    effect = EffectOfAdvice(success_mark)
+    effect = EffectOfAdvice(success_mark, base.snapshot.records)
     rules = RulesOnTrial(diff(base.graph, candidate.graph), success_mark)
     for run in runs:
         if (is_good := succeeded(run.score, success_mark)) is None:

@@ -6,7 +6,7 @@ the first suggestion. The share of runs whose place cannot be measured widens it
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -22,15 +22,17 @@ from cairn.guidance.effects import Counts
 from cairn.guidance.ranking import RankedOption
 from cairn.guidance.routes import Option
 from cairn.guidance.run_state import RunState
+from cairn.guidance.snapshot import Reliability
 from cairn.models.embedder import Vector
 from cairn.runs.model import Run
 
 _FEWEST_TASKS = 3  # on each side
-_STRAY_SHARE = 0.02
+_STRAY_SHARE = 0.1  # of tasks, at the top of its interval
 _WIDEST = 1.0  # an interval of a hundred points is no measurement
 _MOST_DECISIONS = 4_000
 _MOST_SHOWN = 3
 _NEW, _OLD = "new", "old"
+_Move = tuple[str, str | None]  # a position in the base, and an option's key
 
 
 class AdviceAtStep(NamedTuple):
@@ -61,19 +63,23 @@ class _Place:
     names: tuple[str, str, str]  # of the position, the candidate's step and the base's
     runs: set[int] = field(default_factory=set)  # whose course the change would alter
     decisions: list[ScoredChoice] = field(default_factory=list)
+    worked_in_training: set[_Move] = field(default_factory=set)  # of the base's moves here
 
     @property
     def has_both(self) -> bool:
         """If not, one graph's step is compared with whatever else runs did."""
         return all(self.names[1:])
 
-    @property
-    def old_step_may_work(self) -> bool:
-        """A run succeeded with it, or the one or two that failed are no strays among many."""
-        took = [each for each in self.decisions if each.taken == _OLD] if self.has_both else []
-        unforced = sum("failed" not in each.situation for each in took)  # not just after an error
-        is_open = len(self.decisions) * _STRAY_SHARE < unforced < _FEWEST_TASKS
-        return is_open or any(each.succeeded for each in took)
+    def old_step_may_work(self, error_rate: float) -> bool:
+        """A run succeeded with it, or there are too few tasks to show that only strays take it.
+
+        A few failures say little, since those tasks may be the hard ones.
+        """
+        took = [each for each in self.decisions if each.taken == _OLD]
+        chose = {each.task for each in took if "failed" not in each.situation}  # not after an error
+        by_task = [task in chose for task in dict.fromkeys(each.task for each in self.decisions)]
+        most = mean_interval(by_task, 0, 1, error_rate)[1]
+        return most > _STRAY_SHARE or any(each.succeeded for each in took)
 
 
 class _PlaceEffect(NamedTuple):
@@ -86,8 +92,10 @@ class _PlaceEffect(NamedTuple):
 
 
 class EffectOfAdvice:
-    def __init__(self, success_mark: float) -> None:
+    def __init__(self, success_mark: float, base_records: Iterable[Reliability]) -> None:
         self._success_mark = success_mark
+        self._rewarded = {record.edge for record in base_records if record.reward > 0}
+        self._kept: set[_Move] = set()  # taken by a run where the candidate advises it too
         self._places: dict[object, _Place] = {}
         self._tasks: dict[str, int] = {}
         self._differing: set[str] = set()
@@ -107,6 +115,8 @@ class EffectOfAdvice:
         steps = [each and _binding(each.option.node) for each in (new, old)]
         took_new = new is not None and candidate.taken == new.option.key
         took_old = old is not None and base.taken == old.option.key
+        if took_new:
+            self._kept.add((base.run_state.position, base.taken))
         if steps[0] == steps[1] or (took_new and took_old):
             return
         run_state = candidate.run_state if new else base.run_state
@@ -121,6 +131,8 @@ class EffectOfAdvice:
                 (each.effect.better, each.effect.worse) == (old.option.key, new.option.key)
                 for each in old.effects
             )
+            if any(path and path[-1].key in self._rewarded for path in old.option.paths):
+                place.worked_in_training.add((base.run_state.position, old.option.key))
         if place.has_both or not (took_new or took_old):
             place.runs.add(self._runs)
         if took_new or took_old:
@@ -166,12 +178,16 @@ class EffectOfAdvice:
     def _speaks_against(self, parts: Sequence[_PlaceEffect], error_rate: float) -> bool:
         """Replacing advice takes more than giving it where there was none."""
         replacing = [part for part in parts if part.place.has_both]
-        low = self._sum(replacing, error_rate * ERROR_SHARE_OF_A_LOSS)[1] if replacing else 0
-        # Where a few runs did as the base advises, too few to compare, all might be lost.
+        loss_rate = error_rate * ERROR_SHARE_OF_A_LOSS
+        low = self._sum(replacing, loss_rate)[1] if replacing else 0
+        # Where too few runs did as the base advises to compare, all might be lost. If the
+        # candidate keeps a move for other runs, its successes in training may be theirs.
         in_doubt = (
             place.runs
             for place in self._places.values()
-            if place.old_step_may_work and all(part.place is not place for part in parts)
+            if place.has_both
+            and all(part.place is not place for part in parts)
+            and (place.worked_in_training - self._kept or place.old_step_may_work(loss_rate))
         )
         return (
             low - len(set().union(*in_doubt)) / max(1, self._runs) <= -LARGE_LOSS
