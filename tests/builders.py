@@ -3,6 +3,7 @@
 import json
 import random
 from itertools import pairwise
+from string import ascii_lowercase
 
 from cairn.formats.files import File
 from cairn.graph.model import Edge, Graph, Node, NodeType, Relation
@@ -81,6 +82,22 @@ def claim_runs(runs=1_000, seed=0, share=0.15, with_check=0.95, without=0.55):
         tools = f"open_case {'verify_identity ' * verifies}assess pay_out close_case"
         score = float(chance.random() < (with_check if verifies else without))
         return run(tools, score, id=f"{seed}-{n}", task_id=f"{seed}-{n}", task=f"Settle claim {n}")
+
+    return [one(n) for n in range(runs)]
+
+
+def catalogue_runs(runs, products, seed, gain=0.0):
+    """Each product is easy or hard, and the easy ones mostly get the step `b`."""
+    chance = random.Random(seed)
+    names = ["".join(chance.choices(ascii_lowercase, k=7)) for _ in range(products)]
+
+    def one(n):
+        product = chance.randrange(products)
+        is_easy = product % 2
+        took = chance.random() < (0.8 if is_easy else 0.2)
+        score = float(chance.random() < 0.25 + 0.45 * is_easy + gain * took)
+        task = f"Settle claim {n} about a {names[product]}"
+        return run("b" if took else "a", score, task_id=f"{seed}-{n}", task=task)
 
     return [one(n) for n in range(runs)]
 

@@ -11,7 +11,7 @@ from cairn.guidance.advisor import Advisor
 from cairn.guidance.settings import Arm
 from cairn.guidance.snapshot import Snapshot
 from cairn.runs.model import Step
-from tests.builders import as_training, claim_runs, run, step
+from tests.builders import as_training, catalogue_runs, claim_runs, run, step
 
 
 def taught_by(runs):
@@ -111,6 +111,12 @@ def test_the_habit_of_a_better_model_is_not_taken_for_a_better_step():
         return [*(each.model_copy(update={"model": "big"}) for each in strong), *weak]
 
     assert sum(bool(clear(taught_by(logs(seed)))) for seed in range(0, 12, 2)) <= 1
+
+
+@pytest.mark.parametrize(("gain", "times"), [(0, {0, 1}), (0.3, {5})])
+def test_the_habit_for_easy_products_of_a_long_list_is_told_from_a_better_step(gain, times):
+    advisors = (taught_by(catalogue_runs(900, 700, seed, gain)) for seed in range(5))
+    assert [effect.better for each in advisors for effect in clear(each)].count("b") in times
 
 
 def test_a_step_that_helps_once_is_not_advised_for_ever():

@@ -14,7 +14,7 @@ from cairn.gate.replay import detectable_effect, replay
 from cairn.graph.model import LONE_START
 from cairn.guidance.advisor import Advisor
 from cairn.runs.model import Step
-from tests.builders import as_training, claim_runs, graph, learned, run, shop_runs
+from tests.builders import as_training, catalogue_runs, claim_runs, graph, learned, run, shop_runs
 
 SKIPS = learned("start>open_case>assess>pay_out>close_case>end")
 CHECKS = learned("start>open_case>verify_identity>assess>pay_out>close_case>end")
@@ -95,6 +95,12 @@ def test_a_step_that_only_looks_good_is_not_called_better(kind):
     before = "start>open_case>read_history"
     skips, checks = graph(f"{before}>assess"), graph(f"{before}>verify>assess")
     verdicts = [replayed(World(kind, s).logs(300), skips, checks).verdict for s in range(12)]
+    assert verdicts.count("better") <= 1
+
+
+def test_nor_is_the_step_that_easy_products_get_when_each_has_a_run_or_two():
+    logs = (catalogue_runs(300, products=250, seed=seed) for seed in range(10))
+    verdicts = [replayed(runs, graph("start>a"), graph("start>b")).verdict for runs in logs]
     assert verdicts.count("better") <= 1
 
 

@@ -1,9 +1,9 @@
 """Makes runs that took one step comparable with runs that took another.
 
 Runs are sorted into kinds by the facts that predict the choice, and compared within a kind, a
-model, a version and, where the choice depends on it, a task. A ridge regression then takes out
-what the remaining facts explain of the choice and of the score. The effect is the slope of one
-residual on the other, which is right if either of them was adjusted well (doubly robust).
+model, a version and, where the choice depends on it, a task or a product. A ridge regression then
+takes out what the remaining facts explain of the choice and of the score. The effect is the slope
+of one residual on the other, which is right if either of them was adjusted well (doubly robust).
 """
 
 import math
@@ -16,6 +16,7 @@ import scipy  # loads each of its parts on first use
 from numpy.typing import NDArray
 
 from cairn.analysis.fact_table import FactTable, Mask
+from cairn.analysis.long_lists import long_lists
 from cairn.guidance.effects import Counts
 from cairn.guidance.facts import Fact, Situation
 from cairn.models.embedder import Vector
@@ -115,14 +116,20 @@ class Adjusted:
     def _strata(self, decisions: Sequence[ScoredChoice]) -> Codes:
         kind_of = np.argmax([kind.rows for kind in self.kinds], axis=0).tolist()
         strata = codes([(kind, d.origin) for kind, d in zip(kind_of, decisions, strict=True)])
-        tries = codes([(d.task, d.situation["visit"]) for d in decisions])
-        # If a task's runs choose alike, something about the task that no text shows may decide.
+        visits = codes([decision.situation["visit"] for decision in decisions])
         surprise = _centred(self.took.astype(float), strata)
-        squares = np.bincount(tries, surprise**2)
-        pairs = np.bincount(tries, surprise) ** 2 - squares
-        chance = 2 * float(squares @ squares - np.sum(surprise**4))
-        if pairs.sum() > _TASK_MATTERS * math.sqrt(max(chance, 1e-9)):
-            return codes(list(zip(strata.tolist(), tries.tolist(), strict=True)))
+
+        def agreement(groups: Codes) -> float:
+            return _agreement(_crossed(groups, visits), surprise)
+
+        # If a task's runs choose alike, something about the task that no text shows may decide.
+        if agreement(self.tasks) > _TASK_MATTERS:
+            return _crossed(strata, self.tasks, visits)
+        # So may one of many products, and the regression cannot adjust for those seen only once.
+        lists = list(long_lists(self._facts))
+        likeliest = max(lists, key=lambda each: agreement(each.values), default=None)
+        if likeliest and agreement(likeliest.values) > math.sqrt(chance_level(len(lists))):
+            return _crossed(strata, likeliest.groups([d.situation for d in decisions]), visits)
         return strata
 
     def _regress(self, holds: Mask, strata: Codes) -> None:
@@ -150,6 +157,18 @@ def codes(values: Sequence[object]) -> Codes:
     """Numbers the distinct values from 0."""
     numbers: dict[object, int] = {}
     return np.array([numbers.setdefault(value, len(numbers)) for value in values], dtype=np.intp)
+
+
+def _crossed(*groupings: Codes) -> Codes:
+    return codes(list(zip(*(each.tolist() for each in groupings), strict=True)))
+
+
+def _agreement(groups: Codes, surprise: Vector) -> float:
+    """How much more alike than by chance the rows of a group choose, in standard errors."""
+    squares = np.bincount(groups, surprise**2)
+    pairs = np.bincount(groups, surprise) ** 2 - squares
+    chance = 2 * float(squares @ squares - np.sum(surprise**4))
+    return float(pairs.sum()) / math.sqrt(max(chance, 1e-9))
 
 
 def chance_level(facts: int) -> float:
