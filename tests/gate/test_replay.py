@@ -148,6 +148,13 @@ def test_it_takes_many_tasks_to_show_that_nobody_takes_the_replaced_step(tasks, 
     assert goes_on(claim_runs(tasks, share=0), CHECKS, SKIPS) is is_shown
 
 
+@pytest.mark.parametrize(("failures", "is_safe"), [(0, True), (12, False)])
+def test_fewer_will_do_where_the_new_step_leaves_little_to_lose(failures, is_safe):
+    branch = [run("open swap", float(n >= failures)) for n in range(25)]
+    base, candidate = (learned(f"start>open>{x}>end", "start>ask>end") for x in ("refund", "swap"))
+    assert goes_on([*branch, *[run("ask")] * 75], base, candidate) is is_safe
+
+
 def test_a_few_failures_on_hard_tasks_do_not_show_that_the_replaced_step_fails():
     hard = [run("rare", 0.0, task="A dispute")] * 4
     easy = [run("usual", task="A routine claim")] * 16

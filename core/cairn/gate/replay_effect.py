@@ -7,7 +7,6 @@ the first suggestion. The share of runs whose place cannot be measured widens it
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from cairn.analysis.adjustment import Adjusted, ScoredChoice, codes
 from cairn.analysis.effects import MOST_VISITS
 from cairn.analysis.fact_table import FactTable
+from cairn.gate.replay_place import NEW, OLD, Move, Place, most_lost
 from cairn.gate.statistics import ERROR_SHARE_OF_A_LOSS, LARGE_LOSS, Comparison, mean_interval
 from cairn.gate.validation import Difference
 from cairn.graph.model import END, START, Node
@@ -27,12 +27,9 @@ from cairn.models.embedder import Vector
 from cairn.runs.model import Run
 
 _FEWEST_TASKS = 3  # on each side
-_STRAY_SHARE = 0.1  # of tasks, at the top of its interval
 _WIDEST = 1.0  # an interval of a hundred points is no measurement
 _MOST_DECISIONS = 4_000
 _MOST_SHOWN = 3
-_NEW, _OLD = "new", "old"
-_Move = tuple[str, str | None]  # a position in the base, and an option's key
 
 
 class AdviceAtStep(NamedTuple):
@@ -58,34 +55,10 @@ class Found(NamedTuple):
     may_harm: bool
 
 
-@dataclass
-class _Place:
-    names: tuple[str, str, str]  # of the position, the candidate's step and the base's
-    runs: set[int] = field(default_factory=set)  # whose course the change would alter
-    decisions: list[ScoredChoice] = field(default_factory=list)
-    worked_in_training: set[_Move] = field(default_factory=set)  # of the base's moves here
-
-    @property
-    def has_both(self) -> bool:
-        """If not, one graph's step is compared with whatever else runs did."""
-        return all(self.names[1:])
-
-    def old_step_may_work(self, error_rate: float) -> bool:
-        """A run succeeded with it, or there are too few tasks to show that only strays take it.
-
-        A few failures say little, since those tasks may be the hard ones.
-        """
-        took = [each for each in self.decisions if each.taken == _OLD]
-        chose = {each.task for each in took if "failed" not in each.situation}  # not after an error
-        by_task = [task in chose for task in dict.fromkeys(each.task for each in self.decisions)]
-        most = mean_interval(by_task, 0, 1, error_rate)[1]
-        return most > _STRAY_SHARE or any(each.succeeded for each in took)
-
-
 class _PlaceEffect(NamedTuple):
     """One place's share of the effect, and how each task pulls on it: as it did, and at most."""
 
-    place: _Place
+    place: Place
     gain: float
     pulls: Vector  # by kind (seen, lowest, highest), then task
     counts: Counts
@@ -95,8 +68,8 @@ class EffectOfAdvice:
     def __init__(self, success_mark: float, base_records: Iterable[Reliability]) -> None:
         self._success_mark = success_mark
         self._rewarded = {record.edge for record in base_records if record.reward > 0}
-        self._kept: set[_Move] = set()  # taken by a run where the candidate advises it too
-        self._places: dict[object, _Place] = {}
+        self._kept: set[Move] = set()  # taken by a run where the candidate advises it too
+        self._places: dict[object, Place] = {}
         self._tasks: dict[str, int] = {}
         self._differing: set[str] = set()
         self._runs = self._decisions = 0
@@ -122,7 +95,7 @@ class EffectOfAdvice:
         run_state = candidate.run_state if new else base.run_state
         if (key := (run_state.position, *steps)) not in self._places:
             here = run_state.routes.graph.name_of(run_state.position) or START.label
-            self._places[key] = _Place((here, _name(new), _name(old)))
+            self._places[key] = Place((here, _name(new), _name(old)))
         place = self._places[key]
         self._differing.add(self._task)
         self._has_parted = True
@@ -136,11 +109,11 @@ class EffectOfAdvice:
         if place.has_both or not (took_new or took_old):
             place.runs.add(self._runs)
         if took_new or took_old:
-            taken = _NEW if took_new else _OLD
+            taken = NEW if took_new else OLD
         elif new and old:
             taken = ""  # a third step says nothing of either
         else:  # any other step counts for the graph that has no advice here
-            taken = _OLD if new else _NEW
+            taken = OLD if new else NEW
         is_early = run_state.choices[run_state.position] < MOST_VISITS
         if taken and is_early and self._decisions < _MOST_DECISIONS:
             self._decisions += 1
@@ -180,17 +153,13 @@ class EffectOfAdvice:
         replacing = [part for part in parts if part.place.has_both]
         loss_rate = error_rate * ERROR_SHARE_OF_A_LOSS
         low = self._sum(replacing, loss_rate)[1] if replacing else 0
-        # Where too few runs did as the base advises to compare, all might be lost. If the
-        # candidate keeps a move for other runs, its successes in training may be theirs.
-        in_doubt = (
-            place.runs
+        unmeasured = [
+            place
             for place in self._places.values()
-            if place.has_both
-            and all(part.place is not place for part in parts)
-            and (place.worked_in_training - self._kept or place.old_step_may_work(loss_rate))
-        )
+            if place.has_both and all(part.place is not place for part in parts)
+        ]
         return (
-            low - len(set().union(*in_doubt)) / max(1, self._runs) <= -LARGE_LOSS
+            low - most_lost(unmeasured, self._kept, loss_rate) / max(1, self._runs) <= -LARGE_LOSS
             or self._standard_errors(replacing) < -1
             or self._standard_errors(parts) < -2
         )
@@ -210,9 +179,9 @@ class EffectOfAdvice:
             seen, lowest.min(initial=-1), highest.max(initial=1), error_rate
         )
 
-    def _part(self, place: _Place) -> _PlaceEffect | None:
+    def _part(self, place: Place) -> _PlaceEffect | None:
         decisions = place.decisions
-        took = np.array([decision.taken == _NEW for decision in decisions], bool)
+        took = np.array([decision.taken == NEW for decision in decisions], bool)
         if min(took.sum(), (~took).sum()) < _FEWEST_TASKS:
             return None
         tasks = codes([decision.task for decision in decisions])
