@@ -33,7 +33,7 @@ _FINDERS: dict[str, Finder] = {
     "Add moves that good runs make": paths.missing_moves,
     "Add steps that good runs take": paths.missing_steps,
     "Put prerequisites first": prerequisites.missing_prerequisites,
-    "Drop or reverse edges that good runs avoid": pruning.wrong_edges,
+    "Drop or reverse moves that fail or go unused": pruning.wrong_edges,
     "Drop prerequisites that good runs do without": pruning.wrong_prerequisites,
     "Add rules that catch mistakes": rules.missing_rules,
     "Drop rules that bother good runs": rules.outgrown_rules,
