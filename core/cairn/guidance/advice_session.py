@@ -15,7 +15,7 @@ from cairn.guidance.local_advice import LocalAdvice
 from cairn.guidance.preplay import search_path, similar_paths
 from cairn.guidance.ranking import RankedOption, Ranker
 from cairn.guidance.routes import Option
-from cairn.guidance.rule_advice import with_rules_applied, word_rules
+from cairn.guidance.rule_advice import tested_options, with_rules_applied, word_rules
 from cairn.guidance.rule_checker import RuleChecker
 from cairn.guidance.run_state import RunState
 from cairn.guidance.settings import Preplay, Scope
@@ -74,7 +74,7 @@ class AdviceSession:
         """With no reasons where there is nothing to choose."""
         if len(options := self.run_state.offered()) < 2:
             return [RankedOption(option, {}) for option in options.values()]
-        ranked = self._ranker.rank(self.run_state)
+        ranked = self._ranker.rank(self.run_state, tested_options(self.run_state, self.rules))
         return with_rules_applied(ranked, self.rules, self._advisor.tool_of)
 
     def advise(self) -> Advice:

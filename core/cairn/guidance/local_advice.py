@@ -8,7 +8,7 @@ from cairn.guidance.advice import NextStep
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.ranking import RankedOption, Ranker
 from cairn.guidance.routes import FINISH
-from cairn.guidance.rule_advice import with_rules_applied
+from cairn.guidance.rule_advice import tested_options, with_rules_applied
 from cairn.guidance.rule_checker import RuleChecker
 from cairn.guidance.run_state import RunState
 from cairn.guidance.users_steps import UsersPart
@@ -33,7 +33,7 @@ class LocalAdvice:
 
     def steps(self, rules: RuleChecker) -> Iterator[NextStep]:
         advisor, run_state = self._advisor, self._run_state
-        ranked = self._ranker.rank(run_state, detours=True)
+        ranked = self._ranker.rank(run_state, tested_options(run_state, rules), detours=True)
         ranked = with_rules_applied(ranked, rules, advisor.tool_of)
         if self.is_unfamiliar and not self._is_on_a_branch(ranked):
             ranked = [each for each in ranked if self.holds_anyway(each, each is ranked[0])]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from typing import NamedTuple
 
@@ -113,10 +113,13 @@ class Ranker:
         self._add({done_cue(node_id): 1.0}, self._lasting)
         self.conversation.note_done(node_id)
 
-    def rank(self, run_state: RunState, *, detours: bool = False) -> list[RankedOption]:
+    def rank(
+        self, run_state: RunState, tested: Iterable[str] = (), *, detours: bool = False
+    ) -> list[RankedOption]:
         """Best first: as is usual, then by conditions, faults, clear effects and what people drew.
 
-        A step whose prerequisites are unmet comes after all that are free.
+        A step whose prerequisites are unmet comes after all that are free. `tested` has the
+        options whose edges' tests hold.
         """
         options, last, position = run_state.offered(), run_state.last, run_state.position
         recovery = self._model.recovery(last) if last and not last.ok else None
@@ -131,8 +134,9 @@ class Ranker:
         if asked := [key for key in self._asked_for(run_state, _OUTRIGHT) if key in options]:
             _put_first(asked, "conversation", reasons)
         waiting = {key for key in options if run_state.unmet(key)}
-        fits = self._fits(run_state, options)
-        for key, term in _by_conditions(fits, reasons).items():
+        fits = dict.fromkeys(tested, FIT_OF_THE_LATEST) | self._fits(run_state, options)
+        passed = {k: self._passed_by(k, run_state, options, fits) for k in fits if fits[k] > 0}
+        for key, term in _by_conditions(fits, passed, reasons).items():
             reasons[key]["condition"] = term
         may_quit = FINISH in options and fits.get(FINISH, 0) <= 0
         if may_quit and self._model.is_open_fault(last):
@@ -142,6 +146,9 @@ class Ranker:
             ]
             drop = min(going_on) - _BELOW - scores[FINISH] if going_on else 0
             reasons[FINISH]["open fault"] = min(0, drop)
+        if waiting:
+            for key, lift in _by_prerequisites(run_state, options, _scores(reasons)).items():
+                reasons[key]["prerequisite"] = lift
         if applied := self._applied(run_state, options):
             for key, lift in lifts(_scores(reasons), applied).items():
                 reasons[key]["effect"] = lift
@@ -250,6 +257,22 @@ class Ranker:
                 fits[key] = best if best == FIT_OF_THE_LATEST else min(0, best)  # it has been met
         return fits
 
+    def _passed_by(
+        self, key: str, run_state: RunState, options: dict[str, Option], fits: dict[str, float]
+    ) -> list[str]:
+        """The steps that one whose condition holds goes above, however usual they are.
+
+        Not one that the user asks for, or that a person drew just before it, such as a look-up.
+        """
+        routes = run_state.routes
+
+        def may_come_first(other: str) -> bool:
+            onward = routes.options(other).get(key) if other != FINISH else None
+            is_drawn = onward and routes.graph.learned.isdisjoint(e.key for e in onward.path)
+            return bool(is_drawn) or self.conversation.is_requested(other)
+
+        return [k for k in options if (fits[k] == 0 if k in fits else not may_come_first(k))]
+
     def _applied(self, run_state: RunState, options: dict[str, Option]) -> list[Applied]:
         effects = self._model.effects.get(run_state.position, ())
         situation = run_state.situation() if effects else {}
@@ -297,20 +320,34 @@ def _put_first(keys: list[str], why: str, reasons: dict[str, Reasons]) -> None:
             reasons[key][why] += lift
 
 
-def _by_conditions(fits: dict[str, float], reasons: dict[str, Reasons]) -> dict[str, float]:
-    """A condition that holds passes all that may not, and one that fails goes below every step.
-
-    Against a step with no condition, which runs may have good reason to take first, it only counts.
-    """
+def _by_conditions(
+    fits: dict[str, float], passed: dict[str, list[str]], reasons: dict[str, Reasons]
+) -> dict[str, float]:
+    """A condition that holds goes above its `passed` steps, and one that fails below every step."""
     terms = {key: fit for key, fit in fits.items() if fit}
     if not terms:
         return terms
     usual = _scores(reasons)
-    if doubted := [usual[key] for key, fit in fits.items() if fit == 0]:
-        terms |= {k: max(f, max(doubted) + _BELOW - usual[k]) for k, f in terms.items() if f > 0}
+    for key, rivals in passed.items():
+        terms[key] = max([terms[key], *(usual[rival] + _BELOW - usual[key] for rival in rivals)])
     if others := [usual[key] + terms.get(key, 0) for key in usual if fits.get(key, 0) >= 0]:
         terms |= {k: min(f, min(others) - _BELOW - usual[k]) for k, f in terms.items() if f < 0}
     return terms
+
+
+def _by_prerequisites(
+    run_state: RunState, options: dict[str, Option], scores: dict[str, float]
+) -> dict[str, float]:
+    """What puts a skipped prerequisite in the place of the best step that waits for it."""
+    now = dict(scores)
+    for waiter, option in options.items():
+        needed = [] if run_state.routes.skipped_by(option) - run_state.done else [waiter]
+        for key in needed:
+            for rule in run_state.unmet(key):
+                if not options[rule.target].path and rule.target not in needed:
+                    now[rule.target] = max(now[rule.target], scores[waiter])
+                    needed.append(rule.target)
+    return {key: now[key] - score for key, score in scores.items() if now[key] > score}
 
 
 def _drops(

@@ -11,6 +11,7 @@ from cairn.guidance.ranking import RankedOption
 from cairn.guidance.routes import FINISH, Option
 from cairn.guidance.rule_checker import RuleChecker
 from cairn.guidance.rule_tests import UNKNOWN, Finding, all_of, shown
+from cairn.guidance.run_state import RunState
 from cairn.guidance.template import MOST_STEPS
 from cairn.text import slug, words
 
@@ -19,6 +20,14 @@ _HEADING, _BULLET = "Rules:", "\n- "
 _SHORTEST_LINE = 30
 _MOST_WARNINGS = 3  # in one request
 _BELOW = 1.0  # how far a step that a rule speaks against is put under the others
+
+
+def tested_options(run_state: RunState, checker: RuleChecker) -> list[str]:
+    """The options, not yet done, whose edges have a test that holds."""
+    if not checker.index.has_edge_tests:
+        return []
+    options = run_state.routes.options(run_state.position).items()
+    return [k for k, o in options if k not in run_state.done and _of_option(o, checker).holds]
 
 
 def with_rules_applied(

@@ -99,14 +99,18 @@ class RunState:
         self.stay += 1
 
     def offered(self) -> dict[str, Option]:
-        """The graph's options here, and whatever has to be done before one of them."""
-        options = dict(self.routes.options(self.position))
-        waiting = list(options) if self.routes.has_prerequisites else []
-        for key in waiting:
-            for rule in self.unmet(key):
-                if rule.target not in options:
-                    options[rule.target] = Option(self.routes.graph.node_by_id[rule.target])
-                    waiting.append(rule.target)
+        """The graph's options here, each followed by whatever has to be done before it."""
+        here = self.routes.options(self.position)
+        if not self.routes.has_prerequisites:
+            return dict(here)
+        options = {}
+        for first, option in here.items():
+            options[first], waiting = option, [first]
+            for key in waiting:
+                for rule in self.unmet(key):
+                    if rule.target not in here and rule.target not in options:
+                        options[rule.target] = Option(self.routes.graph.node_by_id[rule.target])
+                        waiting.append(rule.target)
         return options
 
     def unmet(self, node_id: str, *, seen_only: bool = False) -> list[Edge]:

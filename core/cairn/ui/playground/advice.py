@@ -29,7 +29,8 @@ _TERMS = {
     "recovery": "what successful runs did after this error",
     "rule": "a rule of the graph",
     "open fault": "the last result shows a problem",
-    "reliability": "its record on like tasks",
+    "reliability": "how often runs with it succeeded, like or unlike this one",
+    "prerequisite": "another step waits for it",
     "effect": "how like runs ended",
     "drawn path": "it skips a step that a person drew",
 }
@@ -38,6 +39,7 @@ _OWN_TERMS = (
     "precedent",
     "condition",
     "open fault",
+    "prerequisite",
     "rule",
     "drawn path",
 )  # they say nothing of the other steps
