@@ -8,6 +8,7 @@ from cairn.analysis.fitting import fit_snapshot
 from cairn.evolution.induction import induce
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
+from cairn.guidance.effects import UNLIKE
 from cairn.guidance.settings import Arm
 from cairn.guidance.snapshot import Snapshot
 from cairn.runs.model import Step
@@ -142,3 +143,27 @@ def test_induction_keeps_a_rare_move_that_helps_and_warns_of_one_that_hurts():
     helps, hurts = AdviceSession(advisor, "", [Step(tool="a")]).advise().next
     assert (helps.tool, helps.pitfalls, hurts.tool) == ("c", (), "b")
     assert hurts.pitfalls[0].startswith("Runs that went straight to “B” here succeeded")
+
+
+def test_rates_of_unlike_runs_are_never_given_as_the_effect():
+    chance = random.Random(0)
+
+    def one(n):
+        is_easy = n % 2
+        took = chance.random() < (0.85 if is_easy else 0.15)
+        score = float(chance.random() < 0.4 + 0.55 * is_easy - 0.2 * took)
+        task = "Renew my plan" if is_easy else "Dispute a charge"
+        return run("a b c" if took else "a c", score, task_id=str(n), task=task)
+
+    advisor = taught_by(map(one, range(2_000)))
+    (effect,) = clear(advisor)
+    counts = effect.counts
+    assert counts.other_successes / counts.other_runs > counts.successes / counts.runs
+    assert all(UNLIKE in effect.sentence(key, str) for key in ("b", "c"))
+    helps, hurts = AdviceSession(advisor, "Renew my plan", [Step(tool="a")]).advise().next
+    assert UNLIKE not in helps.evidence[0]  # it counts the runs of this kind
+    assert hurts.pitfalls == (
+        "Among like runs, those that went straight to “B” here scored "
+        f"{100 * effect.gain:.0f} points lower than those that went to “C”.",
+    )
+    assert effect.gain == pytest.approx(0.2, abs=0.07)

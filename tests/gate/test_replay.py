@@ -13,6 +13,7 @@ from cairn.gate.decision import decide
 from cairn.gate.replay import detectable_effect, replay
 from cairn.graph.model import LONE_START
 from cairn.guidance.advisor import Advisor
+from cairn.guidance.effects import UNLIKE
 from cairn.runs.model import Step
 from tests.builders import as_training, catalogue_runs, claim_runs, graph, learned, run, shop_runs
 
@@ -102,6 +103,14 @@ def test_nor_is_the_step_that_easy_products_get_when_each_has_a_run_or_two():
     logs = (catalogue_runs(300, products=250, seed=seed) for seed in range(10))
     verdicts = [replayed(runs, graph("start>a"), graph("start>b")).verdict for runs in logs]
     assert verdicts.count("better") <= 1
+
+
+def test_the_rates_of_a_step_that_easy_products_get_are_said_to_be_of_unlike_runs():
+    runs = catalogue_runs(600, products=10, seed=0)
+    (found,) = replayed(runs, graph("start>a"), graph("start>b")).differences
+    assert verdict_text.difference(found).endswith(UNLIKE)
+    alike = replayed(claim_runs(), SKIPS, CHECKS).differences[0]
+    assert UNLIKE not in verdict_text.difference(alike)
 
 
 def test_a_small_gain_with_a_rare_large_loss_is_not_called_better():

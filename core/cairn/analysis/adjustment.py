@@ -26,6 +26,7 @@ _MOST_KINDS = 32
 _MOST_REGRESSORS = 250
 _PENALTIES = np.logspace(-1, 4, 11)
 _TASK_MATTERS = 1.5  # standard errors; low, since comparing within tasks costs only precision
+_SMALL_BIAS = 0.03  # in mean score
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +82,16 @@ class Adjusted:
             successes=runs(took & self._succeeded),
             other_runs=runs(~took),
             other_successes=runs(~took & self._succeeded),
+            are_unlike=self._are_unlike(rows),
         )
+
+    def _are_unlike(self, rows: Mask) -> bool:
+        """Whether the plain gap in mean score is far from the effect."""
+        if not self.fewest_tasks(rows):
+            return True
+        gap = self.scores[rows & self.took].mean() - self.scores[rows & ~self.took].mean()
+        gain = self.effect(rows)[0]
+        return bool(abs(gap - gain) > max(_SMALL_BIAS, abs(gain) / 3))
 
     def effect(self, rows: Mask) -> tuple[float, float]:
         """The gain in mean score and its standard error."""

@@ -30,10 +30,20 @@ def effect_pitfalls(
             and effect.interval[0] >= _LEAST_HARM
             and better in offered
         ):
-            counts = effect.counts
-            found[harmful if harmful in offered else better] = (
-                f"Runs that went straight to {name(effect.worse)} here succeeded "
-                f"{counts.other_successes / counts.other_runs:.0%} of the time, and those that "
-                f"went to {name(effect.better)} {counts.successes / counts.runs:.0%}."
-            )
+            found[harmful if harmful in offered else better] = _worded(effect, name)
     return found
+
+
+def _worded(effect: Effect, name: Callable[[str], str]) -> str:
+    """Rates of unlike runs would mislead, and may even favour the harmful step."""
+    counts, worse, better = effect.counts, name(effect.worse), name(effect.better)
+    if counts.are_unlike:
+        return (
+            f"Among like runs, those that went straight to {worse} here scored "
+            f"{100 * effect.gain:.0f} points lower than those that went to {better}."
+        )
+    return (
+        f"Runs that went straight to {worse} here succeeded "
+        f"{counts.other_successes / counts.other_runs:.0%} of the time, and those that "
+        f"went to {better} {counts.successes / counts.runs:.0%}."
+    )

@@ -3,6 +3,7 @@
 from cairn.gate.statistics import Comparison, Estimate, Verdict
 from cairn.gate.validation import Difference, Validation
 from cairn.gate.variants import VariantResult
+from cairn.guidance.effects import UNLIKE
 from cairn.runs.rates import CONFIDENCE
 from cairn.text import count, listed, shorten
 
@@ -88,7 +89,7 @@ def difference(found: Difference) -> str:
         f"After “{found.place}” it {change}. Of {count(counts.runs, 'held-out run')} that took "
         f"“{step}” there, {counts.successes / counts.runs:.0%} succeeded. Of "
         f"{counts.other_runs:,} that did not, {counts.other_successes / counts.other_runs:.0%} did."
-    )
+    ) + f" {UNLIKE}" * counts.are_unlike
 
 
 def _is_in_doubt(validation: Validation) -> bool:

@@ -8,6 +8,7 @@ from cairn.text import listed
 from cairn.values import Value
 
 _SCORE_OF_A_GAIN = 5.0  # so that 40 points make a step about seven times as likely in a plan
+UNLIKE = "The two groups differed before the choice, so that gap is not the step's effect."
 
 
 class Counts(Value):
@@ -18,6 +19,7 @@ class Counts(Value):
     successes: int
     other_runs: int
     other_successes: int
+    are_unlike: bool = False  # so much that the gap between them misstates the effect
 
     def swapped(self) -> "Counts":
         return Counts(
@@ -26,6 +28,7 @@ class Counts(Value):
             successes=self.other_successes,
             other_runs=self.runs,
             other_successes=self.successes,
+            are_unlike=self.are_unlike,
         )
 
     def __str__(self) -> str:
@@ -65,12 +68,13 @@ class Effect(Value):
         """About one of its two steps. `name` gives a node's name, in quotes."""
         counts, sign = counts or self.counts, 1 if of == self.better else -1
         other = self.worse if of == self.better else self.better
-        low, high = sorted(100 * sign * end for end in self.interval)
+        low, high = sorted(round(100 * sign * end) for end in self.interval)
         when = f" where {listed(in_words(fact, name) for fact in self.when)}" if self.when else ""
         return (
             f"{runs} {counts if sign > 0 else counts.swapped()}, going to {name(other)} instead. "
+            f"{UNLIKE + ' ' if counts.are_unlike else ''}"
             f"Among like runs{when}, {'the effect is' if self.is_clear else 'no effect is clear:'} "
-            f"{100 * sign * self.gain:+.0f} points ({low:+.0f} to {high:+.0f})."
+            f"{round(100 * sign * self.gain):+} points ({low:+} to {high:+})."
         )
 
 
