@@ -7,6 +7,7 @@ from cairn.gate import verdict_text
 from cairn.graph.edits import add, apply, diff
 from cairn.graph.model import Edge, Node
 from cairn.records.history import Action
+from cairn.ui.evolution.charts import score_chart
 from cairn.ui.evolution.report import report
 from cairn.workspace import reports
 from cairn.workspace.evolution import evolutions, rounds
@@ -174,6 +175,8 @@ def test_a_challenge_stays_one(user_context, how):
     evidence = verdict_text.difference(proposal.validation.differences[0])
     assert "104 held-out runs that took “assess” there, 88% succeeded" in evidence
     assert evolutions.get(project, 1).effect_on_test.startswith("No round passed")
+    marks = {trace.name for trace in score_chart(evolutions.get(project, 1)).data}
+    assert marks == {"Its base", "Challenge"}
     number = proposal.id
     if "amended" in how:
         number = revising.amend(project, number, without(proposal, "thank"))

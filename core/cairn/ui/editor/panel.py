@@ -19,7 +19,7 @@ from cairn.ui.widgets import distinct, literal, local_time, mirrored_choice
 from cairn.workspace.graphs import element_stats
 
 _MOST_FINDINGS = 8
-_NO_EFFECT = "Not measurable: too few like runs went this way and another."
+_NO_EFFECT = "Not measurable: it takes enough like runs that went this way, and that went another."
 
 
 def side_panel(tab: Tab, draft: Draft, findings: list[GraphProblem]) -> None:

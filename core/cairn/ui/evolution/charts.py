@@ -15,9 +15,10 @@ from cairn.workspace.review.proposals import Proposal
 
 _BASE_OFFSET = 0.45  # of a round, to the left
 _MARKERS = {
-    GateOutcome.PASSED: ("Passed", Tone.GOOD, "circle"),
-    GateOutcome.REJECTED: ("Rejected", Tone.BAD, "x"),
-    GateOutcome.INCONCLUSIVE: ("Inconclusive", Tone.UNSURE, "diamond-open"),
+    "Passed": (Tone.GOOD, "circle"),
+    "Rejected": (Tone.BAD, "x"),
+    "Inconclusive": (Tone.UNSURE, "diamond-open"),
+    "Challenge": (Tone.UNSURE, "diamond"),
 }
 
 
@@ -45,8 +46,8 @@ def score_chart(evolution: Evolution) -> go.Figure:
             )
     scored = [(proposal, validation) for proposal, validation in gated if validation.candidate.n]
     _add_bases(figure, scored)
-    for outcome, (name, tone, symbol) in _MARKERS.items():
-        rounds = [each for each in scored if each[0].outcome is outcome]
+    for name, (tone, symbol) in _MARKERS.items():
+        rounds = [each for each in scored if _marker_name(each[0]) == name]
         measured = [each for each in rounds if each[1].measurable]
         gains = [
             Estimate(mean=c.gain, n=c.n, interval=c.interval)
@@ -67,6 +68,12 @@ def score_chart(evolution: Evolution) -> go.Figure:
                     **_points(points, tone),
                 )
     return figure
+
+
+def _marker_name(proposal: Proposal) -> str:
+    if proposal.is_challenge and proposal.outcome is not GateOutcome.REJECTED:
+        return "Challenge"
+    return (proposal.outcome or "").capitalize()
 
 
 def _add_bases(figure: go.Figure, scored: list[tuple[Proposal, Validation]]) -> None:

@@ -108,8 +108,8 @@ def _curves(project: Project, evolution: Evolution) -> None:
         )
         if evolution.test_before and evolution.test_after:
             figure = charts.test_chart(evolution, evolution.test_before, evolution.test_after)
+            st.markdown(f"**{evolution.effect_on_test}**")  # first: fit may fall as outcomes rise
             st.plotly_chart(figure, key=f"test-{evolution.id}", config=NO_TOOLBAR)
-            st.caption(evolution.effect_on_test)
         counters = project.state()
         st.caption(
             "In this project the validation tasks have been used "

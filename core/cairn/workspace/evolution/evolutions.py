@@ -78,7 +78,7 @@ class Evolution(EvolutionSummary):
         """In words."""
         has_passed = any(each.outcome is GateOutcome.PASSED for each in self.rounds)
         if not has_passed and self.test_before == self.test_after:
-            return "No round passed the gate, so both test scores are of the same graph."
+            return "No round passed the gate, so before and after are the same graph."
         return verdict_text.effect_on_test(self.test_effect)
 
     @property
