@@ -8,7 +8,7 @@ from cairn.graph.rules import State
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.runs.model import Step
-from tests.builders import as_training, claim_runs, graph, step
+from tests.builders import as_training, claim_runs, graph, step, training
 
 CLAIMS = (
     "start>open_case>verify_identity>assess>pay_out>close_case>end",
@@ -42,6 +42,15 @@ def test_habit_does_not_outrank_a_condition_that_holds(test):
 
 def test_a_usual_step_that_was_drawn_just_before_the_branch_may_come_first():
     assert order(advisor("pay_out>escalate"), FRAUD) == ["pay_out", "escalate"]
+
+
+def test_a_look_up_before_one_of_two_branches_that_hold_may_come_first():
+    drawn = graph("start>order>refund>end", "order>exchange>end", "order>stock>exchange")
+    branches = [edge for edge in drawn.edges_from("order") if edge.target != "stock"]
+    drawn = apply(drawn, [update(edge, condition="it is delivered") for edge in branches])
+    given = Advisor(drawn, fit_snapshot(drawn, training(("order stock exchange", 1.0, 300))))
+    run = AdviceSession(given, "", [Step(tool="order", result="It is delivered.")])
+    assert run.advise().next[0].tool == "stock"
 
 
 def test_a_usual_step_that_the_user_asks_for_may_come_first():

@@ -135,8 +135,8 @@ class Ranker:
             _put_first(asked, "conversation", reasons)
         waiting = {key for key in options if run_state.unmet(key)}
         fits = dict.fromkeys(tested, FIT_OF_THE_LATEST) | self._fits(run_state, options)
-        passed = {k: self._passed_by(k, run_state, options, fits) for k in fits if fits[k] > 0}
-        for key, term in _by_conditions(fits, passed, reasons).items():
+        defaults = self._defaults(run_state, options, fits)
+        for key, term in _by_conditions(fits, defaults, reasons).items():
             reasons[key]["condition"] = term
         may_quit = FINISH in options and fits.get(FINISH, 0) <= 0
         if may_quit and self._model.is_open_fault(last):
@@ -257,21 +257,22 @@ class Ranker:
                 fits[key] = best if best == FIT_OF_THE_LATEST else min(0, best)  # it has been met
         return fits
 
-    def _passed_by(
-        self, key: str, run_state: RunState, options: dict[str, Option], fits: dict[str, float]
+    def _defaults(
+        self, run_state: RunState, options: dict[str, Option], fits: dict[str, float]
     ) -> list[str]:
-        """The steps that one whose condition holds goes above, however usual they are.
+        """The steps with no condition that give way to one that holds, however usual they are.
 
         Not one that the user asks for, or that a person drew just before it, such as a look-up.
         """
-        routes = run_state.routes
+        routes, held = run_state.routes, [key for key, fit in fits.items() if fit > 0]
 
-        def may_come_first(other: str) -> bool:
-            onward = routes.options(other).get(key) if other != FINISH else None
-            is_drawn = onward and routes.graph.learned.isdisjoint(e.key for e in onward.path)
-            return bool(is_drawn) or self.conversation.is_requested(other)
+        def may_come_first(key: str) -> bool:
+            onward = routes.options(key) if key != FINISH else {}
+            paths = (onward[each].path for each in held if each in onward)
+            is_before = any(routes.graph.learned.isdisjoint(e.key for e in path) for path in paths)
+            return is_before or self.conversation.is_requested(key)
 
-        return [k for k in options if (fits[k] == 0 if k in fits else not may_come_first(k))]
+        return [key for key in options if held and key not in fits and not may_come_first(key)]
 
     def _applied(self, run_state: RunState, options: dict[str, Option]) -> list[Applied]:
         effects = self._model.effects.get(run_state.position, ())
@@ -321,15 +322,22 @@ def _put_first(keys: list[str], why: str, reasons: dict[str, Reasons]) -> None:
 
 
 def _by_conditions(
-    fits: dict[str, float], passed: dict[str, list[str]], reasons: dict[str, Reasons]
+    fits: dict[str, float], defaults: list[str], reasons: dict[str, Reasons]
 ) -> dict[str, float]:
-    """A condition that holds goes above its `passed` steps, and one that fails below every step."""
+    """A condition that holds passes all that may not, and one that fails goes below every step.
+
+    Of several that hold, the best passes the `defaults`, and the others rise with it.
+    """
     terms = {key: fit for key, fit in fits.items() if fit}
     if not terms:
         return terms
     usual = _scores(reasons)
-    for key, rivals in passed.items():
-        terms[key] = max([terms[key], *(usual[rival] + _BELOW - usual[key] for rival in rivals)])
+    if doubted := [usual[key] for key, fit in fits.items() if fit == 0]:
+        terms |= {k: max(f, max(doubted) + _BELOW - usual[k]) for k, f in terms.items() if f > 0}
+    if defaults:
+        best = max(usual[key] + term for key, term in terms.items() if term > 0)
+        lift = max(0, max(usual[key] for key in defaults) + _BELOW - best)
+        terms |= {key: term + lift for key, term in terms.items() if term > 0}
     if others := [usual[key] + terms.get(key, 0) for key in usual if fits.get(key, 0) >= 0]:
         terms |= {k: min(f, min(others) - _BELOW - usual[k]) for k, f in terms.items() if f < 0}
     return terms
