@@ -29,7 +29,7 @@ _TERMS = {
     "recovery": "what successful runs did after this error",
     "rule": "a rule of the graph",
     "open fault": "the last result shows a problem",
-    "reliability": "how often runs with it succeeded, like or unlike this one",
+    "reliability": "its record over all training runs",
     "prerequisite": "another step waits for it",
     "effect": "how like runs ended",
     "drawn path": "it skips a step that a person drew",
