@@ -6,12 +6,14 @@ from benchmarks.following_advice import Success
 from benchmarks.worlds import KINDS, World, by_habit, following, perfectly
 from cairn.analysis.fitting import fit_snapshot
 from cairn.evolution.induction import induce
+from cairn.formats.files import File
+from cairn.formats.runs.catalog import read_runs
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
 from cairn.guidance.effects import UNLIKE
 from cairn.guidance.settings import Arm
 from cairn.guidance.snapshot import Snapshot
-from cairn.runs.model import Step
+from cairn.runs.model import Run, Step
 from tests.builders import as_training, catalogue_runs, claim_runs, run, step
 
 
@@ -163,7 +165,14 @@ def test_rates_of_unlike_runs_are_never_given_as_the_effect():
     helps, hurts = AdviceSession(advisor, "Renew my plan", [Step(tool="a")]).advise().next
     assert UNLIKE not in helps.evidence[0]  # it counts the runs of this kind
     assert hurts.pitfalls == (
-        "Among like runs, those that went straight to “B” here scored "
-        f"{100 * effect.gain:.0f} points lower than those that went to “C”.",
+        "Among like runs, going straight to “B” here, and not to “C”, is estimated to lower "
+        f"the score by at least {100 * effect.interval[0]:.0f} points.",
     )
-    assert effect.gain == pytest.approx(0.2, abs=0.07)
+    assert 0.1 < effect.interval[0] < 0.2
+
+
+def test_a_choice_that_long_results_give_away_has_no_estimate(corpus):
+    paths = sorted((corpus / "traces" / "tau2-bench").glob("*retail.json"))
+    read = (each for path in paths for each in read_runs(File.of(path.name, path.read_bytes())))
+    effects = taught_by(each for each in read if isinstance(each, Run)).snapshot.effects
+    assert effects and (-1, 1) not in [effect.interval for effect in effects]

@@ -21,6 +21,8 @@ _MOST_PAIRS = 60  # of steps, the best supported
 _FEWEST_RUNS, _FEWEST_TASKS = 6, 3  # on each side
 _FEWEST_OF_A_KIND, _LEAST_SHARE_OF_A_KIND = 3, 0.01
 _MOST_CONDITIONS = 3
+# Of the choice, left unexplained by the facts: two pairs of like runs that went different ways.
+_LEAST_OVERLAP = 1.0
 
 
 def estimate_effects(
@@ -175,7 +177,9 @@ class _Fork:
         adjusted = self._adjusted
         rows = rows & adjusted.compared
         fewest = min((rows & adjusted.took).sum(), (rows & ~adjusted.took).sum())
-        return bool(fewest >= _FEWEST_RUNS) and adjusted.fewest_tasks(rows) >= _FEWEST_TASKS
+        if fewest < _FEWEST_RUNS or np.sum(adjusted.choice[rows] ** 2) < _LEAST_OVERLAP:
+            return False
+        return adjusted.fewest_tasks(rows) >= _FEWEST_TASKS
 
     def _modifier(self, part: RunGroup) -> int | None:
         """The fact with which the effect differs most, if that is beyond chance."""

@@ -39,8 +39,8 @@ def _worded(effect: Effect, name: Callable[[str], str]) -> str:
     counts, worse, better = effect.counts, name(effect.worse), name(effect.better)
     if counts.are_unlike:
         return (
-            f"Among like runs, those that went straight to {worse} here scored "
-            f"{100 * effect.gain:.0f} points lower than those that went to {better}."
+            f"Among like runs, going straight to {worse} here, and not to {better}, is estimated "
+            f"to lower the score by at least {100 * effect.interval[0]:.0f} points."
         )
     return (
         f"Runs that went straight to {worse} here succeeded "
