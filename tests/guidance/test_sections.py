@@ -6,7 +6,7 @@ from cairn.analysis.fitting import fit_snapshot
 from cairn.graph.adding import add_as_group
 from cairn.graph.edits import add, apply, update
 from cairn.graph.joins import find_joins, with_joins
-from cairn.graph.model import LONE_START, Edge, Graph, Node, NodeType
+from cairn.graph.model import LONE_START, Edge, Graph, Node, NodeType, Relation
 from cairn.graph.ownership import apply_learned
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
@@ -84,6 +84,12 @@ def test_a_section_that_was_worked_through_is_not_begun_again():
 def test_a_call_that_is_drawn_in_another_section_does_not_hide_the_wanted_one():
     assert nodes(advice(helpdesk(), "toner", "find_employee move_desk")) == ["check_queue", None]
     assert nodes(advice(helpdesk(), "A new desk", "find_employee check_floor move_desk")) == [None]
+
+
+def test_the_wanted_section_may_wait_for_a_step_that_is_not_on_offer():
+    rule = Edge(source="check_queue", target="check_badge", relation=Relation.DEPENDS_ON)
+    given = advice(apply(helpdesk(), [add(rule)]), "toner", "find_employee move_desk")
+    assert "check_queue, under “Printers (paper/toner)”. Not before: check_badge." in given.text
 
 
 def joined():

@@ -347,12 +347,14 @@ def _by_prerequisites(
     run_state: RunState, options: dict[str, Option], scores: dict[str, float]
 ) -> dict[str, float]:
     """What puts a skipped prerequisite in the place of the best step that waits for it."""
-    now = dict(scores)
+    now, routes = dict(scores), run_state.routes
+    skipped = {key for key, option in options.items() if not option.path}
     for waiter, option in options.items():
-        needed = [] if run_state.routes.skipped_by(option) - run_state.done else [waiter]
+        is_way_round = routes.has_two_owners and routes.skipped_by(option) - run_state.done
+        needed = [] if is_way_round else [waiter]
         for key in needed:
             for rule in run_state.unmet(key):
-                if not options[rule.target].path and rule.target not in needed:
+                if rule.target in skipped and rule.target not in needed:
                     now[rule.target] = max(now[rule.target], scores[waiter])
                     needed.append(rule.target)
     return {key: now[key] - score for key, score in scores.items() if now[key] > score}
