@@ -3,10 +3,10 @@ import random
 import pytest
 
 from benchmarks.following_advice import Success
+from benchmarks.tau2_logs import log_files
 from benchmarks.worlds import KINDS, World, by_habit, following, perfectly
 from cairn.analysis.fitting import fit_snapshot
 from cairn.evolution.induction import induce
-from cairn.formats.files import File
 from cairn.formats.runs.catalog import read_runs
 from cairn.guidance.advice_session import AdviceSession
 from cairn.guidance.advisor import Advisor
@@ -172,7 +172,6 @@ def test_rates_of_unlike_runs_are_never_given_as_the_effect():
 
 
 def test_a_choice_that_long_results_give_away_has_no_estimate(corpus):
-    paths = sorted((corpus / "traces" / "tau2-bench").glob("*retail.json"))
-    read = (each for path in paths for each in read_runs(File.of(path.name, path.read_bytes())))
+    read = (each for file in log_files("retail") for each in read_runs(file))
     effects = taught_by(each for each in read if isinstance(each, Run)).snapshot.effects
     assert effects and (-1, 1) not in [effect.interval for effect in effects]

@@ -60,7 +60,7 @@ class LocalAdvice:
         """Whether more than the habit of other kinds of task speaks for a step."""
         option, known = ranked.option, self._advisor.learned.familiarity
         return (
-            self._advisor.graph.learned.isdisjoint(edge.key for edge in option.path)
+            self._run_state.routes.is_drawn(option)
             or (is_first and known is not None and option.key in known.common_steps)
             or self._has_precedent(option.key)
             or self._ranker.conversation.is_requested(option.key)

@@ -268,8 +268,7 @@ class Ranker:
 
         def may_come_first(key: str) -> bool:
             onward = routes.options(key) if key != FINISH else {}
-            paths = (onward[each].path for each in held if each in onward)
-            is_before = any(routes.graph.learned.isdisjoint(e.key for e in path) for path in paths)
+            is_before = any(routes.is_drawn(onward[each]) for each in held if each in onward)
             return is_before or self.conversation.is_requested(key)
 
         return [key for key in options if held and key not in fits and not may_come_first(key)]
@@ -347,11 +346,10 @@ def _by_prerequisites(
     run_state: RunState, options: dict[str, Option], scores: dict[str, float]
 ) -> dict[str, float]:
     """What puts a skipped prerequisite in the place of the best step that waits for it."""
-    now, routes = dict(scores), run_state.routes
+    now = dict(scores)
     skipped = {key for key, option in options.items() if not option.path}
     for waiter, option in options.items():
-        is_way_round = routes.has_two_owners and routes.skipped_by(option) - run_state.done
-        needed = [] if is_way_round else [waiter]
+        needed = [] if run_state.is_way_round(option) else [waiter]
         for key in needed:
             for rule in run_state.unmet(key):
                 if rule.target in skipped and rule.target not in needed:
@@ -364,14 +362,10 @@ def _drops(
     run_state: RunState, options: dict[str, Option], scores: dict[str, float]
 ) -> dict[str, float]:
     """What puts each learned way round a person's step below that person's ways."""
-    routes = run_state.routes
-    ways_round = [
-        key for key, option in options.items() if routes.skipped_by(option) - run_state.done
-    ]
+    ways_round = [key for key, option in options.items() if run_state.is_way_round(option)]
     others = {key: scores[key] for key in options if key not in ways_round}
     if not others:
         return {}
-    learned = routes.graph.learned
-    drawn = [s for k, s in others.items() if learned.isdisjoint(e.key for e in options[k].path)]
+    drawn = [score for key, score in others.items() if run_state.routes.is_drawn(options[key])]
     floor = min(drawn) if drawn else max(others.values())
     return {key: floor - _BELOW - scores[key] for key in ways_round if scores[key] >= floor}

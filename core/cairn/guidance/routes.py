@@ -63,6 +63,10 @@ class Routes:
     def quoted_name(self, key: str) -> str:
         return f"“{self.graph.name_of(key) if key != FINISH else END.label}”"
 
+    def is_drawn(self, option: Option) -> bool:
+        """Whether no edge on its way is learned."""
+        return self.graph.learned.isdisjoint(edge.key for edge in option.path)
+
     def skipped_by(self, option: Option) -> frozenset[str]:
         """The steps of a person's paths that a learned option goes round."""
         learned = [edge for edge in option.path if edge.key in self.graph.learned]

@@ -113,6 +113,10 @@ class RunState:
                         waiting.append(rule.target)
         return options
 
+    def is_way_round(self, option: Option) -> bool:
+        """Whether it skips a person's step that is not yet done."""
+        return self.routes.has_two_owners and bool(self.routes.skipped_by(option) - self.done)
+
     def unmet(self, node_id: str, *, seen_only: bool = False) -> list[Edge]:
         """A node's prerequisites that are not yet done, of those that a run can show."""
         if not (rules := self.routes.prerequisites(node_id)):
