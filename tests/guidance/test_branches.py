@@ -53,8 +53,11 @@ def test_a_look_up_before_one_of_two_branches_that_hold_may_come_first():
     assert run.advise().next[0].tool == "stock"
 
 
-def test_a_usual_step_that_the_user_asks_for_may_come_first():
-    assert order(advisor(), FRAUD, task="Please pay out") == ["pay_out", "escalate"]
+@pytest.mark.parametrize("runs", [0, 300])
+def test_asking_for_the_usual_step_does_not_get_round_the_branch(runs):
+    given = advisor(runs=runs)
+    assert order(given, FRAUD, task="Please pay out") == ["escalate", "pay_out"]
+    assert order(given, IN_ORDER, task="Please pay out") == ["pay_out", "escalate"]
 
 
 @pytest.mark.parametrize("runs", [0, 300])

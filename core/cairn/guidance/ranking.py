@@ -135,7 +135,7 @@ class Ranker:
             _put_first(asked, "conversation", reasons)
         waiting = {key for key in options if run_state.unmet(key)}
         fits = dict.fromkeys(tested, FIT_OF_THE_LATEST) | self._fits(run_state, options)
-        defaults = self._defaults(run_state, options, fits)
+        defaults = _defaults(run_state, options, fits)
         for key, term in _by_conditions(fits, defaults, reasons).items():
             reasons[key]["condition"] = term
         may_quit = FINISH in options and fits.get(FINISH, 0) <= 0
@@ -257,22 +257,6 @@ class Ranker:
                 fits[key] = best if best == FIT_OF_THE_LATEST else min(0, best)  # it has been met
         return fits
 
-    def _defaults(
-        self, run_state: RunState, options: dict[str, Option], fits: dict[str, float]
-    ) -> list[str]:
-        """The steps with no condition that give way to one that holds, however usual they are.
-
-        Not one that the user asks for, or that a person drew just before it, such as a look-up.
-        """
-        routes, held = run_state.routes, [key for key, fit in fits.items() if fit > 0]
-
-        def may_come_first(key: str) -> bool:
-            onward = routes.options(key) if key != FINISH else {}
-            is_before = any(routes.is_drawn(onward[each]) for each in held if each in onward)
-            return is_before or self.conversation.is_requested(key)
-
-        return [key for key in options if held and key not in fits and not may_come_first(key)]
-
     def _applied(self, run_state: RunState, options: dict[str, Option]) -> list[Applied]:
         effects = self._model.effects.get(run_state.position, ())
         situation = run_state.situation() if effects else {}
@@ -318,6 +302,20 @@ def _put_first(keys: list[str], why: str, reasons: dict[str, Reasons]) -> None:
     if (lift := best + _BELOW - min(scores[key] for key in keys)) > 0:
         for key in keys:
             reasons[key][why] += lift
+
+
+def _defaults(run_state: RunState, options: dict[str, Option], fits: dict[str, float]) -> list[str]:
+    """The steps with no condition that give way to one that holds, even if the user asks for them.
+
+    Not one that a person drew just before it, such as a look-up.
+    """
+    routes, held = run_state.routes, [key for key, fit in fits.items() if fit > 0]
+
+    def is_before(key: str) -> bool:
+        onward = routes.options(key) if key != FINISH else {}
+        return any(routes.is_drawn(onward[each]) for each in held if each in onward)
+
+    return [key for key in options if held and key not in fits and not is_before(key)]
 
 
 def _by_conditions(
